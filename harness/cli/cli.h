@@ -1,0 +1,36 @@
+// What the commands share: common options, error reporting, JSON lines and exit statuses.
+// Each command is `int cmd_NAME(int argc, char **argv)` in cmd_NAME.c, with a row in main.c.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { EXIT_CLEAN = 0, EXIT_FOUND = 1, EXIT_USAGE = 2, EXIT_UNTESTED = 125 };
+
+typedef struct {
+  const char *usage;    // After the command's name: "TARGET -o DIR".
+  const char *summary;  // What it does.
+  const char *examples; // Shown at the foot of --help.
+  const GOptionEntry *options;
+  int min_operands, max_operands;
+} CliCommand;
+
+typedef struct {
+  char *db;     // Never NULL.
+  char *config; // NULL unless given.
+  gboolean json;
+  GStrv operands; // Never NULL.
+} CliArgs;
+
+// Parses a command's own and the common options. argv[0] is the command's name.
+bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, GError **error);
+void cli_args_clear(CliArgs *args);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CliArgs, cli_args_clear)
+
+// Prints the error and returns its exit status.
+int cli_fail(const GError *error);
+
+// Prints one JSON object on a line. `object` is an a{sv} (see GVariantDict or
+// g_variant_new_parsed) of strings, numbers, booleans, maybes (null), arrays and more a{sv}.
+// Consumes a floating reference.
+void cli_print_json(GVariant *object);

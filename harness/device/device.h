@@ -1,0 +1,91 @@
+// Runs compiled kernels on the GPU or the CPU. All of it happens in an executor process, which is
+// replaced after any fault or time-out; the caller's process never touches CUDA. Many threads may
+// share a Device.
+//
+// Each buffer ends against an unmapped page, or starts against one, with canary bytes on its other
+// side. Whatever a kernel does is a RunResult. A call fails only if the device is lost, the
+// machine is out of memory, or warpdiff is interrupted.
+#pragma once
+
+#include "harness/base/image.h"
+#include <stdbool.h>
+
+typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU } DeviceChoice;
+
+typedef struct {
+  bool gpu;
+  int gpu_count;  // How many are visible.
+  char *name;     // "NVIDIA H200", or the CPU's model.
+  char *arch;     // "sm_90". NULL on the CPU.
+  char *driver;   // "580.95.05 (CUDA 13.0)". NULL on the CPU.
+  char *fallback; // Why DEVICE_AUTO found no GPU, or NULL.
+} DeviceInfo;
+
+typedef struct {
+  const void *data; // NULL: every byte starts as RunOptions.poison.
+  size_t size;
+  bool output;        // Read back after the run.
+  const char *symbol; // Not allocated: `data` is copied to this __constant__ or __device__ name.
+} LaunchBuffer;
+
+// A pointer inside a parameter: `offset` bytes into a buffer, written `at` bytes into the value.
+typedef struct {
+  size_t param, at, buffer;
+  ptrdiff_t offset;
+} LaunchPointer;
+
+typedef struct {
+  const void *data; // NULL: zeros, as for a parameter that is only a pointer.
+  size_t size;
+} LaunchParam;
+
+// Borrows all that it points to.
+typedef struct {
+  const char *kernel; // As the image exports it.
+  unsigned grid[3], block[3], shared_bytes;
+  const LaunchParam *params;
+  const LaunchBuffer *buffers;
+  const LaunchPointer *pointers;
+  size_t param_count, buffer_count, pointer_count;
+} Launch;
+
+typedef struct {
+  double timeout;   // Seconds for each kernel.
+  guint8 poison;
+  bool guard_start; // Buffers start against the unmapped page, instead of ending against it.
+} RunOptions;
+
+typedef enum {
+  RUN_OK,
+  RUN_FAULT,       // An illegal access or instruction, a trap, a sanitizer's report.
+  RUN_OVERWROTE,   // It ran, but changed a canary.
+  RUN_HUNG,
+  RUN_NOT_STARTED, // The launch was refused, for instance for too many registers.
+  RUN_NOT_LOADED,  // The image was refused, or lacks the kernel.
+  RUN_JIT_FAILED,  // The driver's compiler crashed or hung on a PTX image.
+} RunStatus;
+
+typedef struct {
+  RunStatus status;
+  char *message;      // Unless RUN_OK: "CUDA_ERROR_ILLEGAL_ADDRESS (700)".
+  GPtrArray *outputs; // RUN_OK and RUN_OVERWROTE: GBytes, one for each output buffer in order.
+  char *printed;      // What it printed, as valid UTF-8. Never NULL.
+  int registers;      // Per thread; 0 if unknown.
+} RunResult;
+
+typedef struct Device Device;
+
+// DEVICE_GPU with no usable GPU fails with WD_ERROR_UNTESTED and says why.
+Device *device_open(DeviceChoice choice, int gpu_index, GError **error);
+const DeviceInfo *device_info(const Device *device);
+// Loads the image and runs the launches in order. Returns a RunResult for each: a fault or a hang
+// is pinned on its launch, and the rest run in a new executor.
+GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
+                      const RunOptions *options, GError **error);
+// Stops the executors, which start again when needed. Returns the CPU seconds that all have used.
+double device_rest(Device *device);
+void device_close(Device *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
+
+// The body of `warpdiff --executor`.
+int device_executor_main(int argc, char **argv);

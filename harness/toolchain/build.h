@@ -1,0 +1,46 @@
+// A build is a front end with flags, then an assembler with flags. It is written the same way in
+// configs, in the database and on the screen:
+//
+//   nvrtc@13.0 --fmad=false | ptxas@13.0 -O3
+//   clang@22 -O2 | driver
+//   nvcc@13.0 -G                  (its own assembler)
+//   host-gcc@12 -O2               (for the CPU device)
+//
+// Builds never change once made. They borrow their toolchains from a Toolchains set.
+#pragma once
+
+#include "harness/toolchain/toolchain.h"
+
+typedef struct {
+  const Toolchain *tool;
+  GStrv flags; // Never NULL.
+} BuildStep;
+
+typedef struct {
+  BuildStep front;
+  BuildStep assembler; // .tool is NULL where the front end finishes the job itself.
+  char *name;          // The written form, with versions. Parsing it gives this build again.
+} Build;
+
+Build *build_new(const Toolchain *front, const char *const *front_flags, const Toolchain *assembler,
+                 const char *const *assembler_flags);
+Build *build_ref(const Build *build);
+void build_unref(Build *build);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_unref)
+
+// The builds that `text` stands for: several if it says @all or a range. Fails as
+// toolchains_select does. A bare `ptxas` is the one of the front end's version. If there is none,
+// NVRTC and nvcc use their own, with the flags passed through -Xptxas; clang, which has none of
+// its own, uses the default ptxas, and does so too where `text` names no assembler.
+GPtrArray *build_parse(const Toolchains *set, const char *text, GError **error);
+
+// True if both run the same front end with the same flags to PTX, so that one run serves both.
+bool build_shares_front(const Build *a, const Build *b);
+bool build_is_host(const Build *build);
+// True if the last stage does not optimise: ptxas or the driver at -O0, -G, a host compiler at -O0.
+bool build_is_unoptimised(const Build *build);
+
+// The FLOAT_* liberties (generators/lang/float_mode.h) that the build's flags and defaults allow.
+unsigned build_float_modes(const Build *build);
+// The same build with contraction turned off, unless its flags already say either way.
+Build *build_without_contraction(const Build *build);

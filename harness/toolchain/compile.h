@@ -1,0 +1,56 @@
+// Runs the stages of a build. Safe to call from many threads.
+//
+// A compiler that rejects the source, crashes or hangs gives a Compiled that says so. The calls
+// return NULL only when nothing was learnt about the compiler: it did not start, the machine is
+// out of disk or memory, or warpdiff was interrupted.
+#pragma once
+
+#include "harness/base/image.h"
+#include "harness/toolchain/build.h"
+
+typedef struct {
+  const char *arch;      // "sm_90". Host builds ignore it.
+  double timeout;        // Seconds for each stage.
+  const char *file_name; // For messages and line tables. NULL means "kernel.cu".
+  const char *directory; // Where the source's own #include "..." files are, or NULL.
+  // The source is a user's: it gets the CUDA headers, or under clang a stand-in for their basics.
+  // Otherwise it brings its own prelude and is compiled the fastest way.
+  bool headers;
+} CompileOptions;
+
+typedef enum { COMPILE_OK, COMPILE_REJECTED, COMPILE_CRASHED, COMPILE_HUNG } CompileStatus;
+
+typedef struct {
+  CompileStatus status;
+  const Toolchain *tool; // The one that ran last, so the one that failed.
+  char *log;             // What it printed, as valid UTF-8.
+  char *command;         // The command lines so far, one to a line, with plain file names.
+  GBytes *ptx;           // The front end's output. NULL for host builds.
+  Image image;           // .code is NULL until the last stage has succeeded.
+} Compiled;
+
+// The front end alone. Where the build has no separate assembler, the image is there too.
+Compiled *compile_front(const Build *build, const char *source, const CompileOptions *options,
+                        GError **error);
+// Finishes `front`, which came from any build that shares this one's front end. If `front` failed
+// or is already finished, the result is a copy of it.
+Compiled *compile_finish(const Build *build, const Compiled *front, const CompileOptions *options,
+                         GError **error);
+// Both stages.
+Compiled *compile_build(const Build *build, const char *source, const CompileOptions *options,
+                        GError **error);
+// An assembler alone, on given PTX. A `.version` line that is too new for it is lowered.
+Compiled *compile_ptx(const BuildStep *assembler, GBytes *ptx, const CompileOptions *options,
+                      GError **error);
+void compiled_free(Compiled *compiled);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
+
+// One line that is the same for every instance of one crash or rejection: the telling message
+// without addresses, paths, line numbers, or the names of registers and kernels.
+char *compiled_signature(const Compiled *compiled);
+
+// Stops the idle NVRTC workers, so that their CPU time is counted among our children's.
+void compile_stop_workers(void);
+
+// The body of `warpdiff --nvrtc-worker`.
+int compile_nvrtc_worker_main(int argc, char **argv);

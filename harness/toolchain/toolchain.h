@@ -1,0 +1,44 @@
+// The compilers on this machine. A Toolchains set owns its Toolchain records, never changes once
+// made, and may be shared between threads.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum {
+  TOOLCHAIN_NVRTC,      // "nvrtc"
+  TOOLCHAIN_NVCC,       // "nvcc"
+  TOOLCHAIN_CLANG,      // "clang", for CUDA
+  TOOLCHAIN_PTXAS,      // "ptxas"
+  TOOLCHAIN_DRIVER,     // "driver", its JIT compiler
+  TOOLCHAIN_HOST_GCC,   // "host-gcc", for the CPU device
+  TOOLCHAIN_HOST_CLANG, // "host-clang"
+  TOOLCHAIN_SANITIZER,  // "compute-sanitizer"
+  TOOLCHAIN_NVDISASM,   // "nvdisasm"
+  TOOLCHAIN_KIND_COUNT
+} ToolchainKind;
+
+typedef struct {
+  ToolchainKind kind;
+  char *name;      // "nvrtc@13.0", "clang@22"
+  char *version;   // In full: "13.0.88"
+  char *path;      // The program or library.
+  char *include;   // The CUDA headers that go with it, or NULL.
+  char *libdevice; // The libdevice bitcode that goes with it, or NULL.
+} Toolchain;
+
+typedef struct Toolchains Toolchains;
+
+// Finds toolchains with no configuration. Never fails: what does not start is left out.
+Toolchains *toolchains_discover(void);
+void toolchains_free(Toolchains *set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchains, toolchains_free)
+
+// The toolchains that `KIND`, `KIND@VERSION`, `KIND@LOW..HIGH` or `KIND@all` names, oldest first.
+// A bare KIND is the default of its kind. A spec that is malformed fails with WD_ERROR_INPUT, and
+// one that matches nothing with WD_ERROR_UNTESTED; the message says how to get it.
+GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **error);
+// The one that the user's shell would run, else the newest. NULL if there is none of that kind.
+const Toolchain *toolchains_default(const Toolchains *set, ToolchainKind kind);
+
+const char *toolchain_kind_name(ToolchainKind kind);
