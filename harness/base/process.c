@@ -1,0 +1,207 @@
+// Spawns a command, collects its output and sees that nothing it started is left running.
+#include "harness/base/process.h"
+#include "harness/base/error.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+  DEFAULT_OUTPUT_LIMIT = 16 << 20,
+  POLL_MILLISECONDS = 50, // How soon an interrupt or a time-out is noticed.
+  LIFELINE_FD = 100,      // Above those that shell scripts and make's jobserver use.
+};
+
+typedef struct {
+  GPid pid;
+  int lifeline;
+  struct pollfd streams[2]; // stdout and stderr; .fd is -1 once at its end.
+  GString *text[2];
+  size_t limit;
+} Child;
+
+static atomic_bool interrupted;
+
+void process_interrupt(void) { interrupted = true; }
+
+bool process_interrupted(void) { return interrupted; }
+
+// Runs between fork and exec.
+static void prepare_child(void *unused G_GNUC_UNUSED) {
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, NULL);
+  setpgid(0, 0);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+static GStrv merge_environment(const char *const *entries) {
+  GStrv env = g_get_environ();
+  for (; entries && *entries; entries++) {
+    g_auto(GStrv) pair = g_strsplit(*entries, "=", 2);
+    env = g_environ_setenv(env, pair[0], pair[1], TRUE);
+  }
+  return env;
+}
+
+// The parent-death signal reaches only the child, not the cicc that nvcc starts. So the whole
+// group inherits one end of a pipe, set to have the kernel kill it when our end closes.
+static void tie_group(int their_end, GPid group) {
+  fcntl(their_end, F_SETOWN, -group);
+  fcntl(their_end, F_SETSIG, SIGKILL);
+  fcntl(their_end, F_SETFL, O_ASYNC);
+}
+
+static bool fail_to_start(const ProcessSpec *spec, const GError *cause, GError **error) {
+  bool machine = cause->domain != G_SPAWN_ERROR || cause->code == G_SPAWN_ERROR_FORK ||
+                 cause->code == G_SPAWN_ERROR_NOMEM || cause->code == G_SPAWN_ERROR_NFILE ||
+                 cause->code == G_SPAWN_ERROR_MFILE;
+  return wd_fail(error, machine ? WD_ERROR_MACHINE : WD_ERROR_UNTESTED, "cannot run %s: %s",
+                 spec->argv[0], cause->message);
+}
+
+static bool start(const ProcessSpec *spec, Child *child, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  int lifeline[2];
+  if (!g_unix_open_pipe(lifeline, FD_CLOEXEC, &cause))
+    return fail_to_start(spec, cause, error);
+  g_auto(GStrv) env = merge_environment(spec->env);
+  bool started = g_spawn_async_with_pipes_and_fds(
+      spec->directory, spec->argv, (const char *const *)env,
+      G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES,
+      prepare_child, NULL, -1, -1, -1, &lifeline[0], &(int){LIFELINE_FD}, 1, &child->pid, NULL,
+      &child->streams[0].fd, &child->streams[1].fd, &cause);
+  if (started)
+    tie_group(lifeline[0], child->pid);
+  close(lifeline[0]);
+  if (!started) {
+    close(lifeline[1]);
+    return fail_to_start(spec, cause, error);
+  }
+  child->lifeline = lifeline[1];
+  child->limit = spec->output_limit ? spec->output_limit : DEFAULT_OUTPUT_LIMIT;
+  for (int i = 0; i < 2; i++) {
+    child->streams[i].events = POLLIN;
+    child->text[i] = g_string_new(NULL);
+  }
+  return true;
+}
+
+// Reads once from each stream that is ready. Returns false if none became so in time.
+static bool read_streams(Child *child, int milliseconds) {
+  if (poll(child->streams, 2, milliseconds) <= 0)
+    return false;
+  for (int i = 0; i < 2; i++) {
+    struct pollfd *stream = &child->streams[i];
+    if (!stream->revents)
+      continue;
+    char chunk[1 << 16];
+    ssize_t size = read(stream->fd, chunk, sizeof chunk);
+    if (size > 0) {
+      g_string_append_len(child->text[i], chunk, size);
+    } else if (size == 0 || errno != EINTR) {
+      close(stream->fd);
+      stream->fd = -1;
+    }
+  }
+  return true;
+}
+
+static bool flooded(const Child *child) {
+  return MAX(child->text[0]->len, child->text[1]->len) > child->limit;
+}
+
+// Leaves the child unreaped, so that its group's number cannot be reused before we signal it.
+static bool has_ended(const Child *child) {
+  siginfo_t info = {0};
+  return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
+}
+
+// Returns false if the time ran out.
+static bool watch(Child *child, double timeout) {
+  gint64 began = g_get_monotonic_time();
+  gulong nap = 100;
+  while (!interrupted && !flooded(child) && !has_ended(child)) {
+    if (timeout > 0 && (double)(g_get_monotonic_time() - began) > timeout * G_USEC_PER_SEC)
+      return false;
+    if (child->streams[0].fd >= 0 || child->streams[1].fd >= 0) {
+      read_streams(child, POLL_MILLISECONDS);
+    } else {
+      g_usleep(nap);
+      nap = MIN(nap * 2, POLL_MILLISECONDS * 1000UL);
+    }
+  }
+  return true;
+}
+
+static char *take_text(Child *child, int stream) {
+  if (child->streams[stream].fd >= 0)
+    close(child->streams[stream].fd);
+  g_autoptr(GString) text = child->text[stream];
+  return g_utf8_make_valid(text->str, (gssize)MIN(text->len, child->limit));
+}
+
+static ProcessResult *finish(Child *child, bool in_time) {
+  kill(-child->pid, SIGKILL);
+  kill(child->pid, SIGKILL); // It may have left its group.
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+  close(child->lifeline);
+  while (!flooded(child) && read_streams(child, 0))
+    continue;
+
+  ProcessResult *result = g_new0(ProcessResult, 1);
+  result->end = !in_time              ? PROCESS_TIMED_OUT
+                : flooded(child)      ? PROCESS_FLOODED
+                : WIFSIGNALED(status) ? PROCESS_SIGNALLED
+                                      : PROCESS_EXITED;
+  result->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+  result->out = take_text(child, 0);
+  result->err = take_text(child, 1);
+  return result;
+}
+
+ProcessResult *process_run(const ProcessSpec *spec, GError **error) {
+  g_autoptr(ProcessResult) result = NULL;
+  if (!interrupted) {
+    Child child = {0};
+    if (!start(spec, &child, error))
+      return NULL;
+    result = finish(&child, watch(&child, spec->timeout));
+  }
+  if (interrupted) {
+    wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+    return NULL;
+  }
+  return g_steal_pointer(&result);
+}
+
+bool process_succeeded(const ProcessResult *result) {
+  return result->end == PROCESS_EXITED && result->code == 0;
+}
+
+void process_result_free(ProcessResult *result) {
+  if (!result)
+    return;
+  g_free(result->out);
+  g_free(result->err);
+  g_free(result);
+}
+
+char *process_quote(const char *const *argv) {
+  static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+  GString *line = g_string_new(NULL);
+  for (; *argv; argv++) {
+    bool is_plain = **argv && !(*argv)[strspn(*argv, plain)];
+    g_autofree char *word = is_plain ? g_strdup(*argv) : g_shell_quote(*argv);
+    g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
+  }
+  return g_string_free(line, FALSE);
+}
