@@ -12,11 +12,20 @@ typedef enum { WORKER_OK, WORKER_DIED, WORKER_TIMED_OUT, WORKER_INTERRUPTED } Wo
 
 // The parent's side. `args` starts with the role; `env` is as in ProcessSpec.
 Worker *worker_start(const char *const *args, const char *const *env, GError **error);
-// Consumes a floating message.
+// The same, as `WRAPPER... /path/to/warpdiff ARGS...`. The wrapper is looked up on PATH, and must
+// pass on its stdin, which is the channel. WD_ERROR_UNTESTED if it cannot start.
+Worker *worker_start_under(const char *const *wrapper, const char *const *args,
+                           const char *const *env, GError **error);
+// Consumes a floating message. Time-outs are in seconds, or 0 for none. After any status but
+// WORKER_OK, only worker_last_words and worker_stop are of use.
 WorkerStatus worker_send(Worker *worker, GVariant *message, double timeout);
 WorkerStatus worker_receive(Worker *worker, const char *type, double timeout, GVariant **message);
-// After WORKER_DIED: how it ended and the tail of its stderr. *signal is 0 if it exited.
+// After WORKER_DIED: how it ended and the tail of its stdout and stderr, as valid UTF-8.
+// The first line is "killed by signal 11 (Segmentation fault)" or "exited with status 1".
+// *signal is 0 if it exited.
 char *worker_last_words(Worker *worker, int *signal);
+// Hangs up, and gives the worker and its wrapper `timeout` seconds to end by themselves.
+WorkerStatus worker_finish(Worker *worker, double timeout);
 // Kills and frees the worker. Returns the CPU seconds that it used.
 double worker_stop(Worker *worker);
 
@@ -24,4 +33,4 @@ double worker_stop(Worker *worker);
 // It exits as soon as the parent is gone, even in the middle of a request.
 void worker_child_begin(void);
 GVariant *worker_child_receive(const char *type); // NULL once the parent has hung up.
-void worker_child_send(GVariant *message);
+void worker_child_send(GVariant *message);        // Consumes a floating message.
