@@ -1,0 +1,120 @@
+// The entry point: sets up the process and hands over to a command, or to a worker's role.
+#include "harness/base/process.h"
+#include "harness/base/suggest.h"
+#include "harness/base/version.h"
+#include "harness/cli/cli.h"
+#include <locale.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+
+// Each row declares cmd_NAME and lists it in --help.
+// clang-format off
+#define COMMANDS(ROW) \
+  ROW(help, "Show this list, or a command's options and examples")
+// clang-format on
+
+typedef struct {
+  const char *name;
+  int (*run)(int argc, char **argv);
+  const char *summary;
+} Command;
+
+#define DECLARE(name, summary) int cmd_##name(int argc, char **argv);
+#define ENTRY(name, summary) {#name, cmd_##name, summary},
+#define NAME(name, summary) #name,
+COMMANDS(DECLARE)
+static const Command commands[] = {COMMANDS(ENTRY){0}};
+
+// How warpdiff starts itself as a worker. These get the whole command line.
+static const Command roles[] = {
+    {0},
+};
+
+static const Command *find(const Command *table, const char *name) {
+  for (; table->name; table++)
+    if (g_str_equal(table->name, name))
+      return table;
+  return NULL;
+}
+
+static void print_overview(void (*print)(const char *format, ...)) {
+  print("Usage: warpdiff COMMAND [OPTION…]\n\n"
+        "Finds wrong code in CUDA compilers, and takes each find to a bug report.\n\n"
+        "Commands:\n");
+  for (const Command *command = commands; command->name; command++)
+    print("  %-12s%s\n", command->name, command->summary);
+  print("\nOptions:\n"
+        "  -h, --help  Show this list; after a command, show its options and examples\n"
+        "  --version   Show the version\n\n"
+        "Exit status: 0 nothing wrong, 1 something found, 2 bad usage or input, "
+        "125 could not be tested.\n");
+}
+
+static int run_command(int argc, char **argv) {
+  const Command *command = find(commands, argv[0]);
+  if (!command) {
+    g_autofree char *hint = suggest_name(argv[0], (const char *[]){COMMANDS(NAME) NULL});
+    g_printerr("warpdiff: unknown command \"%s\"; %s\n", argv[0], hint);
+    return EXIT_USAGE;
+  }
+  g_autofree char *title = g_strconcat("warpdiff ", command->name, NULL);
+  g_set_prgname(title);
+  return command->run(argc, argv);
+}
+
+int cmd_help(int argc, char **argv) {
+  if (argc > 1 && argv[1][0] != '-')
+    return run_command(2, (char *[]){argv[1], "--help", NULL});
+  print_overview(g_print);
+  return EXIT_CLEAN;
+}
+
+// The first signal asks for a clean stop, and a later one ends the process. timeout(1) sends each
+// signal twice in a row, to the child and to its group, which counts as one.
+static void on_signal(int number) {
+  static _Atomic gint64 first;
+  gint64 now = g_get_monotonic_time(), earlier = 0;
+  if (atomic_compare_exchange_strong(&first, &earlier, now)) {
+    process_interrupt();
+  } else if (now - earlier > G_USEC_PER_SEC / 20) {
+    signal(number, SIG_DFL);
+    raise(number);
+  }
+}
+
+static int dispatch(int argc, char **argv) {
+  if (argc == 0) {
+    print_overview(g_printerr);
+    return EXIT_USAGE;
+  }
+  if (g_str_equal(argv[0], "--help") || g_str_equal(argv[0], "-h"))
+    return cmd_help(argc, argv);
+  if (g_str_equal(argv[0], "--version")) {
+    g_print("warpdiff " WARPDIFF_VERSION "\n");
+    return EXIT_CLEAN;
+  }
+  if (argv[0][0] == '-') {
+    g_printerr("warpdiff: a command must come before \"%s\"; see `warpdiff --help`\n", argv[0]);
+    return EXIT_USAGE;
+  }
+  return run_command(argc, argv);
+}
+
+int main(int argc, char **argv) {
+  // Text is UTF-8 and numbers are in C's format, whatever the user's locale.
+  setlocale(LC_CTYPE, "C.UTF-8");
+  const Command *role = argc > 1 ? find(roles, argv[1]) : NULL;
+  if (role)
+    return role->run(argc, argv);
+
+  const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
+  sigaction(SIGINT, &action, NULL);
+  sigaction(SIGTERM, &action, NULL);
+  int status = dispatch(argc - 1, argv + 1);
+  if (fflush(stdout) != 0 || ferror(stdout)) {
+    g_printerr("warpdiff: could not write all of the output; is the disk full?\n");
+    return EXIT_UNTESTED;
+  }
+  return status;
+}

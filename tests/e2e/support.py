@@ -1,0 +1,83 @@
+"""What the end-to-end tests share: a private folder, running warpdiff, and skips."""
+
+import functools
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+WARPDIFF = Path(os.environ.get("WARPDIFF", ROOT / "build/warpdiff")).resolve()
+
+
+@functools.lru_cache(maxsize=None)
+def has_gpu():
+    if not shutil.which("nvidia-smi"):
+        return False
+    return "GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
+
+
+def find_tool(name):
+    """The path of a program on PATH or in the CUDA toolkit, or None."""
+    return shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+
+
+def needs(*tools):
+    """Skips a test or a class unless all these programs are installed."""
+    missing = [tool for tool in tools if not find_tool(tool)]
+    return unittest.skipIf(missing, "needs " + ", ".join(missing))
+
+
+needs_gpu = unittest.skipUnless(has_gpu(), "needs a GPU")
+needs_no_gpu = unittest.skipIf(has_gpu(), "needs a machine without a GPU")
+
+
+class WarpdiffTest(unittest.TestCase):
+    """Each test runs warpdiff in an empty folder, self.folder, with a WARPDIFF_HOME of its own."""
+
+    def setUp(self):
+        temporary = tempfile.TemporaryDirectory(prefix="e2e-")
+        self.addCleanup(temporary.cleanup)
+        self.folder = Path(temporary.name).resolve() / "work"
+        self.folder.mkdir()
+        self.home = self.folder.parent / "home"
+        self.env = {**os.environ, "WARPDIFF_HOME": str(self.home), "G_DEBUG": "fatal-criticals"}
+
+    def write(self, name, content):
+        """Writes text or bytes to a file in the test's folder, and returns its path."""
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def start(self, *args, env=None):
+        """Starts warpdiff with its output piped. It is killed when the test ends."""
+        process = subprocess.Popen(
+            [WARPDIFF, *map(str, args)],
+            cwd=self.folder,
+            env={**self.env, **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="surrogateescape",
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def warpdiff(self, *args, status=0, env=None, timeout=300):
+        """Runs warpdiff to its end, which must be `status` unless that is None."""
+        process = self.start(*args, env=env)
+        out, err = process.communicate(timeout=timeout)
+        if status is not None:
+            self.assertEqual(process.returncode, status, f"warpdiff {args}\n{out}\n{err}")
+        return subprocess.CompletedProcess(args, process.returncode, out, err)
+
+    def warpdiff_json(self, *args, **options):
+        """Runs warpdiff with --json, and returns the objects that it printed."""
+        out = self.warpdiff(*args, "--json", **options).stdout
+        return [json.loads(line) for line in out.split("\n") if line]
