@@ -1,0 +1,171 @@
+// Reads a config file, driven by a table of its keys.
+#include "harness/config/config.h"
+#include "harness/base/error.h"
+#include "harness/config/document.h"
+
+static const Config defaults = {
+    .device = DEVICE_AUTO,
+    .batch = 32,
+    .generator = {.narrow = true, .wide = true, .floats = true},
+    .timeouts = {.compile = 60, .kernel = 2},
+    .triage = {.enabled = true, .share = 0.25, .avoid = 0.97, .resample = 0.05, .reduce_time = 30},
+};
+
+bool config_check_arch(const char *arch, GError **error) {
+  if (!g_regex_match_simple("^sm_[1-9][0-9]{1,2}[af]?\\z", arch, 0, 0))
+    return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not an architecture, such as sm_90", arch);
+  if (g_ascii_strtoull(arch + strlen("sm_"), NULL, 10) < 70)
+    return wd_fail(error, WD_ERROR_INPUT, "%s is too old; choose sm_70 or later", arch);
+  return true;
+}
+
+static bool read_count(const DocNode *node, Config *config, GError **error) {
+  return doc_integer(node, 1, G_MAXINT64, &config->count, error);
+}
+
+static bool read_seed(const DocNode *node, Config *config, GError **error) {
+  config->has_seed = true;
+  return doc_integer(node, 0, G_MAXUINT64, &config->seed, error);
+}
+
+static bool read_device(const DocNode *node, Config *config, GError **error) {
+  static const char *const names[] = {
+      [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
+  int choice = DEVICE_AUTO;
+  bool ok = doc_choice(node, names, &choice, error);
+  config->device = (DeviceChoice)choice;
+  return ok;
+}
+
+static bool read_arch(const DocNode *node, Config *config, GError **error) {
+  const char *text = "";
+  if (!doc_text(node, &text, error))
+    return false;
+  config->arch = g_ascii_strdown(text, -1);
+  return config_check_arch(config->arch, error) || doc_blame(node, error);
+}
+
+static bool read_list(const DocNode *node, GStrv *texts, GArray **lines, GError **error) {
+  if (node->kind == DOC_LIST && node->count == 0)
+    return doc_fail(node, error, "the list is empty; remove the key to get the default");
+  return doc_texts(node, texts, lines, error);
+}
+
+static bool read_families(const DocNode *node, Config *config, GError **error) {
+  return read_list(node, &config->families, &config->family_lines, error);
+}
+
+static bool read_builds(const DocNode *node, Config *config, GError **error) {
+  return read_list(node, &config->builds, &config->build_lines, error);
+}
+
+typedef struct Key Key;
+struct Key {
+  const char *name;
+  enum { KEY_BOOL, KEY_UINT, KEY_SHARE, KEY_TIME, KEY_SECTION, KEY_OTHER } kind;
+  size_t offset;  // Of its field in Config.
+  guint min, max; // KEY_UINT.
+  const Key *section;
+  bool (*read)(const DocNode *node, Config *config, GError **error); // KEY_OTHER.
+};
+
+#define AT(field) .offset = offsetof(Config, field)
+
+static const Key generator_keys[] = {
+    {"min_ops", KEY_UINT, AT(generator.min_ops), .max = 1000},
+    {"depth", KEY_UINT, AT(generator.depth), .max = 6},
+    {"narrow", KEY_BOOL, AT(generator.narrow)},
+    {"wide", KEY_BOOL, AT(generator.wide)},
+    {"floats", KEY_BOOL, AT(generator.floats)},
+    {0},
+};
+
+static const Key timeout_keys[] = {
+    {"compile", KEY_TIME, AT(timeouts.compile)},
+    {"kernel", KEY_TIME, AT(timeouts.kernel)},
+    {0},
+};
+
+static const Key triage_keys[] = {
+    {"enabled", KEY_BOOL, AT(triage.enabled)},
+    {"share", KEY_SHARE, AT(triage.share)},
+    {"avoid", KEY_SHARE, AT(triage.avoid)},
+    {"resample", KEY_SHARE, AT(triage.resample)},
+    {"reduce_time", KEY_TIME, AT(triage.reduce_time)},
+    {0},
+};
+
+static const Key top_keys[] = {
+    {"time", KEY_TIME, AT(time)},
+    {"count", KEY_OTHER, .read = read_count},
+    {"seed", KEY_OTHER, .read = read_seed},
+    {"jobs", KEY_UINT, AT(jobs), .max = 1024},
+    {"device", KEY_OTHER, .read = read_device},
+    {"arch", KEY_OTHER, .read = read_arch},
+    {"batch", KEY_UINT, AT(batch), .min = 1, .max = 256},
+    {"families", KEY_OTHER, .read = read_families},
+    {"builds", KEY_OTHER, .read = read_builds},
+    {"generator", KEY_SECTION, .section = generator_keys},
+    {"timeouts", KEY_SECTION, .section = timeout_keys},
+    {"triage", KEY_SECTION, .section = triage_keys},
+    {0},
+};
+
+static bool read_section(const DocNode *map, const Key *keys, Config *config, GError **error);
+
+static bool read_key(const DocNode *node, const Key *key, Config *config, GError **error) {
+  void *field = (char *)config + key->offset;
+  switch (key->kind) {
+  case KEY_BOOL:
+    return doc_bool(node, field, error);
+  case KEY_UINT:
+    return doc_uint(node, key->min, key->max, field, error);
+  case KEY_SHARE:
+    return doc_real(node, 0, 1, field, error);
+  case KEY_TIME:
+    return doc_duration(node, field, error);
+  case KEY_SECTION:
+    return read_section(node, key->section, config, error);
+  default:
+    return key->read(node, config, error);
+  }
+}
+
+static bool read_section(const DocNode *map, const Key *keys, Config *config, GError **error) {
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  for (const Key *key = keys; key->name; key++)
+    g_ptr_array_add(names, (char *)key->name);
+  g_ptr_array_add(names, NULL);
+  if (!doc_allow(map, (const char *const *)names->pdata, error))
+    return false;
+  for (const Key *key = keys; key->name; key++) {
+    const DocNode *node = doc_get(map, key->name);
+    if (node && !read_key(node, key, config, error))
+      return false;
+  }
+  return true;
+}
+
+Config *config_load(const char *path, GError **error) {
+  g_autoptr(Config) config = g_new(Config, 1);
+  *config = defaults;
+  if (!path)
+    return g_steal_pointer(&config);
+  config->path = g_strdup(path);
+  g_autoptr(Doc) doc = doc_load(path, error);
+  if (!doc || !read_section(doc_root(doc), top_keys, config, error))
+    return NULL;
+  return g_steal_pointer(&config);
+}
+
+void config_free(Config *config) {
+  if (!config)
+    return;
+  g_free(config->arch);
+  g_strfreev(config->families);
+  g_strfreev(config->builds);
+  g_clear_pointer(&config->family_lines, g_array_unref);
+  g_clear_pointer(&config->build_lines, g_array_unref);
+  g_free(config->path);
+  g_free(config);
+}

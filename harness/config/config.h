@@ -1,0 +1,44 @@
+// The settings of a campaign: built-in defaults, changed by a YAML file (docs/config.md).
+#pragma once
+
+#include "harness/device/device.h"
+
+// All times are in seconds. Owns its strings and arrays.
+typedef struct {
+  double time;   // 0: not set.
+  guint64 count; // 0: not set.
+  bool has_seed;
+  guint64 seed;
+  guint jobs; // 0: all cores.
+  DeviceChoice device;
+  char *arch;     // "sm_90", or NULL.
+  guint batch;    // Kernels in one translation unit.
+  GStrv families; // NULL: all.
+  GStrv builds;   // NULL: the default matrix. Not parsed yet; see toolchain/build.h.
+  // For messages: the line (guint) of each family and build, and the file. NULL if not given.
+  GArray *family_lines, *build_lines;
+  char *path;
+  struct {
+    guint min_ops;
+    guint depth; // 0: varied.
+    bool narrow, wide, floats;
+  } generator;
+  struct {
+    double compile, kernel;
+  } timeouts;
+  struct {
+    bool enabled;
+    double share;    // Of the cores.
+    double avoid;    // The share of kernels in which known patterns are broken up.
+    double resample; // The share of hits put down to a known bug that are reduced anyway.
+    double reduce_time;
+  } triage;
+} Config;
+
+// A NULL path gives the defaults. Fails with WD_ERROR_INPUT.
+Config *config_load(const char *path, GError **error);
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+// Whether `arch` is spelled like sm_90 or sm_90a and is sm_70 or later. The caller adds the place.
+bool config_check_arch(const char *arch, GError **error);
