@@ -44,3 +44,11 @@ bool build_is_unoptimised(const Build *build);
 unsigned build_float_modes(const Build *build);
 // The same build with contraction turned off, unless its flags already say either way.
 Build *build_without_contraction(const Build *build);
+
+// The start of the one command with which a person builds a whole program this way; add the source
+// and -o. NVRTC and nvcc give `nvcc -arch=sm_90 FLAGS -Xptxas=FLAG`, and the others their own
+// driver. NULL if there is no such command, as for the driver's JIT at a given level.
+// argv[0] is a plain name. *runner is the toolchain whose path can take its place, or NULL if that
+// is not installed: for nvcc, the one of the last stage's release.
+GStrv build_plain_command(const Toolchains *set, const Build *build, const char *arch,
+                          const Toolchain **runner);

@@ -49,8 +49,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 // without addresses, paths, line numbers, or the names of registers and kernels.
 char *compiled_signature(const Compiled *compiled);
 
+// The machine code of a cubin, from nvdisasm. WD_ERROR_UNTESTED if none here can read the image.
+char *compile_disassemble(const Toolchains *set, const Image *image, GError **error);
+
 // Stops the idle NVRTC workers, so that their CPU time is counted among our children's.
 void compile_stop_workers(void);
 
-// The body of `warpdiff --nvrtc-worker`.
+// The body of `warpdiff --nvrtc-worker`. A test program that uses NVRTC must hand its whole
+// command line to this when argv[1] is that word.
 int compile_nvrtc_worker_main(int argc, char **argv);

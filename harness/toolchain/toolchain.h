@@ -25,6 +25,9 @@ typedef struct {
   char *path;      // The program or library.
   char *include;   // The CUDA headers that go with it, or NULL.
   char *libdevice; // The libdevice bitcode that goes with it, or NULL.
+  // The CUDA release that it comes from, 1204 for 12.4, or for the driver the newest that it runs.
+  // For clang, that of the default ptxas. 0 if there is none.
+  int cuda;
 } Toolchain;
 
 typedef struct Toolchains Toolchains;
@@ -40,5 +43,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchains, toolchains_free)
 GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **error);
 // The one that the user's shell would run, else the newest. NULL if there is none of that kind.
 const Toolchain *toolchains_default(const Toolchains *set, ToolchainKind kind);
+// All of them, by kind and then oldest first. The set owns the array.
+const GPtrArray *toolchains_all(const Toolchains *set);
+// The one of `kind` from the same CUDA release as `tool`, or NULL.
+const Toolchain *toolchains_beside(const Toolchains *set, const Toolchain *tool,
+                                   ToolchainKind kind);
 
 const char *toolchain_kind_name(ToolchainKind kind);
+// How to get one, in words that can end a message: "run `warpdiff toolchains install nvrtc`".
+const char *toolchain_kind_advice(ToolchainKind kind);
+// Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10.
+int toolchain_compare_versions(const char *a, const char *b);

@@ -1,0 +1,161 @@
+// Makes builds, from their parts and from their written form.
+#include "harness/base/error.h"
+#include "harness/base/process.h"
+#include "harness/toolchain/flags.h"
+#include "harness/toolchain/kinds.h"
+
+static BuildStep step_new(const Toolchain *tool, const char *const *flags) {
+  return (BuildStep){tool, tool && flags ? g_strdupv((char **)flags) : g_new0(char *, 1)};
+}
+
+static char *step_name(const BuildStep *step) {
+  g_autofree char *flags = process_quote((const char *const *)step->flags);
+  return g_strconcat(step->tool->name, *flags ? " " : "", flags, NULL);
+}
+
+Build *build_new(const Toolchain *front, const char *const *front_flags, const Toolchain *assembler,
+                 const char *const *assembler_flags) {
+  Build *build = g_atomic_rc_box_new0(Build);
+  build->front = step_new(front, front_flags);
+  build->assembler = step_new(assembler, assembler_flags);
+  g_autofree char *first = step_name(&build->front);
+  g_autofree char *second = assembler ? step_name(&build->assembler) : NULL;
+  build->name = g_strjoin(" | ", first, second, NULL);
+  return build;
+}
+
+Build *build_ref(const Build *build) { return g_atomic_rc_box_acquire((Build *)build); }
+
+static void build_clear(void *data) {
+  Build *build = data;
+  g_strfreev(build->front.flags);
+  g_strfreev(build->assembler.flags);
+  g_free(build->name);
+}
+
+void build_unref(Build *build) {
+  if (build)
+    g_atomic_rc_box_release_full(build, build_clear);
+}
+
+bool build_shares_front(const Build *a, const Build *b) {
+  return a->front.tool == b->front.tool && !a->assembler.tool == !b->assembler.tool &&
+         g_strv_equal((const char *const *)a->front.flags, (const char *const *)b->front.flags);
+}
+
+// One side of the bar: a spec, then flags.
+typedef struct {
+  GStrv words;
+  const char *const *flags;
+  GPtrArray *tools; // NULL for a bare ptxas, which depends on the front end.
+} Side;
+
+static void side_clear(Side *side) {
+  g_strfreev(side->words);
+  g_clear_pointer(&side->tools, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
+// The first bar outside quotes, or the end of the text.
+static const char *find_bar(const char *text) {
+  for (char quote = 0; *text && (quote || *text != '|'); text++) {
+    if (*text == '\\' && quote != '\'' && text[1])
+      text++;
+    else if (*text == quote)
+      quote = 0;
+    else if (!quote && strchr("'\"", *text))
+      quote = *text;
+  }
+  return text;
+}
+
+static bool fail_to_parse(const char *text, const char *cause, GError **error) {
+  return wd_fail(error, WD_ERROR_INPUT,
+                 "bad build \"%s\": %s; write one like \"nvrtc --fmad=false | ptxas -O3\"", text,
+                 cause);
+}
+
+static bool split_side(const char *text, const char *part, Side *side, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  if (!g_shell_parse_argv(part, NULL, &side->words, &cause))
+    return fail_to_parse(text,
+                         cause->code == G_SHELL_ERROR_EMPTY_STRING ? "a toolchain is missing"
+                                                                   : "a quote is not closed",
+                         error);
+  side->flags = (const char *const *)side->words + 1;
+  return true;
+}
+
+// Checks all that can be checked without the toolchains, so that a slip is never taken for a
+// missing compiler.
+static bool check_sides(const char *text, const Side *front, const Side *back, GError **error) {
+  ToolchainSpec first, second;
+  if (!spec_parse(front->words[0], &first, error) ||
+      (back->words && !spec_parse(back->words[0], &second, error)))
+    return false;
+  bool host = first.kind == TOOLCHAIN_HOST_GCC || first.kind == TOOLCHAIN_HOST_CLANG;
+  if (!host && first.kind > TOOLCHAIN_CLANG)
+    return fail_to_parse(text, "it must start with nvrtc, nvcc, clang, host-gcc or host-clang",
+                         error);
+  if (!back->words)
+    return true;
+  if (host)
+    return fail_to_parse(text, "a host compiler takes no assembler", error);
+  if (second.kind != TOOLCHAIN_PTXAS && second.kind != TOOLCHAIN_DRIVER)
+    return fail_to_parse(text, "the assembler must be ptxas or driver", error);
+  if (second.kind == TOOLCHAIN_DRIVER && back->flags[0] &&
+      (back->flags[1] || !g_regex_match_simple("^-O[0-4]$", back->flags[0], G_REGEX_RAW, 0)))
+    return fail_to_parse(text, "the driver takes only one flag, from -O0 to -O4", error);
+  return true;
+}
+
+static Build *pair_by_itself(const Toolchains *set, const Toolchain *tool, const Side *front,
+                             const Side *back, GError **error) {
+  if (tool->kind == TOOLCHAIN_CLANG) {
+    g_autoptr(GPtrArray) ptxas = toolchains_select(set, "ptxas", error);
+    return ptxas ? build_new(tool, front->flags, ptxas->pdata[0], back->flags) : NULL;
+  }
+  const Toolchain *ptxas = back->words ? toolchains_beside(set, tool, TOOLCHAIN_PTXAS) : NULL;
+  if (ptxas || !back->words)
+    return build_new(tool, front->flags, ptxas, back->flags);
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  flags_add(words, front->words + 1);
+  flags_add_for_ptxas(words, back->words + 1);
+  g_auto(GStrv) flags = g_strv_builder_end(words);
+  return build_new(tool, (const char *const *)flags, NULL, NULL);
+}
+
+static bool parse_sides(const Toolchains *set, const char *text, Side *front, Side *back,
+                        GError **error) {
+  const char *bar = find_bar(text);
+  g_autofree char *before = g_strndup(text, (size_t)(bar - text));
+  if (*bar && *find_bar(bar + 1))
+    return fail_to_parse(text, "it has more than two stages", error);
+  if (!split_side(text, before, front, error) ||
+      (*bar && !split_side(text, bar + 1, back, error)) || !check_sides(text, front, back, error))
+    return false;
+  front->tools = toolchains_select(set, front->words[0], error);
+  if (!front->tools || !*bar || g_ascii_strcasecmp(back->words[0], "ptxas") == 0)
+    return front->tools != NULL;
+  back->tools = toolchains_select(set, back->words[0], error);
+  return back->tools != NULL;
+}
+
+GPtrArray *build_parse(const Toolchains *set, const char *text, GError **error) {
+  g_auto(Side) front = {0};
+  g_auto(Side) back = {0};
+  if (!parse_sides(set, text, &front, &back, error))
+    return NULL;
+  g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_unref);
+  for (guint i = 0; i < front.tools->len; i++) {
+    const Toolchain *tool = front.tools->pdata[i];
+    for (guint j = 0; j < (back.tools ? back.tools->len : 1); j++) {
+      Build *build = back.tools ? build_new(tool, front.flags, back.tools->pdata[j], back.flags)
+                                : pair_by_itself(set, tool, &front, &back, error);
+      if (!build)
+        return NULL;
+      g_ptr_array_add(builds, build);
+    }
+  }
+  return g_steal_pointer(&builds);
+}

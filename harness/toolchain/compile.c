@@ -1,0 +1,193 @@
+// The order of a build's stages, and the simple ones: nvcc, ptxas, the driver and nvdisasm.
+#include "harness/base/error.h"
+#include "harness/toolchain/stage.h"
+#include <unistd.h>
+
+enum { DISASSEMBLE_SECONDS = 120 };
+
+// nvcc runs its tools through a shell and splits lists at commas, so it gets an odd folder by way
+// of a link.
+static void add_nvcc_directory(Stage *stage, GStrvBuilder *arguments) {
+  const char *folder = stage->options->directory;
+  bool linked = strpbrk(folder, "$`\"'\\,\n") &&
+                symlink(folder, scratch_path(stage->scratch, "source-folder")) == 0;
+  flags_add_printf(arguments, "-I%s", linked ? "source-folder" : folder);
+}
+
+static bool stage_nvcc(Stage *stage, GError **error) {
+  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  g_strv_builder_add_many(arguments, stage->to_ptx ? "-ptx" : "-cubin",
+                          stage->to_ptx ? NULL : "--keep", NULL);
+  flags_add_printf(arguments, "-arch=%s", stage->options->arch);
+  flags_add(arguments, stage->step->flags);
+  if (stage->options->directory)
+    add_nvcc_directory(stage, arguments);
+  const char *output = stage->to_ptx ? "kernel.ptx" : "kernel.cubin";
+  g_strv_builder_add_many(arguments, "kernel.cu", "-o", output, NULL);
+  Compiled *result = stage->result;
+  if (!stage_run(stage, arguments, "kernel.cu", output,
+                 stage->to_ptx ? &result->ptx : &result->image.code, error))
+    return false;
+  if (!stage->to_ptx)
+    result->ptx = stage_read(stage, "kernel.ptx");
+  return true;
+}
+
+static bool stage_ptxas(Stage *stage, GError **error) {
+  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  flags_add_printf(arguments, "-arch=%s", stage->options->arch);
+  flags_add(arguments, stage->step->flags);
+  g_strv_builder_add_many(arguments, "kernel.ptx", "-o", "kernel.cubin", NULL);
+  return stage_run(stage, arguments, "kernel.ptx", "kernel.cubin", &stage->result->image.code,
+                   error);
+}
+
+// The driver compiles while the device loads the image. A NUL follows the text, as it needs.
+static bool stage_driver(Stage *stage, GError **error G_GNUC_UNUSED) {
+  const char *level = flags_suffix(stage->step->flags, "-O");
+  stage->result->image = (Image){
+      .kind = IMAGE_PTX,
+      .code = g_bytes_new_take(g_strdup(stage->source), strlen(stage->source)),
+      .jit_level = level ? g_ascii_digit_value(*level) : -1,
+  };
+  return true;
+}
+
+static bool (*const stages[TOOLCHAIN_KIND_COUNT])(Stage *, GError **) = {
+    [TOOLCHAIN_NVRTC] = stage_nvrtc,     [TOOLCHAIN_NVCC] = stage_nvcc,
+    [TOOLCHAIN_CLANG] = stage_clang,     [TOOLCHAIN_PTXAS] = stage_ptxas,
+    [TOOLCHAIN_DRIVER] = stage_driver,   [TOOLCHAIN_HOST_GCC] = stage_host,
+    [TOOLCHAIN_HOST_CLANG] = stage_host,
+};
+
+static Compiled *run_stage(Stage stage, const char *earlier_commands, GError **error) {
+  g_autoptr(Scratch) scratch = scratch_new(error);
+  if (!scratch)
+    return NULL;
+  CompileOptions options = *stage.options;
+  g_autofree char *directory =
+      options.directory ? g_canonicalize_filename(options.directory, NULL) : NULL;
+  options.directory = directory;
+  g_autoptr(Compiled) result = g_new0(Compiled, 1);
+  *result = (Compiled){.tool = stage.step->tool,
+                       .log = g_strdup(""),
+                       .command = g_strdup(earlier_commands),
+                       .image.jit_level = -1};
+  stage.options = &options;
+  stage.scratch = scratch;
+  stage.result = result;
+  return stages[stage.step->tool->kind](&stage, error) ? g_steal_pointer(&result) : NULL;
+}
+
+// The tools always see a file of our naming. The user's name for it goes in a #line.
+static char *name_source(const char *source, const char *file_name) {
+  if (g_str_has_prefix(source, "\xEF\xBB\xBF"))
+    source += 3;
+  if (!file_name)
+    return g_strdup(source);
+  g_autofree char *name = g_utf8_make_valid(file_name, -1);
+  return g_strdup_printf("#line 1 \"%s\"\n%s", g_strdelimit(name, "\"\\\n\r", '_'), source);
+}
+
+Compiled *compile_front(const Build *build, const char *source, const CompileOptions *options,
+                        GError **error) {
+  g_autofree char *named = name_source(source, options->file_name);
+  const Stage stage = {&build->front, options, named, .to_ptx = build->assembler.tool != NULL};
+  return run_stage(stage, "", error);
+}
+
+static char *lower_version(GBytes *ptx, const Toolchain *assembler) {
+  size_t size;
+  const char *data = g_bytes_get_data(ptx, &size);
+  char *text = g_strndup(size ? data : "", size);
+  int newest = release_ptx_isa(assembler->cuda);
+  for (char *at = text; (at = strstr(at, ".version ")); at++) {
+    char *digits = at + strlen(".version ");
+    if ((at != text && at[-1] != '\n') || strspn(digits, "0123456789.") < 3)
+      continue;
+    int release = version_release(digits);
+    if (newest > 0 && release / 100 * 10 + release % 100 > newest) {
+      g_autofree char *before = text;
+      text = g_strdup_printf("%.*s%d.%d%s", (int)(digits - before), before, newest / 10,
+                             newest % 10, digits + strspn(digits, "0123456789."));
+    }
+    break;
+  }
+  return text;
+}
+
+static Compiled *assemble(const BuildStep *assembler, GBytes *ptx, const char *earlier_commands,
+                          const CompileOptions *options, GError **error) {
+  g_autofree char *text = lower_version(ptx, assembler->tool);
+  Compiled *result =
+      run_stage((Stage){assembler, options, .source = text}, earlier_commands, error);
+  if (result)
+    result->ptx = g_bytes_ref(ptx);
+  return result;
+}
+
+Compiled *compile_ptx(const BuildStep *assembler, GBytes *ptx, const CompileOptions *options,
+                      GError **error) {
+  return assemble(assembler, ptx, "", options, error);
+}
+
+Compiled *compile_finish(const Build *build, const Compiled *front, const CompileOptions *options,
+                         GError **error) {
+  if (front->status == COMPILE_OK && !front->image.code) {
+    if (build->assembler.tool)
+      return assemble(&build->assembler, front->ptx, front->command, options, error);
+    wd_fail(error, WD_ERROR_INPUT, "the build \"%s\" has no assembler; add \"| ptxas\"",
+            build->name);
+    return NULL;
+  }
+  Compiled *copy = g_memdup2(front, sizeof *front);
+  copy->log = g_strdup(front->log);
+  copy->command = g_strdup(front->command);
+  copy->ptx = front->ptx ? g_bytes_ref(front->ptx) : NULL;
+  copy->image.code = front->image.code ? g_bytes_ref(front->image.code) : NULL;
+  return copy;
+}
+
+Compiled *compile_build(const Build *build, const char *source, const CompileOptions *options,
+                        GError **error) {
+  g_autoptr(Compiled) front = compile_front(build, source, options, error);
+  return front ? compile_finish(build, front, options, error) : NULL;
+}
+
+void compiled_free(Compiled *compiled) {
+  if (!compiled)
+    return;
+  g_free(compiled->log);
+  g_free(compiled->command);
+  g_bytes_unref(compiled->ptx);
+  g_bytes_unref(compiled->image.code);
+  g_free(compiled);
+}
+
+char *compile_disassemble(const Toolchains *set, const Image *image, GError **error) {
+  if (image->kind != IMAGE_CUBIN || !image->code) {
+    wd_fail(error, WD_ERROR_UNTESTED, "this build gives no cubin to disassemble");
+    return NULL;
+  }
+  g_autoptr(GPtrArray) tools = toolchains_select(set, "nvdisasm@all", error);
+  g_autoptr(Scratch) scratch = tools ? scratch_new(error) : NULL;
+  if (!scratch || !scratch_write(scratch, "kernel.cubin", g_bytes_get_data(image->code, NULL),
+                                 (gssize)g_bytes_get_size(image->code), error))
+    return NULL;
+  g_autofree char *complaint = NULL;
+  for (guint i = tools->len; i-- > 0;) { // Each reads only the releases near its own.
+    const Toolchain *tool = tools->pdata[i];
+    const ProcessSpec spec = {.argv = (const char *[]){tool->path, "-c", "kernel.cubin", NULL},
+                              .directory = scratch_directory(scratch),
+                              .timeout = DISASSEMBLE_SECONDS};
+    g_autoptr(ProcessResult) ran = process_run(&spec, error);
+    if (!ran || process_succeeded(ran))
+      return ran ? g_steal_pointer(&ran->out) : NULL;
+    if (!complaint)
+      complaint = g_strdup(g_strstrip(ran->err));
+  }
+  wd_fail(error, WD_ERROR_UNTESTED,
+          "nvdisasm cannot read the cubin (%s); install the one of the compiler's release",
+          complaint);
+  return NULL;
+}

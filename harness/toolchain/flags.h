@@ -1,0 +1,21 @@
+// Reads compiler flags as the compilers do. For toolchain/ alone.
+#pragma once
+
+#include "harness/toolchain/build.h"
+
+// The value of the last of NVIDIA's options with one of these NULL-terminated names, written
+// `-name=V`, `--name=V` or `-name V`. "" if it has no value, and NULL if it is not there.
+const char *flags_value(char *const *flags, const char *const *names);
+#define FLAG(flags, ...) flags_value(flags, (const char *[]){__VA_ARGS__, NULL})
+
+// What follows `prefix` in the last flag that starts with it, or NULL.
+const char *flags_suffix(char *const *flags, const char *prefix);
+
+// Adds ptxas's flags as NVRTC and nvcc take them for their own.
+void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags);
+
+static inline void flags_add(GStrvBuilder *words, char *const *flags) {
+  g_strv_builder_addv(words, (const char **)flags);
+}
+
+void flags_add_printf(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);

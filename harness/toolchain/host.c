@@ -1,0 +1,67 @@
+// Builds a shared object for the CPU device with gcc or clang.
+#include "generators/lang/float_mode.h"
+#include "harness/base/error.h"
+#include "harness/toolchain/stage.h"
+
+typedef struct {
+  const char *gcc, *clang[2]; // clang's name depends on how it was laid out.
+} Runtime;
+
+static const Runtime address = {"libasan.so",
+                                {"libclang_rt.asan-x86_64.so", "libclang_rt.asan.so"}};
+static const Runtime undefined = {
+    "libubsan.so", {"libclang_rt.ubsan_standalone-x86_64.so", "libclang_rt.ubsan_standalone.so"}};
+
+static const Runtime *runtime_for(char *const *flags) {
+  const Runtime *runtime = NULL;
+  for (; *flags && runtime != &address; flags++)
+    if (g_str_has_prefix(*flags, "-fsanitize="))
+      runtime = strstr(*flags, "address") ? &address : &undefined;
+  return runtime;
+}
+
+// An interned path, or NULL with *error set.
+static const char *locate(const Stage *stage, const Runtime *runtime, GError **error) {
+  const Toolchain *tool = stage->step->tool;
+  bool gcc = tool->kind == TOOLCHAIN_HOST_GCC;
+  for (int i = 0; i < (gcc ? 1 : 2); i++) {
+    g_autofree char *question =
+        g_strconcat("-print-file-name=", gcc ? runtime->gcc : runtime->clang[i], NULL);
+    const ProcessSpec spec = {.argv = (const char *[]){tool->path, question, NULL}, .timeout = 60};
+    g_autoptr(ProcessResult) answer = process_run(&spec, error);
+    if (!answer)
+      return NULL;
+    g_autofree char *path = g_canonicalize_filename(g_strstrip(answer->out), NULL);
+    if (*answer->out == '/' && g_file_test(answer->out, G_FILE_TEST_IS_REGULAR))
+      return g_intern_string(g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : answer->out);
+  }
+  wd_fail(error, WD_ERROR_UNTESTED, "%s has no sanitizer runtime; install the package %s-%s-dev",
+          tool->name, gcc ? "libgcc" : "libclang-rt", strchr(tool->name, '@') + 1);
+  return NULL;
+}
+
+bool stage_host(Stage *stage, GError **error) {
+  const Runtime *runtime = runtime_for(stage->step->flags);
+  Image *image = &stage->result->image;
+  image->kind = IMAGE_HOST;
+  if (runtime && !(image->preload = locate(stage, runtime, error)))
+    return false;
+
+  g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+  g_strv_builder_add_many(arguments, "-x", "c++", "-std=c++17", "-shared", "-fPIC", "-pipe",
+                          "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
+                          "-ffp-contract=off", NULL);
+  if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG)
+    g_strv_builder_add_many(arguments, "-fno-crash-diagnostics", runtime ? "-shared-libsan" : NULL,
+                            NULL);
+  if (runtime)
+    g_strv_builder_add(arguments, "-fno-sanitize-recover=all");
+  // Fast math's start file would turn on flushing for all else that the executor runs.
+  if (build_float_modes(&(Build){.front = *stage->step}) & FLOAT_FLUSH)
+    g_strv_builder_add(arguments, "-nostartfiles");
+  flags_add(arguments, stage->step->flags);
+  if (stage->options->directory)
+    flags_add_printf(arguments, "-iquote%s", stage->options->directory);
+  g_strv_builder_add_many(arguments, "kernel.cpp", "-o", "kernel.so", "-lm", NULL);
+  return stage_run(stage, arguments, "kernel.cpp", "kernel.so", &image->code, error);
+}

@@ -1,0 +1,128 @@
+// Tells a compiler's crash from a rejection, a hang and trouble with the machine, and sums a
+// failure up in one line.
+#include "harness/base/error.h"
+#include "harness/toolchain/stage.h"
+#include <signal.h>
+
+#define LINE_WITH(words) "(?i)^(.*(?:" words ").*)$"
+
+static const char MACHINE_TROUBLE[] =
+    LINE_WITH("no space left on device|disk quota exceeded|file size limit exceeded|"
+              "out.of.memory|cannot allocate memory|memory exhausted|memory allocation fail|"
+              "bad_alloc|failed to map segment|too many open files|input/output error|"
+              "resource temporarily unavailable|cannot fork|due to signal (?:9|15)\\b|"
+              "\\b(?:Killed|Terminated)(?: signal|$)|with signal 9\\b");
+static const char NOT_STARTED[] = LINE_WITH(
+    "error while loading shared libraries|cannot execute '|failed to open libnvrtc-builtins");
+static const char CRASH[] =
+    LINE_WITH("internal (?:compiler )?error|INTERNAL_ERROR|LLVM ERROR|error in backend|"
+              "assertion .*failed:|assertion `|UNREACHABLE executed|due to signal|"
+              "segmentation fault|core dumped|PLEASE submit a|Stack dump:|killed by signal");
+
+enum { MOST_LINES = 400, SIGNATURE_CHARACTERS = 160 };
+
+// The log without the lines of source that diagnostics quote, which may say anything.
+static char *own_words(const char *log, const char *source) {
+  g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+  GString *kept = g_string_new(NULL);
+  guint count = g_strv_length(lines);
+  for (guint i = 0; i < count; i++) {
+    const char *text = lines[i] + strspn(lines[i], " \t0123456789|");
+    bool in_middle = i >= MOST_LINES && i + MOST_LINES < count;
+    if (!in_middle && !strstr(source, text))
+      g_string_append_printf(kept, "%.1000s\n", lines[i]);
+  }
+  return g_string_free(kept, FALSE);
+}
+
+static bool is_from_outside(int signal) {
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+         signal == SIGXFSZ || signal == SIGXCPU;
+}
+
+static bool check_machine(const Toolchain *tool, int signal, bool missing, const char *words,
+                          GError **error) {
+  g_autofree char *trouble = text_capture(MACHINE_TROUBLE, words);
+  if (trouble || is_from_outside(signal))
+    return wd_fail(error, WD_ERROR_MACHINE,
+                   "%s was stopped by the machine (%s); free some memory or disk space, or run "
+                   "fewer jobs",
+                   tool->name, trouble ? trouble : g_strsignal(signal));
+  g_autofree char *cause = text_capture(missing ? "^(.*)$" : NOT_STARTED, words);
+  if (cause || missing)
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s (%s) does not start: %s; repair it, or %s",
+                   tool->name, tool->path, cause ? cause : "a program is missing",
+                   toolchain_kind_advice(tool->kind));
+  return true;
+}
+
+bool stage_judge(Stage *stage, ProcessEnd end, int code, const char *log, GError **error) {
+  Compiled *result = stage->result;
+  g_autofree char *ending = NULL;
+  result->status = COMPILE_OK;
+  if (end == PROCESS_TIMED_OUT || end == PROCESS_FLOODED) {
+    result->status = COMPILE_HUNG;
+    ending = end == PROCESS_FLOODED
+                 ? g_strdup("printed without end\n")
+                 : g_strdup_printf("did not finish in %g s\n", stage->options->timeout);
+  } else if (end == PROCESS_SIGNALLED || code != 0) {
+    // A shell, as in a wrapper or under nvcc, reports signal N as status 128 + N.
+    int signal = end == PROCESS_SIGNALLED ? code : code > 128 && code < 160 ? code - 128 : 0;
+    g_autofree char *words = own_words(log, stage->source);
+    if (!check_machine(result->tool, signal, !signal && (code == 126 || code == 127), words, error))
+      return false;
+    g_autofree char *crash = text_capture(CRASH, words);
+    result->status = signal || crash ? COMPILE_CRASHED : COMPILE_REJECTED;
+    if (signal)
+      ending = g_strdup_printf("killed by signal %d (%s)\n", signal, g_strsignal(signal));
+  }
+  g_free(result->log);
+  result->log =
+      g_strconcat(log, ending && *log && !g_str_has_suffix(log, "\n") ? "\n" : "", ending, NULL);
+  return true;
+}
+
+// From the most telling to the least.
+static const char *const telling_lines[] = {
+    "(?i)((?:assertion `|assertion .*failed:|UNREACHABLE executed).*)",
+    "(?i)((?:internal (?:compiler )?error|LLVM ERROR|error in backend).*)",
+    "(?s).*(Running pass [^\\n]*)", // The last in LLVM's stack dump is the innermost.
+    "^((?!clang.*command failed).*\\b(?:error|fatal)\\b(?: #[-0-9A-Z]+)? *:.*)",
+    CRASH,
+    "(\\S.*)",
+};
+
+static const struct {
+  const char *pattern, *replacement;
+} noise[] = {
+    {"^.*?\\b((?:error|fatal)(?: #\\S+)? *:)", "\\1"},
+    {" (?:on|in|for) (?:function|entry|module|loop)\\b.*| on [\"'].*", ""},
+    {"(Cannot select): (?:0x[0-9a-f]+|t[0-9]+): ([^=]*= [\\w:]+).*", "\\1: \\2"},
+    {"(?:[\\w.+-]*/)+([\\w.+-]+)", "\\1"},
+    {"\\b0x[0-9a-fA-F]+", "ADDRESS"},
+    {"%[a-z]*[0-9]+", "%REGISTER"},
+    {"(['\"])[@$]?(?:_Z\\w+|[A-Za-z_]+[0-9]+(?:_\\w+)?)\\1", "NAME"},
+    {"\\b_Z\\w+", "NAME"},
+    {"(\\.[a-z]+)(?::[0-9]+)+|(\\.[a-z]+)\\([0-9]+\\)", "\\1\\2"},
+    {"(?<![\\w.#-])(?<!signal )[0-9]+\\b", "N"},
+    {"\\s+:", ":"},
+    {"\\s+", " "},
+};
+
+char *compiled_signature(const Compiled *compiled) {
+  if (compiled->status == COMPILE_HUNG)
+    return g_strdup("does not finish");
+  g_autofree char *line = NULL;
+  for (size_t i = 0; !line && i < G_N_ELEMENTS(telling_lines); i++)
+    line = text_capture(telling_lines[i], compiled->log);
+  if (!line)
+    return g_strdup("fails with no message");
+  for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {
+    g_autoptr(GRegex) regex = g_regex_new(noise[i].pattern, G_REGEX_RAW, 0, NULL);
+    g_autofree char *before = line;
+    line = g_regex_replace(regex, before, MIN((gssize)strlen(before), 1000), 0,
+                           noise[i].replacement, 0, NULL);
+  }
+  g_strstrip(line);
+  return g_utf8_make_valid(line, (gssize)strnlen(line, SIGNATURE_CHARACTERS));
+}

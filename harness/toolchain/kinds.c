@@ -1,0 +1,143 @@
+// The table of toolchain kinds, and the arithmetic of versions.
+#include "harness/toolchain/kinds.h"
+#include "harness/base/error.h"
+#include "harness/base/suggest.h"
+#include <stdlib.h>
+
+#define NUMBERS "([0-9]+(?:\\.[0-9]+)+)"
+#define NVIDIA_BANNER "release [0-9.]+, V" NUMBERS
+#define CLANG_FILES "^clang(-[0-9]+)?$"
+#define CLANG_BANNER "clang version " NUMBERS
+#define INSTALL(kind) "run `warpdiff toolchains install " kind "`"
+
+const KindInfo kind_table[TOOLCHAIN_KIND_COUNT] = {
+    [TOOLCHAIN_NVRTC] = {"nvrtc", "^libnvrtc\\.so(\\.[0-9]+)*$", NVIDIA_BANNER, 2, true,
+                         INSTALL("nvrtc")},
+    [TOOLCHAIN_NVCC] = {"nvcc", "^nvcc$", NVIDIA_BANNER, 2, true, INSTALL("nvcc")},
+    [TOOLCHAIN_CLANG] = {"clang", CLANG_FILES, CLANG_BANNER, 1, false,
+                         "run `sudo apt-get install clang` or `warpdiff toolchains install clang`"},
+    [TOOLCHAIN_PTXAS] = {"ptxas", "^ptxas$", NVIDIA_BANNER, 2, true, INSTALL("ptxas")},
+    [TOOLCHAIN_DRIVER] = {"driver", NULL, NULL, 1, false,
+                          "install NVIDIA's GPU driver, which brings libcuda.so.1"},
+    [TOOLCHAIN_HOST_GCC] = {"host-gcc", "^(gcc(-[0-9]+)?|g\\+\\+)$", "\\) " NUMBERS, 1, false,
+                            "run `sudo apt-get install g++`"},
+    [TOOLCHAIN_HOST_CLANG] = {"host-clang", CLANG_FILES, CLANG_BANNER, 1, false,
+                              "run `sudo apt-get install clang`"},
+    [TOOLCHAIN_SANITIZER] = {"compute-sanitizer", "^compute-sanitizer$", "[Vv]ersion " NUMBERS, 2,
+                             false, INSTALL("compute-sanitizer")},
+    [TOOLCHAIN_NVDISASM] = {"nvdisasm", "^nvdisasm$", NVIDIA_BANNER, 2, true, INSTALL("nvdisasm")},
+};
+
+const char *toolchain_kind_name(ToolchainKind kind) { return kind_table[kind].name; }
+
+const char *toolchain_kind_advice(ToolchainKind kind) { return kind_table[kind].advice; }
+
+static long take_number(const char **at) {
+  char *end;
+  long number = strtol(*at, &end, 10);
+  *at = end + (*end != '\0');
+  return number;
+}
+
+// Compares no more numbers than `bound` has.
+static int compare_to_bound(const char *version, const char *bound) {
+  while (*bound) {
+    long ours = take_number(&version), theirs = take_number(&bound);
+    if (ours != theirs)
+      return ours < theirs ? -1 : 1;
+  }
+  return 0;
+}
+
+int toolchain_compare_versions(const char *a, const char *b) {
+  int order = compare_to_bound(a, b);
+  return order ? order : -compare_to_bound(b, a);
+}
+
+int version_release(const char *version) {
+  long major = take_number(&version), minor = take_number(&version);
+  return (int)(CLAMP(major, 0, 9999) * 100 + CLAMP(minor, 0, 99));
+}
+
+int release_ptx_isa(int release) {
+  int isa = (release / 100 - 4) * 10 + MIN(release % 100, 9);
+  return release >= 1206 && release < 1300 ? isa - 1 : isa; // 12.6 brought no new ISA.
+}
+
+char *kind_short_name(ToolchainKind kind, const char *version) {
+  const char *end = version;
+  for (int i = 0; i < kind_table[kind].name_parts; i++)
+    take_number(&end);
+  return g_strdup_printf("%s@%.*s", kind_table[kind].name, (int)(end - version) - (*end != '\0'),
+                         version);
+}
+
+char *text_capture(const char *pattern, const char *text) {
+  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+  g_autoptr(GMatchInfo) match = NULL;
+  return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static bool parse_kind(const char *name, ToolchainKind *kind, GError **error) {
+  const char *names[TOOLCHAIN_KIND_COUNT + 1] = {0};
+  for (*kind = 0; *kind < TOOLCHAIN_KIND_COUNT; ++*kind) {
+    names[*kind] = kind_table[*kind].name;
+    if (g_ascii_strcasecmp(name, names[*kind]) == 0)
+      return true;
+  }
+  g_autofree char *hint = suggest_name(name, names);
+  return wd_fail(error, WD_ERROR_INPUT, "unknown toolchain \"%s\"; %s", name, hint);
+}
+
+static bool is_version(const char *text) {
+  return g_regex_match_simple("^[0-9]{1,6}(\\.[0-9]{1,6}){0,3}\\z", text, G_REGEX_RAW, 0);
+}
+
+bool spec_parse(const char *text, ToolchainSpec *spec, GError **error) {
+  *spec = (ToolchainSpec){0};
+  const char *at = strchrnul(text, '@');
+  g_autofree char *name = g_strndup(text, (size_t)(at - text));
+  if (!parse_kind(name, &spec->kind, error))
+    return false;
+  if (!*at)
+    return true;
+  spec->form = SPEC_RANGE;
+  if (g_ascii_strcasecmp(at + 1, "all") == 0)
+    return true;
+  const char *dots = strstr(at, ".."), *high = dots ? dots + 2 : at + 1;
+  g_autofree char *low = dots ? g_strndup(at + 1, (size_t)(dots - at - 1)) : g_strdup(high);
+  if (!is_version(low) || !is_version(high))
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "bad version in \"%s\"; after the @, write one like 12.4, a range like "
+                   "12.0..13.4, or all",
+                   text);
+  if (compare_to_bound(low, high) > 0)
+    return wd_fail(error, WD_ERROR_INPUT, "the range in \"%s\" is backwards; write %s@%s..%s", text,
+                   name, high, low);
+  spec->form = dots ? SPEC_RANGE : SPEC_VERSION;
+  g_strlcpy(spec->low, low, sizeof spec->low);
+  g_strlcpy(spec->high, high, sizeof spec->high);
+  return true;
+}
+
+bool spec_admits(const ToolchainSpec *spec, const char *version) {
+  return compare_to_bound(version, spec->low) >= 0 && compare_to_bound(version, spec->high) <= 0;
+}
+
+Toolchain *toolchain_new(ToolchainKind kind, const char *path) {
+  Toolchain *tool = g_new0(Toolchain, 1);
+  tool->kind = kind;
+  tool->path = g_canonicalize_filename(path, NULL);
+  return tool;
+}
+
+void toolchain_free(Toolchain *tool) {
+  if (!tool)
+    return;
+  g_free(tool->name);
+  g_free(tool->version);
+  g_free(tool->path);
+  g_free(tool->include);
+  g_free(tool->libdevice);
+  g_free(tool);
+}

@@ -1,0 +1,40 @@
+// The kinds of toolchain, their versions, and the specs that name them. For toolchain/ alone.
+#pragma once
+
+#include "harness/toolchain/toolchain.h"
+
+typedef struct {
+  const char *name;
+  const char *files;  // A regular expression for the names of its programs or libraries.
+  const char *banner; // One that finds the version in what --version prints.
+  int name_parts;     // How many numbers of the version a toolchain's name keeps.
+  bool from_toolkit;  // Its version is a CUDA release.
+  const char *advice;
+} KindInfo;
+
+extern const KindInfo kind_table[TOOLCHAIN_KIND_COUNT];
+
+// KIND, KIND@VERSION, KIND@LOW..HIGH or KIND@all.
+typedef struct {
+  ToolchainKind kind;
+  enum { SPEC_DEFAULT, SPEC_VERSION, SPEC_RANGE } form;
+  char low[32], high[32]; // The same for SPEC_VERSION. Empty for no bound.
+} ToolchainSpec;
+
+bool spec_parse(const char *text, ToolchainSpec *spec, GError **error);
+// A bound stands for every version that starts with it, so 12.4.127 is within 12.0..12.4.
+bool spec_admits(const ToolchainSpec *spec, const char *version);
+
+// "nvrtc@12.4" for version 12.4.127.
+char *kind_short_name(ToolchainKind kind, const char *version);
+// 1204 for 12.4.127.
+int version_release(const char *version);
+// The newest PTX ISA of a CUDA release: 84 for 1204.
+int release_ptx_isa(int release);
+
+// The first group of `pattern` in `text`, where ^ and $ match at every line, or NULL.
+char *text_capture(const char *pattern, const char *text);
+
+Toolchain *toolchain_new(ToolchainKind kind, const char *path);
+void toolchain_free(Toolchain *tool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)

@@ -1,0 +1,159 @@
+// Compiles with NVRTC, in a pool of workers. Each has one version and one set of flags for life,
+// since a compile with -G can spoil later ones in the same process.
+#include "harness/toolchain/nvrtc.h"
+#include "harness/base/error.h"
+#include "harness/base/worker.h"
+#include "harness/toolchain/stage.h"
+
+STAGE_EMBED(nvrtc_stand_in, "nvrtc_stand_in.cuh");
+
+enum { MOST_COMPILES = 500, MOST_KIB = 400 << 10, IDLE_PER_CORE = 4, LEAST_IDLE = 12 };
+
+typedef struct {
+  Worker *worker;
+  char *key; // The library and the flags.
+  unsigned compiles;
+  bool spent;
+} Member;
+
+static GMutex pool_mutex;
+static GQueue idle; // The most recently used is first.
+
+static void retire(Member *member) {
+  if (!member)
+    return;
+  worker_stop(member->worker);
+  g_free(member->key);
+  g_free(member);
+}
+
+static Member *take_idle(const char *key) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool_mutex);
+  for (GList *link = idle.head; link; link = link->next) {
+    Member *member = link->data;
+    if (g_str_equal(member->key, key)) {
+      g_queue_delete_link(&idle, link);
+      return member;
+    }
+  }
+  return NULL;
+}
+
+static void give_back(Member *member) {
+  if (!member->spent) {
+    guint most = MAX(LEAST_IDLE, IDLE_PER_CORE * g_get_num_processors());
+    g_mutex_lock(&pool_mutex);
+    g_queue_push_head(&idle, member);
+    member = idle.length > most ? g_queue_pop_tail(&idle) : NULL;
+    g_mutex_unlock(&pool_mutex);
+  }
+  retire(member);
+}
+
+void compile_stop_workers(void) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool_mutex);
+  g_queue_clear_full(&idle, (GDestroyNotify)retire);
+}
+
+static Member *hire(const Toolchain *tool, const char *key, GError **error) {
+  Worker *worker = worker_start((const char *[]){NVRTC_ROLE, tool->path, NULL},
+                                (const char *[]){stage_allocator_settings, NULL}, error);
+  if (!worker)
+    return NULL;
+  Member *member = g_new0(Member, 1);
+  *member = (Member){worker, .key = g_strdup(key)};
+  return member;
+}
+
+static GBytes *bytes_unless_empty(GVariant *array) {
+  return g_variant_get_size(array) ? g_variant_get_data_as_bytes(array) : NULL;
+}
+
+static bool read_reply(Stage *stage, Member *member, GVariant *reply, GError **error) {
+  int status;
+  const char *log;
+  gint64 peak;
+  g_autoptr(GVariant) ptx = NULL, cubin = NULL;
+  g_variant_get(reply, "(i&s@ay@ayx)", &status, &log, &ptx, &cubin, &peak);
+  if (status == 0 && !g_variant_get_size(stage->to_ptx ? ptx : cubin))
+    return stage_judge(stage, PROCESS_EXITED, 1, "error: no output was written\n", error);
+  member->spent = status != 0 || peak > MOST_KIB || member->compiles >= MOST_COMPILES;
+  stage->result->ptx = bytes_unless_empty(ptx);
+  stage->result->image.code = stage->to_ptx ? NULL : bytes_unless_empty(cubin);
+  return stage_judge(stage, PROCESS_EXITED, status != 0, log, error);
+}
+
+static bool judge_death(Stage *stage, Member *member, GError **error) {
+  int signal;
+  g_autofree char *words = worker_last_words(member->worker, &signal);
+  const char *printed = strchr(words, '\n') ? strchr(words, '\n') + 1 : "";
+  if (signal)
+    return stage_judge(stage, PROCESS_SIGNALLED, signal, printed, error);
+  bool loaded = !g_str_has_prefix(words, "exited with status 127");
+  if (!stage_judge(stage, PROCESS_EXITED, loaded ? 1 : 127, loaded ? words : printed, error))
+    return false;
+  stage->result->status = COMPILE_CRASHED; // A library has no business ending its process.
+  return true;
+}
+
+// Consumes `member`.
+static bool ask(Stage *stage, Member *member, GVariant *request, GError **error) {
+  double timeout = stage->options->timeout;
+  g_autoptr(GVariant) reply = NULL;
+  WorkerStatus status = worker_send(member->worker, request, timeout);
+  if (status == WORKER_OK)
+    status = worker_receive(member->worker, NVRTC_REPLY, timeout, &reply);
+  member->compiles++;
+  member->spent = true;
+  bool learnt = status == WORKER_OK          ? read_reply(stage, member, reply, error)
+                : status == WORKER_DIED      ? judge_death(stage, member, error)
+                : status == WORKER_TIMED_OUT ? stage_judge(stage, PROCESS_TIMED_OUT, 0, "", error)
+                                             : wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  give_back(member);
+  return learnt;
+}
+
+static GStrv list_options(const Stage *stage) {
+  int release = stage->step->tool->cuda;
+  g_autoptr(GStrvBuilder) options = g_strv_builder_new();
+  flags_add_printf(options, "-arch=%s_%s", stage->to_ptx ? "compute" : "sm",
+                   stage_arch_number(stage->options->arch));
+  if (release >= 1209 && !FLAG(stage->step->flags, "no-cache")) // Or it would call cuInit.
+    g_strv_builder_add(options, "--no-cache");
+  if (release >= 1204 && !stage->options->headers && !FLAG(stage->step->flags, "minimal"))
+    g_strv_builder_add(options, "-minimal");
+  if ((stage->options->headers || strstr(stage->source, "int128")) &&
+      !FLAG(stage->step->flags, "device-int128"))
+    g_strv_builder_add(options, "--device-int128");
+  flags_add(options, stage->step->flags);
+  if (stage->options->directory)
+    flags_add_printf(options, "-I%s", stage->options->directory);
+  if (stage->options->headers) {
+    stage_add_cuda_headers(stage, options, "-I");
+    g_strv_builder_add(options, "-Istand-in");
+  }
+  return g_strv_builder_end(options);
+}
+
+bool stage_nvrtc(Stage *stage, GError **error) {
+  static const char *const c_headers[] = {"stdint.h", "cstdint",  "stddef.h", "cstddef", "limits.h",
+                                          "climits",  "float.h",  "cfloat",   "math.h",  "cmath",
+                                          "stdio.h",  "cstdio",   "stdlib.h", "cstdlib", "string.h",
+                                          "cstring",  "assert.h", "cassert",  NULL};
+  if (stage->options->headers && !stage_write_stand_in(stage, c_headers, nvrtc_stand_in, error))
+    return false;
+  g_auto(GStrv) options = list_options(stage);
+  stage_record(stage, (const char *const *)options);
+  g_autoptr(GVariant) request = g_variant_ref_sink(
+      g_variant_new("(^ay^aay^ay)", stage->source, options, scratch_directory(stage->scratch)));
+  g_autofree char *flags = g_strjoinv("\n", stage->step->flags);
+  g_autofree char *key = g_strjoin("\n", stage->step->tool->path, flags, NULL);
+
+  // A failure counts only in a new worker, where earlier compiles cannot be its cause.
+  Member *member = take_idle(key);
+  if (member && ask(stage, member, request, NULL) &&
+      (stage->result->status == COMPILE_OK || stage->result->status == COMPILE_HUNG))
+    return true;
+  member = hire(stage->step->tool, key, error);
+  return member && ask(stage, member, request, error);
+}

@@ -1,0 +1,9 @@
+// The messages between warpdiff and an NVRTC worker. For toolchain/ alone.
+#pragma once
+
+#define NVRTC_ROLE "--nvrtc-worker"
+// The source, the options, and the folder to work in.
+#define NVRTC_REQUEST "(ayaayay)"
+// An exit status as a compiler would give, the log, the PTX, the cubin, and the worker's peak
+// memory in KiB.
+#define NVRTC_REPLY "(isayayx)"

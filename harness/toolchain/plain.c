@@ -1,0 +1,47 @@
+// The command that a person would type to get what a build does.
+#include "harness/toolchain/stage.h"
+
+static void add_nvcc(GStrvBuilder *words, const Build *build, const char *arch, bool jit) {
+  static const char *const nvrtc_only[] = {
+      "minimal", "no-cache", "device-int128", "default-device", "device-as-default-execution-space",
+      NULL};
+  g_strv_builder_add(words, "nvcc");
+  flags_add_printf(words, "-arch=%s_%s", jit ? "compute" : "sm", stage_arch_number(arch));
+  for (char **flag = build->front.flags; *flag; flag++)
+    if (!flags_value((char *[]){*flag, NULL}, nvrtc_only))
+      g_strv_builder_add(words, *flag);
+  flags_add_for_ptxas(words, build->assembler.flags);
+}
+
+static void add_clang(GStrvBuilder *words, const Build *build, const char *arch) {
+  g_strv_builder_add_many(words, "clang++", "-x", "cuda", "-std=c++17", NULL);
+  flags_add_printf(words, "--cuda-gpu-arch=%s", arch);
+  flags_add(words, build->front.flags);
+  // clang would hand its own level to ptxas.
+  if (!flags_suffix(build->assembler.flags, "-O"))
+    g_strv_builder_add_many(words, "-Xcuda-ptxas", "-O3", NULL);
+  for (char **flag = build->assembler.flags; *flag; flag++)
+    g_strv_builder_add_many(words, "-Xcuda-ptxas", *flag, NULL);
+}
+
+GStrv build_plain_command(const Toolchains *set, const Build *build, const char *arch,
+                          const Toolchain **runner) {
+  const Toolchain *front = build->front.tool, *assembler = build->assembler.tool;
+  bool jit = assembler && assembler->kind == TOOLCHAIN_DRIVER;
+  *runner = NULL;
+  if (jit && (build->assembler.flags[0] || front->kind == TOOLCHAIN_CLANG))
+    return NULL;
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  *runner = front;
+  if (build_is_host(build)) {
+    g_strv_builder_add_many(words, front->kind == TOOLCHAIN_HOST_GCC ? "gcc" : "clang", "-x", "c++",
+                            "-std=c++17", "-fno-exceptions", "-ffp-contract=off", NULL);
+    flags_add(words, build->front.flags);
+  } else if (front->kind == TOOLCHAIN_CLANG) {
+    add_clang(words, build, arch);
+  } else {
+    add_nvcc(words, build, arch, jit);
+    *runner = toolchains_beside(set, assembler && !jit ? assembler : front, TOOLCHAIN_NVCC);
+  }
+  return g_strv_builder_end(words);
+}

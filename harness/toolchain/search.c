@@ -1,0 +1,157 @@
+// Finds toolchains by the names of their files, and learns their versions.
+#include "harness/toolchain/search.h"
+#include "harness/base/process.h"
+#include <dlfcn.h>
+#include <glob.h>
+#include <stdlib.h>
+
+enum { PROBE_SECONDS = 30, PROBE_THREADS = 16 };
+
+GPtrArray *search_new(void) {
+  return g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free);
+}
+
+char *search_home(const char *folder) {
+  const char *chosen = g_getenv("WARPDIFF_HOME");
+  g_autofree char *path = chosen && *chosen
+                              ? g_build_filename(chosen, folder, NULL)
+                              : g_build_filename(g_get_user_data_dir(), "warpdiff", folder, NULL);
+  return g_canonicalize_filename(path, NULL);
+}
+
+GStrv search_glob(const char *folder, const char *pattern) {
+  g_autoptr(GString) whole = g_string_new(NULL);
+  for (; *folder; folder++)
+    g_string_append_printf(whole, strchr("\\*?[]{},", *folder) ? "\\%c" : "%c", *folder);
+  g_string_append_printf(whole, "%s%s", whole->len ? "/" : "", pattern);
+  glob_t matches = {0};
+  GStrv paths = glob(whole->str, GLOB_BRACE, NULL, &matches) == 0 ? g_strdupv(matches.gl_pathv)
+                                                                  : g_new0(char *, 1);
+  globfree(&matches);
+  return paths;
+}
+
+char *search_real_path(const char *path) { return realpath(path, NULL); }
+
+char *search_root_of(const char *path) {
+  g_autofree char *real = search_real_path(path);
+  return g_canonicalize_filename("../..", real ? real : path);
+}
+
+void search_file(GPtrArray *found, const char *path) {
+  g_autofree char *name = g_path_get_basename(path);
+  for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
+    const char *files = kind_table[kind].files;
+    if (files && g_regex_match_simple(files, name, G_REGEX_RAW, 0) &&
+        g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+        (kind == TOOLCHAIN_NVRTC || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
+      g_ptr_array_add(found, toolchain_new(kind, path));
+  }
+}
+
+void search_folder(GPtrArray *found, const char *folder) {
+  // Plain names come before numbered ones, since the first of a kind may become its default.
+  g_auto(GStrv) paths = search_glob(folder, "{nvcc,ptxas,nvdisasm,compute-sanitizer,gcc,g++,clang,"
+                                            "clang-[0-9]*,gcc-[0-9]*,libnvrtc.so*}");
+  for (char **path = paths; *path; path++)
+    search_file(found, *path);
+}
+
+void search_tree(GPtrArray *found, const char *root) {
+  g_auto(GStrv) folders =
+      search_glob(root, "{bin,lib64,lib,.,targets/x86_64-linux/lib,compute-sanitizer,"
+                        "{,nvidia/,lib/python*/site-packages/nvidia/}{cu[0-9]*,cuda_*}/{bin,lib}}");
+  for (char **folder = folders; *folder; folder++)
+    search_folder(found, *folder);
+}
+
+static char *version_in_file_name(const char *path) {
+  g_autofree char *real = search_real_path(path);
+  return real ? text_capture("\\.so\\.([0-9]{2,}\\.[0-9]+(?:\\.[0-9]+)?)$", real) : NULL;
+}
+
+void search_driver(GPtrArray *found) {
+  void *library = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+  if (!library)
+    return;
+  int (*get_version)(int *) = (int (*)(int *))dlsym(library, "cuDriverGetVersion");
+  int cuda = 0;
+  Dl_info place;
+  // A toolkit's link-time stub answers with an error.
+  if (get_version && get_version(&cuda) == 0 && dladdr((void *)get_version, &place)) {
+    Toolchain *tool = toolchain_new(TOOLCHAIN_DRIVER, place.dli_fname);
+    tool->cuda = cuda / 1000 * 100 + cuda % 1000 / 10;
+    tool->version = version_in_file_name(tool->path);
+    if (!tool->version)
+      tool->version = g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
+    g_ptr_array_add(found, tool);
+  }
+  dlclose(library);
+}
+
+// The library's own call gives only two numbers, but it holds the banner that it writes into PTX.
+static char *nvrtc_version(const char *path) {
+  static const char lead[] = "Cuda compilation tools, release ";
+  g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+  const char *at = file ? g_mapped_file_get_contents(file) : NULL;
+  const char *end = at ? at + g_mapped_file_get_length(file) : NULL;
+  while (at && (at = memmem(at, (size_t)(end - at), lead, strlen(lead)))) {
+    g_autofree char *banner = g_strndup(at, (size_t)MIN(end - at, 80));
+    char *version = text_capture(kind_table[TOOLCHAIN_NVRTC].banner, banner);
+    if (version)
+      return version;
+    at++;
+  }
+  return NULL;
+}
+
+static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
+  Toolchain *tool = data;
+  if (tool->kind == TOOLCHAIN_NVRTC) {
+    tool->version = nvrtc_version(tool->path);
+    return;
+  }
+  const ProcessSpec spec = {.argv = (const char *[]){tool->path, "--version", NULL},
+                            .env = (const char *[]){"LC_ALL=C", NULL},
+                            .timeout = PROBE_SECONDS};
+  g_autoptr(ProcessResult) result = process_run(&spec, NULL);
+  if (result && process_succeeded(result))
+    tool->version = text_capture(kind_table[tool->kind].banner, result->out);
+}
+
+static char *first_match(const char *root, const char *pattern) {
+  g_auto(GStrv) paths = search_glob(root, pattern);
+  return g_strdup(paths[0]);
+}
+
+static void describe(Toolchain *tool) {
+  tool->name = kind_short_name(tool->kind, tool->version);
+  if (!kind_table[tool->kind].from_toolkit)
+    return;
+  tool->cuda = version_release(tool->version);
+  g_autofree char *root = search_root_of(tool->path);
+  g_autofree char *header = first_match(root, "{,targets/x86_64-linux/}include/cuda_runtime.h");
+  // Not /usr/include, as in Debian's packages: NVRTC cannot read the C library's headers.
+  tool->include = header && !g_str_equal(root, "/usr") ? g_path_get_dirname(header) : NULL;
+  tool->libdevice = first_match(root, "{nvvm,lib/nvidia-cuda-toolkit}/libdevice/libdevice.10.bc");
+}
+
+void search_identify(GPtrArray *found) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  GThreadPool *pool = g_thread_pool_new(ask_version, NULL, PROBE_THREADS, TRUE, NULL);
+  for (guint i = 0; i < found->len; i++) {
+    Toolchain *tool = found->pdata[i];
+    g_autofree char *real = search_real_path(tool->path);
+    if (real && !tool->version && tool->kind != TOOLCHAIN_HOST_CLANG &&
+        g_hash_table_add(seen, g_strdup_printf("%u %s", tool->kind, real)))
+      g_thread_pool_push(pool, tool, NULL);
+  }
+  g_thread_pool_free(pool, FALSE, TRUE);
+  for (guint i = 0; i < found->len; i++) {
+    Toolchain *tool = found->pdata[i];
+    if (tool->kind == TOOLCHAIN_HOST_CLANG && !tool->version) // It follows the same file as clang.
+      tool->version = g_strdup(((Toolchain *)found->pdata[i - 1])->version);
+    if (tool->version)
+      describe(tool);
+  }
+}

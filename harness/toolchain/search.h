@@ -1,0 +1,30 @@
+// Looks for toolchains in folders and asks them their versions. For toolchain/ alone.
+//
+// A search is an array that owns its Toolchain records, in the order found. Until search_identify,
+// they have only a kind and a path.
+#pragma once
+
+#include "harness/toolchain/kinds.h"
+
+GPtrArray *search_new(void);
+// Adds a program or library, as each kind that its name stands for.
+void search_file(GPtrArray *found, const char *path);
+// Adds the files directly in a folder.
+void search_folder(GPtrArray *found, const char *folder);
+// Adds those of a CUDA toolkit, an LLVM build, a conda environment or a tree of pip's wheels.
+void search_tree(GPtrArray *found, const char *root);
+// Adds the driver, if libcuda loads. It is not initialised.
+void search_driver(GPtrArray *found);
+// Fills in each record, asking in parallel for the versions not yet set. One that does not start,
+// or is the same file as an earlier one, is left with a NULL version.
+void search_identify(GPtrArray *found);
+
+// The paths that match a glob pattern inside `folder`, sorted. `folder` itself is taken literally.
+GStrv search_glob(const char *folder, const char *pattern);
+// A file's path with no links in it, or NULL.
+char *search_real_path(const char *path);
+// The folder above the one that really holds the file: a toolkit's root, for bin/nvcc.
+char *search_root_of(const char *path);
+// A folder in WARPDIFF_HOME: "toolchains" holds one KIND@VERSION folder for each install, and
+// "added" one link for each program or library that was added.
+char *search_home(const char *folder);

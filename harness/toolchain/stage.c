@@ -1,0 +1,85 @@
+// Runs one tool on one file.
+#include "harness/toolchain/stage.h"
+#include "harness/base/error.h"
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+enum { LEAST_FREE_BYTES = 1 << 20 };
+
+const char stage_allocator_settings[] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+
+const char *stage_arch_number(const char *arch) { return arch + strcspn(arch, G_CSET_DIGITS); }
+
+void stage_record(Stage *stage, const char *const *arguments) {
+  const Toolchain *tool = stage->step->tool;
+  g_autofree char *program =
+      tool->kind == TOOLCHAIN_NVRTC ? g_strdup("nvrtc") : g_path_get_basename(tool->path);
+  g_autofree char *rest = process_quote(arguments);
+  g_autofree char *before = stage->result->command;
+  stage->result->command = g_strdup_printf("%s%s%s %s", before, *before ? "\n" : "", program, rest);
+}
+
+GBytes *stage_read(Stage *stage, const char *name) {
+  g_autofree char *data = NULL;
+  size_t size = 0;
+  g_file_get_contents(scratch_path(stage->scratch, name), &data, &size, NULL);
+  return size ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
+}
+
+bool stage_write_stand_in(Stage *stage, const char *const *names, const char *text,
+                          GError **error) {
+  mkdir(scratch_path(stage->scratch, "stand-in"), 0700);
+  g_autofree char *forward = g_strdup_printf("#include \"%s\"\n", names[0]);
+  for (const char *const *name = names; *name; name++) {
+    g_autofree char *path = g_build_filename("stand-in", *name, NULL);
+    if (!scratch_write(stage->scratch, path, name == names ? text : forward, -1, error))
+      return false;
+  }
+  return true;
+}
+
+void stage_add_cuda_headers(const Stage *stage, GStrvBuilder *arguments, const char *option) {
+  const char *include = stage->step->tool->include;
+  if (!include)
+    return;
+  flags_add_printf(arguments, "%s%s", option, include);
+  flags_add_printf(arguments, "%s%s/cccl", option, include);
+}
+
+// Not every tool notices a failed write, so its output may be cut short whatever it said.
+static bool check_disk(const char *folder, GError **error) {
+  struct statvfs disk;
+  if (statvfs(folder, &disk) != 0 || !disk.f_blocks ||
+      (disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES && (disk.f_favail || !disk.f_files)))
+    return true;
+  return wd_fail(error, WD_ERROR_MACHINE,
+                 "no space is left in %s; free some or set TMPDIR to another folder",
+                 g_get_tmp_dir());
+}
+
+bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const char *output,
+               GBytes **code, GError **error) {
+  const Toolchain *tool = stage->step->tool;
+  g_auto(GStrv) words = g_strv_builder_end(arguments);
+  stage_record(stage, (const char *const *)words);
+  g_strv_builder_add(arguments, tool->path);
+  flags_add(arguments, words);
+  g_auto(GStrv) argv = g_strv_builder_end(arguments);
+  if (!scratch_write(stage->scratch, input, stage->source, -1, error))
+    return false;
+
+  const char *folder = scratch_directory(stage->scratch);
+  // With TMPDIR in the scratch, a tool that is killed leaves nothing behind.
+  const char *env[] = {"TMPDIR=.", "LC_ALL=C",
+                       tool->kind == TOOLCHAIN_PTXAS ? stage_allocator_settings : NULL, NULL};
+  const ProcessSpec spec = {(const char *const *)argv, env, folder, stage->options->timeout, 0};
+  g_autoptr(ProcessResult) ran = process_run(&spec, error);
+  if (!ran || !check_disk(folder, error))
+    return false;
+  g_autoptr(GBytes) made = process_succeeded(ran) ? stage_read(stage, output) : NULL;
+  bool silent = process_succeeded(ran) && !made;
+  g_autofree char *log =
+      g_strconcat(ran->out, ran->err, silent ? "error: no output was written\n" : "", NULL);
+  *code = g_steal_pointer(&made);
+  return stage_judge(stage, ran->end, silent ? 1 : ran->code, log, error);
+}
