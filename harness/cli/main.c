@@ -3,6 +3,7 @@
 #include "harness/base/suggest.h"
 #include "harness/base/version.h"
 #include "harness/cli/cli.h"
+#include "harness/device/device.h"
 #include "harness/toolchain/compile.h"
 #include <locale.h>
 #include <signal.h>
@@ -30,6 +31,7 @@ static const Command commands[] = {COMMANDS(ENTRY){0}};
 // How warpdiff starts itself as a worker. These get the whole command line.
 static const Command roles[] = {
     {"--nvrtc-worker", compile_nvrtc_worker_main, NULL},
+    {"--executor", device_executor_main, NULL},
     {0},
 };
 

@@ -3,8 +3,15 @@
 // share a Device.
 //
 // Each buffer ends against an unmapped page, or starts against one, with canary bytes on its other
-// side. Whatever a kernel does is a RunResult. A call fails only if the device is lost, the
-// machine is out of memory, or warpdiff is interrupted.
+// side. One that ends there is aligned to the largest power of two that divides its size.
+//
+// Whatever a kernel does is a RunResult. A call fails only if the device is lost, the machine is
+// out of memory, warpdiff is interrupted, or a launch's buffers come to more than 2 GiB.
+//
+// A busy machine does not make a kernel hang. On the CPU the limit is in CPU time. On the GPU a
+// kernel that passes a limit under 10 seconds runs again in a new executor, for at least a second.
+//
+// A launch may print 64 MiB on the CPU. The GPU keeps 32 MiB of printf calls and drops the oldest.
 #pragma once
 
 #include "harness/base/image.h"
@@ -50,15 +57,16 @@ typedef struct {
 } Launch;
 
 typedef struct {
-  double timeout;   // Seconds for each kernel.
+  double timeout; // Seconds for each kernel, or 0 for no limit.
   guint8 poison;
-  bool guard_start; // Buffers start against the unmapped page, instead of ending against it.
+  bool guard_start;    // Buffers start against the unmapped page, instead of ending against it.
+  double load_timeout; // Seconds to load the image, which includes the driver's JIT. 0 means 120.
 } RunOptions;
 
 typedef enum {
   RUN_OK,
-  RUN_FAULT,       // An illegal access or instruction, a trap, a sanitizer's report.
-  RUN_OVERWROTE,   // It ran, but changed a canary.
+  RUN_FAULT,     // An illegal access or instruction, a trap, a sanitizer's report.
+  RUN_OVERWROTE, // It ran, but changed a canary.
   RUN_HUNG,
   RUN_NOT_STARTED, // The launch was refused, for instance for too many registers.
   RUN_NOT_LOADED,  // The image was refused, or lacks the kernel.
@@ -67,7 +75,7 @@ typedef enum {
 
 typedef struct {
   RunStatus status;
-  char *message;      // Unless RUN_OK: "CUDA_ERROR_ILLEGAL_ADDRESS (700)".
+  char *message;      // Unless RUN_OK: "CUDA_ERROR_ILLEGAL_ADDRESS (700)". Details follow line 1.
   GPtrArray *outputs; // RUN_OK and RUN_OVERWROTE: GBytes, one for each output buffer in order.
   char *printed;      // What it printed, as valid UTF-8. Never NULL.
   int registers;      // Per thread; 0 if unknown.
@@ -77,13 +85,29 @@ typedef struct Device Device;
 
 // DEVICE_GPU with no usable GPU fails with WD_ERROR_UNTESTED and says why.
 Device *device_open(DeviceChoice choice, int gpu_index, GError **error);
+// A GPU whose executors run as `WRAPPER... warpdiff --executor`, for compute-sanitizer. Buffers are
+// plain allocations with no guard page or canary, and those without `data` start unwritten. Pass
+// `--report-api-errors no`, and to initcheck `--check-api-memory-access no`: the executor probes
+// for parameters and reads whole outputs back.
+Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error);
+// Stops the executors and returns what their wrappers have printed since the last call: the last
+// 16 KiB of each.
+char *device_take_wrapper_log(Device *device);
 const DeviceInfo *device_info(const Device *device);
 // Loads the image and runs the launches in order. Returns a RunResult for each: a fault or a hang
 // is pinned on its launch, and the rest run in a new executor.
 GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
                       const RunOptions *options, GError **error);
-// Stops the executors, which start again when needed. Returns the CPU seconds that all have used.
+// Sets *sizes to the size_t size of each parameter, or to NULL where there is no telling: on the
+// CPU, with a driver before CUDA 12.4, or if the kernel does not load. Where they are known,
+// device_run refuses a launch that does not match them as RUN_NOT_STARTED.
+bool device_parameters(Device *device, const Image *image, const char *kernel, GArray **sizes,
+                       GError **error);
+// Stops the idle executors, which start again when needed. Returns the CPU seconds that all have
+// used.
 double device_rest(Device *device);
+// The part of device_rest's figure that went to executors of PTX images, so mostly to compiling.
+double device_jit_seconds(Device *device);
 void device_close(Device *device);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Device, device_close)
 

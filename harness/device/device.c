@@ -1,0 +1,275 @@
+// The caller's side of a Device: opens it, sends batches, and decides which launch is to blame
+// when an executor ends.
+#include "harness/device/device.h"
+
+#include "harness/base/error.h"
+#include "harness/device/pool.h"
+#include "harness/device/protocol.h"
+#include <signal.h>
+
+enum { LOAD_SECONDS = 120, TRUSTED_TIMEOUT_SECONDS = 10, LAUNCH_LIMIT_GIB = 2 };
+
+struct Device {
+  DeviceInfo info;
+  Pool *pool;
+};
+
+// Opening
+
+static char *cpu_model(void) {
+  g_autofree char *text = NULL;
+  g_file_get_contents("/proc/cpuinfo", &text, NULL, NULL);
+  g_auto(GStrv) parts =
+      g_regex_split_simple("^model name\\s*: (.+)$", text ? text : "", G_REGEX_MULTILINE, 0);
+  return g_strdup(g_strv_length(parts) > 1 ? parts[1] : "CPU");
+}
+
+Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error) {
+  g_autoptr(Device) device = g_new0(Device, 1);
+  device->info.gpu = true;
+  device->pool = pool_new_gpu(wrapper, gpu_index);
+  g_autoptr(GError) cause = NULL;
+  Executor *first =
+      pool_take(device->pool, &(Image){.kind = IMAGE_CUBIN}, true, &device->info, &cause);
+  if (!first) {
+    wd_fail(error, cause->code == WD_ERROR_MACHINE ? WD_ERROR_UNTESTED : (WdErrorCode)cause->code,
+            "%s", cause->message);
+    return NULL;
+  }
+  pool_return(device->pool, first);
+  return g_steal_pointer(&device);
+}
+
+Device *device_open(DeviceChoice choice, int gpu_index, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  Device *device = choice == DEVICE_CPU ? NULL : device_open_under(NULL, gpu_index, &cause);
+  if (device)
+    return device;
+  if (cause && (choice == DEVICE_GPU || cause->code != WD_ERROR_UNTESTED)) {
+    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot use the GPU: ");
+    return NULL;
+  }
+  device = g_new0(Device, 1);
+  device->info.name = cpu_model();
+  device->info.fallback = cause ? g_strdup(cause->message) : NULL;
+  device->pool = pool_new_cpu();
+  return device;
+}
+
+const DeviceInfo *device_info(const Device *device) { return &device->info; }
+double device_rest(Device *device) { return pool_rest(device->pool); }
+double device_jit_seconds(Device *device) { return pool_jit_seconds(device->pool); }
+char *device_take_wrapper_log(Device *device) { return pool_take_wrapper_log(device->pool); }
+
+void device_close(Device *device) {
+  if (!device)
+    return;
+  pool_free(device->pool);
+  g_free(device->info.name);
+  g_free(device->info.arch);
+  g_free(device->info.driver);
+  g_free(device->info.fallback);
+  g_free(device);
+}
+
+// Results
+
+static RunResult *result_new(RunStatus status, const char *message, const char *printed) {
+  RunResult *result = g_new0(RunResult, 1);
+  result->status = status;
+  result->message = status == RUN_OK ? NULL : g_strdup(message);
+  result->outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+  result->printed = g_strdup(printed);
+  return result;
+}
+
+static void result_free(RunResult *result) {
+  g_free(result->message);
+  g_ptr_array_unref(result->outputs);
+  g_free(result->printed);
+  g_free(result);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, result_free)
+
+static RunResult *result_from_reply(GVariant *reply, GError **error) {
+  int status, registers;
+  const char *message, *printed;
+  g_autoptr(GVariant) outputs = NULL;
+  g_variant_get(reply, "(ii&s&s@aay)", &status, &registers, &message, &printed, &outputs);
+  if (status < RUN_OK || status > RUN_JIT_FAILED) {
+    wd_fail(error, WD_ERROR_MACHINE, "cannot run kernels: %s", message);
+    return NULL;
+  }
+  RunResult *result = result_new((RunStatus)status, message, printed);
+  result->registers = registers;
+  for (size_t i = 0; i < g_variant_n_children(outputs); i++) {
+    g_autoptr(GVariant) output = g_variant_get_child_value(outputs, i);
+    // A copy, so that it is aligned for any type.
+    g_ptr_array_add(result->outputs,
+                    g_bytes_new(g_variant_get_data(output), g_variant_get_size(output)));
+  }
+  return result;
+}
+
+// A sanitizer's own one-line account goes first, where there is one.
+static RunResult *result_from_death(const char *words, int signal, GError **error) {
+  bool from_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT ||
+                      signal == SIGHUP || signal == SIGXCPU;
+  if (from_outside || strstr(words, "failed to allocate")) {
+    wd_fail(error, WD_ERROR_MACHINE,
+            "the process that runs kernels was stopped; is the machine out of memory? It was %s",
+            words);
+    return NULL;
+  }
+  g_auto(GStrv) parts = g_regex_split_simple("(runtime error: .*|(?<=SUMMARY: ).*)", words, 0, 0);
+  g_autofree char *message =
+      g_strv_length(parts) > 1 ? g_strjoin("\n", parts[1], words, NULL) : g_strdup(words);
+  return result_new(RUN_FAULT, message, "");
+}
+
+// Running
+
+typedef struct {
+  Device *device;
+  Request request;    // The whole batch.
+  GPtrArray *results; // Its length is the index of the next launch.
+  bool retrying;      // The next launch has timed out once.
+  Executor *executor;
+  bool died; // The last result was made from the executor's death.
+} Batch;
+
+// Waits for the next reply, or makes a result of the executor's death. The executor keeps the time
+// limits itself, so it is silent for this long only if the machine is in trouble.
+static RunResult *receive(Batch *batch, WorkerStatus sent, double limit, GError **error) {
+  Pool *pool = batch->device->pool;
+  g_autoptr(GVariant) reply = NULL;
+  WorkerStatus status = sent != WORKER_OK
+                            ? sent
+                            : worker_receive(batch->executor->worker, PROTOCOL_REPLY,
+                                             limit > 0 ? 30 * limit + LOAD_SECONDS : 0, &reply);
+  g_autofree char *words = NULL;
+  int signal = 0;
+  batch->died = status == WORKER_DIED;
+  if (batch->died) {
+    pool_stop(pool, batch->executor, &words, &signal);
+    return result_from_death(words, signal, error);
+  }
+  if (status == WORKER_INTERRUPTED)
+    wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  else if (status == WORKER_TIMED_OUT)
+    wd_fail(error, WD_ERROR_MACHINE, "the process that runs kernels has stopped answering");
+  RunResult *result = reply ? result_from_reply(reply, error) : NULL;
+  bool faulted = result && result->status == RUN_FAULT;
+  if (!result || protocol_is_last((int)result->status))
+    pool_stop(pool, batch->executor, faulted ? &words : NULL, NULL);
+  const char *said = words ? strchr(words, '\n') : NULL; // A failed assertion's text, for one.
+  if (said) {
+    g_autofree char *bare = result->message;
+    result->message = g_strconcat(bare, said, NULL);
+  }
+  return result;
+}
+
+static bool fail_rest(Batch *batch, const RunResult *load, GError **error) {
+  RunStatus status = load->status;
+  if (status == RUN_HUNG && batch->request.kind == IMAGE_CUBIN)
+    return wd_fail(error, WD_ERROR_MACHINE, "loading a module %s; check the GPU with nvidia-smi",
+                   load->message);
+  if (status != RUN_NOT_LOADED)
+    status = batch->request.kind == IMAGE_PTX ? RUN_JIT_FAILED : RUN_NOT_LOADED;
+  while (batch->results->len < batch->request.count)
+    g_ptr_array_add(batch->results, result_new(status, load->message, ""));
+  return true;
+}
+
+static bool doubts_hang(const Batch *batch, const RunResult *result) {
+  return result->status == RUN_HUNG && batch->device->info.gpu && !batch->retrying &&
+         batch->request.options.timeout < TRUSTED_TIMEOUT_SECONDS;
+}
+
+// Runs launches until the batch is done or the executor has ended. A death counts against an image
+// or a kernel only if nothing ran in that process before it; otherwise it runs again.
+static bool run_some(Batch *batch, GError **error) {
+  Request rest = batch->request;
+  rest.launches += batch->results->len;
+  rest.count = batch->retrying ? 1 : rest.count - batch->results->len;
+  if (batch->retrying)
+    rest.options.timeout = MAX(rest.options.timeout, 1);
+  bool fresh = batch->executor->requests++ == 0;
+  WorkerStatus sent = worker_send(batch->executor->worker, protocol_pack(&rest), LOAD_SECONDS);
+  g_autoptr(RunResult) load = receive(batch, sent, rest.options.load_timeout, error);
+  if (!load || load->status != RUN_OK)
+    return load && ((batch->died && !fresh) || fail_rest(batch, load, error));
+
+  for (size_t i = 0; i < rest.count && batch->executor->worker; i++, fresh = false) {
+    g_autoptr(RunResult) result = receive(batch, WORKER_OK, rest.options.timeout, error);
+    if (!result)
+      return false;
+    batch->retrying = doubts_hang(batch, result);
+    if (!batch->retrying && (fresh || !batch->died))
+      g_ptr_array_add(batch->results, g_steal_pointer(&result));
+  }
+  return true;
+}
+
+static bool check_launch(const Launch *launch, GError **error) {
+  for (size_t i = 0; i < launch->pointer_count; i++) {
+    const LaunchPointer *pointer = &launch->pointers[i];
+    g_assert(pointer->buffer < launch->buffer_count && pointer->param < launch->param_count);
+    g_assert(pointer->at + sizeof(guint64) <= launch->params[pointer->param].size);
+  }
+  size_t room = (size_t)LAUNCH_LIMIT_GIB << 30;
+  for (size_t i = 0; i < launch->buffer_count; room -= launch->buffers[i++].size)
+    if (launch->buffers[i].size > room)
+      return wd_fail(error, WD_ERROR_INPUT,
+                     "the buffers of %s come to more than %d GiB; use smaller ones", launch->kernel,
+                     LAUNCH_LIMIT_GIB);
+  return true;
+}
+
+static GPtrArray *run_batch(Device *device, const Image *image, Request request, GError **error) {
+  g_assert(device->info.gpu == (image->kind != IMAGE_HOST));
+  request.kind = image->kind;
+  request.jit_level = image->jit_level;
+  request.code = g_bytes_get_data(image->code, &request.code_size);
+  if (request.options.load_timeout <= 0)
+    request.options.load_timeout = LOAD_SECONDS;
+  g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+  Batch batch = {.device = device, .request = request, .results = results};
+  while (results->len < request.count) {
+    batch.executor = pool_take(device->pool, image, batch.retrying, NULL, error);
+    if (!batch.executor)
+      return NULL;
+    bool ran = run_some(&batch, error);
+    pool_return(device->pool, batch.executor);
+    if (!ran)
+      return NULL;
+  }
+  return g_steal_pointer(&results);
+}
+
+GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
+                      const RunOptions *options, GError **error) {
+  for (size_t i = 0; i < count; i++)
+    if (!check_launch(&launches[i], error))
+      return NULL;
+  return run_batch(device, image,
+                   (Request){.options = *options, .launches = launches, .count = count}, error);
+}
+
+bool device_parameters(Device *device, const Image *image, const char *kernel, GArray **sizes,
+                       GError **error) {
+  *sizes = NULL;
+  const Request request = {.describe = true, .launches = &(Launch){.kernel = kernel}, .count = 1};
+  g_autoptr(GPtrArray) results = run_batch(device, image, request, error);
+  if (!results)
+    return false;
+  const RunResult *result = results->pdata[0];
+  if (result->outputs->len) {
+    size_t size;
+    const void *data = g_bytes_get_data(result->outputs->pdata[0], &size);
+    *sizes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(size_t)), data,
+                                 (guint)(size / sizeof(size_t)));
+  }
+  return true;
+}

@@ -1,0 +1,248 @@
+// The executors of one Device.
+#include "harness/device/pool.h"
+
+#include "harness/base/error.h"
+#include "harness/base/process.h"
+#include "harness/device/protocol.h"
+
+enum {
+  CUBIN_SLOTS = 3,
+  SLOTS = CUBIN_SLOTS + 4,
+  STUCK_MICROSECONDS = 250000,
+  START_SECONDS = 120,
+  FINISH_SECONDS = 10,
+  REQUESTS_PER_PROCESS = 10000, // Bounds whatever the driver leaks.
+};
+
+typedef struct {
+  Executor executor;
+  bool taken;
+  bool retired; // The GPU had no room for another context.
+} Slot;
+
+struct Pool {
+  bool gpu;
+  int gpu_index;
+  GStrv wrapper;
+  GMutex lock;       // For all below.
+  GCond returned[2]; // By whether the waiter has PTX.
+  Slot slots[SLOTS];
+  const Slot *leader; // The slot that cubins are waiting for, and since when it is taken.
+  gint64 leader_since;
+  int running;
+  double seconds, jit_seconds;
+  GString *wrapper_log;
+};
+
+Pool *pool_new_cpu(void) {
+  Pool *pool = g_new0(Pool, 1);
+  g_mutex_init(&pool->lock);
+  g_cond_init(&pool->returned[0]);
+  g_cond_init(&pool->returned[1]);
+  pool->wrapper_log = g_string_new(NULL);
+  return pool;
+}
+
+Pool *pool_new_gpu(const char *const *wrapper, int gpu_index) {
+  Pool *pool = pool_new_cpu();
+  pool->gpu = true;
+  pool->gpu_index = gpu_index;
+  pool->wrapper = g_strdupv((char **)wrapper);
+  for (int i = CUBIN_SLOTS; i < SLOTS; i++)
+    pool->slots[i].executor.jit = true;
+  return pool;
+}
+
+void pool_free(Pool *pool) {
+  pool_rest(pool);
+  g_strfreev(pool->wrapper);
+  g_string_free(pool->wrapper_log, TRUE);
+  g_cond_clear(&pool->returned[0]);
+  g_cond_clear(&pool->returned[1]);
+  g_mutex_clear(&pool->lock);
+  g_free(pool);
+}
+
+// Starting and stopping
+
+void pool_stop(Pool *pool, Executor *executor, char **words, int *signal) {
+  if (!executor->worker)
+    return;
+  g_autofree char *said = NULL;
+  int ignored;
+  if (pool->wrapper)
+    worker_finish(executor->worker, FINISH_SECONDS);
+  if (pool->wrapper || words)
+    said = worker_last_words(executor->worker, signal ? signal : &ignored);
+  double seconds = worker_stop(g_steal_pointer(&executor->worker));
+  executor->requests = 0;
+
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  pool->running--;
+  pool->seconds += seconds;
+  pool->jit_seconds += executor->jit ? seconds : 0;
+  const char *printed = pool->wrapper && said ? strchr(said, '\n') : NULL;
+  if (printed)
+    g_string_append_printf(pool->wrapper_log, "%s\n", printed + 1);
+  if (words)
+    *words = g_steal_pointer(&said);
+}
+
+static Worker *spawn(const Pool *pool, const char *preload, GError **error) {
+  g_autofree char *index = g_strdup_printf("%d", pool->gpu_index);
+  g_autofree char *library = preload ? g_strconcat("LD_PRELOAD=", preload, NULL) : NULL;
+  const char *backend = !pool->gpu ? "cpu" : pool->wrapper ? "gpu-plain" : "gpu";
+  const char *gpu_env[] = {"CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
+                           "CUDA_FORCE_PTX_JIT=0", NULL};
+  const char *cpu_env[] = {"ASAN_OPTIONS=detect_leaks=0", "UBSAN_OPTIONS=halt_on_error=1", library,
+                           NULL};
+  return worker_start_under((const char *const *)pool->wrapper,
+                            (const char *[]){"--executor", backend, index, NULL},
+                            pool->gpu ? gpu_env : cpu_env, error);
+}
+
+static bool read_greeting(GVariant *greeting, DeviceInfo *info, GError **error) {
+  int code;
+  const char *problem;
+  g_variant_get(greeting, "(im&simsmsms)", &code, &problem, NULL, NULL, NULL, NULL);
+  if (problem)
+    return wd_fail(error, (WdErrorCode)code, "%s", problem);
+  if (info)
+    g_variant_get(greeting, PROTOCOL_GREETING, NULL, NULL, &info->gpu_count, &info->name,
+                  &info->arch, &info->driver);
+  return true;
+}
+
+static bool start(Pool *pool, Executor *executor, const char *preload, DeviceInfo *info,
+                  GError **error) {
+  executor->worker = spawn(pool, preload, error);
+  if (!executor->worker)
+    return false;
+  g_mutex_lock(&pool->lock);
+  pool->running++;
+  g_mutex_unlock(&pool->lock);
+
+  g_autoptr(GVariant) greeting = NULL;
+  WorkerStatus status =
+      worker_receive(executor->worker, PROTOCOL_GREETING, START_SECONDS, &greeting);
+  if (status == WORKER_OK && read_greeting(greeting, info, error))
+    return true;
+  g_autofree char *words = NULL;
+  pool_stop(pool, executor, status == WORKER_DIED ? &words : NULL, NULL);
+  if (status == WORKER_INTERRUPTED)
+    wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  else if (status != WORKER_OK)
+    wd_fail(error, WD_ERROR_MACHINE, "the process that runs kernels did not start: %s",
+            words ? words : "it gave no answer");
+  return false;
+}
+
+// Lending
+
+static bool suits(const Slot *slot, bool fresh) { return (slot->executor.worker == NULL) == fresh; }
+
+// A free slot of the right sort, or of the other sort if all of its own are retired. One that is
+// running is best, unless it would have to be replaced.
+static Slot *free_slot(Pool *pool, bool jit, bool fresh) {
+  bool own = false;
+  for (const Slot *slot = pool->slots; slot < pool->slots + SLOTS; slot++)
+    own |= slot->executor.jit == jit && !slot->retired;
+  Slot *best = NULL;
+  for (Slot *slot = pool->slots; slot < pool->slots + SLOTS; slot++)
+    if (!slot->taken && !slot->retired && (!own || slot->executor.jit == jit) &&
+        (!best || (suits(slot, fresh) && !suits(best, fresh))))
+      best = slot;
+  return best;
+}
+
+static Slot *await_slot(Pool *pool, bool jit, bool fresh) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  while (!process_interrupted()) {
+    gint64 now = g_get_monotonic_time();
+    bool may = jit || !pool->leader || now - pool->leader_since > STUCK_MICROSECONDS;
+    Slot *slot = may ? free_slot(pool, jit, fresh) : NULL;
+    if (slot) {
+      slot->taken = true;
+      if (!jit) {
+        pool->leader = slot;
+        pool->leader_since = now;
+      }
+      return slot;
+    }
+    g_cond_wait_until(&pool->returned[jit], &pool->lock, now + STUCK_MICROSECONDS / 4);
+  }
+  return NULL;
+}
+
+// A GPU in exclusive mode, or one short of memory, makes do with the executors that it has.
+static bool retire(Pool *pool, Slot *slot) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  slot->retired = pool->gpu && pool->running > 0;
+  return slot->retired;
+}
+
+Executor *pool_take(Pool *pool, const Image *image, bool fresh, DeviceInfo *info, GError **error) {
+  for (;;) {
+    Slot *slot = pool->gpu ? await_slot(pool, image->kind == IMAGE_PTX, fresh) : g_new0(Slot, 1);
+    if (!slot) {
+      wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+      return NULL;
+    }
+    if (fresh)
+      pool_stop(pool, &slot->executor, NULL, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (slot->executor.worker || start(pool, &slot->executor, image->preload, info, &cause))
+      return &slot->executor;
+    bool others = retire(pool, slot);
+    pool_return(pool, &slot->executor);
+    if (!others) {
+      g_propagate_error(error, g_steal_pointer(&cause));
+      return NULL;
+    }
+  }
+}
+
+void pool_return(Pool *pool, Executor *executor) {
+  Slot *slot = (Slot *)executor;
+  if (!pool->gpu || executor->requests >= REQUESTS_PER_PROCESS)
+    pool_stop(pool, executor, NULL, NULL);
+  if (!pool->gpu) {
+    g_free(slot);
+    return;
+  }
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  slot->taken = false;
+  if (pool->leader == slot)
+    pool->leader = NULL;
+  g_cond_signal(&pool->returned[0]);
+  g_cond_signal(&pool->returned[1]);
+}
+
+// Accounts
+
+double pool_rest(Pool *pool) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  for (Slot *slot = pool->slots; slot < pool->slots + SLOTS; slot++) {
+    if (slot->taken)
+      continue;
+    slot->taken = true;
+    g_mutex_unlock(&pool->lock);
+    pool_stop(pool, &slot->executor, NULL, NULL);
+    g_mutex_lock(&pool->lock);
+    slot->taken = false;
+  }
+  return pool->seconds;
+}
+
+double pool_jit_seconds(Pool *pool) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  return pool->jit_seconds;
+}
+
+char *pool_take_wrapper_log(Pool *pool) {
+  pool_rest(pool);
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
+  char *log = g_strdup(pool->wrapper_log->str);
+  g_string_truncate(pool->wrapper_log, 0);
+  return log;
+}

@@ -1,0 +1,35 @@
+// A Device's executors: who uses which, starting and stopping them, and the CPU time they take.
+//
+// On the CPU each caller gets a new one. On the GPU they are kept. Cubins go through one at a time,
+// as contexts that take turns slow each other, but a spare steps in while that one is stuck. PTX
+// has executors of its own, so that nothing queues behind the driver's compiler.
+#pragma once
+
+#include "harness/base/worker.h"
+#include "harness/device/device.h"
+
+typedef struct Pool Pool;
+
+typedef struct {
+  Worker *worker;
+  unsigned requests; // How many this process has been sent. The user counts them.
+  bool jit;
+} Executor;
+
+// `wrapper` may be NULL.
+Pool *pool_new_gpu(const char *const *wrapper, int gpu_index);
+Pool *pool_new_cpu(void);
+void pool_free(Pool *pool);
+
+// Waits for an executor that suits the image, and starts it if need be. A `fresh` one is always
+// started, and describes the GPU in `info` unless that is NULL.
+Executor *pool_take(Pool *pool, const Image *image, bool fresh, DeviceInfo *info, GError **error);
+void pool_return(Pool *pool, Executor *executor);
+// Ends a taken executor's process. With `words`, it is ending by itself and they are
+// worker_last_words.
+void pool_stop(Pool *pool, Executor *executor, char **words, int *signal);
+
+// These are device_rest, device_jit_seconds and device_take_wrapper_log.
+double pool_rest(Pool *pool);
+double pool_jit_seconds(Pool *pool);
+char *pool_take_wrapper_log(Pool *pool);

@@ -1,0 +1,129 @@
+// The GPU device on a real GPU. It needs a driver and no other file. With -m perf it also measures.
+#include "harness/base/process.h"
+#include "harness/base/scratch.h"
+#include "tests/device/kernels_ptx.h"
+#include "tests/device/scenarios.h"
+#include <time.h>
+
+enum { USERS = 16, MODULES_EACH = 20, KERNELS = 32 };
+
+static bool open_gpu(Rig *rig) {
+  g_autoptr(GError) error = NULL;
+  *rig = (Rig){device_open(DEVICE_GPU, 0, &error),
+               {IMAGE_PTX, g_bytes_new_static(KERNELS_PTX, strlen(KERNELS_PTX)), -1, NULL}};
+  if (error)
+    g_test_skip(error->message);
+  return !error;
+}
+
+static void test_jit_levels(const Rig *rig) {
+  const DeviceInfo *info = device_info(rig->device);
+  g_test_message("%s, %s, driver %s", info->name, info->arch, info->driver);
+  Rig at_level = *rig;
+  for (at_level.image.jit_level = 0; at_level.image.jit_level <= 4; at_level.image.jit_level++) {
+    g_autoptr(GPtrArray) results = RUN(&at_level, PATIENT, CALL("load_at", 0));
+    expect_copy(results, 0);
+    g_test_message("level %d: %d registers", at_level.image.jit_level,
+                   expect(results, 0, RUN_OK, NULL)->registers);
+  }
+}
+
+static void test_memcheck(const Rig *rig) {
+  const char *wrapper[] = {
+      "compute-sanitizer", "--report-api-errors", "no", "--padding", "64", NULL};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Device) device = device_open_under(wrapper, 0, &error);
+  g_autofree char *start_log = device ? device_take_wrapper_log(device) : NULL;
+  if (!device || !strstr(start_log, " 0 errors")) {
+    g_test_skip(device ? start_log : error->message);
+    return;
+  }
+  const Rig checked = {device, rig->image};
+  g_autoptr(GPtrArray) good = RUN(&checked, PATIENT, CALL("load_at", 0));
+  expect_copy(good, 0);
+  g_autofree char *clean_log = device_take_wrapper_log(device);
+  g_assert_nonnull(strstr(clean_log, " 0 errors"));
+  g_ptr_array_unref(RUN(&checked, PATIENT, CALL("load_at", 1)));
+  g_autofree char *log = device_take_wrapper_log(device);
+  g_test_message("%s", log);
+  g_assert_nonnull(strstr(log, "Invalid __global__ read"));
+}
+
+// Speed
+
+static const char *measured_kernel;
+
+// Each launch has four buffers: 10 KB in and 20 KB out.
+static void *send_modules(void *rig) {
+  static const guint8 more_input[9 << 10];
+  Call call;
+  Launch launches[KERNELS];
+  launches[0] = call_of(&call, measured_kernel, g_str_equal(measured_kernel, "say") ? THREADS : 0);
+  call.buffers[2] = (LaunchBuffer){.data = more_input, .size = sizeof more_input};
+  call.buffers[3] = (LaunchBuffer){.size = 19 << 10, .output = true};
+  launches[0].buffer_count = 4;
+  for (int i = 1; i < KERNELS; i++)
+    launches[i] = launches[0];
+  for (int i = 0; i < MODULES_EACH; i++) {
+    g_autoptr(GPtrArray) results = run_all(rig, launches, KERNELS, PATIENT);
+    expect(results, KERNELS - 1, RUN_OK, NULL);
+  }
+  return NULL;
+}
+
+// A cubin from the ptxas on PATH, so that the driver's compiler is not measured too.
+static GBytes *assemble(const char *arch) {
+  g_autoptr(Scratch) scratch = scratch_new(NULL);
+  const char *cubin = scratch_path(scratch, "kernels.cubin");
+  const char *argv[] = {"ptxas", "-arch",
+                        arch,    "-o",
+                        cubin,   scratch_write(scratch, "kernels.ptx", KERNELS_PTX, -1, NULL),
+                        NULL};
+  process_result_free(process_run(&(ProcessSpec){.argv = argv}, NULL));
+  char *code;
+  size_t size;
+  return g_file_get_contents(cubin, &code, &size, NULL) ? g_bytes_new_take(code, size) : NULL;
+}
+
+static void measure(const Rig *rig, const char *kernel) {
+  measured_kernel = kernel;
+  double before = device_rest(rig->device);
+  g_ptr_array_unref(RUN(rig, PATIENT, CALL("load_at", 0)));
+  double started = device_rest(rig->device), start_cost = started - before;
+  g_ptr_array_unref(RUN(rig, PATIENT, CALL("load_at", 0)));
+
+  clock_t own = clock();
+  g_test_timer_start();
+  in_threads(USERS, send_modules, rig);
+  double launches = USERS * MODULES_EACH * KERNELS, rate = launches / g_test_timer_elapsed();
+  double caller = (double)(clock() - own) / CLOCKS_PER_SEC;
+  double executor = device_rest(rig->device) - started - start_cost;
+  g_test_maximized_result(rate,
+                          "%s: %.0f launches/s; CPU per launch: executor %.0f us, caller %.0f us; "
+                          "CPU to start an executor: %.2f s",
+                          kernel, rate, executor / launches * 1e6, caller / launches * 1e6,
+                          start_cost);
+}
+
+static void test_speed(const Rig *rig) {
+  g_autoptr(GBytes) cubin = assemble(device_info(rig->device)->arch);
+  if (!cubin) {
+    g_test_skip("no ptxas for this GPU is on PATH");
+    return;
+  }
+  const Rig assembled = {rig->device, {.kind = IMAGE_CUBIN, .code = cubin}};
+  measure(&assembled, "load_at");
+  measure(&assembled, "say");
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1 && g_str_equal(argv[1], "--executor"))
+    return device_executor_main(argc, argv);
+  g_test_init(&argc, &argv, NULL);
+  add_scenarios("gpu", open_gpu, true);
+  add_rig_test("gpu", "jit-levels", open_gpu, test_jit_levels);
+  add_rig_test("gpu", "memcheck", open_gpu, test_memcheck);
+  if (g_test_perf())
+    add_rig_test("gpu", "speed", open_gpu, test_speed);
+  return g_test_run();
+}
