@@ -1,26 +1,58 @@
+# See docs/building.md. STATIC=1 links in every library but libc and libm.
 BUILD ?= build
-CFLAGS ?= -O2 -g
+PREFIX ?= /usr/local
+CFLAGS ?= -g
+VERSION := $(shell sed -n 's/.*WARPDIFF_VERSION "\(.*\)"/\1/p' harness/base/version.h)
+DIST = warpdiff-$(VERSION)-linux-$(shell uname -m)
+
 PACKAGES = glib-2.0 sqlite3 yaml-0.1
-WARNINGS = -Wall -Wextra -Wconversion
-COMPILE = -std=c11 -D_GNU_SOURCE -ffp-contract=off -I. $(WARNINGS) \
+COMPILE := -std=c11 -D_GNU_SOURCE -ffp-contract=off -I. -Wall -Wextra -Wconversion \
   $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lm -ldl -pthread
+OPTIMISE = -O2
+$(BUILD)/generators/%.o: OPTIMISE = -O3
+LIBC = -lm -ldl -pthread
+ARCHIVES = -Wl,-Bstatic $(filter-out $(LIBC),$(shell pkg-config --static --libs $(PACKAGES))) -Wl,-Bdynamic
+LIBS = $(if $(filter 1,$(STATIC)),$(ARCHIVES),$(shell pkg-config --libs $(PACKAGES))) $(LIBC)
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 
-CLI = $(wildcard harness/cli/*.c)
-CORE = $(filter-out $(CLI),$(wildcard generators/*/*.c harness/*/*.c))
+CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
+CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c harness/*/*.c)))
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+DATA = $(wildcard configs corpus docs README.md LICENSE)
 
-$(BUILD)/warpdiff: $(CLI:%.c=$(BUILD)/%.o) $(BUILD)/libwarpdiff.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+.PHONY: all units test lint bench install dist clean FORCE
+all: $(BUILD)/warpdiff
+units: $(UNITS)
+test: all units
+	@python3 tests/run.py --build $(BUILD)
+lint:
+	@scripts/lint.sh $(COMPILE)
+bench: all
+	@WARPDIFF=$(abspath $(BUILD))/warpdiff scripts/bench.sh
+install: all
+	install -D $(BUILD)/warpdiff "$(DESTDIR)$(PREFIX)/bin/warpdiff"
+	install -d "$(DESTDIR)$(PREFIX)/share/warpdiff"
+	cp -R $(DATA) "$(DESTDIR)$(PREFIX)/share/warpdiff"
+dist: $(BUILD)/warpdiff-static
+	rm -f $(BUILD)/warpdiff-*.tar.gz
+	tar -czf $(BUILD)/$(DIST).tar.gz --owner=0 --group=0 \
+	  --transform 's,^warpdiff-static$$,bin/warpdiff,;s,^,$(DIST)/,' $(DATA) -C $(BUILD) warpdiff-static
+clean:
+	rm -rf $(BUILD)
 
-$(BUILD)/libwarpdiff.a: $(CORE:%.c=$(BUILD)/%.o)
+$(BUILD)/warpdiff: $(CLI) $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
+	$(LINK) $(LIBS)
+$(BUILD)/warpdiff-static: $(CLI) $(BUILD)/libwarpdiff.a
+	$(LINK) -s $(ARCHIVES) $(LIBC)
+$(UNITS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
+	$(LINK) $(LIBS)
+$(BUILD)/libwarpdiff.a: $(CORE)
 	rm -f $@ && $(AR) qcs $@ $^
-
-$(UNITS): %: %.o $(BUILD)/libwarpdiff.a
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
-
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(COMPILE) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(COMPILE) $(OPTIMISE) $(CFLAGS) -MMD -MP -c -o $@ $<
+# Changes when STATIC does, so that programs are linked again.
+$(BUILD)/linked-with: FORCE
+	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
 
 -include $(wildcard $(BUILD)/*/*/*.d)

@@ -1,0 +1,8 @@
+source: trap-then-barrier.cu
+kernel: k
+grid: 1
+block: 32
+args:
+  - {name: in, type: u64, count: 256, fill: [0x20]}
+  - {name: out, type: u64, count: 256, fill: 0, output: true}
+verdict: agree

@@ -1,0 +1,83 @@
+"""Installing and packaging, and the test runner's own counting."""
+
+import re
+import subprocess
+import sys
+import unittest
+
+from support import ROOT, WARPDIFF, WarpdiffTest, needs
+
+
+def output(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@needs("make", "readelf")
+@unittest.skipUnless((WARPDIFF.parent / "libwarpdiff.a").exists(), "needs a build folder")
+class PackageTest(WarpdiffTest):
+    def make(self, *args):
+        """Runs make without rebuilding anything that other tests are using."""
+        build = WARPDIFF.parent
+        build = build.relative_to(ROOT) if build.is_relative_to(ROOT) else build
+        kept = [f"--old-file={build}/{name}" for name in ("warpdiff", "libwarpdiff.a")]
+        output("make", "-s", "-C", ROOT, f"BUILD={build}", *kept, *args)
+
+    def test_install(self):
+        prefix = self.folder / "my tools"
+        self.make("install", f"PREFIX={prefix}")
+        self.assertIn("warpdiff", output(prefix / "bin/warpdiff", "--version"))
+        self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
+
+    def test_dist_needs_only_the_c_library(self):
+        self.make("dist")
+        [archive] = WARPDIFF.parent.glob("warpdiff-*.tar.gz")
+        output("tar", "-xf", archive, "-C", self.folder, "--strip-components=1")
+        binary = self.folder / "bin/warpdiff"
+        self.assertEqual(output(binary, "--version"), self.warpdiff("--version").stdout)
+        needed = set(re.findall(r"NEEDED.*\[(\w+)", output("readelf", "-d", binary)))
+        self.assertEqual(needed - {"libm", "libdl", "libpthread", "ld"}, {"libc"})
+        self.assertTrue((self.folder / "corpus/min-of-negated.yaml").is_file())
+
+
+SAMPLE = """
+import unittest
+class Plain(unittest.TestCase):
+    def test_passes(self): pass
+    def test_skips(self): self.skipTest("no moon")
+    def test_fails_twice(self):
+        for n in 1, 2:
+            with self.subTest(n): self.fail("wrong")
+class Shared(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): raise OSError("no set-up")
+    def test_never_runs(self): pass
+"""
+
+
+class RunnerTest(WarpdiffTest):
+    def run_tests(self, *words):
+        folders = ["--tests", self.folder / "tests", "--build", self.folder / "build"]
+        command = [sys.executable, ROOT / "tests/run.py", *folders, *words]
+        result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        return result.returncode, result.stdout.splitlines()
+
+    def test_every_way_to_fail_is_counted(self):
+        self.write("tests/e2e/test_sample.py", SAMPLE)
+        self.write("tests/e2e/test_broken.py", "import no_such_module")
+        self.write("tests/unit/test_unbuilt.c", "")
+        for name, script in {
+            "fine": "echo 1..2; echo ok 1 /a; echo 'ok 2 /b # SKIP no GPU'",
+            "fails": "echo 1..1; echo not ok 1 /c; exit 1",
+            "crashes": "echo 1..1; echo ok 1 /d; kill -KILL $$",
+            "quits": "echo 1..2; echo ok 1 /e",
+        }.items():
+            self.write(f"tests/unit/test_{name}.c", "")
+            self.write(f"build/tests/unit/test_{name}", f"#!/bin/sh\n{script}\n").chmod(0o755)
+
+        status, lines = self.run_tests()
+        self.assertEqual((status, lines[-1]), (1, "4 passed, 7 failed, 2 skipped"))
+        self.assertIn("skipped /b: no GPU", lines)
+        self.assertIn("skipped test_sample.Plain.test_skips: no moon", lines)
+        status, lines = self.run_tests("fine", "passes")
+        self.assertEqual((status, lines[-1]), (0, "2 passed, 0 failed, 1 skipped"))
+        self.assertEqual(self.run_tests("nothing-like-it")[0], 1)
