@@ -1,6 +1,7 @@
 # Installs what is missing on Debian and Ubuntu. The other scripts source this file.
 # shellcheck shell=bash
 
+# shellcheck disable=SC2034 # The scripts that source this file use it.
 BUILD_PACKAGES=(gcc g++ make pkg-config libglib2.0-dev libsqlite3-dev libyaml-dev)
 
 is_installed() {
@@ -60,5 +61,3 @@ want() {
   ((${#offered[@]})) || return 0
   (need "${offered[@]}") || echo "Going on without them." >&2
 }
-
-need_build_packages() { need "${BUILD_PACKAGES[@]}" "$@"; }

@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
-need_build_packages
+need "${BUILD_PACKAGES[@]}"
 want clang
 echo "Building build/warpdiff" >&2
 make -s -j"$(nproc)"

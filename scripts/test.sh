@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/packages.sh
 
-need_build_packages python3 python3-pip git
+need "${BUILD_PACKAGES[@]}" python3 python3-pip git
 want clang libclang-rt-dev clang-{14,16,19,22} libclang-rt-{14,16,19,22}-dev cvise cmake
 echo "Building build/warpdiff and the unit tests" >&2
 make -s -j"$(nproc)" all units

@@ -33,16 +33,27 @@ static void *refuse(const Reader *r, guint line, const char *format, ...) {
   return NULL;
 }
 
+static guint line_at(const Reader *r, size_t offset) {
+  guint line = 1;
+  for (size_t i = 0; i < MIN(offset, r->input->len); i++)
+    line += r->input->str[i] == '\n';
+  return line;
+}
+
 static void refuse_syntax(const Reader *r) {
   const yaml_parser_t *p = &r->parser;
   guint line = (guint)p->problem_mark.line + 1;
+  int next = p->buffer.pointer < p->buffer.last ? *p->buffer.pointer : 0;
+  const char *odd_space = strstr(r->input->str, "\u00a0");
   if (p->error == YAML_READER_ERROR) {
-    for (size_t i = 0; i < MIN(p->problem_offset, r->input->len); i++)
-      line += r->input->str[i] == '\n';
-    refuse(r, line, "not text (%s); save the file as UTF-8", p->problem);
-  } else if (p->encoding == YAML_UTF8_ENCODING && p->buffer.pointer < p->buffer.last &&
-             *p->buffer.pointer == '\t') {
+    refuse(r, line_at(r, p->problem_offset), "not text (%s); save the file as UTF-8", p->problem);
+  } else if (next == '\t') {
     refuse(r, line, "YAML does not allow a tab here; indent with spaces");
+  } else if (next && strchr("`@%", next) && p->error == YAML_SCANNER_ERROR) {
+    refuse(r, line, "YAML does not allow %c here; remove it or put the value in quotes", next);
+  } else if (odd_space) {
+    refuse(r, line, "not valid YAML, and line %u has a no-break space; make it a plain one",
+           line_at(r, (size_t)(odd_space - r->input->str)));
   } else if (p->context) {
     refuse(r, line, "not valid YAML: %s %s that starts on line %zu", p->problem, p->context,
            p->context_mark.line + 1);

@@ -101,6 +101,8 @@ static void test_bad_yaml(void) {
   refused("builds: [a,\n  b\njobs: 1", "that starts on line 1");
   refused("jobs: 1\n# caf\xe9 noir\n", "c.yaml:2: not text");
   refused("jobs: 1\n---\nbatch: 1", "c.yaml:2: a second document");
+  refused("```yaml\njobs: 1", "c.yaml:1: YAML does not allow ` here");
+  refused("jobs:\u00a0 1\nbatch: 2", "line 1 has a no-break space");
   refused("builds: &a [*a]", "*a has no &a");
   refused("arch: \"sm_90\\0\"", "NUL");
   refused("[a]: b", "a key must be a plain word");
