@@ -51,6 +51,8 @@ $(BUILD)/libwarpdiff.a: $(CORE)
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(OPTIMISE) $(CFLAGS) -MMD -MP -c -o $@ $<
+# The assembler embeds these, so the compiler does not list them.
+$(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
