@@ -13,6 +13,8 @@
 // Each row declares cmd_NAME and lists it in --help.
 // clang-format off
 #define COMMANDS(ROW) \
+  ROW(doctor, "Show the GPUs and toolchains found, and what is missing") \
+  ROW(toolchains, "List, install, add or remove compiler versions") \
   ROW(help, "Show this list, or a command's options and examples")
 // clang-format on
 

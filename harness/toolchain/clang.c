@@ -44,14 +44,21 @@ static void add_target(const Stage *stage, GStrvBuilder *arguments) {
 static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, GError **error) {
   static const char *const names[] = {"cuda_runtime.h", "cuda.h", "device_launch_parameters.h",
                                       "vector_types.h", NULL};
+  // clang includes these, which new or partial toolkits lack and kernels seldom need.
+  static const char *const absent[] = {"texture_fetch_functions.h", "curand_mtgp32_kernel.h", NULL};
   if (stage->options->directory)
     flags_add_printf(arguments, "-I%s", stage->options->directory);
   if (headers == HEADERS_REAL) {
     stage_add_cuda_headers(stage, arguments, "-isystem");
-    g_strv_builder_add_many(arguments, "-include", "__clang_cuda_runtime_wrapper.h", NULL);
-  } else if (headers == HEADERS_STAND_IN) {
+    if (toolchain_compare_versions(stage->step->tool->version, "16") < 0) // Needs CUDA 11's types.
+      g_strv_builder_add(arguments, "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__");
+    g_strv_builder_add_many(arguments, "-idirafter", "absent", "-include",
+                            "__clang_cuda_runtime_wrapper.h", NULL);
+    return stage_write_headers(stage, "absent", absent, "", error);
+  }
+  if (headers == HEADERS_STAND_IN) {
     g_strv_builder_add_many(arguments, "-isystem", "stand-in", "-include", names[0], NULL);
-    return stage_write_stand_in(stage, names, clang_stand_in, error);
+    return stage_write_headers(stage, "stand-in", names, clang_stand_in, error);
   }
   return true;
 }

@@ -49,6 +49,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 // without addresses, paths, line numbers, or the names of registers and kernels.
 char *compiled_signature(const Compiled *compiled);
 
+// Has a compiler or an assembler build a trivial kernel by itself. If it cannot, the error says
+// why.
+bool compile_prove(const Toolchain *tool, GError **error);
+
 // The machine code of a cubin, from nvdisasm. WD_ERROR_UNTESTED if none here can read the image.
 char *compile_disassemble(const Toolchains *set, const Image *image, GError **error);
 

@@ -141,3 +141,7 @@ void toolchain_free(Toolchain *tool) {
   g_free(tool->libdevice);
   g_free(tool);
 }
+
+int version_order(const void *a, const void *b) {
+  return toolchain_compare_versions(*(char *const *)a, *(char *const *)b);
+}

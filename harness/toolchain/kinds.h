@@ -27,6 +27,8 @@ bool spec_admits(const ToolchainSpec *spec, const char *version);
 
 // "nvrtc@12.4" for version 12.4.127.
 char *kind_short_name(ToolchainKind kind, const char *version);
+// For sorting an array of versions.
+int version_order(const void *a, const void *b);
 // 1204 for 12.4.127.
 int version_release(const char *version);
 // The newest PTX ISA of a CUDA release: 84 for 1204.

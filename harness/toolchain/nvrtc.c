@@ -140,7 +140,8 @@ bool stage_nvrtc(Stage *stage, GError **error) {
                                           "climits",  "float.h",  "cfloat",   "math.h",  "cmath",
                                           "stdio.h",  "cstdio",   "stdlib.h", "cstdlib", "string.h",
                                           "cstring",  "assert.h", "cassert",  NULL};
-  if (stage->options->headers && !stage_write_stand_in(stage, c_headers, nvrtc_stand_in, error))
+  if (stage->options->headers &&
+      !stage_write_headers(stage, "stand-in", c_headers, nvrtc_stand_in, error))
     return false;
   g_auto(GStrv) options = list_options(stage);
   stage_record(stage, (const char *const *)options);

@@ -155,3 +155,14 @@ void search_identify(GPtrArray *found) {
       describe(tool);
   }
 }
+
+GStrv search_kept(const char *folders, const ToolchainSpec *spec) {
+  g_autofree char *home = search_home("");
+  g_autofree char *pattern = g_strdup_printf("%s/%s@*", folders, toolchain_kind_name(spec->kind));
+  g_auto(GStrv) paths = search_glob(home, pattern);
+  g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+  for (char **path = paths; *path; path++)
+    if (spec_admits(spec, strrchr(*path, '@') + 1))
+      g_strv_builder_add(kept, *path);
+  return g_strv_builder_end(kept);
+}

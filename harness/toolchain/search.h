@@ -28,3 +28,5 @@ char *search_root_of(const char *path);
 // A folder in WARPDIFF_HOME: "toolchains" holds one KIND@VERSION folder for each install, and
 // "added" one link for each program or library that was added.
 char *search_home(const char *folder);
+// The paths in such folders whose names a spec admits.
+GStrv search_kept(const char *folders, const ToolchainSpec *spec);

@@ -6,6 +6,7 @@
 
 enum { LEAST_FREE_BYTES = 1 << 20 };
 
+// Huge pages for the heap make NVRTC and ptxas a few percent faster.
 const char stage_allocator_settings[] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
 
 const char *stage_arch_number(const char *arch) { return arch + strcspn(arch, G_CSET_DIGITS); }
@@ -26,12 +27,12 @@ GBytes *stage_read(Stage *stage, const char *name) {
   return size ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
 }
 
-bool stage_write_stand_in(Stage *stage, const char *const *names, const char *text,
-                          GError **error) {
-  mkdir(scratch_path(stage->scratch, "stand-in"), 0700);
+bool stage_write_headers(Stage *stage, const char *folder, const char *const *names,
+                         const char *text, GError **error) {
+  mkdir(scratch_path(stage->scratch, folder), 0700);
   g_autofree char *forward = g_strdup_printf("#include \"%s\"\n", names[0]);
   for (const char *const *name = names; *name; name++) {
-    g_autofree char *path = g_build_filename("stand-in", *name, NULL);
+    g_autofree char *path = g_build_filename(folder, *name, NULL);
     if (!scratch_write(stage->scratch, path, name == names ? text : forward, -1, error))
       return false;
   }

@@ -37,9 +37,10 @@ void stage_record(Stage *stage, const char *const *arguments);
 bool stage_judge(Stage *stage, ProcessEnd end, int code, const char *log, GError **error);
 // A file that the tool wrote, or NULL if it is missing or empty.
 GBytes *stage_read(Stage *stage, const char *name);
-// Fills the folder "stand-in" in the scratch: `text` under the first of `names`, and under the
+// Fills a folder in the scratch: `text` under the first of `names`, and under the
 // others a line that includes it.
-bool stage_write_stand_in(Stage *stage, const char *const *names, const char *text, GError **error);
+bool stage_write_headers(Stage *stage, const char *folder, const char *const *names,
+                         const char *text, GError **error);
 // Adds the CUDA headers, each folder after `option`.
 void stage_add_cuda_headers(const Stage *stage, GStrvBuilder *arguments, const char *option);
 
