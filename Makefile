@@ -53,8 +53,6 @@ $(BUILD)/%.o: %.c
 	$(CC) $(COMPILE) $(OPTIMISE) $(CFLAGS) -MMD -MP -c -o $@ $<
 # The assembler embeds these, so the compiler does not list them.
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
-# These hold headers by .incbin, which -MMD does not see.
-$(BUILD)/harness/toolchain/clang.o $(BUILD)/harness/toolchain/nvrtc.o: $(wildcard harness/toolchain/*.cuh)
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@

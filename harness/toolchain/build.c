@@ -70,9 +70,9 @@ static const char *find_bar(const char *text) {
 }
 
 static bool fail_to_parse(const char *text, const char *cause, GError **error) {
-  return wd_fail(error, WD_ERROR_INPUT,
-                 "bad build \"%s\": %s; write one like \"nvrtc --fmad=false | ptxas -O3\"", text,
-                 cause);
+  wd_fail(error, WD_ERROR_INPUT,
+          "bad build \"%s\": %s; write one like \"nvrtc --fmad=false | ptxas -O3\"", text, cause);
+  return false;
 }
 
 static bool split_side(const char *text, const char *part, Side *side, GError **error) {
@@ -135,7 +135,7 @@ static bool parse_sides(const Toolchains *set, const char *text, Side *front, Si
       (*bar && !split_side(text, bar + 1, back, error)) || !check_sides(text, front, back, error))
     return false;
   front->tools = toolchains_select(set, front->words[0], error);
-  if (!front->tools || !*bar || g_ascii_strcasecmp(back->words[0], "ptxas") == 0)
+  if (!front->tools || !back->words || g_ascii_strcasecmp(back->words[0], "ptxas") == 0)
     return front->tools != NULL;
   back->tools = toolchains_select(set, back->words[0], error);
   return back->tools != NULL;

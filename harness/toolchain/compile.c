@@ -14,11 +14,13 @@ static void add_nvcc_directory(Stage *stage, GStrvBuilder *arguments) {
   flags_add_printf(arguments, "-I%s", linked ? "source-folder" : folder);
 }
 
-static bool stage_nvcc(Stage *stage, GError **error) {
+static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
   g_strv_builder_add_many(arguments, stage->to_ptx ? "-ptx" : "-cubin",
                           stage->to_ptx ? NULL : "--keep", NULL);
   flags_add_printf(arguments, "-arch=%s", stage->options->arch);
+  if (quick)
+    g_strv_builder_add(arguments, "-std=c++14");
   flags_add(arguments, stage->step->flags);
   if (stage->options->directory)
     add_nvcc_directory(stage, arguments);
@@ -31,6 +33,20 @@ static bool stage_nvcc(Stage *stage, GError **error) {
   if (!stage->to_ptx)
     result->ptx = stage_read(stage, "kernel.ptx");
   return true;
+}
+
+// The host headers that nvcc always reads take half as long as C++14. A source that needs a newer
+// standard gets a second run.
+static bool stage_nvcc(Stage *stage, GError **error) {
+  if (!stage->options->headers && !FLAG(stage->step->flags, "std")) {
+    if (!run_nvcc(stage, true, error))
+      return false;
+    if (stage->result->status != COMPILE_REJECTED)
+      return true;
+    *stage->result->command = '\0';
+    g_clear_pointer(&stage->result->ptx, g_bytes_unref);
+  }
+  return run_nvcc(stage, false, error);
 }
 
 static bool stage_ptxas(Stage *stage, GError **error) {

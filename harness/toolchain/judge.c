@@ -95,7 +95,8 @@ static const char *const telling_lines[] = {
 static const struct {
   const char *pattern, *replacement;
 } noise[] = {
-    {"^.*?\\b((?:error|fatal)(?: #\\S+)? *:)", "\\1"},
+    {"(?i)^.*?\\b(internal |LLVM ERROR|error in backend|assertion |(?:error|fatal)(?: #\\S+)? *:)",
+     "\\1"},
     {" (?:on|in|for) (?:function|entry|module|loop)\\b.*| on [\"'].*", ""},
     {"(Cannot select): (?:0x[0-9a-f]+|t[0-9]+): ([^=]*= [\\w:]+).*", "\\1: \\2"},
     {"(?:[\\w.+-]*/)+([\\w.+-]+)", "\\1"},

@@ -105,12 +105,25 @@ static char *nvrtc_version(const char *path) {
   return NULL;
 }
 
+// clang is slow to start, and Debian's packages state their version in a folder's name.
+static char *debian_clang_version(const char *path) {
+  g_autofree char *root = search_root_of(path);
+  g_autofree char *major = text_capture("^/usr/lib/llvm-([0-9]+)$", root);
+  if (!major)
+    return NULL;
+  g_autofree char *pattern = g_strconcat(major, ".*.*", NULL);
+  g_auto(GStrv) folders = search_glob("/usr/lib/clang", pattern);
+  return folders[0] && !folders[1] ? g_path_get_basename(folders[0]) : NULL;
+}
+
 static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
   Toolchain *tool = data;
   if (tool->kind == TOOLCHAIN_NVRTC) {
     tool->version = nvrtc_version(tool->path);
     return;
   }
+  if (tool->kind == TOOLCHAIN_CLANG && (tool->version = debian_clang_version(tool->path)))
+    return;
   const ProcessSpec spec = {.argv = (const char *[]){tool->path, "--version", NULL},
                             .env = (const char *[]){"LC_ALL=C", NULL},
                             .timeout = PROBE_SECONDS};

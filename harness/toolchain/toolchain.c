@@ -1,5 +1,6 @@
 // The set of toolchains: where they are looked for, which is the default, and what a spec selects.
 #include "harness/base/error.h"
+#include "harness/base/process.h"
 #include "harness/toolchain/search.h"
 
 #define SYSTEM_ROOTS "/usr/local/cuda:/usr/local/cuda-*:/opt/cuda:/usr/lib/x86_64-linux-gnu"
@@ -217,6 +218,9 @@ GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **e
   }
   if (chosen->len)
     return g_steal_pointer(&chosen);
-  fail_to_select(set, &wanted, spec, error);
+  if (process_interrupted()) // The search was cut short.
+    wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  else
+    fail_to_select(set, &wanted, spec, error);
   return NULL;
 }
