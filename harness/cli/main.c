@@ -2,6 +2,7 @@
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
 #include "harness/base/version.h"
+#include "harness/check/subject.h"
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
 #include "harness/toolchain/compile.h"
@@ -33,6 +34,7 @@ static const Command commands[] = {COMMANDS(ENTRY){0}};
 // How warpdiff starts itself as a worker. These get the whole command line.
 static const Command roles[] = {
     {"--nvrtc-worker", compile_nvrtc_worker_main, NULL},
+    {"--ptxas-shim", subject_shim_main, NULL},
     {"--executor", device_executor_main, NULL},
     {0},
 };

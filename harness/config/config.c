@@ -59,6 +59,63 @@ static bool read_builds(const DocNode *node, Config *config, GError **error) {
   return read_list(node, &config->builds, &config->build_lines, error);
 }
 
+static void command_free(void *data) {
+  ConfigCommand *command = data;
+  g_free(command->name);
+  g_strfreev(command->build);
+  g_strfreev(command->unoptimised);
+  g_strfreev(command->env);
+  g_free(command->proof);
+  g_strfreev(command->proof_env);
+  g_free(command);
+}
+
+// A list, or one line that is split as a shell splits it.
+static bool read_words(const DocNode *node, GStrv *words, GError **error) {
+  if (!node) {
+    *words = g_new0(char *, 1);
+    return true;
+  }
+  if (node->kind != DOC_SCALAR)
+    return doc_texts(node, words, NULL, error);
+  return g_shell_parse_argv(node->text, NULL, words, NULL) ||
+         doc_fail(node, error, "it is empty, or a quote is not closed");
+}
+
+static bool read_command(const DocNode *map, ConfigCommand *command, GError **error) {
+  static const char *const keys[] = {"name", "build", "unoptimised", "env",
+                                     "gpu",  "proof", "proof_env",   NULL};
+  const char *name = NULL, *proof = NULL;
+  command->gpu = true;
+  if (!doc_allow(map, keys, error) ||
+      !doc_require(map, (const char *[]){"name", "build", NULL}, error) ||
+      !doc_text(doc_get(map, "name"), &name, error) ||
+      !doc_text(doc_get(map, "proof"), &proof, error) ||
+      !doc_bool(doc_get(map, "gpu"), &command->gpu, error) ||
+      !read_words(doc_get(map, "build"), &command->build, error) ||
+      !read_words(doc_get(map, "unoptimised"), &command->unoptimised, error) ||
+      !read_words(doc_get(map, "env"), &command->env, error) ||
+      !read_words(doc_get(map, "proof_env"), &command->proof_env, error))
+    return false;
+  command->name = g_strdup(name);
+  command->proof = g_strdup(proof);
+  const char *const *build = (const char *const *)command->build;
+  return (g_strv_contains(build, "{source}") && g_strv_contains(build, "{output}")) ||
+         doc_fail(doc_get(map, "build"), error, "it needs the words {source} and {output}");
+}
+
+static bool read_commands(const DocNode *node, Config *config, GError **error) {
+  if (node->kind != DOC_LIST)
+    return doc_fail(node, error, "this must be a list, each item with a `name` and a `build`");
+  config->commands = g_ptr_array_new_with_free_func(command_free);
+  for (guint i = 0; i < node->count; i++) {
+    g_ptr_array_add(config->commands, g_new0(ConfigCommand, 1));
+    if (!read_command(node->items[i], config->commands->pdata[i], error))
+      return false;
+  }
+  return true;
+}
+
 typedef struct Key Key;
 struct Key {
   const char *name;
@@ -105,6 +162,7 @@ static const Key top_keys[] = {
     {"batch", KEY_UINT, AT(batch), .min = 1, .max = 256},
     {"families", KEY_OTHER, .read = read_families},
     {"builds", KEY_OTHER, .read = read_builds},
+    {"commands", KEY_OTHER, .read = read_commands},
     {"generator", KEY_SECTION, .section = generator_keys},
     {"timeouts", KEY_SECTION, .section = timeout_keys},
     {"triage", KEY_SECTION, .section = triage_keys},
@@ -166,6 +224,7 @@ void config_free(Config *config) {
   g_strfreev(config->builds);
   g_clear_pointer(&config->family_lines, g_array_unref);
   g_clear_pointer(&config->build_lines, g_array_unref);
+  g_clear_pointer(&config->commands, g_ptr_array_unref);
   g_free(config->path);
   g_free(config);
 }

@@ -3,6 +3,17 @@
 
 #include "harness/device/device.h"
 
+// Any other compiler of whole programs, for `check`. No list is NULL.
+typedef struct {
+  char *name;
+  GStrv build;       // Its command, with the words {source} and {output}.
+  GStrv unoptimised; // The flags that make a reference build of it.
+  GStrv env;         // "NAME=value", for running the program.
+  bool gpu;          // Whether the program needs one.
+  char *proof;       // What a run with `proof_env` prints if it uses the GPU, or NULL.
+  GStrv proof_env;
+} ConfigCommand;
+
 // All times are in seconds. Owns its strings and arrays.
 typedef struct {
   double time;   // 0: not set.
@@ -18,6 +29,7 @@ typedef struct {
   // For messages: the line (guint) of each family and build, and the file. NULL if not given.
   GArray *family_lines, *build_lines;
   char *path;
+  GPtrArray *commands; // ConfigCommand, or NULL.
   struct {
     guint min_ops;
     guint depth; // 0: varied.

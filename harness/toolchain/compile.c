@@ -112,11 +112,9 @@ Compiled *compile_front(const Build *build, const char *source, const CompileOpt
   return run_stage(stage, "", error);
 }
 
-static char *lower_version(GBytes *ptx, const Toolchain *assembler) {
-  size_t size;
-  const char *data = g_bytes_get_data(ptx, &size);
-  char *text = g_strndup(size ? data : "", size);
-  int newest = release_ptx_isa(assembler->cuda);
+char *compile_lower_version(const char *ptx, int cuda) {
+  char *text = g_strdup(ptx);
+  int newest = release_ptx_isa(cuda);
   for (char *at = text; (at = strstr(at, ".version ")); at++) {
     char *digits = at + strlen(".version ");
     if ((at != text && at[-1] != '\n') || strspn(digits, "0123456789.") < 3)
@@ -134,7 +132,10 @@ static char *lower_version(GBytes *ptx, const Toolchain *assembler) {
 
 static Compiled *assemble(const BuildStep *assembler, GBytes *ptx, const char *earlier_commands,
                           const CompileOptions *options, GError **error) {
-  g_autofree char *text = lower_version(ptx, assembler->tool);
+  size_t size;
+  const char *data = g_bytes_get_data(ptx, &size);
+  g_autofree char *given = g_strndup(size ? data : "", size);
+  g_autofree char *text = compile_lower_version(given, assembler->tool->cuda);
   Compiled *result =
       run_stage((Stage){assembler, options, .source = text}, earlier_commands, error);
   if (result)
@@ -168,6 +169,18 @@ Compiled *compile_build(const Build *build, const char *source, const CompileOpt
                         GError **error) {
   g_autoptr(Compiled) front = compile_front(build, source, options, error);
   return front ? compile_finish(build, front, options, error) : NULL;
+}
+
+Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const char *source,
+                          GError **error) {
+  g_autoptr(ProcessResult) ran = process_run(spec, error);
+  if (!ran)
+    return NULL;
+  g_autoptr(Compiled) result = g_new0(Compiled, 1);
+  *result = (Compiled){.tool = tool, .command = process_quote(spec->argv)};
+  g_autofree char *log = g_strconcat(ran->out, ran->err, NULL);
+  Stage stage = {.options = &(CompileOptions){.timeout = spec->timeout}, source, .result = result};
+  return stage_judge(&stage, ran->end, ran->code, log, error) ? g_steal_pointer(&result) : NULL;
 }
 
 void compiled_free(Compiled *compiled) {

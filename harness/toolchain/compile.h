@@ -6,6 +6,7 @@
 #pragma once
 
 #include "harness/base/image.h"
+#include "harness/base/process.h"
 #include "harness/toolchain/build.h"
 
 typedef struct {
@@ -42,6 +43,12 @@ Compiled *compile_build(const Build *build, const char *source, const CompileOpt
 // An assembler alone, on given PTX. A `.version` line that is too new for it is lowered.
 Compiled *compile_ptx(const BuildStep *assembler, GBytes *ptx, const CompileOptions *options,
                       GError **error);
+// The same lowering, for the ptxas of a CUDA release such as 1204.
+char *compile_lower_version(const char *ptx, int cuda);
+// Runs any command that compiles `source`, and judges how it ended as `tool`'s doing. The result
+// has no PTX and no image.
+Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const char *source,
+                          GError **error);
 void compiled_free(Compiled *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 

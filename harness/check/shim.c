@@ -1,0 +1,127 @@
+// Stands between nvcc, clang or Triton and ptxas, so that the PTX of a program or a project can be
+// seen, probed and given to another assembler.
+#include "harness/base/error.h"
+#include "harness/check/trial.h"
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { STATUS_NOT_STARTED = 127 };
+// Its own arguments. The build's flags follow, then "--", then the caller's.
+enum { ARG_FOLDER = 2, ARG_PROBE, ARG_ARCH, ARG_RELEASE, ARG_PTXAS, ARG_FLAGS };
+
+static bool link_entries(const char *from, const char *to, const char *except, GError **error) {
+  g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
+  for (const char *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree char *target = g_build_filename(from, name, NULL);
+    g_autofree char *link = g_build_filename(to, name, NULL);
+    if (!g_str_equal(name, except) && symlink(target, link) != 0)
+      return wd_fail(error, WD_ERROR_MACHINE, "cannot make %s: %s", link, g_strerror(errno));
+  }
+  return true;
+}
+
+// nvcc finds its tools beside the name that it was started by.
+static bool mirror_toolkit(const Toolchain *nvcc, Scratch *scratch, GError **error) {
+  g_autofree char *real = realpath(nvcc->path, NULL);
+  g_autofree char *bin = g_path_get_dirname(real ? real : nvcc->path);
+  g_autofree char *root = g_path_get_dirname(bin);
+  return link_entries(root, scratch_path(scratch, "toolkit"), "bin", error) &&
+         link_entries(bin, scratch_path(scratch, "toolkit/bin"), "ptxas", error);
+}
+
+const char *shim_make_toolkit(Artifact *artifact, const Toolchain *nvcc, PtxProbe probe,
+                              const Rig *rig, GError **error) {
+  const Build *build = artifact->build;
+  const Toolchain *ptxas = build->assembler.tool
+                               ? build->assembler.tool
+                               : toolchains_beside(rig->set, nvcc, TOOLCHAIN_PTXAS);
+  if (!ptxas || ptxas->kind != TOOLCHAIN_PTXAS) {
+    wd_fail(error, WD_ERROR_UNTESTED, "%s has no ptxas, which programs and projects need; %s",
+            build->name, toolchain_kind_advice(TOOLCHAIN_PTXAS));
+    return NULL;
+  }
+  Scratch *scratch = artifact->scratch;
+  g_mkdir_with_parents(scratch_path(scratch, "toolkit/bin"), 0700);
+  mkdir(scratch_path(scratch, "ptx"), 0700);
+  g_autoptr(GPtrArray) argv = words_new();
+  g_ptr_array_add(argv, g_file_read_link("/proc/self/exe", NULL));
+  WORDS_ADD(argv, "--ptxas-shim", scratch_path(scratch, "ptx"));
+  text_add(argv, "%d", probe);
+  WORDS_ADD(argv, rig->arch);
+  text_add(argv, "%d", ptxas->cuda);
+  WORDS_ADD(argv, ptxas->path);
+  words_add(argv, (const char *const *)build->assembler.flags);
+  g_autofree char *command = process_quote(words_get(argv));
+  g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s -- \"$@\"\n", command);
+  // Written by a child: were it open here, other threads' children would keep it from running.
+  const ProcessSpec spec = {
+      .argv = (const char *[]){"sh", "-c", "printf %s \"$0\" >\"$1\" && chmod 700 \"$1\"", script,
+                               scratch_path(scratch, "toolkit/bin/ptxas"), NULL}};
+  g_autoptr(ProcessResult) wrote = process_run(&spec, error);
+  if (wrote && !process_succeeded(wrote))
+    wd_fail(error, WD_ERROR_MACHINE, "cannot write in %s: %s", scratch_directory(scratch),
+            wrote->err);
+  if (!wrote || !process_succeeded(wrote) || (nvcc && !mirror_toolkit(nvcc, scratch, error)))
+    return NULL;
+  return scratch_path(scratch, "toolkit");
+}
+
+bool shim_collect(Artifact *artifact) {
+  static GMutex lock; // A project may compile while it runs, and runs may be side by side.
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+  g_autofree char *path = g_build_filename(scratch_directory(artifact->scratch), "ptx", NULL);
+  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+  g_autoptr(GString) all = g_string_new(NULL);
+  for (const char *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree char *file = g_build_filename(path, name, NULL), *text = NULL;
+    if (g_str_has_prefix(name, "given-") && g_file_get_contents(file, &text, NULL, NULL) &&
+        strstr(text, ".entry"))
+      g_string_append(all, text);
+  }
+  if (all->len > (artifact->compiled->ptx ? g_bytes_get_size(artifact->compiled->ptx) : 0)) {
+    g_bytes_unref(artifact->compiled->ptx);
+    artifact->compiled->ptx = g_bytes_new(all->str, all->len);
+  }
+  return artifact->compiled->ptx != NULL;
+}
+
+// The path of the PTX that ptxas is to get in the place of `path`, or NULL if that is not PTX.
+static char *take_ptx(char **argv, const char *path, bool for_this_gpu) {
+  g_autofree char *text = NULL;
+  if (!text_has(path, "\\.(ptx|s)\\z") || !g_file_get_contents(path, &text, NULL, NULL))
+    return NULL;
+  g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
+  g_autofree char *kept = g_strdup_printf("%s/given-%s.ptx", argv[ARG_FOLDER], sum);
+  g_autofree char *probed = ptx_probe(text, (PtxProbe)g_ascii_digit_value(*argv[ARG_PROBE]));
+  g_autofree char *lowered =
+      compile_lower_version(probed, (int)g_ascii_strtoll(argv[ARG_RELEASE], NULL, 10));
+  g_autofree char *changed = g_strdup_printf("%s/changed-%s.ptx", argv[ARG_FOLDER], sum);
+  bool written = (!for_this_gpu || g_file_set_contents(kept, text, -1, NULL)) &&
+                 g_file_set_contents(changed, lowered, -1, NULL);
+  if (!written)
+    _exit(STATUS_NOT_STARTED);
+  return g_steal_pointer(&changed);
+}
+
+int subject_shim_main(int argc, char **argv) {
+  int split = ARG_FLAGS;
+  while (split < argc && !g_str_equal(argv[split], "--"))
+    split++;
+  if (split >= argc)
+    return STATUS_NOT_STARTED;
+  argv[split] = NULL;
+  g_autofree char *own = g_strjoinv(" ", argv + ARG_FLAGS);
+  g_autofree char *theirs = g_strjoinv(" ", argv + split + 1);
+  g_autoptr(GPtrArray) words = words_new();
+  WORDS_ADD(words, argv[ARG_PTXAS]);
+  for (char **word = argv + split + 1; *word; word++) {
+    g_autofree char *ptx = take_ptx(argv, *word, strstr(theirs, argv[ARG_ARCH]) != NULL);
+    if (!text_has(*word, "^-O\\d$") || !strstr(own, "-O"))
+      WORDS_ADD(words, ptx ? ptx : *word);
+  }
+  words_add(words, (const char *const *)argv + ARG_FLAGS);
+  execv(argv[ARG_PTXAS], (char *const *)words_get(words));
+  return STATUS_NOT_STARTED;
+}

@@ -1,0 +1,34 @@
+// Small things done to text all over check/. Patterns are constants, and ^ and $ match at every
+// line.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+// Compiled once, and never freed.
+GRegex *text_regex(const char *pattern);
+bool text_has(const char *text, const char *pattern);
+// The first group of the first match, or NULL.
+char *text_find(const char *text, const char *pattern);
+// The first group of every match.
+GStrv text_find_all(const char *text, const char *pattern);
+char *text_replace(const char *text, const char *pattern, const char *replacement);
+char *text_first_line(const char *text);
+// "a, b and c"
+char *text_list(const GPtrArray *names);
+// Replaces *text, which may be among the arguments.
+void text_set(char **text, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void text_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+// A list of arguments or of sentences. It owns them.
+GPtrArray *words_new(void);
+void words_add(GPtrArray *words, const char *const *more);
+#define WORDS_ADD(words, ...) words_add(words, (const char *[]){__VA_ARGS__, NULL})
+// With a NULL at the end. Good until the list changes.
+const char *const *words_get(GPtrArray *words);
+
+// Defines `name` as the text of a file in this folder.
+#define TEXT_EMBED(name, file)                                                                     \
+  __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/check/" file "\"\n"                  \
+          ".byte 0\n.popsection");                                                                 \
+  extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */
