@@ -19,3 +19,6 @@ GQuark wd_error_quark(void);
 
 // Sets *error and returns FALSE, for `return wd_fail(error, WD_ERROR_INPUT, ...)`.
 gboolean wd_fail(GError **error, WdErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+#ifdef __clang_analyzer__ // It sees one file at a time, so not what wd_fail returns.
+#define wd_fail(...) (wd_fail(__VA_ARGS__), FALSE)
+#endif

@@ -121,6 +121,7 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *data, 
                           GError **error) {
   const char *path = scratch_path(scratch, name);
   g_autoptr(GError) cause = NULL;
+  unlink(path); // Some versions of GLib do not truncate an existing file.
   if (g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_NONE, 0666, &cause))
     return path;
   wd_fail(error, WD_ERROR_MACHINE, "%s; free some space or set TMPDIR to another folder",

@@ -9,7 +9,6 @@ static inline const char *write_file(const char *name, const void *data, gssize 
   static Scratch *folder;
   if (!folder)
     folder = scratch_new(NULL);
-  scratch_remove_tree(scratch_path(folder, name));
   const char *path = scratch_write(folder, name, data, size, NULL);
   g_assert_nonnull(path);
   return path;
