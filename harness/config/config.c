@@ -1,6 +1,8 @@
 // Reads a config file, driven by a table of its keys.
 #include "harness/config/config.h"
+#include "generators/families/family.h"
 #include "harness/base/error.h"
+#include "harness/base/suggest.h"
 #include "harness/config/document.h"
 
 static const Config defaults = {
@@ -52,7 +54,16 @@ static bool read_list(const DocNode *node, GStrv *texts, GArray **lines, GError 
 }
 
 static bool read_families(const DocNode *node, Config *config, GError **error) {
-  return read_list(node, &config->families, &config->family_lines, error);
+  if (!read_list(node, &config->families, &config->family_lines, error))
+    return false;
+  for (guint i = 0; config->families[i]; i++) {
+    if (family_find(config->families[i]))
+      continue;
+    g_autofree char *hint = suggest_name(config->families[i], family_names());
+    return wd_fail(error, WD_ERROR_INPUT, "%s:%u: unknown family \"%s\"; %s", config->path,
+                   g_array_index(config->family_lines, guint, i), config->families[i], hint);
+  }
+  return true;
 }
 
 static bool read_builds(const DocNode *node, Config *config, GError **error) {

@@ -1,0 +1,24 @@
+// The families of random kernels. A kernel is a pure function of the seed, the settings and
+// FAMILY_VERSION.
+#pragma once
+
+#include "generators/lang/interp.h"
+
+#define FAMILY_VERSION 1
+
+typedef struct Family Family;
+
+typedef struct {
+  const char *const *families; // Names to choose from by seed, or NULL for all.
+  unsigned min_ops, depth;     // 0 lets them vary by kernel.
+  bool narrow, wide, floats;   // May kernels use 8- and 16-bit, 64-bit, and float types?
+} FamilySettings;
+
+const Family *family_find(const char *name); // Or NULL.
+const char *const *family_names(void);
+
+Specimen *family_generate(uint64_t seed, const FamilySettings *settings);
+
+// A kernel that applies one operation to boundary and random operands, first all from memory and
+// then with each in turn a constant.
+Specimen *family_conformance(const Op *op, uint64_t seed);

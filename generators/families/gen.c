@@ -1,0 +1,169 @@
+// The generator's state: its random stream, the kernel's mix, storage and variables.
+#include "generators/families/gen.h"
+
+void gen_begin(Gen *g, const char *family, uint64_t seed, const FamilySettings *settings) {
+  const guint32 words[] = {(guint32)seed, (guint32)(seed >> 32), g_str_hash(family)};
+  *g = (Gen){.kernel = kernel_new(family), .settings = settings, .types = TYPES_32};
+  g->rand = g_rand_new_with_seed_array(words, G_N_ELEMENTS(words));
+  g->block = kernel_body(g->kernel);
+  g->scope = g_array_new(FALSE, FALSE, sizeof(Variable));
+  for (int group = 0; group < GROUP_COUNT; group++)
+    g->palette[group] = g_ptr_array_new();
+}
+
+Kernel *gen_end(Gen *g) {
+  for (int group = 0; group < GROUP_COUNT; group++)
+    g_ptr_array_unref(g->palette[group]);
+  g_array_unref(g->scope);
+  g_rand_free(g->rand);
+  return g->kernel;
+}
+
+unsigned gen_below(Gen *g, unsigned limit) {
+  return (unsigned)((uint64_t)g_rand_int(g->rand) * limit >> 32);
+}
+
+unsigned gen_between(Gen *g, unsigned low, unsigned high) {
+  return low + gen_below(g, high - low + 1);
+}
+
+bool gen_chance(Gen *g, double probability) { return g_rand_double(g->rand) < probability; }
+
+unsigned gen_weighted(Gen *g, const double *weights, unsigned count) {
+  double total = 0;
+  for (unsigned i = 0; i < count; i++)
+    total += weights[i];
+  double point = g_rand_double(g->rand) * total;
+  unsigned choice = 0;
+  for (unsigned i = 0; i < count && point >= 0; i++) {
+    choice = weights[i] > 0 ? i : choice;
+    point -= weights[i];
+  }
+  return choice;
+}
+
+static bool uses_only(const Op *op, unsigned types) {
+  bool allowed = type_in(op->result, types);
+  for (unsigned i = 0; i < op->arity; i++)
+    allowed &= type_in(op->operands[i], types);
+  return allowed;
+}
+
+// Few rows of a large group, so that chains of related operations are common.
+static void choose_palette(Gen *g) {
+  static const double shares[] = {1, 1, 0.6, 0.35};
+  double share = GEN_PICK(g, shares);
+  const OpRow *row = NULL;
+  bool kept = false;
+  for (unsigned i = 0; i < op_count(); i++) {
+    const Op *op = op_at(i);
+    OpGroup group = op->row->group;
+    if (op->row != row)
+      kept = gen_chance(g, group >= GROUP_PACKED ? share / 4 : share);
+    row = op->row;
+    if ((kept || group == GROUP_CAST || group == GROUP_COMPARE) &&
+        uses_only(op, g->types | TYPES(BOOL)))
+      g_ptr_array_add(g->palette[group], (Op *)op);
+  }
+}
+
+void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types) {
+  static const double emphases[] = {0, 0.3, 1, 1, 1, 4};
+  static const double constant_rates[] = {0.05, 0.15, 0.25, 0.4};
+  static const double idiom_rates[] = {0, 0.1, 0.2, 0.4};
+  static const unsigned depths[] = {2, 3, 3, 3, 4};
+  const FamilySettings *s = g->settings;
+  g->types |= types & ((s->narrow ? TYPES_NARROW : 0) | (s->wide ? TYPES_64 : 0) |
+                       (s->floats ? TYPES(F32) : 0) | (s->floats && s->wide ? TYPES(F64) : 0));
+  for (int group = 0; group < GROUP_COUNT; group++)
+    g->weights[group] = weights[group] * GEN_PICK(g, emphases);
+  g->depth = s->depth ? s->depth : GEN_PICK(g, depths);
+  g->target_ops = s->min_ops ? s->min_ops : gen_between(g, 50, 130);
+  g->constant_rate = GEN_PICK(g, constant_rates);
+  g->idiom_rate = GEN_PICK(g, idiom_rates);
+  g->tame = gen_chance(g, 0.2);
+  choose_palette(g);
+}
+
+Type gen_type(Gen *g, unsigned set) {
+  double weights[TYPE_COUNT] = {0};
+  for (Type type = TYPE_I8; type < TYPE_COUNT; type++)
+    if (type_in(type, set & g->types))
+      weights[type] = type_in(type, TYPES_32) ? 3 : type_in(type, TYPES_NARROW) ? 0.4 : 1.5;
+  return gen_weighted(g, weights, TYPE_COUNT);
+}
+
+void gen_flat_launch(Gen *g) {
+  g->kernel->grid[0] = gen_chance(g, 0.75) ? 1 : 2u << gen_below(g, 3);
+  g->kernel->block[0] = 256 / g->kernel->grid[0];
+}
+
+Node *gen_thread(Gen *g) { return node_new(g->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD); }
+
+static Node *declare(Gen *g, Node *value, bool live) {
+  Variable variable = {g->kernel->variable_count++, value->type, live, live};
+  Node *use = node_new(g->kernel, NODE_VAR, variable.type, variable.ref);
+  gen_assign(g, use, value);
+  g_array_append_val(g->scope, variable);
+  return use;
+}
+
+Node *gen_let(Gen *g, Node *value) { return declare(g, value, false); }
+
+Node *gen_live(Gen *g, Node *value) { return declare(g, value, true); }
+
+void gen_assign(Gen *g, const Node *variable, Node *value) {
+  value = node_cast(g->kernel, value, variable->type);
+  node_append(g->kernel, g->block,
+              node_with(g->kernel, NODE_ASSIGN, TYPE_VOID, variable->ref, value, NULL));
+}
+
+// An access to one more element per thread, in the one array for this kind and type.
+static Node *add_column(Gen *g, StorageKind kind, Type type) {
+  Kernel *kernel = g->kernel;
+  unsigned *slot = &g->columns[kind][type];
+  if (!*slot)
+    *slot = 1 + kernel_add_storage(kernel, kind, type, 0);
+  Storage *storage = &kernel->storage[*slot - 1];
+  Node *access = gen_load(g, *slot - 1, gen_thread(g));
+  access->value = storage->count;
+  storage->count += kernel_threads(kernel);
+  return access;
+}
+
+Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type)) {
+  Node *load = add_column(g, STORAGE_INPUT, type);
+  Storage *storage = &g->kernel->storage[load->ref];
+  Value *data = kernel_alloc(g->kernel, storage->count * sizeof(Value));
+  for (unsigned i = 0; i < storage->count; i++)
+    data[i] = i < load->value ? storage->data[i] : draw(g, type);
+  storage->data = data;
+  return gen_let(g, load);
+}
+
+void gen_output(Gen *g, Node *value) {
+  if (value->type == TYPE_BOOL)
+    value = node_cast(g->kernel, value, TYPE_U32);
+  Node *store = add_column(g, STORAGE_OUTPUT, value->type);
+  store->kind = NODE_STORE;
+  store->type = TYPE_VOID;
+  node_append(g->kernel, store, value);
+  node_append(g->kernel, g->block, store);
+}
+
+Node *gen_param(Gen *g, Type type, Value value) {
+  unsigned ref = kernel_add_storage(g->kernel, STORAGE_PARAM, type, 1);
+  g->kernel->storage[ref].data[0] = type_wrap(type, value);
+  return node_new(g->kernel, NODE_PARAM, type, ref);
+}
+
+unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count) {
+  unsigned ref = kernel_add_storage(g->kernel, kind, type, count);
+  for (unsigned i = 0; i < count; i++)
+    g->kernel->storage[ref].data[i] = gen_constant(g, type);
+  return ref;
+}
+
+Node *gen_load(Gen *g, unsigned array, Node *index) {
+  return node_with(g->kernel, NODE_LOAD, g->kernel->storage[array].type, array, index, NULL);
+}

@@ -1,0 +1,106 @@
+// What the families build kernels with: random values, variables, expressions and statements.
+//
+// They generate freely; interp_repair mends what turns out undefined. C does not fix the order in
+// which arguments are evaluated, so never draw twice in one argument list.
+#pragma once
+
+#include "generators/families/family.h"
+
+typedef struct {
+  unsigned ref;
+  Type type;
+  bool assignable;
+  bool stored; // It is written out when its scope ends.
+} Variable;
+
+typedef struct {
+  Kernel *kernel;
+  GRand *rand;
+  const FamilySettings *settings;
+  bool twin; // Leave out the part that this family makes kernels with and without.
+
+  // The mix, which differs from kernel to kernel.
+  unsigned types, depth, target_ops;
+  double constant_rate, idiom_rate;
+  bool tame; // Inputs and constants are small, so that signed arithmetic stays signed.
+  double weights[GROUP_COUNT];
+  GPtrArray *palette[GROUP_COUNT]; // Of Op.
+
+  Node *block;   // Where statements go.
+  GArray *scope; // Of Variable.
+  unsigned nesting, loops;
+  bool in_function;
+  unsigned columns[STORAGE_KIND_COUNT][TYPE_COUNT]; // 1 + the storage that holds such columns.
+} Gen;
+
+// gen.c: chance, the mix, storage and variables.
+void gen_begin(Gen *g, const char *family, uint64_t seed, const FamilySettings *settings);
+Kernel *gen_end(Gen *g);
+unsigned gen_below(Gen *g, unsigned limit);
+unsigned gen_between(Gen *g, unsigned low, unsigned high);
+bool gen_chance(Gen *g, double probability);
+unsigned gen_weighted(Gen *g, const double *weights, unsigned count);
+#define GEN_PICK(g, array) ((array)[gen_below(g, G_N_ELEMENTS(array))])
+// Chooses the mix. `types` are those wanted besides the 32-bit integers, if the settings allow.
+void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types);
+// One of the kernel's types that is in `set`, which must include a 32-bit integer.
+Type gen_type(Gen *g, unsigned set);
+void gen_flat_launch(Gen *g);
+
+Node *gen_thread(Gen *g);
+// Declares `value` as a variable that later expressions may use, and returns a use of it.
+Node *gen_let(Gen *g, Node *value);
+// The same, but later statements may assign to it, and it is written out when its scope ends.
+Node *gen_live(Gen *g, Node *value);
+void gen_assign(Gen *g, const Node *variable, Node *value);
+// A variable loaded from a new per-thread input, with values from `draw`.
+Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type));
+Node *gen_param(Gen *g, Type type, Value value);
+unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count);
+Node *gen_load(Gen *g, unsigned array, Node *index);
+// Stores the value in a new per-thread output.
+void gen_output(Gen *g, Node *value);
+
+// value.c: values, rich in boundaries.
+Value gen_value(Gen *g, Type type);    // For inputs, so it may be infinite.
+Value gen_constant(Gen *g, Type type); // Finite.
+// A constant for that operand of the operation: a count, a selector, a divisor.
+Node *gen_operand_constant(Gen *g, const Op *op, unsigned operand);
+
+// expression.c
+Node *gen_leaf(Gen *g, Type type); // Never a constant, unless nothing else is in scope.
+Node *gen_expression(Gen *g, Type type, unsigned depth);
+
+// form.c: an expression of type T from a form such as "(min|max (add a ?) #)".
+//   (ROW ...)    that row of the table at T; ROW|ROW is either; `as` is a plain conversion
+//   ROW.X        at another type: i32 and so on, S and U (signed, unsigned), W (64-bit), N (narrow)
+//   a b c d      copies of `args`     x y z   random expressions, the same at each mention
+//   ?            a random expression  #       a random constant;  numbers stand for themselves
+//   B M          T's bits, less one   H L     T's highest and lowest values
+//   k K m        a random count, B - k, and a mask of k bits       e  a multiple of 8 below B
+// Operands and the result are converted as needed.
+Node *gen_form(Gen *g, Type type, unsigned depth, const char *form, Node *const *args);
+#define GEN_FORM(g, type, form, ...) gen_form(g, type, 1, form, (Node *[4]){__VA_ARGS__})
+
+// statement.c. Each gen_open_* starts a block, and gen_close ends it.
+typedef struct {
+  Node *block;
+  unsigned variables, loops;
+} GenScope;
+GenScope gen_open_if(Gen *g, Node *condition);
+GenScope gen_open_else(Gen *g); // Of the `if` just closed.
+GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **counter);
+// A block that stays only in the kernel that is not the twin.
+GenScope gen_open_optional(Gen *g);
+void gen_close(Gen *g, GenScope outer);
+void gen_jump(Gen *g, NodeKind kind, Node *condition);
+// Calls a new function, inlined or not, whose body and result `build` makes from its parameters.
+Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params));
+void gen_statement(Gen *g);
+// Adds statements until the kernel has its size, and writes out what is live.
+void gen_finish(Gen *g);
+
+void family_arith(Gen *g);
+void family_binning(Gen *g);
+void family_index(Gen *g);
+void family_printf(Gen *g);

@@ -1,0 +1,185 @@
+// Scopes, and random statements: assignments, divergent branches, loops and calls.
+#include "generators/families/gen.h"
+
+#define MAX_NESTING 3
+
+static Node *new_block(Gen *g) { return node_new(g->kernel, NODE_BLOCK, TYPE_VOID, 0); }
+
+static Node *use(Gen *g, const Variable *variable) {
+  return node_new(g->kernel, NODE_VAR, variable->type, variable->ref);
+}
+
+static GenScope enter(Gen *g, Node *block) {
+  GenScope outer = {g->block, g->scope->len, g->loops};
+  g->block = block;
+  g->nesting++;
+  return outer;
+}
+
+GenScope gen_open_if(Gen *g, Node *condition) {
+  Node *node =
+      node_with(g->kernel, NODE_IF, TYPE_VOID, 0, condition, new_block(g), new_block(g), NULL);
+  node_append(g->kernel, g->block, node);
+  return enter(g, node->kids[1]);
+}
+
+GenScope gen_open_else(Gen *g) { return enter(g, g->block->kids[g->block->count - 1]->kids[2]); }
+
+GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **counter) {
+  static const unsigned unrolls[] = {0, 0, 0, 1, 1, 2};
+  Variable variable = {.ref = g->kernel->variable_count++, .type = start->type};
+  Node *node = node_with(g->kernel, NODE_FOR, TYPE_VOID, variable.ref, start, limit, step,
+                         new_block(g), NULL);
+  node->value = GEN_PICK(g, unrolls);
+  node_append(g->kernel, g->block, node);
+  GenScope outer = enter(g, node->kids[3]);
+  g->loops++;
+  g_array_append_val(g->scope, variable);
+  *counter = use(g, &variable);
+  return outer;
+}
+
+GenScope gen_open_optional(Gen *g) {
+  Node *block = new_block(g);
+  block->value = true;
+  node_append(g->kernel, g->block, block);
+  return enter(g, block);
+}
+
+static void write_out(Gen *g, unsigned from) {
+  for (unsigned i = from; i < g->scope->len && !g->in_function; i++)
+    if (g_array_index(g->scope, Variable, i).stored)
+      gen_output(g, use(g, &g_array_index(g->scope, Variable, i)));
+}
+
+void gen_close(Gen *g, GenScope outer) {
+  write_out(g, outer.variables);
+  g_array_set_size(g->scope, outer.variables);
+  g->block = outer.block;
+  g->loops = outer.loops;
+  g->nesting--;
+}
+
+void gen_jump(Gen *g, NodeKind kind, Node *condition) {
+  GenScope outer = gen_open_if(g, condition);
+  node_append(g->kernel, g->block, node_new(g->kernel, kind, TYPE_VOID, 0));
+  gen_close(g, outer);
+}
+
+Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params)) {
+  Kernel *kernel = g->kernel;
+  Gen inner = *g;
+  g_autoptr(GArray) scope = inner.scope = g_array_new(FALSE, FALSE, sizeof(Variable));
+  inner.block = new_block(g);
+  inner.in_function = true;
+  inner.loops = 0;
+  inner.nesting++;
+  Node *function = node_with(kernel, NODE_FUNCTION, TYPE_VOID, 0, inner.block, NULL);
+  g_autofree Node **params = g_new(Node *, count);
+  for (unsigned i = 0; i < count; i++) {
+    Variable variable = {kernel->variable_count++, args[i]->type, true, false};
+    g_array_append_val(scope, variable);
+    params[i] = use(g, &variable);
+    node_append(kernel, function, use(g, &variable));
+  }
+  node_insert(kernel, function, 1, build(&inner, params));
+  function->type = function->kids[1]->type;
+  function->ref = kernel->program->count - 1;
+  function->value = gen_chance(g, 0.5);
+  node_insert(kernel, kernel->program, function->ref, function);
+  Node *call = node_new(kernel, NODE_CALL, function->type, function->ref);
+  for (unsigned i = 0; i < count; i++)
+    node_append(kernel, call, args[i]);
+  return call;
+}
+
+static void define(Gen *g) {
+  Type type = gen_type(g, ~0u);
+  gen_live(g, gen_expression(g, type, g->depth));
+}
+
+// Mostly from the old value, which then stays live.
+static void update(Gen *g) {
+  Variable variable = {0};
+  for (int attempt = 0; attempt < 8 && !variable.assignable && g->scope->len; attempt++)
+    variable = g_array_index(g->scope, Variable, gen_below(g, g->scope->len));
+  if (!variable.assignable) {
+    define(g);
+    return;
+  }
+  Node *old = use(g, &variable);
+  Type type = type_in(old->type, TYPES_NUMBER) ? old->type : TYPE_I32;
+  const char *form = type_is_float(type) ? "(add|sub|mul|max a ?)" : "(add|sub|xor|min|max a ?)";
+  bool overwrite = g->nesting && gen_chance(g, 0.5);
+  gen_assign(g, old, gen_form(g, type, g->depth + overwrite, overwrite ? "?" : form, &old));
+}
+
+static void fill(Gen *g, GenScope outer) {
+  for (unsigned count = gen_between(g, 1, 2); count > 0; count--)
+    gen_statement(g);
+  gen_close(g, outer);
+}
+
+static Node *condition(Gen *g) { return gen_expression(g, TYPE_BOOL, gen_between(g, 1, 2)); }
+
+static void branch(Gen *g) {
+  fill(g, gen_open_if(g, condition(g)));
+  if (gen_chance(g, 0.5))
+    fill(g, gen_open_else(g));
+}
+
+static void loop(Gen *g) {
+  Type type = gen_type(g, TYPES_INT);
+  Node *start = node_const(g->kernel, type, gen_chance(g, 0.3)), *counter;
+  Node *limit = gen_chance(g, 0.3) ? node_const(g->kernel, type, gen_between(g, 2, 4))
+                                   : gen_let(g, gen_form(g, type, 2, "(and ? 7)", NULL));
+  Node *step = node_const(g->kernel, type, gen_chance(g, 0.8) ? 1 : gen_between(g, 2, 3));
+  fill(g, gen_open_for(g, start, limit, step, &counter));
+}
+
+static void jump(Gen *g) {
+  NodeKind kind = gen_chance(g, 0.5) ? NODE_BREAK : NODE_CONTINUE;
+  gen_jump(g, kind, condition(g));
+  update(g);
+}
+
+static Node *random_body(Gen *g, Node **params G_GNUC_UNUSED) {
+  if (gen_chance(g, 0.5))
+    gen_statement(g);
+  Type type = gen_type(g, ~0u);
+  return gen_expression(g, type, g->depth);
+}
+
+static void call(Gen *g) {
+  Node *args[4];
+  unsigned count = gen_between(g, 1, G_N_ELEMENTS(args));
+  for (unsigned i = 0; i < count; i++) {
+    Type type = gen_type(g, ~0u);
+    args[i] = gen_expression(g, type, gen_below(g, 2));
+  }
+  gen_live(g, gen_call(g, args, count, random_body));
+}
+
+void gen_statement(Gen *g) {
+  static void (*const makers[])(Gen *) = {define, update, branch, loop, jump, call};
+  double room = g->nesting < MAX_NESTING && g->scope->len > 3;
+  const double weights[] = {g->nesting ? 2 : 7, g->nesting ? 6 : 1,
+                            1.3 * room,         g->loops < 2 ? 0.5 * room : 0,
+                            g->loops ? 1 : 0,   0.4 * room};
+  makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g);
+}
+
+static void drop_optional(Node *node) {
+  if (node->kind == NODE_BLOCK && node->value)
+    node->count = 0;
+  for (unsigned i = 0; i < node->count; i++)
+    drop_optional(node->kids[i]);
+}
+
+void gen_finish(Gen *g) {
+  while (kernel_ops(g->kernel) < g->target_ops)
+    gen_statement(g);
+  write_out(g, 0);
+  if (g->twin)
+    drop_optional(g->kernel->program);
+}

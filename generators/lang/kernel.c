@@ -1,0 +1,202 @@
+// Makes, copies and measures kernels and their nodes.
+#include "generators/lang/kernel.h"
+#include "generators/lang/float_mode.h"
+
+#define CHUNK_SIZE 16384
+
+void *kernel_alloc(Kernel *kernel, size_t size) {
+  size = (size + 7) & ~(size_t)7;
+  if (size > kernel->spare_size) {
+    kernel->spare_size = MAX(size, CHUNK_SIZE);
+    kernel->spare = g_malloc0(kernel->spare_size);
+    g_ptr_array_add(kernel->arena, kernel->spare);
+  }
+  kernel->spare_size -= size;
+  return kernel->spare + kernel->spare_size;
+}
+
+Kernel *kernel_new(const char *family) {
+  Kernel *kernel = g_new(Kernel, 1);
+  *kernel = (Kernel){.family = g_intern_string(family), .grid = {1, 1, 1}, .block = {1, 1, 1}};
+  kernel->arena = g_ptr_array_new_with_free_func(g_free);
+  Node *body = node_new(kernel, NODE_BLOCK, TYPE_VOID, 0);
+  kernel->program = node_with(kernel, NODE_PROGRAM, TYPE_VOID, 0, body, NULL);
+  return kernel;
+}
+
+Kernel *kernel_copy(const Kernel *kernel) {
+  Kernel *copy = g_memdup2(kernel, sizeof *kernel);
+  copy->arena = g_ptr_array_new_with_free_func(g_free);
+  copy->spare_size = 0;
+  copy->program = node_copy(copy, kernel->program);
+  for (Storage *s = copy->storage; s < copy->storage + copy->storage_count; s++)
+    if (s->data) {
+      s->data = g_memdup2(s->data, s->count * sizeof(Value));
+      g_ptr_array_add(copy->arena, s->data);
+    }
+  return copy;
+}
+
+void kernel_free(Kernel *kernel) {
+  if (kernel)
+    g_ptr_array_unref(kernel->arena);
+  g_free(kernel);
+}
+
+unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count) {
+  g_assert(kernel->storage_count < KERNEL_MAX_STORAGE);
+  Value *data = kind == STORAGE_OUTPUT ? NULL : kernel_alloc(kernel, count * sizeof(Value));
+  kernel->storage[kernel->storage_count] = (Storage){kind, type, 1, count, data};
+  return kernel->storage_count++;
+}
+
+unsigned kernel_threads(const Kernel *kernel) {
+  const unsigned *grid = kernel->grid, *block = kernel->block;
+  return grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
+}
+
+Node *kernel_body(const Kernel *kernel) {
+  return kernel->program->kids[kernel->program->count - 1];
+}
+
+Node *kernel_function(const Kernel *kernel, unsigned ref) {
+  for (unsigned i = 0; i + 1 < kernel->program->count; i++)
+    if (kernel->program->kids[i]->ref == ref)
+      return kernel->program->kids[i];
+  return NULL;
+}
+
+typedef struct {
+  unsigned ops, float_modes;
+  bool libdevice;
+} Census;
+
+static void count_node(const Node *node, Census *census) {
+  if (node->op) {
+    census->ops += !op_is_free(node->op);
+    census->float_modes |= node->op->row->float_modes;
+    census->libdevice |= node->op->row->libdevice != NULL;
+  }
+  if (type_is_float(node->type))
+    census->float_modes |= FLOAT_FLUSH | FLOAT_FAST;
+  for (unsigned i = 0; i < node->count; i++)
+    count_node(node->kids[i], census);
+}
+
+static Census take_census(const Kernel *kernel) {
+  Census census = {0};
+  count_node(kernel->program, &census);
+  return census;
+}
+
+unsigned kernel_ops(const Kernel *kernel) { return take_census(kernel).ops; }
+unsigned kernel_float_modes(const Kernel *kernel) { return take_census(kernel).float_modes; }
+bool kernel_needs_libdevice(const Kernel *kernel) { return take_census(kernel).libdevice; }
+
+Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref) {
+  Node *node = kernel_alloc(kernel, sizeof *node);
+  *node = (Node){.kind = kind, .type = type, .ref = ref};
+  return node;
+}
+
+Node *node_with(Kernel *kernel, NodeKind kind, Type type, unsigned ref, ...) {
+  Node *node = node_new(kernel, kind, type, ref);
+  va_list kids;
+  va_start(kids, ref);
+  for (Node *kid; (kid = va_arg(kids, Node *));)
+    node_append(kernel, node, kid);
+  va_end(kids);
+  return node;
+}
+
+Node *node_const(Kernel *kernel, Type type, Value value) {
+  Node *node = node_new(kernel, NODE_CONST, type, 0);
+  node->value = type_wrap(type, value);
+  return node;
+}
+
+Node *node_op(Kernel *kernel, const Op *op, Node *const *operands) {
+  Node *node = node_new(kernel, NODE_OP, op->result, 0);
+  node->op = op;
+  for (unsigned i = 0; i < op->arity; i++)
+    node_append(kernel, node, operands[i]);
+  return node;
+}
+
+Node *node_apply(Kernel *kernel, const char *row_name, Node *a, Node *b) {
+  return node_op(kernel, op_get(row_name, a->type), (Node *[OP_MAX_OPERANDS]){a, b});
+}
+
+Node *node_cast(Kernel *kernel, Node *node, Type type) {
+  if (node->type == type)
+    return node;
+  if (node->kind == NODE_CONST && type_is_integer(type) && !type_is_float(node->type))
+    return node_const(kernel, type, node->value);
+  if (type == TYPE_BOOL && type_in(node->type, TYPES_NUMBER))
+    return node_apply(kernel, "ne", node, node_const(kernel, node->type, 0));
+  const Op *op = op_cast(node->type, type);
+  return op ? node_op(kernel, op, (Node *[OP_MAX_OPERANDS]){node})
+            : node_cast(kernel, node_cast(kernel, node, TYPE_I32), type);
+}
+
+Node *node_copy(Kernel *kernel, const Node *node) {
+  Node *copy = kernel_alloc(kernel, sizeof *copy);
+  *copy = *node;
+  copy->kids = kernel_alloc(kernel, node->count * sizeof(Node *));
+  for (unsigned i = 0; i < node->count; i++)
+    copy->kids[i] = node_copy(kernel, node->kids[i]);
+  return copy;
+}
+
+void node_insert(Kernel *kernel, Node *parent, unsigned position, Node *kid) {
+  Node **kids = kernel_alloc(kernel, (parent->count + 1) * sizeof(Node *));
+  for (unsigned i = 0; i < parent->count; i++)
+    kids[i + (i >= position)] = parent->kids[i];
+  kids[position] = kid;
+  parent->kids = kids;
+  parent->count++;
+}
+
+void node_append(Kernel *kernel, Node *parent, Node *kid) {
+  node_insert(kernel, parent, parent->count, kid);
+}
+
+void node_remove(Node *parent, unsigned position) {
+  for (parent->count--; position < parent->count; position++)
+    parent->kids[position] = parent->kids[position + 1];
+}
+
+static void add_to_list(GPtrArray *list, const Node *node) {
+  g_ptr_array_add(list, (Node *)node);
+  for (unsigned i = 0; i < node->count; i++)
+    add_to_list(list, node->kids[i]);
+}
+
+GPtrArray *node_list(const Node *node) {
+  GPtrArray *list = g_ptr_array_new();
+  add_to_list(list, node);
+  return list;
+}
+
+unsigned node_count(const Node *node, NodeKind kind) {
+  unsigned count = node->kind == kind;
+  for (unsigned i = 0; i < node->count; i++)
+    count += node_count(node->kids[i], kind);
+  return count;
+}
+
+Value node_pack_format(const char *conversion) {
+  Value packed = 0;
+  for (; *conversion; conversion++)
+    packed = packed << 8 | (unsigned char)*conversion;
+  return packed;
+}
+
+char *node_format(const Node *node) {
+  GString *text = g_string_new(NULL);
+  for (Value rest = node->value; rest; rest >>= 8)
+    g_string_prepend_c(text, (char)rest);
+  if (text->len && type_in(node->kids[0]->type, TYPES_64))
+    g_string_insert(text, (gssize)text->len - 1, "ll");
+  return g_string_free(g_string_prepend_c(text, '%'), FALSE);
+}

@@ -1,0 +1,148 @@
+// A kernel of the test language: a typed tree, with its launch shape and its inputs.
+// The kernel owns every node and array made for it, and frees them all at once.
+#pragma once
+
+#include "generators/lang/op.h"
+
+#define KERNEL_MAX_THREADS 1024
+#define KERNEL_MAX_STORAGE 96
+#define KERNEL_MAX_VARIABLES 2048
+#define KERNEL_MAX_ELEMENTS (1 << 20)
+#define KERNEL_MAX_DEPTH 200
+#define KERNEL_POISON 0xa5 // Every byte of an output, before the run.
+
+typedef enum {
+  // Expressions. They have no side effects, and all operands are evaluated.
+  NODE_CONST,   // value
+  NODE_VAR,     // ref
+  NODE_PARAM,   // ref is the storage
+  NODE_BUILTIN, // ref is a Builtin
+  NODE_LOAD,    // ref[kids[0] + value]
+  NODE_OP,      // op(kids...)
+  NODE_CALL,    // ref(kids...)
+  // Statements.
+  NODE_BLOCK,
+  NODE_ASSIGN, // ref = kids[0]
+  NODE_STORE,  // ref[kids[0] + value] = {kids[1]...}
+  NODE_IF,     // if (kids[0]) kids[1] else kids[2]
+  NODE_FOR,    // for (ref = kids[0]; ref < kids[1]; ref += kids[2]) kids[3], unrolled `value` times
+  NODE_BREAK,
+  NODE_CONTINUE,
+  NODE_RETURN,
+  NODE_PRINT, // One line of NODE_FORMAT kids.
+  // Parts.
+  NODE_FORMAT,   // kids[0], by the printf conversion whose characters `value` holds.
+  NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }, not inlined if `value`.
+  NODE_PROGRAM,  // Functions, each before its callers, and last the kernel's body.
+  NODE_KIND_COUNT
+} NodeKind;
+
+// After BUILTIN_THREAD, the thread's number in the whole grid, come x, y and z of each.
+typedef enum {
+  BUILTIN_THREAD,
+  BUILTIN_THREAD_IDX,
+  BUILTIN_BLOCK_IDX = BUILTIN_THREAD_IDX + 3,
+  BUILTIN_BLOCK_DIM = BUILTIN_BLOCK_IDX + 3,
+  BUILTIN_GRID_DIM = BUILTIN_BLOCK_DIM + 3,
+  BUILTIN_COUNT = BUILTIN_GRID_DIM + 3
+} Builtin;
+
+typedef struct Node Node;
+struct Node {
+  NodeKind kind;
+  Type type; // An expression's or a function's. TYPE_VOID for the rest.
+  const Op *op;
+  unsigned ref, count;
+  Value value;
+  Node **kids;
+  unsigned marks; // For the use of one pass at a time. Copied with the node, but not stored.
+};
+
+// Parameters, inputs and outputs are the kernel's arguments, in this table's order. Functions see
+// only the constant and global arrays, whose contents are in the source.
+typedef enum {
+  STORAGE_PARAM,
+  STORAGE_INPUT,
+  STORAGE_OUTPUT,
+  STORAGE_CONSTANT,
+  STORAGE_GLOBAL,
+  STORAGE_KIND_COUNT
+} StorageKind;
+
+typedef struct {
+  StorageKind kind;
+  Type type;
+  unsigned width; // 1, or 2 or 4 for an output of vectors.
+  unsigned count;
+  Value *data; // NULL for an output.
+} Storage;
+
+typedef struct {
+  const char *family; // Interned.
+  unsigned grid[3], block[3];
+  Storage storage[KERNEL_MAX_STORAGE];
+  unsigned storage_count;
+  unsigned variable_count; // Variables are numbered across all functions.
+  Node *program;
+  GPtrArray *arena;
+  char *spare;
+  size_t spare_size;
+} Kernel;
+
+// One thread, and an empty body.
+Kernel *kernel_new(const char *family);
+Kernel *kernel_copy(const Kernel *kernel);
+void kernel_free(Kernel *kernel);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
+
+// Zeroed memory that lives as long as the kernel.
+void *kernel_alloc(Kernel *kernel, size_t size);
+// Returns the new storage's index. Its data starts as zeros.
+unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count);
+unsigned kernel_threads(const Kernel *kernel);
+Node *kernel_body(const Kernel *kernel);
+Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.
+// The operations in the tree, not counting casts that only change signedness.
+unsigned kernel_ops(const Kernel *kernel);
+// The FLOAT_* liberties that could change the kernel's answer.
+unsigned kernel_float_modes(const Kernel *kernel);
+bool kernel_needs_libdevice(const Kernel *kernel);
+
+// NULL if the tree is well formed and well typed, or else what is wrong with it.
+const char *kernel_check(const Kernel *kernel);
+// Removes what cannot reach an output, and numbers the rest in order of first use.
+void kernel_prune(Kernel *kernel);
+
+static inline bool node_is_expression(const Node *node) { return node->kind <= NODE_CALL; }
+static inline bool node_names_storage(const Node *node) {
+  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node->kind == NODE_STORE;
+}
+static inline bool node_sets_variable(const Node *node) {
+  return node->kind == NODE_ASSIGN || node->kind == NODE_FOR;
+}
+static inline bool storage_is_argument(const Storage *storage) {
+  return storage->kind <= STORAGE_OUTPUT;
+}
+
+Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref);
+// node_new, with kids that end at a NULL.
+Node *node_with(Kernel *kernel, NodeKind kind, Type type, unsigned ref, ...) G_GNUC_NULL_TERMINATED;
+Node *node_const(Kernel *kernel, Type type, Value value);
+Node *node_op(Kernel *kernel, const Op *op, Node *const *operands);
+// The row of that name, at the type of `a`. `b` is NULL for one operand.
+Node *node_apply(Kernel *kernel, const char *row_name, Node *a, Node *b);
+// `node` converted to any type, if it is of another.
+Node *node_cast(Kernel *kernel, Node *node, Type type);
+Node *node_copy(Kernel *kernel, const Node *node);
+void node_insert(Kernel *kernel, Node *parent, unsigned position, Node *kid);
+void node_append(Kernel *kernel, Node *parent, Node *kid);
+void node_remove(Node *parent, unsigned position);
+// The node and all below it, parents first.
+GPtrArray *node_list(const Node *node);
+// How many nodes of this kind are in the tree.
+unsigned node_count(const Node *node, NodeKind kind);
+
+// A NODE_FORMAT's conversion, such as "#08x", packed into a value and back.
+Value node_pack_format(const char *conversion);
+// The whole printf specification: "%#08llx".
+char *node_format(const Node *node);

@@ -1,0 +1,111 @@
+// Expands the rows of the operation table into typed operations, and applies them.
+#include "generators/lang/op.h"
+
+typedef struct {
+  GPtrArray *ops;
+  GHashTable *by_name;
+} Table;
+
+static Type letter_type(char letter, Type generic) {
+  static const char letters[] = "-BcCsSiIlLfd";
+  if (letter == 'n' || letter == 'p')
+    return TYPE_U32;
+  return letter == 'T' ? generic : (Type)(strchr(letters, letter) - letters);
+}
+
+static void add_row(Table *table, const OpRow *row) {
+  for (Type type = TYPE_BOOL; type < TYPE_COUNT; type++) {
+    Type result = letter_type(row->signature[0], type);
+    if (!type_in(type, row->types) || (row->group == GROUP_CAST && result == type))
+      continue;
+    Op *op = g_new(Op, 1);
+    *op = (Op){.row = row, .index = table->ops->len, .type = type, .result = result};
+    op->name = g_strconcat(row->name, ".", type_info[type].name, NULL);
+    for (; op_role(op, op->arity); op->arity++)
+      op->operands[op->arity] = letter_type(op_role(op, op->arity), type);
+    g_ptr_array_add(table->ops, op);
+    bool fresh = g_hash_table_insert(table->by_name, (char *)op->name, op);
+    g_assert(fresh);
+  }
+}
+
+static void *make_table(void *unused G_GNUC_UNUSED) {
+  static Table table;
+  table = (Table){g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
+  const OpRow *parts[] = {op_integer_rows, op_float_rows, op_packed_rows, op_ptx_rows};
+  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+    for (const OpRow *row = parts[i]; row->name; row++)
+      add_row(&table, row);
+  return &table;
+}
+
+static const Table *table(void) {
+  static GOnce once = G_ONCE_INIT;
+  return g_once(&once, make_table, NULL);
+}
+
+unsigned op_count(void) { return table()->ops->len; }
+
+const Op *op_at(unsigned index) { return table()->ops->pdata[index]; }
+
+const Op *op_find(const char *name) { return g_hash_table_lookup(table()->by_name, name); }
+
+const Op *op_get(const char *row_name, Type type) {
+  g_autofree char *name = g_strconcat(row_name, ".", type_info[type].name, NULL);
+  return op_find(name);
+}
+
+const Op *op_cast(Type from, Type to) {
+  g_autofree char *row_name = g_strconcat("to_", type_info[to].name, NULL);
+  return op_get(row_name, from);
+}
+
+bool op_is_free(const Op *op) {
+  return op->row->group == GROUP_CAST && type_is_integer(op->type) && type_is_integer(op->result) &&
+         type_bits(op->type) == type_bits(op->result);
+}
+
+static Value evaluate_packed(const OpRow *row, const OpCall *word) {
+  Type lane = row->lane;
+  Value result = 0;
+  for (unsigned at = 0; at < 32; at += type_bits(lane)) {
+    OpCall x = {.type = lane, .result = lane};
+    x.a.u = type_wrap(lane, word->a.u >> at);
+    x.b.u = type_wrap(lane, word->b.u >> at);
+    x.c.u = type_wrap(lane, word->c.u >> at);
+    Value part = row->evaluate(&x);
+    result += row->sums_lanes ? part : type_wrap(type_unsigned(lane), part) << at;
+  }
+  return result;
+}
+
+unsigned op_evaluate(const Op *op, Value *const operands[], const uint8_t *active, unsigned lanes,
+                     Value *results) {
+  const Value *from[OP_MAX_OPERANDS];
+  for (unsigned i = 0; i < OP_MAX_OPERANDS; i++)
+    from[i] = operands[i < op->arity ? i : 0];
+  const OpRow *row = op->row;
+  OpCall x = {.type = op->type, .result = op->result};
+  for (unsigned i = 0; i < lanes; i++) {
+    if (!active[i])
+      continue;
+    x.a.u = from[0][i];
+    x.b.u = from[1][i];
+    x.c.u = from[2][i];
+    x.d.u = from[3][i];
+    results[i] = type_wrap(op->result, row->lane ? evaluate_packed(row, &x) : row->evaluate(&x));
+  }
+  return x.hazards;
+}
+
+char *op_expand(const Op *op, const char *text) {
+  g_auto(GStrv) choices = g_strsplit(text, "@", -1);
+  int choice = choices[1] ? __builtin_popcount(op->row->types & ((1u << op->type) - 1)) : 0;
+  GString *out = g_string_new(choices[choice]);
+  const TypeInfo *info = &type_info[op->type];
+  g_string_replace(out, "$T", info->c, 0);
+  g_string_replace(out, "$U", type_info[type_unsigned(op->type)].c, 0);
+  g_string_replace(out, "$P", info->is_signed ? "s$N" : "u$N", 0);
+  g_string_replace(out, "$N", info->name + 1, 0);
+  return g_string_free(out, FALSE);
+}

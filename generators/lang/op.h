@@ -1,0 +1,136 @@
+// The operation table, which feeds the generator, the interpreter, the printer and the reducer.
+//
+// A row is generic over one type, T. It stands for one Op per type that T may take, named like
+// "min.i32". The rows are in op_integer.c, op_float.c, op_packed.c and op_ptx.c.
+#pragma once
+
+#include "generators/lang/type.h"
+
+#define OP_MAX_OPERANDS 4
+
+// Why a node has no single right answer. Those up to HAZARD_BOUNDS can be repaired.
+enum {
+  HAZARD_OVERFLOW = 1 << 0,  // Signed overflow.
+  HAZARD_COUNT = 1 << 1,     // A shift count or bit position out of range.
+  HAZARD_ZERO = 1 << 2,      // Division by zero.
+  HAZARD_LOWEST = 1 << 3,    // The lowest integer, which has no negation.
+  HAZARD_RANGE = 1 << 4,     // A float that does not fit the integer type.
+  HAZARD_NAN = 1 << 5,       // The sign or payload of a NaN would show.
+  HAZARD_NAN_BITS = 1 << 6,  // Bits that would make a NaN, perhaps a signalling one.
+  HAZARD_ZERO_SIGN = 1 << 7, // A choice between 0 and -0.
+  HAZARD_BOUNDS = 1 << 8,
+  HAZARD_UNSET = 1 << 9, // A read of what the thread has not written.
+  HAZARD_RACE = 1 << 10,
+  HAZARD_RUNAWAY = 1 << 11, // Too many steps or printed lines.
+};
+
+// Kinds of operation. A kernel draws on a random subset of them.
+typedef enum {
+  GROUP_ADD,
+  GROUP_MULTIPLY,
+  GROUP_DIVIDE,
+  GROUP_BITWISE,
+  GROUP_SHIFT,
+  GROUP_COMPARE,
+  GROUP_SELECT,
+  GROUP_ORDER,
+  GROUP_BITS,
+  GROUP_CAST,
+  GROUP_FLOAT,
+  GROUP_REMAINDER,
+  GROUP_PACKED,
+  GROUP_FUSED,
+  GROUP_PTX,
+  GROUP_COUNT
+} OpGroup;
+
+// How tightly a spelling binds, tightest first.
+typedef enum {
+  BIND_CALL,
+  BIND_UNARY,
+  BIND_PRODUCT,
+  BIND_SUM,
+  BIND_SHIFT,
+  BIND_COMPARE,
+  BIND_BITWISE,
+  BIND_LOGIC,
+  BIND_CHOICE,
+} OpBinding;
+
+typedef union {
+  Value u;
+  int64_t s;
+} Operand;
+
+// One thread's use of an operation. The evaluator adds to `hazards` where the precondition fails,
+// and still returns something. Its result is wrapped to the result type afterwards.
+typedef struct {
+  Type type, result; // `type` is T, or the type of a packed lane.
+  Operand a, b, c, d;
+  unsigned hazards;
+} OpCall;
+
+#define OP_EVALUATOR(name, expression)                                                             \
+  static Value name(OpCall *x) { return (Value)(expression); }
+
+// In the strings, `@` separates one alternative for each type of T, in the order of Type.
+// $T is T's C name, $U its unsigned twin's, $N its bits and $P its PTX name.
+typedef struct {
+  const char *name;
+  // Result, colon, operands. T is generic, B bool, c s i l signed integers of 8 to 64 bits,
+  // C S I L unsigned ones, f and d floats. n is an unsigned count of bits, p a byte selector.
+  const char *signature;
+  unsigned types;
+  OpGroup group;
+  Value (*evaluate)(OpCall *x);
+  // An operator with operands $0 to $3, or with BIND_CALL the name of a function.
+  const char *cuda;
+  // For a function: an expression over a, b, c and d that defines it for clang and the host.
+  const char *portable;
+  OpBinding binding;
+  bool commutes;         // In its first two operands.
+  Type lane;             // Evaluator and `portable` apply to each lane of this type in a word.
+  bool sums_lanes;       // The lanes' results are added, instead of packed.
+  const char *ptx;       // On the GPU the function is this inline PTX.
+  const char *libdevice; // Under clang the function is this one of libdevice.
+  unsigned float_modes;  // The FLOAT_* liberties that could change the result.
+} OpRow;
+
+typedef struct {
+  const OpRow *row;
+  const char *name;
+  unsigned index, arity;
+  Type type, result, operands[OP_MAX_OPERANDS];
+} Op;
+
+// Each ends with an empty row.
+extern const OpRow op_integer_rows[], op_float_rows[], op_packed_rows[], op_ptx_rows[];
+
+unsigned op_count(void);
+const Op *op_at(unsigned index);
+const Op *op_find(const char *name);               // "min.i32", or NULL.
+const Op *op_get(const char *row_name, Type type); // Or NULL.
+const Op *op_cast(Type from, Type to);             // Or NULL.
+
+// The signature's letter for an operand.
+static inline char op_role(const Op *op, unsigned operand) {
+  return op->row->signature[2 + operand];
+}
+// True for a cast that only changes signedness, and so costs no instruction.
+bool op_is_free(const Op *op);
+
+// Evaluates the lanes whose `active` byte is set, and returns their hazards.
+unsigned op_evaluate(const Op *op, Value *const operands[], const uint8_t *active, unsigned lanes,
+                     Value *results);
+
+// One of a row's strings, as it reads for this Op.
+char *op_expand(const Op *op, const char *text);
+
+// For evaluators: notes `hazard` if `condition` holds, and returns the condition.
+static inline bool op_hazard(OpCall *x, bool condition, unsigned hazard) {
+  x->hazards |= condition ? hazard : 0;
+  return condition;
+}
+static inline int64_t op_clamp(int64_t value, Type type) {
+  return CLAMP(value, (int64_t)type_min(type), (int64_t)type_max(type));
+}

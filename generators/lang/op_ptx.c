@@ -1,0 +1,120 @@
+// Integer instructions as inline PTX, which reaches the assembler untouched by the front end.
+// The evaluators follow the PTX ISA's descriptions.
+#include "generators/lang/op.h"
+
+static bool bit_at(Value value, Value position) { return value >> position & 1; }
+
+static Value extract_field(OpCall *x) {
+  op_hazard(x, x->b.u > 255 || x->c.u > 255, HAZARD_COUNT);
+  Value top = type_bits(x->type) - 1, at = x->b.u & 255, length = x->c.u & 255, result = 0;
+  bool fill = type_info[x->type].is_signed && length && bit_at(x->a.u, MIN(at + length - 1, top));
+  for (Value i = 0; i <= top; i++)
+    result |= (Value)(i < length && at + i <= top ? bit_at(x->a.u, at + i) : fill) << i;
+  return result;
+}
+
+static Value insert_field(OpCall *x) {
+  op_hazard(x, x->c.u > 255 || x->d.u > 255, HAZARD_COUNT);
+  Value result = x->b.u;
+  for (Value i = 0, at = x->c.u; i < x->d.u && at < type_bits(x->type); i++, at++)
+    result = (result & ~((Value)1 << at)) | (Value)bit_at(x->a.u, i) << at;
+  return result;
+}
+
+static Value highest_bit(OpCall *x) {
+  Value rest = type_info[x->type].is_signed && x->a.s < 0 ? ~x->a.u : x->a.u, position = UINT64_MAX;
+  for (; rest; rest >>= 1)
+    position++;
+  return position;
+}
+
+static Value permute_or_spread_sign(OpCall *x) {
+  Value bytes = x->b.u << 32 | x->a.u, result = 0;
+  for (unsigned i = 0; i < 4; i++) {
+    Value selector = x->c.u >> 4 * i, byte = bytes >> 8 * (selector & 7) & 0xff;
+    result |= (selector & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
+  }
+  return result;
+}
+
+static Value right_capped(OpCall *x) {
+  if (type_info[x->type].is_signed)
+    return (Value)(x->a.s >> MIN(x->b.u, 63));
+  return x->b.u < 64 ? x->a.u >> x->b.u : 0;
+}
+
+static bool below(const OpCall *x) {
+  return type_info[x->type].is_signed ? x->a.s < x->b.s : x->a.u < x->b.u;
+}
+
+OP_EVALUATOR(left_capped, x->b.u < 64 ? x->a.u << x->b.u : 0)
+OP_EVALUATOR(plain_add, x->a.u + x->b.u)
+OP_EVALUATOR(plain_sub, x->a.u - x->b.u)
+OP_EVALUATOR(plain_neg, -x->a.u)
+OP_EVALUATOR(plain_abs, x->a.s < 0 ? -x->a.u : x->a.u)
+OP_EVALUATOR(plain_min, below(x) ? x->a.u : x->b.u)
+OP_EVALUATOR(plain_max, below(x) ? x->b.u : x->a.u)
+OP_EVALUATOR(add_sat, op_clamp(x->a.s + x->b.s, TYPE_I32))
+OP_EVALUATOR(sub_sat, op_clamp(x->a.s - x->b.s, TYPE_I32))
+OP_EVALUATOR(narrow_sat, op_clamp(x->a.s, x->result))
+OP_EVALUATOR(mad_low, x->a.u * x->b.u + x->c.u)
+OP_EVALUATOR(mad_high, (x->a.u * x->b.u >> type_bits(x->type)) + x->c.u)
+OP_EVALUATOR(by_sign, x->c.s >= 0 ? x->a.u : x->b.u)
+OP_EVALUATOR(mask_if_below, below(x) ? UINT64_MAX : 0)
+OP_EVALUATOR(is_zero, !x->a.u)
+OP_EVALUATOR(majority, (x->a.u & x->b.u) | (x->c.u & (x->a.u | x->b.u)))
+OP_EVALUATOR(bit_select, (x->a.u & x->b.u) | (~x->a.u & x->c.u))
+OP_EVALUATOR(parity, x->a.u ^ x->b.u ^ x->c.u)
+OP_EVALUATOR(with_carry, x->c.u + x->d.u + ((x->a.u + x->b.u) >> 32))
+OP_EVALUATOR(with_borrow, x->c.u - x->d.u - (x->a.u < x->b.u))
+
+// clang-format off
+#define PTX(id, sig, set, evaluator, text, body, swaps) \
+  {"ptx_" id, sig, set, GROUP_PTX, evaluator, "ptx_" id, body, .commutes = (swaps), .ptx = (text)}
+#define TWO " %0, %1, %2;"
+#define THREE " %0, %1, %2, %3;"
+#define HALVES (TYPES(I16) | TYPES(U16))
+#define WIDEN "(long long)a"
+#define CLAMPED(e, lo, hi) e " < " lo " ? " lo " : " e " > " hi " ? " hi " : " e
+#define SATURATED(e) CLAMPED(e, "-2147483648ll", "2147483647")
+#define BYTE(n) "({ unsigned s = c >> 4 * " #n ", v = ((unsigned long long)b << 32 | a) >> " \
+  "8 * (s & 7) & 255; (s & 8 ? v < 128 ? 0 : 255 : v) << 8 * " #n "; })"
+#define CHAIN(first, second) \
+  "{ .reg .u32 low; " first ".cc.u32 low, %1, %2; " second ".u32 %0, %3, %4; }"
+
+const OpRow op_ptx_rows[] = {
+  PTX("add", "T:TT", HALVES | TYPES(I32), plain_add, "add.$P" TWO, WIDEN " + b", true),
+  PTX("sub", "T:TT", HALVES | TYPES(I32), plain_sub, "sub.$P" TWO, WIDEN " - b", false),
+  PTX("neg", "T:T", TYPES(I16) | TYPES_SIGNED, plain_neg, "neg.$P %0, %1;", "0ull - a", false),
+  PTX("abs", "T:T", TYPES(I16) | TYPES_SIGNED, plain_abs, "abs.$P %0, %1;", "a < 0 ? 0ull - a : a", false),
+  PTX("min", "T:TT", HALVES | TYPES_32, plain_min, "min.$P" TWO, "a < b ? a : b", true),
+  PTX("max", "T:TT", HALVES | TYPES_32, plain_max, "max.$P" TWO, "a > b ? a : b", true),
+  PTX("add_sat", "T:TT", TYPES(I32), add_sat, "add.sat.s32" TWO, SATURATED(WIDEN " + b"), true),
+  PTX("sub_sat", "T:TT", TYPES(I32), sub_sat, "sub.sat.s32" TWO, SATURATED(WIDEN " - b"), false),
+  PTX("sat_s16", "s:T", TYPES(I32), narrow_sat, "cvt.sat.s16.s32 %0, %1;", CLAMPED("a", "-32768", "32767"), false),
+  PTX("sat_u16", "S:T", TYPES(I32), narrow_sat, "cvt.sat.u16.s32 %0, %1;", CLAMPED("a", "0", "65535"), false),
+  PTX("mad_lo", "T:TTT", HALVES | TYPES_32, mad_low, "mad.lo.$P" THREE, "(unsigned)a * b + c", true),
+  PTX("mad_hi", "T:TTT", HALVES | TYPES_32, mad_high, "mad.hi.$P" THREE, "((unsigned long long)a * b >> $N) + c", true),
+  PTX("mad_wide", "L:TTL", TYPES_32, mad_low, "mad.wide.$P" THREE, "(unsigned long long)a * b + c", true),
+  PTX("addc", "T:TTTT", TYPES(U32), with_carry, CHAIN("add", "addc"), "c + d + (a + b < a)", true),
+  PTX("subc", "T:TTTT", TYPES(U32), with_borrow, CHAIN("sub", "subc"), "c - d - (a < b)", false),
+  PTX("shl", "T:Tn", TYPES(U16) | TYPES_UNSIGNED, left_capped, "shl.b$N" TWO, "b < $N ? a << b : 0", false),
+  PTX("shr", "T:Tn", HALVES | TYPES_INT, right_capped, "shr.$P" TWO, "b < $N ? a >> b : a >> ($N - 1) >> 1", false),
+  PTX("bfe", "T:Tnn", TYPES_INT, extract_field, "bfe.$P" THREE,
+      "({ $T v = b < $N ? a >> b : a >> ($N - 1) >> 1; "
+      "!c ? 0 : c < $N ? ($T)(($U)v << ($N - c)) >> ($N - c) : v; })", false),
+  PTX("bfi", "T:TTnn", TYPES_UNSIGNED, insert_field, "bfi.b$N %0, %1, %2, %3, %4;",
+      "({ $T m = d < $N ? (($T)1 << d) - 1 : ~($T)0; c < $N ? (b & ~(m << c)) | (a & m) << c : b; })", false),
+  PTX("bfind", "I:T", TYPES_INT, highest_bit, "bfind.$P %0, %1;",
+      "({ $U v = a < 0 ? ~a : a; v ? 63 - __builtin_clzll(v) : -1; })", false),
+  PTX("prmt", "T:TTp", TYPES(U32), permute_or_spread_sign, "prmt.b32" THREE,
+      BYTE(0) " | " BYTE(1) " | " BYTE(2) " | " BYTE(3), false),
+  PTX("slct", "T:TTi", TYPES_UNSIGNED, by_sign, "slct.$P.s32" THREE, "c >= 0 ? a : b", false),
+  PTX("set_lt", "I:TT", HALVES | TYPES_INT, mask_if_below, "set.lt.u32.$P" TWO, "a < b ? -1 : 0", false),
+  PTX("cnot", "T:T", TYPES(U16) | TYPES_UNSIGNED, is_zero, "cnot.b$N %0, %1;", "!a", false),
+  PTX("majority", "T:TTT", TYPES(U32), majority, "lop3.b32 %0, %1, %2, %3, 0xe8;", "(a & b) ^ (a & c) ^ (b & c)", true),
+  PTX("bit_select", "T:TTT", TYPES(U32), bit_select, "lop3.b32 %0, %1, %2, %3, 0xca;", "c ^ (a & (b ^ c))", false),
+  PTX("parity", "T:TTT", TYPES(U32), parity, "lop3.b32 %0, %1, %2, %3, 0x96;", "a ^ b ^ c", true),
+  {0},
+};
+// clang-format on

@@ -1,0 +1,124 @@
+// Defines, ahead of the kernels, the intrinsics and types that they use and the compiler lacks.
+#include "generators/lang/print.h"
+
+static const char clang_basics[] = "#ifndef __global__ // Only without the CUDA headers.\n"
+                                   "#include <__clang_cuda_builtin_vars.h>\n"
+                                   "#define __global__ __attribute__((global))\n"
+                                   "#define __device__ __attribute__((device))\n"
+                                   "#define __constant__ __attribute__((constant))\n";
+
+static const char host_basics[] =
+    "#define __global__\n"
+    "#define __device__\n"
+    "#define __constant__\n"
+    "static struct { unsigned x, y, z; } threadIdx, blockIdx, blockDim, gridDim;\n"
+    "#define EACH(i, n) for (i = 0; i < n; i++)\n"
+    "#define EACH_3D(i, n) EACH(i.z, n.z) EACH(i.y, n.y) EACH(i.x, n.x)\n"
+    "#define LAUNCH(grid, block) \\\n"
+    "  gridDim = {grid[0], grid[1], grid[2]}; blockDim = {block[0], block[1], block[2]}; \\\n"
+    "  EACH_3D(blockIdx, gridDim) EACH_3D(threadIdx, blockDim)\n";
+
+static void append_signature(GString *out, const Op *op, const char *name, const char *letters) {
+  g_string_append_printf(out, "%s %s(", type_info[op->result].c, name);
+  for (unsigned i = 0; i < op->arity; i++)
+    g_string_append_printf(out, "%s%s %c", i ? ", " : "", type_info[op->operands[i]].c, letters[i]);
+  g_string_append_c(out, ')');
+}
+
+static char constraint(Type type) { return "hrl"[type_bits(type) / 32]; }
+
+static void append_asm(GString *out, const Op *op) {
+  g_autofree char *ptx = op_expand(op, op->row->ptx);
+  g_string_append_printf(out, "  %s r;\n  asm(\"%s\" : \"=%c\"(r) :", type_info[op->result].c, ptx,
+                         constraint(op->result));
+  for (unsigned i = 0; i < op->arity; i++)
+    g_string_append_printf(out, "%s \"%c\"(%c)", i ? "," : "", constraint(op->operands[i]),
+                           'a' + (int)i);
+  g_string_append(out, ");\n  return r;\n");
+}
+
+static void append_lanes(GString *out, const Op *op, const char *body) {
+  Type lane = op->row->lane;
+  g_string_append_printf(out, "  unsigned r = 0;\n  for (int i = 0; i < 32; i += %u) {\n    int",
+                         type_bits(lane));
+  for (int i = 0; i < (int)op->arity; i++)
+    g_string_append_printf(out, "%s %c = (%s)(%c >> i)", i ? "," : "", 'a' + i, type_info[lane].c,
+                           'x' + i);
+  if (strstr(body, "lo"))
+    g_string_append_printf(out, ", lo = %d, hi = %d", (int)type_min(lane), (int)type_max(lane));
+  if (op->row->sums_lanes)
+    g_string_append_printf(out, ";\n    r += %s;\n", body);
+  else
+    g_string_append_printf(out, ";\n    r |= (unsigned)(%s)(%s) << i;\n",
+                           type_info[type_unsigned(lane)].c, body);
+  g_string_append(out, "  }\n  return r;\n");
+}
+
+static void define_op(GString *out, const Op *op, Dialect dialect) {
+  const OpRow *row = op->row;
+  g_autofree char *name = op_expand(op, row->cuda);
+  g_autofree char *body = op_expand(op, row->portable);
+  if (dialect == DIALECT_CLANG && row->libdevice) {
+    g_autofree char *callee = op_expand(op, row->libdevice);
+    g_string_append(out, "extern \"C\" __device__ ");
+    append_signature(out, op, callee, "abcd");
+    g_string_append(out, ";\n");
+    g_free(body);
+    body = g_strconcat(callee, "(a, b)", NULL);
+  }
+  g_string_append(out, "static __device__ inline ");
+  append_signature(out, op, name, row->lane ? "xyz" : "abcd");
+  g_string_append(out, " {\n");
+  if (row->ptx && dialect != DIALECT_HOST)
+    append_asm(out, op);
+  else if (row->lane)
+    append_lanes(out, op, body);
+  else
+    g_string_append_printf(out, "  return %s;\n", body);
+  g_string_append(out, "}\n");
+}
+
+static void define_vector(GString *out, const Storage *storage, const char *name) {
+  g_string_append_printf(out, "struct alignas(%u) %s { %s x, y%s; };\n",
+                         storage->width * type_bytes(storage->type), name,
+                         type_info[storage->type].c, storage->width == 4 ? ", z, w" : "");
+}
+
+typedef struct {
+  GString *intrinsics, *assembly;
+  GHashTable *defined; // Of interned names.
+  Dialect dialect;
+} Prelude;
+
+static bool is_new(Prelude *p, const char *name) {
+  return g_hash_table_add(p->defined, (char *)g_intern_string(name));
+}
+
+static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
+  const Op *op = node->op;
+  if (op && op->row->portable && (op->row->ptx || p->dialect != DIALECT_NVIDIA) &&
+      is_new(p, op->name))
+    define_op(op->row->ptx ? p->assembly : p->intrinsics, op, p->dialect);
+  if (node->kind == NODE_PRINT && is_new(p, "printf"))
+    g_string_append(p->intrinsics, "extern \"C\" __device__ int printf(const char *, ...);\n");
+  if (node->kind == NODE_STORE && node->count > 2) {
+    g_autofree char *name = print_storage_type(&kernel->storage[node->ref]);
+    if (is_new(p, name))
+      define_vector(p->intrinsics, &kernel->storage[node->ref], name);
+  }
+  for (unsigned i = 0; i < node->count; i++)
+    define_for(p, kernel, node->kids[i]);
+}
+
+void print_prelude(GString *out, const Kernel *const *kernels, unsigned count, Dialect dialect) {
+  g_autoptr(GString) intrinsics = g_string_new(NULL), assembly = g_string_new(NULL);
+  g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
+  Prelude prelude = {intrinsics, assembly, defined, dialect};
+  for (unsigned i = 0; i < count; i++)
+    define_for(&prelude, kernels[i], kernels[i]->program);
+  if (dialect == DIALECT_CLANG)
+    g_string_append_printf(out, "%s%s#endif\n", clang_basics, intrinsics->str);
+  if (dialect == DIALECT_HOST)
+    g_string_append_printf(out, "%s%s", host_basics, intrinsics->str);
+  g_string_append(out, assembly->str);
+}

@@ -1,0 +1,189 @@
+// Dead-code removal, and canonical numbering of what is left.
+#include "generators/lang/kernel.h"
+
+typedef struct {
+  uint64_t words[KERNEL_MAX_VARIABLES / 64];
+} Live;
+
+// What is live at the places that `break` and `continue` lead to.
+typedef struct {
+  Live after, next;
+} Loop;
+
+static bool has(const Live *live, unsigned ref) { return live->words[ref / 64] >> ref % 64 & 1; }
+
+static void set(Live *live, unsigned ref, bool on) {
+  live->words[ref / 64] ^= (uint64_t)(has(live, ref) != on) << ref % 64;
+}
+
+// Returns whether `live` grew.
+static bool merge(Live *live, const Live *other) {
+  uint64_t added = 0;
+  for (size_t i = 0; i < G_N_ELEMENTS(live->words); i++) {
+    added |= other->words[i] & ~live->words[i];
+    live->words[i] |= other->words[i];
+  }
+  return added;
+}
+
+static void read_all(const Node *node, Live *live) {
+  if (node->kind == NODE_VAR)
+    set(live, node->ref, true);
+  for (unsigned i = 0; i < node->count; i++)
+    read_all(node->kids[i], live);
+}
+
+// What a statement does that matters.
+enum { WORKS = 1, LEAVES_LOOP = 2 };
+
+static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut);
+
+static unsigned flow_block(Node *block, Live *live, const Loop *loop, bool cut) {
+  unsigned effects = 0;
+  for (unsigned i = block->count; i-- > 0;) {
+    unsigned own = flow(block->kids[i], live, loop, cut);
+    if (!own && cut)
+      node_remove(block, i);
+    effects |= own;
+  }
+  return effects;
+}
+
+static unsigned flow_for(Node *node, Live *live, bool cut) {
+  Loop loop = {*live, *live};
+  set(&loop.next, node->ref, true);
+  read_all(node->kids[1], &loop.next);
+  read_all(node->kids[2], &loop.next);
+  Live entry;
+  unsigned effects;
+  do {
+    entry = loop.next;
+    effects = flow(node->kids[3], &entry, &loop, false);
+  } while (merge(&loop.next, &entry));
+  if (!(effects & WORKS) && !has(live, node->ref))
+    return 0;
+  entry = loop.next;
+  flow(node->kids[3], &entry, &loop, cut);
+  *live = loop.next;
+  set(live, node->ref, false);
+  read_all(node->kids[0], live);
+  return WORKS;
+}
+
+// Turns what is live after the statement into what is live before it. Returns 0 if it is dead.
+static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
+  switch (node->kind) {
+  case NODE_BLOCK:
+    return flow_block(node, live, loop, cut);
+  case NODE_FOR:
+    return flow_for(node, live, cut);
+  case NODE_IF: {
+    Live otherwise = *live;
+    unsigned effects = flow(node->kids[1], live, loop, cut);
+    effects |= flow(node->kids[2], &otherwise, loop, cut);
+    merge(live, &otherwise);
+    if (effects)
+      read_all(node->kids[0], live);
+    return effects;
+  }
+  case NODE_BREAK:
+  case NODE_CONTINUE:
+    merge(live, node->kind == NODE_BREAK ? &loop->after : &loop->next);
+    return LEAVES_LOOP;
+  case NODE_ASSIGN:
+    if (!has(live, node->ref))
+      return 0;
+    set(live, node->ref, false);
+    break;
+  default:
+    break;
+  }
+  read_all(node, live);
+  return WORKS;
+}
+
+static bool is_integer_cast(const Node *node) {
+  return node->op && node->op->row->group == GROUP_CAST && type_is_integer(node->type) &&
+         type_is_integer(node->op->type);
+}
+
+// Opens nested blocks, and drops each cast whose effect the next one undoes.
+static void flatten(Kernel *kernel, Node *node) {
+  for (unsigned i = node->count; i-- > 0;) {
+    Node *kid = node->kids[i];
+    flatten(kernel, kid);
+    if (is_integer_cast(kid) && is_integer_cast(kid->kids[0]) &&
+        type_bits(kid->type) <= type_bits(kid->kids[0]->type))
+      node->kids[i] = node_cast(kernel, kid->kids[0]->kids[0], kid->type);
+    if (node->kind != NODE_BLOCK || kid->kind != NODE_BLOCK)
+      continue;
+    node_remove(node, i);
+    for (unsigned j = 0; j < kid->count; j++)
+      node_insert(kernel, node, i + j, kid->kids[j]);
+  }
+}
+
+static bool calls(const Node *node, unsigned ref) {
+  bool found = node->kind == NODE_CALL && node->ref == ref;
+  for (unsigned i = 0; i < node->count && !found; i++)
+    found = calls(node->kids[i], ref);
+  return found;
+}
+
+static void drop_dead_code(Kernel *kernel) {
+  Node *program = kernel->program;
+  const Loop no_loop = {0};
+  flow(kernel_body(kernel), &(Live){0}, &no_loop, true);
+  for (unsigned i = program->count - 1; i-- > 0;) {
+    Node *function = program->kids[i];
+    Live live = {0};
+    read_all(function->kids[1], &live);
+    flow(function->kids[0], &live, &no_loop, true);
+    if (!calls(program, function->ref))
+      node_remove(program, i);
+  }
+}
+
+// The new number for `old`: the next one, the first time that it is asked for.
+static unsigned renumber(GHashTable *numbers, unsigned old) {
+  if (!g_hash_table_contains(numbers, GUINT_TO_POINTER(old)))
+    g_hash_table_insert(numbers, GUINT_TO_POINTER(old),
+                        GUINT_TO_POINTER(g_hash_table_size(numbers)));
+  return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, GUINT_TO_POINTER(old)));
+}
+
+static void number_storage(Kernel *kernel, const GPtrArray *nodes) {
+  g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+  g_autofree Storage *old = g_memdup2(kernel->storage, sizeof kernel->storage);
+  static const StorageKind order[] = {STORAGE_INPUT, STORAGE_OUTPUT, STORAGE_PARAM,
+                                      STORAGE_CONSTANT, STORAGE_GLOBAL};
+  for (size_t k = 0; k < G_N_ELEMENTS(order); k++)
+    for (unsigned i = 0; i < nodes->len; i++) {
+      const Node *node = nodes->pdata[i];
+      if (node_names_storage(node) && old[node->ref].kind == order[k])
+        kernel->storage[renumber(numbers, node->ref)] = old[node->ref];
+    }
+  kernel->storage_count = g_hash_table_size(numbers);
+  for (unsigned i = 0; i < nodes->len; i++) {
+    Node *node = nodes->pdata[i];
+    if (node_names_storage(node))
+      node->ref = renumber(numbers, node->ref);
+  }
+}
+
+void kernel_prune(Kernel *kernel) {
+  flatten(kernel, kernel->program);
+  drop_dead_code(kernel);
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; i < nodes->len; i++) {
+    Node *node = nodes->pdata[i];
+    if (node->kind == NODE_VAR || node_sets_variable(node))
+      node->ref = renumber(variables, node->ref);
+    if (node->kind == NODE_FUNCTION || node->kind == NODE_CALL)
+      node->ref = renumber(functions, node->ref);
+  }
+  kernel->variable_count = g_hash_table_size(variables);
+  number_storage(kernel, nodes);
+}

@@ -1,0 +1,110 @@
+// Makes a freely generated kernel well defined, with the smallest rewrite for each hazard.
+#include "generators/lang/interp.h"
+#include <math.h>
+
+#define MAX_ROUNDS 16
+
+// Replaces an operand with `operand ROW constant`.
+static void guard(Kernel *kernel, Node **operand, const char *row_name, Value constant) {
+  Node *other = node_const(kernel, (*operand)->type, constant);
+  *operand = node_apply(kernel, row_name, *operand, other);
+}
+
+static void guard_real(Kernel *kernel, Node **operand, const char *row_name, double constant) {
+  guard(kernel, operand, row_name, type_from_real((*operand)->type, constant));
+}
+
+static void mend_overflow(Kernel *kernel, Node *node) {
+  if (node->op->row->group == GROUP_FUSED) { // It has no unsigned twin that compares alike.
+    for (unsigned i = 0; i < 2; i++)
+      node->kids[i] = node_apply(kernel, "shr", node->kids[i], node_const(kernel, TYPE_U32, 1));
+    return;
+  }
+  const Op *twin = op_get(node->op->row->name, type_unsigned(node->op->type));
+  for (unsigned i = 0; i < node->count; i++)
+    node->kids[i] = node_cast(kernel, node->kids[i], twin->operands[i]);
+  *node = *node_cast(kernel, node_op(kernel, twin, node->kids), node->type);
+}
+
+static void mend_counts(Kernel *kernel, Node *node) {
+  for (unsigned i = 0; i < node->count; i++) {
+    if (op_role(node->op, i) != 'n')
+      continue;
+    Value mask = type_bits(node->op->type) - 1;
+    if (node->kids[i]->kind == NODE_CONST)
+      node->kids[i]->value &= mask;
+    else
+      guard(kernel, &node->kids[i], "and", mask);
+  }
+}
+
+// fmax and fmin also turn a NaN into the bound.
+static void mend_range(Kernel *kernel, Node *node) {
+  double bound = ldexp(1, (int)type_bits(node->type) - 2);
+  guard_real(kernel, &node->kids[0], "max", type_info[node->type].is_signed ? -bound : 0.5);
+  guard_real(kernel, &node->kids[0], "min", bound);
+}
+
+static void mend_bounds(Kernel *kernel, Node *node) {
+  node->kids[0] = node_cast(kernel, node->kids[0], TYPE_U32);
+  guard(kernel, &node->kids[0], "rem", kernel->storage[node->ref].count - node->value);
+}
+
+static void mend(Kernel *kernel, Node *node, unsigned hazards) {
+  if (hazards & HAZARD_COUNT)
+    mend_counts(kernel, node);
+  if (hazards & HAZARD_ZERO)
+    guard(kernel, &node->kids[1], "or", 1);
+  if (hazards & HAZARD_LOWEST)
+    guard(kernel, &node->kids[0], "or", 1);
+  if (hazards & HAZARD_RANGE)
+    mend_range(kernel, node);
+  if (hazards & HAZARD_NAN)
+    guard_real(kernel, &node->kids[node->count - 1], "min", 1e30);
+  if (hazards & HAZARD_NAN_BITS) // Clears the exponent's top bit.
+    guard(kernel, &node->kids[0], "and", ~((Value)1 << (type_bits(node->type) - 2)));
+  for (unsigned i = 0; i < 2 && (hazards & HAZARD_ZERO_SIGN); i++) // -0 + 0 is 0.
+    guard_real(kernel, &node->kids[i], "add", 0);
+  if (hazards & HAZARD_BOUNDS)
+    mend_bounds(kernel, node);
+  if (hazards & HAZARD_OVERFLOW) // Last, as it replaces the node.
+    mend_overflow(kernel, node);
+}
+
+static Answer *repair(Kernel *kernel) {
+  for (int round = 0; round < MAX_ROUNDS; round++) {
+    g_autoptr(Answer) answer = interp_run(kernel, false);
+    if (!answer->hazards)
+      return g_steal_pointer(&answer);
+    if (answer->hazards >= 2 * HAZARD_BOUNDS)
+      return NULL;
+    // Operands before their users, whose rewrites may move them.
+    g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+    for (unsigned i = nodes->len; i-- > 0;)
+      mend(kernel, nodes->pdata[i],
+           GPOINTER_TO_UINT(g_hash_table_lookup(answer->undefined, nodes->pdata[i])));
+    kernel_prune(kernel);
+  }
+  return NULL;
+}
+
+static Specimen *pair(Kernel *kernel, Answer *answer) {
+  Specimen *specimen = g_memdup2(&(Specimen){kernel, answer}, sizeof *specimen);
+  if (!answer || answer->hazards)
+    g_clear_pointer(&specimen, specimen_free);
+  return specimen;
+}
+
+Specimen *interp_repair(Kernel *kernel) { return pair(kernel, repair(kernel)); }
+
+Specimen *specimen_new(Kernel *kernel) {
+  return pair(kernel, kernel_check(kernel) ? NULL : interp_run(kernel, false));
+}
+
+void specimen_free(Specimen *specimen) {
+  if (!specimen)
+    return;
+  answer_free(specimen->answer);
+  kernel_free(specimen->kernel);
+  g_free(specimen);
+}

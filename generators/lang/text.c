@@ -1,0 +1,157 @@
+// Writes and reads the stored form of kernels.
+#include "generators/lang/text.h"
+#include <inttypes.h>
+
+#define MAGIC "warpdiff-kernel"
+#define VERSION 1
+
+// `fields` lists what follows the name: t type, r ref, v value.
+static const struct {
+  const char *name, *fields;
+} forms[NODE_KIND_COUNT] = {
+    [NODE_CONST] = {"const", "tv"},   [NODE_VAR] = {"var", "tr"},
+    [NODE_PARAM] = {"param", "tr"},   [NODE_BUILTIN] = {"builtin", "tr"},
+    [NODE_LOAD] = {"load", "trv"},    [NODE_OP] = {"", ""},
+    [NODE_CALL] = {"call", "tr"},     [NODE_BLOCK] = {"block", ""},
+    [NODE_ASSIGN] = {"assign", "r"},  [NODE_STORE] = {"store", "rv"},
+    [NODE_IF] = {"if", ""},           [NODE_FOR] = {"for", "rv"},
+    [NODE_BREAK] = {"break", ""},     [NODE_CONTINUE] = {"continue", ""},
+    [NODE_RETURN] = {"return", ""},   [NODE_PRINT] = {"print", ""},
+    [NODE_FORMAT] = {"format", "v"},  [NODE_FUNCTION] = {"function", "trv"},
+    [NODE_PROGRAM] = {"program", ""},
+};
+
+static const char *const storage_names[STORAGE_KIND_COUNT] = {"param", "input", "output",
+                                                              "constant", "global"};
+
+static void write_value(GString *out, Type type, Value value) {
+  g_string_append_printf(out, " %" PRIx64, value & UINT64_MAX >> (64 - type_bits(type)));
+}
+
+static void write_node(GString *out, const Node *node) {
+  const char *fields = forms[node->kind].fields;
+  g_string_append_printf(out, "(%s", node->op ? node->op->name : forms[node->kind].name);
+  if (strchr(fields, 't'))
+    g_string_append_printf(out, " %s", type_info[node->type].name);
+  if (strchr(fields, 'r'))
+    g_string_append_printf(out, " %u", node->ref);
+  if (strchr(fields, 'v'))
+    write_value(out, node->kind == NODE_CONST ? node->type : TYPE_U64, node->value);
+  for (unsigned i = 0; i < node->count; i++) {
+    g_string_append_c(out, node->kind == NODE_BLOCK ? '\n' : ' ');
+    write_node(out, node->kids[i]);
+  }
+  g_string_append_c(out, ')');
+}
+
+char *text_write(const Kernel *kernel) {
+  GString *out = g_string_new(NULL);
+  const unsigned *grid = kernel->grid, *block = kernel->block;
+  g_string_printf(out, MAGIC " %d %s %u %u %u %u %u %u\n", VERSION, kernel->family, grid[0],
+                  grid[1], grid[2], block[0], block[1], block[2]);
+  for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++) {
+    g_string_append_printf(out, "%s %s %u %u", storage_names[s->kind], type_info[s->type].name,
+                           s->width, s->count);
+    for (unsigned i = 0; s->data && i < s->count; i++)
+      write_value(out, s->type, s->data[i]);
+    g_string_append_c(out, '\n');
+  }
+  write_node(out, kernel->program);
+  return g_string_free(g_string_append_c(out, '\n'), FALSE);
+}
+
+// After a failure every read gives a harmless value, so that callers check only once.
+typedef struct {
+  const char *at;
+  bool failed;
+  char word[40];
+  Kernel *kernel;
+} Reader;
+
+static char peek(Reader *r) {
+  r->at += strspn(r->at, " \t\r\n");
+  return *r->at;
+}
+
+static void expect(Reader *r, char mark) {
+  r->failed |= peek(r) != mark;
+  r->at += !r->failed;
+}
+
+static const char *read_word(Reader *r) {
+  peek(r);
+  size_t length = strcspn(r->at, " \t\r\n()");
+  r->failed |= !length || length >= sizeof r->word;
+  length = r->failed ? 0 : length;
+  memcpy(r->word, r->at, length);
+  r->word[length] = 0;
+  r->at += length;
+  return r->word;
+}
+
+static Value read_number(Reader *r, unsigned base, Value max) {
+  guint64 number = 0;
+  r->failed |= !g_ascii_string_to_unsigned(read_word(r), base, 0, max, &number, NULL);
+  return number;
+}
+
+static unsigned read_count(Reader *r, unsigned max) { return (unsigned)read_number(r, 10, max); }
+
+static void read_storage(Reader *r) {
+  const char *name = read_word(r);
+  StorageKind kind = 0;
+  while (kind < STORAGE_KIND_COUNT && !g_str_equal(storage_names[kind], name))
+    kind++;
+  Type type = type_find(read_word(r));
+  unsigned width = read_count(r, 4), count = read_count(r, KERNEL_MAX_ELEMENTS);
+  r->failed |= kind == STORAGE_KIND_COUNT || r->kernel->storage_count == KERNEL_MAX_STORAGE;
+  if (r->failed)
+    return;
+  Storage *s = &r->kernel->storage[kernel_add_storage(r->kernel, kind, type, count)];
+  s->width = width;
+  for (unsigned i = 0; s->data && i < count && !r->failed; i++)
+    s->data[i] = type_wrap(type, read_number(r, 16, UINT64_MAX));
+}
+
+static Node *read_node(Reader *r, unsigned depth) {
+  expect(r, '(');
+  const char *name = read_word(r);
+  Node *node = node_new(r->kernel, NODE_OP, TYPE_VOID, 0);
+  for (NodeKind kind = 0; kind < NODE_KIND_COUNT; kind++)
+    if (g_str_equal(forms[kind].name, name))
+      node->kind = kind;
+  node->op = op_find(name);
+  r->failed |= (node->kind == NODE_OP && !node->op) || depth > KERNEL_MAX_DEPTH + 1;
+  const char *fields = forms[node->kind].fields;
+  if (node->op || strchr(fields, 't'))
+    node->type = node->op ? node->op->result : type_find(read_word(r));
+  if (strchr(fields, 'r'))
+    node->ref = read_count(r, KERNEL_MAX_VARIABLES - 1);
+  if (strchr(fields, 'v'))
+    node->value =
+        type_wrap(node->kind == NODE_CONST ? node->type : TYPE_U64, read_number(r, 16, UINT64_MAX));
+  if (node->kind == NODE_VAR || node_sets_variable(node))
+    r->kernel->variable_count = MAX(r->kernel->variable_count, node->ref + 1);
+  while (!r->failed && peek(r) == '(') {
+    node_append(r->kernel, node, read_node(r, depth + 1));
+    r->failed |= node->count > KERNEL_MAX_VARIABLES;
+  }
+  expect(r, ')');
+  return node;
+}
+
+Kernel *text_read(const char *text, const char **problem) {
+  Reader r = {.at = text};
+  if (!g_str_equal(read_word(&r), MAGIC) || read_count(&r, UINT_MAX) != VERSION) {
+    *problem = "it is not a kernel, or is from a newer warpdiff";
+    return NULL;
+  }
+  g_autoptr(Kernel) kernel = r.kernel = kernel_new(read_word(&r));
+  for (int i = 0; i < 6; i++)
+    (i < 3 ? kernel->grid : kernel->block)[i % 3] = read_count(&r, KERNEL_MAX_THREADS);
+  while (!r.failed && peek(&r) != '(')
+    read_storage(&r);
+  kernel->program = read_node(&r, 0);
+  *problem = r.failed || peek(&r) ? "its text is damaged" : kernel_check(kernel);
+  return *problem ? NULL : g_steal_pointer(&kernel);
+}

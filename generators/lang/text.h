@@ -1,0 +1,16 @@
+// The stored form of a kernel: everything needed to run it again, inputs included, as text.
+//
+//   warpdiff-kernel 1 arith 1 1 1 32 1 1     version, family, grid, block
+//   input i32 1 2 5 fffffffb                 kind, type, width, count, values in hexadecimal
+//   output i32 1 32
+//   (program (block (store 1 0 (builtin u32 0) (neg.i32 (load i32 0 0 (const u32 1))))))
+//
+// A node is its kind or its operation, then those of type, ref and value that it has, then its
+// kids.
+#pragma once
+
+#include "generators/lang/kernel.h"
+
+char *text_write(const Kernel *kernel);
+// Returns a checked kernel, or NULL and a constant string in *problem.
+Kernel *text_read(const char *text, const char **problem);
