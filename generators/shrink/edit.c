@@ -1,0 +1,281 @@
+// The table of edits, and the measure that they lower.
+#include "generators/shrink/edit.h"
+
+// An edit's view of the copy that it changes.
+typedef struct {
+  Kernel *kernel;
+  Node *node, *parent;
+  Node *block;       // The innermost block around the node, or NULL,
+  unsigned position; // and the position there of the statement that holds it.
+  bool in_function;
+  const Value *trace; // The node's value in each thread, if it is an expression that ran.
+  unsigned thread;    // The one that failed.
+  int choice;
+} Site;
+
+static bool locate(Site *s, Node *node) {
+  if (node == s->node)
+    return true;
+  for (unsigned i = 0; i < node->count; i++) {
+    if (!locate(s, node->kids[i]))
+      continue;
+    s->parent = s->parent ? s->parent : node;
+    s->in_function |= node->kind == NODE_FUNCTION;
+    if (!s->block && (node->kind == NODE_BLOCK || node->kind == NODE_FUNCTION)) {
+      s->block = node->kind == NODE_BLOCK ? node : node->kids[0];
+      s->position = node->kind == NODE_BLOCK ? i : s->block->count;
+    }
+    return true;
+  }
+  return false;
+}
+
+static bool replace(Site *s, const Node *with) {
+  *s->node = *with;
+  return true;
+}
+
+static bool is_effect(const Node *node) {
+  return node->kind == NODE_STORE || node->kind == NODE_PRINT;
+}
+
+static void drop_effects_but(Node *node, const Node *kept) {
+  for (unsigned i = node->count; i-- > 0;)
+    if (is_effect(node->kids[i]) && node->kids[i] != kept)
+      node_remove(node, i);
+    else
+      drop_effects_but(node->kids[i], kept);
+}
+
+static bool keep_only(Site *s) {
+  drop_effects_but(s->kernel->program, s->node);
+  return true;
+}
+
+static bool erase(Site *s) {
+  for (unsigned i = 0; i < s->parent->count; i++)
+    if (s->parent->kids[i] == s->node)
+      node_remove(s->parent, i);
+  return true;
+}
+
+// A load or store of element t of a new array.
+static Node *new_access(Site *s, NodeKind kind, Type type) {
+  StorageKind storage = kind == NODE_LOAD ? STORAGE_INPUT : STORAGE_OUTPUT;
+  unsigned ref = kernel_add_storage(s->kernel, storage, type, kernel_threads(s->kernel));
+  Node *thread = node_new(s->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
+  return node_with(s->kernel, kind, kind == NODE_LOAD ? type : TYPE_VOID, ref, thread, NULL);
+}
+
+static Type stored_type(const Node *node) {
+  return node->type == TYPE_BOOL ? TYPE_U32 : node->type;
+}
+
+// Makes the expression's value the kernel's only output.
+static bool promote(Site *s) {
+  if (s->in_function)
+    return false;
+  Node *store = new_access(s, NODE_STORE, stored_type(s->node));
+  node_append(s->kernel, store,
+              node_cast(s->kernel, node_copy(s->kernel, s->node), stored_type(s->node)));
+  node_insert(s->kernel, s->block, s->position, store);
+  drop_effects_but(s->kernel->program, store);
+  return true;
+}
+
+static bool to_kid(Site *s) {
+  if ((unsigned)s->choice >= s->node->count)
+    return false;
+  return replace(s, node_cast(s->kernel, s->node->kids[s->choice], s->node->type));
+}
+
+static bool to_input(Site *s) {
+  if (!s->trace || s->in_function)
+    return false;
+  Node *load = new_access(s, NODE_LOAD, stored_type(s->node));
+  memcpy(s->kernel->storage[load->ref].data, s->trace, kernel_threads(s->kernel) * sizeof(Value));
+  return replace(s, node_cast(s->kernel, load, s->node->type));
+}
+
+static bool to_param(Site *s) {
+  if (!s->trace || s->in_function)
+    return false;
+  Type type = stored_type(s->node);
+  unsigned ref = kernel_add_storage(s->kernel, STORAGE_PARAM, type, 1);
+  s->kernel->storage[ref].data[0] = s->trace[s->thread];
+  return replace(s,
+                 node_cast(s->kernel, node_new(s->kernel, NODE_PARAM, type, ref), s->node->type));
+}
+
+static bool to_constant(Site *s) {
+  return replace(s, node_const(s->kernel, s->node->type, s->trace ? s->trace[s->thread] : 1));
+}
+
+static bool to_small_value(Site *s) {
+  Value value = type_from_int(s->node->type, s->choice);
+  if (s->node->kind == NODE_CONST)
+    s->node->value = value;
+  else
+    s->kernel->storage[s->node->ref].data[0] = value;
+  return true;
+}
+
+// Replaces a use of a variable with what was last assigned to it, reading down the page.
+static bool to_definition(Site *s) {
+  g_autoptr(GPtrArray) nodes = node_list(s->kernel->program);
+  const Node *statement = s->position < s->block->count ? s->block->kids[s->position] : s->node;
+  const Node *found = NULL;
+  for (unsigned i = 0; nodes->pdata[i] != statement; i++) {
+    const Node *node = nodes->pdata[i];
+    found = node_sets_variable(node) && node->ref == s->node->ref ? node : found;
+  }
+  return found && replace(s, node_copy(s->kernel, found->kids[0]));
+}
+
+static bool to_branch(Site *s) { return replace(s, s->node->kids[1 + s->choice]); }
+
+// One trip, with the counter at its start or one step on.
+static bool to_one_trip(Site *s) {
+  Node *start = s->node->kids[0], *body = s->node->kids[3];
+  if (s->choice)
+    start = node_apply(s->kernel, "add", start, s->node->kids[2]);
+  node_insert(s->kernel, body, 0,
+              node_with(s->kernel, NODE_ASSIGN, TYPE_VOID, s->node->ref, start, NULL));
+  return replace(s, body);
+}
+
+static bool drop_attribute(Site *s) {
+  s->node->value = 0;
+  return true;
+}
+
+// The checker refuses the result if the function has another caller, which shares its variables.
+static bool inline_call(Site *s) {
+  Node *function = node_copy(s->kernel, kernel_function(s->kernel, s->node->ref));
+  for (unsigned i = 0; i < s->node->count; i++)
+    node_insert(s->kernel, function->kids[0], i,
+                node_with(s->kernel, NODE_ASSIGN, TYPE_VOID, function->kids[2 + i]->ref,
+                          s->node->kids[i], NULL));
+  node_insert(s->kernel, s->block, s->position, function->kids[0]);
+  return replace(s, function->kids[1]);
+}
+
+// One block of `choice` threads around the one that failed, or of all of them if that is 0.
+static bool keep_threads(Site *s) {
+  Kernel *kernel = s->kernel;
+  unsigned all = kernel_threads(kernel), count = s->choice ? (unsigned)s->choice : all;
+  unsigned first = s->thread - s->thread % count;
+  count = MIN(count, all - first);
+  for (Storage *storage = kernel->storage; storage < kernel->storage + kernel->storage_count;
+       storage++)
+    if (storage->count == all && storage->kind != STORAGE_PARAM && storage_is_argument(storage)) {
+      storage->count = count;
+      storage->data = storage->data ? storage->data + first : NULL;
+    }
+  for (int axis = 0; axis < 3; axis++)
+    kernel->grid[axis] = kernel->block[axis] = 1;
+  kernel->block[0] = count;
+  return true;
+}
+
+#define KIND(name) (1u << NODE_##name)
+#define COMPUTED (KIND(OP) | KIND(CALL) | KIND(LOAD))
+#define EXPRESSION (COMPUTED | KIND(VAR) | KIND(BUILTIN) | KIND(PARAM) | KIND(CONST))
+#define ERASABLE (~0u << NODE_ASSIGN & ~(KIND(FUNCTION) | KIND(PROGRAM)))
+#define VALUE (KIND(CONST) | KIND(PARAM) | KIND(LOAD))
+
+static const struct {
+  EditPass pass;
+  unsigned kinds;
+  bool (*make)(Site *s);
+  int choice;
+} edits[] = {
+    {EDIT_PASS_TREE, KIND(STORE) | KIND(PRINT), keep_only, 0},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), promote, 0},
+    {EDIT_PASS_TREE, ERASABLE, erase, 0},
+    {EDIT_PASS_TREE, KIND(IF), to_branch, 0},
+    {EDIT_PASS_TREE, KIND(IF), to_branch, 1},
+    {EDIT_PASS_TREE, KIND(FOR), to_one_trip, 0},
+    {EDIT_PASS_TREE, KIND(FOR), to_one_trip, 1},
+    {EDIT_PASS_TREE, KIND(FOR) | KIND(FUNCTION), drop_attribute, 0},
+    {EDIT_PASS_TREE, KIND(CALL), inline_call, 0},
+    {EDIT_PASS_TREE, KIND(VAR), to_definition, 0},
+    {EDIT_PASS_TREE, EXPRESSION, to_input, 0},
+    {EDIT_PASS_TREE, EXPRESSION, to_param, 0},
+    {EDIT_PASS_TREE, COMPUTED | KIND(VAR), to_constant, 0},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 0},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 1},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 2},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 3},
+    {EDIT_PASS_TREE, KIND(PROGRAM), keep_threads, 0},
+    {EDIT_PASS_THREADS, KIND(PROGRAM), keep_threads, 1},
+    {EDIT_PASS_THREADS, KIND(PROGRAM), keep_threads, 2},
+    {EDIT_PASS_THREADS, KIND(PROGRAM), keep_threads, 32},
+    {EDIT_PASS_THREADS, KIND(PROGRAM), keep_threads, 64},
+    {EDIT_PASS_VALUES, VALUE, to_small_value, 1},
+    {EDIT_PASS_VALUES, VALUE, to_small_value, 5},
+    {EDIT_PASS_VALUES, VALUE, to_small_value, -3},
+};
+G_STATIC_ASSERT(G_N_ELEMENTS(edits) <= 32);
+
+unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
+
+EditPass edit_pass(unsigned edit) { return edits[edit].pass; }
+
+Kernel *edit_apply(const EditBase *base, unsigned edit, unsigned index) {
+  const Node *original = base->nodes->pdata[index];
+  if (!(edits[edit].kinds >> original->kind & 1) ||
+      base->kernel->storage_count == KERNEL_MAX_STORAGE ||
+      (original->kind == NODE_BUILTIN && original->ref == BUILTIN_THREAD && index &&
+       node_names_storage(base->nodes->pdata[index - 1])) ||
+      (edits[edit].pass == EDIT_PASS_VALUES && node_names_storage(original) &&
+       !base->kernel->storage[original->ref].data))
+    return NULL;
+  g_autoptr(Kernel) kernel = kernel_copy(base->kernel);
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  Site site = {.kernel = kernel, .node = nodes->pdata[index], .choice = edits[edit].choice};
+  site.trace = g_hash_table_lookup(base->answer->trace, original);
+  site.thread = base->witness.thread;
+  locate(&site, kernel->program);
+  if (!edits[edit].make(&site) || kernel_check(kernel))
+    return NULL;
+  kernel_prune(kernel);
+  return g_steal_pointer(&kernel);
+}
+
+static unsigned value_cost(Type type, Value value) {
+  double real = type_is_float(type) ? type_to_real(type, value)
+                                    : (double)(int64_t)type_wrap(type_signed(type), value);
+  return type != TYPE_BOOL && !(real > -10 && real < 10 && real == (int)real);
+}
+
+static unsigned node_cost(const Kernel *kernel, const Node *node) {
+  static const unsigned costs[NODE_KIND_COUNT] = {
+      [NODE_CONST] = 60,  [NODE_VAR] = 30,    [NODE_PARAM] = 50,    [NODE_BUILTIN] = 10,
+      [NODE_LOAD] = 20,   [NODE_OP] = 100,    [NODE_CALL] = 100,    [NODE_ASSIGN] = 40,
+      [NODE_STORE] = 50,  [NODE_IF] = 200,    [NODE_FOR] = 400,     [NODE_BREAK] = 50,
+      [NODE_PRINT] = 200, [NODE_RETURN] = 50, [NODE_CONTINUE] = 50, [NODE_FUNCTION] = 300,
+      [NODE_FORMAT] = 50,
+  };
+  unsigned cost = node->op && op_is_free(node->op) ? 10 : costs[node->kind];
+  if (node->kind == NODE_BUILTIN && node->ref != BUILTIN_THREAD)
+    cost += 60;
+  cost += node->kind == NODE_CONST ? value_cost(node->type, node->value) : 5 * (node->value != 0);
+  if (node_names_storage(node) && kernel->storage[node->ref].kind != STORAGE_PARAM) {
+    const Storage *storage = &kernel->storage[node->ref];
+    cost += storage->count > kernel_threads(kernel) ? 5 : 0;
+    cost += storage_is_argument(storage) ? 0 : 5;
+  }
+  for (unsigned i = 0; i < node->count; i++)
+    cost += node_cost(kernel, node->kids[i]);
+  return cost;
+}
+
+unsigned edit_cost(const Kernel *kernel) {
+  unsigned threads = kernel_threads(kernel);
+  unsigned cost = node_cost(kernel, kernel->program) + 20 * g_bit_storage(threads);
+  cost += threads == kernel->block[0] ? 0 : 50;
+  for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++)
+    cost += s->count == 1 && s->data ? value_cost(s->type, s->data[0]) : 1;
+  return cost;
+}

@@ -1,0 +1,24 @@
+// The single rewrites that reduction tries. None promises to keep the kernel's meaning or even its
+// validity: the checker, the interpreter and the test decide.
+#pragma once
+
+#include "generators/shrink/shrink.h"
+
+typedef struct {
+  const Kernel *kernel;
+  const Answer *answer; // With a trace.
+  Witness witness;
+  GPtrArray *nodes; // node_list of the program.
+} EditBase;
+
+// Edits come in passes, each worth running only once the one before is exhausted.
+typedef enum { EDIT_PASS_TREE, EDIT_PASS_THREADS, EDIT_PASS_VALUES, EDIT_PASS_COUNT } EditPass;
+
+// There are at most 32, so that a node's marks can tell which have been tried on it.
+unsigned edit_count(void);
+EditPass edit_pass(unsigned edit);
+// A pruned copy with the edit made at the node of this index, or NULL if it does not apply there.
+Kernel *edit_apply(const EditBase *base, unsigned edit, unsigned index);
+// What reduction lowers. Inputs cost less than parameters, and those less than constants, so that
+// a constant or a parameter that survives is one that the failure needs.
+unsigned edit_cost(const Kernel *kernel);

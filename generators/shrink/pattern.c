@@ -1,0 +1,168 @@
+// Patterns as text, and the patterns that a kernel suggests.
+#include "generators/shrink/pattern_tree.h"
+
+#define MAX_DEPTH 6
+
+static char *width_name(Type type) {
+  return g_strdup_printf("%s%u", type_is_float(type) ? "f" : "", type_bits(type));
+}
+
+static void *make_labels(void *unused G_GNUC_UNUSED) {
+  static const char *labels[PATTERN_MAX_OPS];
+  g_assert(op_count() <= PATTERN_MAX_OPS);
+  for (unsigned i = 0; i < op_count(); i++) {
+    const Op *op = op_at(i);
+    g_autofree char *from = width_name(op->type), *to = width_name(op->result);
+    g_autofree char *label = op->row->group == GROUP_CAST
+                                 ? g_strconcat("to_", to, ".", from, NULL)
+                                 : g_strconcat(op->row->name, ".", from, NULL);
+    labels[i] = g_intern_string(label);
+  }
+  return labels;
+}
+
+const char *pattern_label(const Op *op) {
+  static GOnce once = G_ONCE_INIT;
+  return ((const char **)g_once(&once, make_labels, NULL))[op->index];
+}
+
+static bool allow(Pattern *pattern, const char *label) {
+  bool known = false;
+  for (unsigned i = 0; i < op_count(); i++)
+    if (g_str_equal(pattern_label(op_at(i)), label))
+      pattern->ops[i] = known = true;
+  return known;
+}
+
+void pattern_free(Pattern *pattern) {
+  for (unsigned i = 0; pattern && i < pattern->count; i++)
+    pattern_free(pattern->kids[i]);
+  g_free(pattern);
+}
+
+static bool take(const char **at, char mark) {
+  bool there = **at == mark;
+  *at += there;
+  return there;
+}
+
+static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
+  g_autoptr(Pattern) pattern = g_new0(Pattern, 1);
+  pattern->cut = take(at, '!');
+  *cuts += pattern->cut;
+  pattern->constant = take(at, '#');
+  if (pattern->constant)
+    return g_steal_pointer(&pattern);
+  if (!take(at, '(') || depth > MAX_DEPTH)
+    return NULL;
+  do {
+    g_autofree char *label = g_strndup(*at, strcspn(*at, "| ()"));
+    *at += strlen(label);
+    if (!allow(pattern, label))
+      return NULL;
+  } while (take(at, '|'));
+  while (pattern->count < OP_MAX_OPERANDS && take(at, ' ')) {
+    Pattern *kid = parse(at, depth + 1, cuts);
+    if (!kid)
+      return NULL;
+    pattern->kids[pattern->count++] = kid;
+  }
+  return take(at, ')') ? g_steal_pointer(&pattern) : NULL;
+}
+
+Pattern *pattern_parse(const char *text) {
+  unsigned cuts = 0;
+  g_autoptr(Pattern) pattern = parse(&text, 0, &cuts);
+  return pattern && !*text && cuts == 1 && !pattern->cut ? g_steal_pointer(&pattern) : NULL;
+}
+
+static void append(GString *out, const Pattern *pattern) {
+  g_string_append(out, pattern->cut ? "!" : "");
+  if (pattern->constant) {
+    g_string_append_c(out, '#');
+    return;
+  }
+  g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; i < op_count(); i++)
+    if (pattern->ops[i] && g_hash_table_add(written, (char *)pattern_label(op_at(i))))
+      g_string_append_printf(out, "%c%s", g_hash_table_size(written) > 1 ? '|' : '(',
+                             pattern_label(op_at(i)));
+  for (unsigned i = 0; i < pattern->count; i++) {
+    g_string_append_c(out, ' ');
+    append(out, pattern->kids[i]);
+  }
+  g_string_append_c(out, ')');
+}
+
+char *pattern_text(const Pattern *pattern) {
+  GString *out = g_string_new(NULL);
+  append(out, pattern);
+  return g_string_free(out, FALSE);
+}
+
+// The chain that ends in `node`. Its parts are added to `parts`, and their nodes to `used`.
+static Pattern *chain(const Flow *flow, const Node *node, unsigned depth, GPtrArray *parts,
+                      GPtrArray *used) {
+  Pattern *pattern = g_new0(Pattern, 1);
+  g_ptr_array_add(parts, pattern);
+  g_ptr_array_add(used, (Node *)node);
+  pattern->constant = !node->op;
+  if (node->op)
+    allow(pattern, pattern_label(node->op));
+  for (unsigned i = 0; i < node->count && depth < MAX_DEPTH; i++) {
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    flow_origins(flow, node->kids[i], origins);
+    const Node *origin = NULL;
+    for (unsigned j = 0; j < origins->len; j++) {
+      const Node *other = origins->pdata[j];
+      bool usable = other->op || (other->kind == NODE_CONST && origins->len == 1);
+      origin = usable && !g_ptr_array_find(used, other, NULL) ? other : origin;
+    }
+    if (origin)
+      pattern->kids[pattern->count++] = chain(flow, origin, depth + 1, parts, used);
+  }
+  return pattern;
+}
+
+// The end of the longest chain from an operation that is not in `covered`.
+static const Node *longest(const Flow *flow, GPtrArray *covered) {
+  const Node *best = NULL;
+  unsigned best_size = 0;
+  for (unsigned i = 0; i < flow->nodes->len; i++) {
+    const Node *node = flow->nodes->pdata[i];
+    if (!node->op || op_is_free(node->op) || g_ptr_array_find(covered, node, NULL))
+      continue;
+    g_autoptr(GPtrArray) parts = g_ptr_array_new(), used = g_ptr_array_new();
+    pattern_free(chain(flow, node, 0, parts, used));
+    if (parts->len > best_size) {
+      best = node;
+      best_size = parts->len;
+    }
+  }
+  return best;
+}
+
+const Node *pattern_root(const Kernel *kernel) {
+  g_autoptr(Flow) flow = flow_new(kernel);
+  g_autoptr(GPtrArray) none = g_ptr_array_new();
+  return longest(flow, none);
+}
+
+GPtrArray *pattern_suggest(const Kernel *kernel) {
+  GPtrArray *patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
+  g_autoptr(Flow) flow = flow_new(kernel);
+  g_autoptr(GPtrArray) covered = g_ptr_array_new();
+  for (const Node *root; (root = longest(flow, covered));) {
+    g_autoptr(GPtrArray) parts = g_ptr_array_new(), used = g_ptr_array_new();
+    g_autoptr(Pattern) whole = chain(flow, root, 0, parts, used);
+    g_ptr_array_extend(covered, used, NULL, NULL);
+    for (unsigned i = 1; i < parts->len; i++) {
+      Pattern *part = parts->pdata[i];
+      part->cut = true;
+      g_autofree char *text = pattern_text(whole);
+      g_ptr_array_add(patterns, pattern_parse(text));
+      part->cut = false;
+    }
+  }
+  return patterns;
+}

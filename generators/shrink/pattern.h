@@ -1,0 +1,33 @@
+// Patterns: the chains of operations that known bugs need. A pattern is written like
+//
+//   (min.32|max.32 (min.32 !(neg.32)))     (ptx_sub_sat.32 !#)
+//
+// A node lists the operations that match there, by row and width, and then what some of its
+// operands must be, in any order; # is any constant. Matching looks through variables, calls and
+// changes of signedness. `!` marks the one operand at which the pattern is broken, by passing the
+// value through an operation with a zero that the compiler cannot see. That changes no result.
+#pragma once
+
+#include "generators/lang/kernel.h"
+
+typedef struct Pattern Pattern;
+
+Pattern *pattern_parse(const char *text); // NULL if the text is not a pattern.
+char *pattern_text(const Pattern *pattern);
+void pattern_free(Pattern *pattern);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
+
+// The patterns that a reduced kernel suggests: its chains, longest first, broken at each operand.
+GPtrArray *pattern_suggest(const Kernel *kernel);
+// The operation at the end of the kernel's longest chain, or NULL if it has no operations.
+const Node *pattern_root(const Kernel *kernel);
+// An operation's row and width: "min.32", "to_16.32".
+const char *pattern_label(const Op *op);
+
+bool pattern_occurs(const Pattern *const *patterns, unsigned count, const Kernel *kernel);
+// Breaks every occurrence, and returns how many there were. Storage keeps its numbers, and
+// statements their addresses, so the kernel's Answer stays right.
+unsigned pattern_break(const Pattern *const *patterns, unsigned count, Kernel *kernel);
+// The control for that: the same rewrite at `count` operands that no occurrence involves.
+void pattern_break_elsewhere(const Pattern *const *patterns, unsigned count, Kernel *kernel,
+                             unsigned rewrites);

@@ -1,0 +1,26 @@
+// The inside of a pattern, and the flow of values, for pattern.c and match.c alone.
+#pragma once
+
+#include "generators/shrink/pattern.h"
+
+#define PATTERN_MAX_OPS 1024
+
+struct Pattern {
+  bool constant, cut;
+  bool ops[PATTERN_MAX_OPS]; // By Op.index.
+  unsigned count;
+  Pattern *kids[OP_MAX_OPERANDS];
+};
+
+// Where each variable's values come from.
+typedef struct {
+  const Kernel *kernel;
+  GPtrArray *nodes;
+  GPtrArray *sources; // By variable: a GPtrArray of the expressions assigned or passed to it.
+} Flow;
+
+Flow *flow_new(const Kernel *kernel);
+void flow_free(Flow *flow);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
+// Adds the operations, constants and other leaves whose value `node` may pass on unchanged.
+void flow_origins(const Flow *flow, const Node *node, GPtrArray *origins);

@@ -1,0 +1,145 @@
+// The greedy search: of all single edits, test those with the smallest results first.
+#include "generators/lang/text.h"
+#include "generators/shrink/edit.h"
+
+// A batch holds about this much, since all behind its first success is wasted.
+#define BATCH_OPS 80
+// Past this many nodes, only statements are edited: trying every node costs the square of it.
+#define LARGE_TREE 700
+
+typedef struct {
+  unsigned edit, index, cost;
+} Move;
+
+typedef struct {
+  const Shrinker *shrinker;
+  Specimen *best;
+  Witness witness;
+  GHashTable *seen; // Checksums of the candidates so far.
+  bool stopped;
+} Search;
+
+static int cheaper(const void *a, const void *b) {
+  const Move *x = a, *y = b;
+  return x->cost != y->cost ? (x->cost > y->cost) - (x->cost < y->cost) : 0;
+}
+
+static GArray *list_moves(const EditBase *base, EditPass pass) {
+  GArray *moves = g_array_new(FALSE, FALSE, sizeof(Move));
+  unsigned cost = edit_cost(base->kernel);
+  for (unsigned index = 0; index < base->nodes->len; index++) {
+    const Node *node = base->nodes->pdata[index];
+    if (base->nodes->len > LARGE_TREE && node_is_expression(node))
+      continue;
+    for (unsigned edit = 0; edit < edit_count(); edit++) {
+      if (edit_pass(edit) != pass || (node->marks >> edit & 1))
+        continue;
+      g_autoptr(Kernel) result = edit_apply(base, edit, index);
+      Move move = {edit, index, result ? edit_cost(result) : cost};
+      if (move.cost < cost)
+        g_array_append_val(moves, move);
+    }
+  }
+  g_array_sort(moves, cheaper);
+  return moves;
+}
+
+static char *checksum(const Kernel *kernel) {
+  g_autofree char *text = text_write(kernel);
+  return g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
+}
+
+static Specimen *make_candidate(Search *s, const EditBase *base, const Move *move) {
+  g_autoptr(Kernel) kernel = edit_apply(base, move->edit, move->index);
+  if (!g_hash_table_add(s->seen, checksum(kernel)) ||
+      (s->shrinker->admit && !s->shrinker->admit(kernel, s->shrinker->data)))
+    return NULL;
+  return specimen_new(g_steal_pointer(&kernel));
+}
+
+// Tests the moves in order, and returns the first result that still fails.
+static Specimen *try_moves(Search *s, const EditBase *base, const GArray *moves) {
+  for (unsigned next = 0; next < moves->len && !s->stopped;) {
+    g_autoptr(GPtrArray) batch = g_ptr_array_new_with_free_func((GDestroyNotify)specimen_free);
+    for (unsigned ops = 0;
+         next < moves->len && ops < BATCH_OPS && batch->len < s->shrinker->batch;) {
+      const Move *move = &g_array_index(moves, Move, next++);
+      Specimen *candidate = make_candidate(s, base, move);
+      // Later candidates inherit the mark, and matter only if this one passes.
+      ((Node *)base->nodes->pdata[move->index])->marks |= 1u << move->edit;
+      if (candidate) {
+        ops += kernel_ops(candidate->kernel);
+        g_ptr_array_add(batch, candidate);
+      }
+    }
+    int found = batch->len ? s->shrinker->test((Specimen **)batch->pdata, batch->len, &s->witness,
+                                               s->shrinker->data)
+                           : SHRINK_NONE;
+    s->stopped = found == SHRINK_STOP;
+    if (found < 0)
+      continue;
+    for (unsigned i = (unsigned)found + 1; i < batch->len; i++) { // These may fail too.
+      g_autofree char *sum = checksum(((Specimen *)batch->pdata[i])->kernel);
+      g_hash_table_remove(s->seen, sum);
+    }
+    return g_ptr_array_steal_index(batch, (unsigned)found);
+  }
+  return NULL;
+}
+
+// The first edit keeps one output alone: try that on the one that was wrong, before any other.
+static GArray *slice_move(const EditBase *base) {
+  GArray *moves = g_array_new(FALSE, FALSE, sizeof(Move));
+  Move move = {0};
+  if (node_count(base->kernel->program, NODE_STORE) > 1 &&
+      g_ptr_array_find(base->nodes, base->witness.store, &move.index))
+    g_array_append_val(moves, move);
+  return moves;
+}
+
+static bool improve(Search *s, EditPass pass) {
+  g_autoptr(Answer) traced = interp_run(s->best->kernel, true);
+  g_autoptr(GPtrArray) nodes = node_list(s->best->kernel->program);
+  const EditBase base = {s->best->kernel, traced, s->witness, nodes};
+  g_autoptr(GArray) slice = slice_move(&base);
+  Specimen *better = try_moves(s, &base, slice);
+  if (!better) {
+    g_autoptr(GArray) moves = list_moves(&base, pass);
+    better = try_moves(s, &base, moves);
+  }
+  if (better) {
+    specimen_free(s->best);
+    s->best = better;
+  }
+  return better != NULL;
+}
+
+static void clear_marks(Node *node) {
+  node->marks = 0;
+  for (unsigned i = 0; i < node->count; i++)
+    clear_marks(node->kids[i]);
+}
+
+// The marks keep an edit that did not work from being tried after every success. It gets another
+// chance once all others are exhausted.
+static void run_pass(Search *s, EditPass pass) {
+  for (bool progress = true; progress && !s->stopped;) {
+    progress = false;
+    clear_marks(s->best->kernel->program);
+    while (!s->stopped && improve(s, pass))
+      progress = pass == EDIT_PASS_TREE;
+  }
+}
+
+Specimen *shrink(const Specimen *start, Witness witness, const Shrinker *shrinker) {
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Search s = {shrinker, specimen_new(kernel_copy(start->kernel)), witness, seen, false};
+  g_autoptr(GPtrArray) from = node_list(start->kernel->program);
+  g_autoptr(GPtrArray) to = node_list(s.best->kernel->program);
+  unsigned index;
+  s.witness.store = g_ptr_array_find(from, witness.store, &index) ? to->pdata[index] : NULL;
+  for (EditPass pass = 0; pass < EDIT_PASS_COUNT; pass++)
+    run_pass(&s, pass);
+  clear_marks(s.best->kernel->program);
+  return s.best;
+}

@@ -1,0 +1,26 @@
+// Reduces a kernel while it keeps failing. Every candidate has passed the checker and the
+// interpreter before it is tested, so reduction cannot add undefined behaviour.
+#pragma once
+
+#include "generators/lang/interp.h"
+
+// Where a kernel went wrong.
+typedef struct {
+  const Node *store; // Or NULL.
+  unsigned thread;
+} Witness;
+
+enum { SHRINK_NONE = -1, SHRINK_STOP = -2 };
+
+typedef struct {
+  // Returns the index of the first candidate that still fails, and sets its witness, or else
+  // SHRINK_NONE or SHRINK_STOP.
+  int (*test)(Specimen *const *candidates, unsigned count, Witness *witness, void *data);
+  // Optional. Candidates for which it is false are not tested.
+  bool (*admit)(const Kernel *candidate, void *data);
+  void *data;
+  unsigned batch; // The most candidates in one test.
+} Shrinker;
+
+// The smallest failing kernel found. `witness` points into `start`.
+Specimen *shrink(const Specimen *start, Witness witness, const Shrinker *shrinker);
