@@ -1,0 +1,180 @@
+// Opening, transactions, and the queries.
+#include "harness/base/error.h"
+#include "harness/store/sql.h"
+#include <errno.h>
+
+#define BUSY_MILLISECONDS 60000
+
+Store *store_open(const char *path, bool create, GError **error) {
+  if (!schema_check_file(path, create, error))
+    return NULL;
+  g_autofree char *folder = g_path_get_dirname(path);
+  if (create && g_mkdir_with_parents(folder, 0777) != 0) {
+    wd_fail(error, WD_ERROR_INPUT, "%s: %s", folder, g_strerror(errno));
+    return NULL;
+  }
+  g_autoptr(Store) store = g_new0(Store, 1);
+  store->path = g_strdup(path);
+  g_rec_mutex_init(&store->lock);
+  // An absolute path, so that SQLite takes neither ":memory:" nor "file:" as special.
+  g_autofree char *current = g_get_current_dir();
+  g_autofree char *absolute =
+      g_build_filename(g_path_is_absolute(path) ? "/" : current, path, NULL);
+  if (sqlite3_open(absolute, &store->db) != SQLITE_OK) {
+    wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, sqlite3_errmsg(store->db));
+    return NULL;
+  }
+  sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
+  if (!schema_prepare(store, error) ||
+      !sql_script(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", error))
+    return NULL;
+  return g_steal_pointer(&store);
+}
+
+bool store_check(const char *path, GError **error) { return schema_check_file(path, true, error); }
+
+void store_close(Store *store) {
+  if (!store)
+    return;
+  sqlite3_close(store->db);
+  g_rec_mutex_clear(&store->lock);
+  g_free(store->path);
+  g_free(store);
+}
+
+bool store_begin(Store *store, GError **error) {
+  g_rec_mutex_lock(&store->lock);
+  if (sql_script(store, "BEGIN IMMEDIATE", error))
+    return true;
+  g_rec_mutex_unlock(&store->lock);
+  return false;
+}
+
+bool store_end(Store *store, bool ok, GError **error) {
+  ok = ok && sql_script(store, "COMMIT", error);
+  if (!ok)
+    sql_script(store, "ROLLBACK", NULL);
+  g_rec_mutex_unlock(&store->lock);
+  return ok;
+}
+
+GPtrArray *store_all(Store *store, const Table *table, GError **error) {
+  g_autofree char *sql = sql_select(table, "ORDER BY id");
+  return sql_records(store, table, error, sql, "");
+}
+
+GPtrArray *store_children(Store *store, const Table *table, const char *column, gint64 id,
+                          gint64 limit, GError **error) {
+  g_autofree char *where = g_strdup_printf("WHERE %s = ? ORDER BY id LIMIT ?", column);
+  g_autofree char *sql = sql_select(table, where);
+  return sql_records(store, table, error, sql, "ii", id, limit);
+}
+
+void *store_load(Store *store, const Table *table, gint64 id, GError **error) {
+  g_autoptr(GPtrArray) found = store_children(store, table, "id", id, 1, error);
+  if (found && !found->len)
+    wd_fail(error, WD_ERROR_INPUT, "%s: there is no %c%" G_GINT64_FORMAT " among its %s%s",
+            store->path, g_ascii_toupper(table->name[0]), id, table->name,
+            table == &bugs_table ? "; see `warpdiff list`" : "");
+  return found && found->len ? g_ptr_array_steal_index(found, 0) : NULL;
+}
+
+gint64 store_snapshot(Store *store, const char *patterns, GError **error) {
+  gint64 id = 0;
+  if (sql_numbers(store, NULL, 0, error, "INSERT OR IGNORE INTO snapshots (patterns) VALUES (?)",
+                  "t", patterns))
+    sql_numbers(store, &id, 1, error, "SELECT id FROM snapshots WHERE patterns = ?", "t", patterns);
+  return id;
+}
+
+GArray *store_queued_kernels(Store *store, GError **error) {
+  const Table ids = {"", sizeof(Cell), (const Field[]){{"id", FIELD_INT}, {0}}, g_free};
+  g_autoptr(GPtrArray) rows = sql_records(
+      store, &ids, error,
+      "SELECT DISTINCT kernel FROM divergences WHERE state = 'queued' AND bug IS NULL ORDER BY 1",
+      "");
+  GArray *kernels = rows ? g_array_new(FALSE, FALSE, sizeof(gint64)) : NULL;
+  for (unsigned i = 0; rows && i < rows->len; i++)
+    g_array_append_vals(kernels, rows->pdata[i], 1);
+  return kernels;
+}
+
+bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error) {
+  return sql_numbers(store, bug, 1, error, "SELECT bug FROM bug_keys WHERE key = ?", "t", key);
+}
+
+// Marking keeps duplicate_of pointing at a bug that is not itself a duplicate.
+Bug *store_original_bug(Store *store, gint64 id, GError **error) {
+  gint64 original;
+  if (!sql_numbers(store, &original, 1, error, "SELECT duplicate_of FROM bugs WHERE id = ?", "i",
+                   id))
+    return NULL;
+  return store_load(store, &bugs_table, original ? original : id, error);
+}
+
+GPtrArray *store_bugs(Store *store, bool duplicates, GError **error) {
+  GPtrArray *bugs = store_all(store, &bugs_table, error);
+  g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
+  for (unsigned i = 0; bugs && i < bugs->len; i++)
+    if (!((Bug *)bugs->pdata[i])->duplicate_of)
+      g_hash_table_insert(by_id, &((Bug *)bugs->pdata[i])->id, bugs->pdata[i]);
+  for (unsigned i = bugs && !duplicates ? bugs->len : 0; i-- > 0;) {
+    const Bug *bug = bugs->pdata[i];
+    Bug *original = g_hash_table_lookup(by_id, &bug->duplicate_of);
+    if (original) {
+      original->hits += bug->hits;
+      g_ptr_array_remove_index(bugs, i);
+    }
+  }
+  return bugs;
+}
+
+bool store_save_mark(Store *store, Bug *bug, GError **error) {
+  return store_save(store, &bugs_table, bug, error) &&
+         sql_numbers(store, NULL, 0, error,
+                     "UPDATE bugs SET duplicate_of = ?1 WHERE duplicate_of = ?2 AND ?1", "ii",
+                     bug->duplicate_of, bug->id);
+}
+
+Divergence *store_example(Store *store, const Bug *bug, GError **error) {
+  gint64 id;
+  if (!sql_numbers(store, &id, 1, error,
+                   "SELECT id FROM divergences WHERE bug = ?1 "
+                   "ORDER BY ?2 IN (kernel, ifnull(reduced, 0)) DESC, id LIMIT 1",
+                   "ii", bug->id, bug->kernel))
+    return NULL;
+  if (!id)
+    wd_fail(error, WD_ERROR_INPUT, "%s: B%" G_GINT64_FORMAT " has no stored divergence",
+            store->path, bug->id);
+  return id ? store_load(store, &divergences_table, id, error) : NULL;
+}
+
+bool store_count_open(Store *store, gint64 *count, gint64 *first, GError **error) {
+  gint64 numbers[2];
+  bool ok = sql_numbers(
+      store, numbers, 2, error,
+      "SELECT count(*), min(id) FROM divergences WHERE state = 'queued' AND bug IS NULL", "");
+  *count = numbers[0];
+  *first = numbers[1];
+  return ok;
+}
+
+bool store_add_hits(Store *store, gint64 bug, gint64 hits, GError **error) {
+  return sql_numbers(store, NULL, 0, error, "UPDATE bugs SET hits = hits + ? WHERE id = ?", "ii",
+                     hits, bug);
+}
+
+bool store_tally(Store *store, gint64 campaign, Tally *tally, GError **error) {
+  gint64 n[8];
+  bool ok = sql_numbers(
+      store, n, G_N_ELEMENTS(n), error,
+      "SELECT count(*), total(state = 'queued'), total(state = 'unconfirmed'),"
+      "  total(state = 'suspect'), min(iif(state = 'queued', d.id, NULL)),"
+      "  min(iif(state = 'suspect', d.id, NULL)), count(DISTINCT ifnull(duplicate_of, bug)),"
+      "  count(DISTINCT iif(b.campaign = d.campaign AND status = 'new', bug, NULL))"
+      "FROM divergences d LEFT JOIN bugs b ON b.id = bug "
+      "WHERE d.campaign BETWEEN ?1 AND iif(?1, ?1, 1 << 62)",
+      "i", campaign);
+  *tally = (Tally){n[0], n[1], n[2], n[3], n[4], n[5], n[6], n[7]};
+  return ok;
+}

@@ -1,0 +1,57 @@
+// The SQLite database, and all SQL. Many threads may share a Store.
+//
+// Failures are WD_ERROR_INPUT for a file that is not ours or an id that is not there, and otherwise
+// WD_ERROR_MACHINE. Lists are GPtrArrays that own their records.
+#pragma once
+
+#include "harness/store/records.h"
+#include <stdbool.h>
+
+typedef struct Store Store;
+
+// With `create`, makes the file and its folder if they are not there. A file that is not a
+// warpdiff database, or is a newer one, is refused untouched.
+Store *store_open(const char *path, bool create, GError **error);
+// Whether store_open would take the file, without making it.
+bool store_check(const char *path, GError **error);
+void store_close(Store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+// A transaction keeps other threads out. store_end commits if `ok`, else rolls back, and returns
+// whether it committed: `return store_begin(s, e) && store_end(s, work(s, e), e);`
+bool store_begin(Store *store, GError **error);
+bool store_end(Store *store, bool ok, GError **error);
+
+// Inserts a record whose id is 0, and sets its id. Otherwise updates it.
+bool store_save(Store *store, const Table *table, void *record, GError **error);
+void *store_load(Store *store, const Table *table, gint64 id, GError **error);
+GPtrArray *store_all(Store *store, const Table *table, GError **error);
+// The records whose `column`, a reference, is `id`, oldest first. A limit of -1 is none.
+GPtrArray *store_children(Store *store, const Table *table, const char *column, gint64 id,
+                          gint64 limit, GError **error);
+
+// The id of the snapshot of these patterns, which is added if it is new. 0 on failure.
+gint64 store_snapshot(Store *store, const char *patterns, GError **error);
+// The gint64 ids of the kernels that have divergences still to triage.
+GArray *store_queued_kernels(Store *store, GError **error);
+// Sets *bug to the bug that owns the key, or to 0.
+bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error);
+// The bug, or the one that it is a duplicate of.
+Bug *store_original_bug(Store *store, gint64 id, GError **error);
+// The bugs in order. Without `duplicates`, those are left out and their hits go to the original.
+GPtrArray *store_bugs(Store *store, bool duplicates, GError **error);
+// Saves a bug whose status changed. If it is now a duplicate, its own duplicates follow it.
+bool store_save_mark(Store *store, Bug *bug, GError **error);
+// The divergence that the bug's kernel came from.
+Divergence *store_example(Store *store, const Bug *bug, GError **error);
+// How many divergences are queued, and the first of them.
+bool store_count_open(Store *store, gint64 *count, gint64 *first, GError **error);
+bool store_add_hits(Store *store, gint64 bug, gint64 hits, GError **error);
+
+// What became of a campaign's divergences, or with a campaign of 0 of all.
+typedef struct {
+  gint64 divergences, queued, unconfirmed, suspect;
+  gint64 first_queued, first_suspect; // Their ids, or 0.
+  gint64 bugs, new_bugs;              // Those hit, and those first seen. Duplicates do not count.
+} Tally;
+bool store_tally(Store *store, gint64 campaign, Tally *tally, GError **error);
