@@ -1,0 +1,96 @@
+// Keys and titles, from the reduced kernel.
+#include "harness/triage/key.h"
+#include "generators/shrink/pattern.h"
+
+#define MAX_TITLE_EXPRESSION 90
+
+// The kernel's operations and statements, as its longest chain does not cover them all.
+static char *source_flow(const Kernel *kernel) {
+  g_autoptr(GTree) labels = g_tree_new((GCompareFunc)strcmp);
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  static const char *const statements[NODE_KIND_COUNT] = {
+      [NODE_IF] = "if", [NODE_FOR] = "for", [NODE_CALL] = "call", [NODE_PRINT] = "printf"};
+  for (unsigned i = 0; i < nodes->len; i++) {
+    const Node *node = nodes->pdata[i];
+    const char *label = node->op ? pattern_label(node->op) : statements[node->kind];
+    if (label && !(node->op && op_is_free(node->op)))
+      g_tree_insert(labels, (char *)label, NULL);
+  }
+  GString *out = g_string_new(NULL);
+  for (GTreeNode *n = g_tree_node_first(labels); n; n = g_tree_node_next(n))
+    g_string_append_printf(out, "%s%s", out->len ? " " : "", (char *)g_tree_node_key(n));
+  return g_string_free(out, FALSE);
+}
+
+static char *assembler_flow(const Lab *lab, const Kernel *kernel, const Build *build,
+                            GError **error) {
+  g_autoptr(Compiled) compiled = trial_compile(lab, kernel, build, error);
+  if (!compiled || !compiled->ptx)
+    return compiled ? source_flow(kernel) : NULL;
+  g_autofree char *ptx =
+      g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
+  return key_ptx_flow(ptx);
+}
+
+char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const Outcome *outcome,
+               GError **error) {
+  const Kernel *kernel = exhibit->specimen->kernel;
+  Symptom symptom =
+      outcome->symptom == SYMPTOM_WRONG_PRINT ? SYMPTOM_WRONG_VALUE : outcome->symptom;
+  g_autofree char *what = symptom_in_compiler(symptom) ? g_strdup(outcome->detail)
+                          : exhibit->unit->len > 1     ? g_strdup("only among other kernels")
+                          : blame->tool == blame->bad->front.tool
+                              ? source_flow(kernel)
+                              : assembler_flow(lab, kernel, blame->bad, error);
+  return what ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), what, NULL) : NULL;
+}
+
+typedef struct {
+  const Kernel *kernel;
+  GPtrArray *leaves; // Their source text, in order of appearance.
+} Naming;
+
+// Calls the inputs a, b, c.
+static char *name_leaf(const Node *node, void *data) {
+  Naming *naming = data;
+  if (node->op || node->kind == NODE_CONST)
+    return NULL;
+  g_autofree char *text = print_expression(naming->kernel, node, NULL, NULL);
+  unsigned index = naming->leaves->len;
+  if (!g_ptr_array_find_with_equal_func(naming->leaves, text, g_str_equal, &index)) {
+    index = naming->leaves->len;
+    g_ptr_array_add(naming->leaves, g_steal_pointer(&text));
+  }
+  return g_strdup_printf("%c", 'a' + MIN(index, 25));
+}
+
+static char *subject(const Exhibit *exhibit) {
+  const Kernel *kernel = exhibit->specimen->kernel;
+  if (exhibit->unit->len > 1)
+    return g_strdup_printf("one of %u kernels compiled together", exhibit->unit->len);
+  const Node *root = pattern_root(kernel), *program = kernel->program;
+  g_autoptr(GPtrArray) leaves = g_ptr_array_new_with_free_func(g_free);
+  g_autofree char *text = root
+                              ? print_expression(kernel, root, name_leaf, &(Naming){kernel, leaves})
+                              : g_strdup("a copy");
+  const char *where = node_count(program, NODE_FOR)    ? " with a loop"
+                      : node_count(program, NODE_IF)   ? " with a branch"
+                      : node_count(program, NODE_CALL) ? " with a call"
+                                                       : "";
+  return g_strdup_printf("%.*s%s%s", MAX_TITLE_EXPRESSION, text,
+                         strlen(text) > MAX_TITLE_EXPRESSION ? "…" : "", where);
+}
+
+char *key_title(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome) {
+  static const char *const predicates[SYMPTOM_COUNT] = {
+      [SYMPTOM_WRONG_VALUE] = "gives the wrong value",
+      [SYMPTOM_WRONG_PRINT] = "prints the wrong text",
+      [SYMPTOM_FAULT] = "makes the kernel fault",
+      [SYMPTOM_HANG] = "makes the kernel hang",
+      [SYMPTOM_COMPILER_CRASH] = "crashes the compiler",
+      [SYMPTOM_COMPILER_HANG] = "makes the compiler hang",
+      [SYMPTOM_REJECTED] = "is valid, but rejected",
+  };
+  g_autofree char *what = subject(exhibit);
+  return g_strdup_printf("%s: %s %s", blame->levels, what, predicates[outcome->symptom]);
+}

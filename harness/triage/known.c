@@ -1,0 +1,98 @@
+// Loads the known patterns, and tests whether one of them explains a failure.
+#include "harness/triage/known.h"
+#include "harness/base/error.h"
+
+static void clear(void *data) {
+  Known *known = data;
+  g_clear_pointer(&known->rows, g_ptr_array_unref);
+  g_ptr_array_unref(known->patterns);
+}
+
+Known *known_ref(Known *known) { return g_atomic_rc_box_acquire(known); }
+
+void known_unref(Known *known) { g_atomic_rc_box_release_full(known, clear); }
+
+Known *known_load(Store *store, GError **error) {
+  g_autoptr(Known) known = g_atomic_rc_box_new0(Known);
+  known->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
+  known->rows = store_all(store, &bug_patterns_table, error);
+  if (!known->rows)
+    return NULL;
+  g_autoptr(GString) lines = g_string_new(NULL);
+  for (unsigned i = 0; i < known->rows->len; i++) {
+    const BugPattern *row = known->rows->pdata[i];
+    Pattern *pattern = pattern_parse(row->pattern);
+    if (!pattern) {
+      wd_fail(error, WD_ERROR_INPUT,
+              "B%" G_GINT64_FORMAT " has a pattern that is damaged, or from a newer warpdiff: %s",
+              row->bug, row->pattern);
+      return NULL;
+    }
+    g_ptr_array_add(known->patterns, pattern);
+    g_string_append_printf(lines, "%s\n", row->pattern);
+  }
+  known->snapshot = store_snapshot(store, lines->str, error);
+  return known->snapshot ? g_steal_pointer(&known) : NULL;
+}
+
+GPtrArray *known_select(const Known *known, const char *stage, gint64 bug) {
+  GPtrArray *patterns = g_ptr_array_new();
+  for (unsigned i = 0; i < known->rows->len; i++) {
+    const BugPattern *row = known->rows->pdata[i];
+    if (g_str_equal(row->stage, stage) && (!bug || row->bug == bug))
+      g_ptr_array_add(patterns, known->patterns->pdata[i]);
+  }
+  return patterns;
+}
+
+Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites) {
+  g_autoptr(Kernel) copy = kernel_copy(specimen->kernel);
+  *rewrites = pattern_break((const Pattern **)patterns->pdata, patterns->len, copy);
+  return *rewrites ? specimen_new(g_steal_pointer(&copy)) : NULL;
+}
+
+// Sets *passed, unless there is no specimen.
+static bool try_passes(const Lab *lab, const Specimen *specimen, const Build *build, bool *passed,
+                       GError **error) {
+  g_autoptr(Outcome) outcome = specimen ? trial_one(lab, specimen, build, error) : NULL;
+  if (outcome)
+    *passed = trial_can_run(lab, build) ? outcome->symptom == SYMPTOM_NONE
+                                        : !symptom_fails(outcome->symptom);
+  return outcome || !specimen;
+}
+
+bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
+                 const Build *bad, bool *cured, GError **error) {
+  unsigned rewrites;
+  g_autoptr(Specimen) broken = known_break(patterns, specimen, &rewrites);
+  *cured = false;
+  return try_passes(lab, broken, bad, cured, error);
+}
+
+static Specimen *control_for(const GPtrArray *patterns, const Specimen *specimen) {
+  unsigned rewrites;
+  specimen_free(known_break(patterns, specimen, &rewrites));
+  Kernel *copy = kernel_copy(specimen->kernel);
+  pattern_break_elsewhere((const Pattern **)patterns->pdata, patterns->len, copy, rewrites);
+  return specimen_new(copy);
+}
+
+bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
+                   const Build *bad, bool control, gint64 *bug, GError **error) {
+  g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
+  *bug = 0;
+  for (unsigned i = 0; i < known->rows->len && !*bug; i++) {
+    BugPattern *row = known->rows->pdata[i];
+    if (!g_hash_table_add(tried, &row->bug))
+      continue;
+    g_autoptr(GPtrArray) patterns = known_select(known, stage, row->bug);
+    bool cured, cured_by_anything = false;
+    if (!known_cures(patterns, lab, specimen, bad, &cured, error))
+      return false;
+    g_autoptr(Specimen) other = cured && control ? control_for(patterns, specimen) : NULL;
+    if (!try_passes(lab, other, bad, &cured_by_anything, error))
+      return false;
+    *bug = cured && !cured_by_anything ? row->bug : 0;
+  }
+  return true;
+}

@@ -1,0 +1,30 @@
+// The patterns of the known bugs at one moment. A Known never changes, and is counted by reference.
+#pragma once
+
+#include "generators/shrink/pattern.h"
+#include "harness/store/store.h"
+#include "harness/triage/trial.h"
+
+typedef struct {
+  GPtrArray *rows;     // Of BugPattern.
+  GPtrArray *patterns; // Of Pattern, one for each row.
+  gint64 snapshot;     // The id under which the store keeps this list.
+} Known;
+
+Known *known_load(Store *store, GError **error);
+Known *known_ref(Known *known);
+void known_unref(Known *known);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Known, known_unref)
+
+// The patterns, borrowed, of one bug, or with a bug of 0 of all at that stage.
+GPtrArray *known_select(const Known *known, const char *stage, gint64 bug);
+// A copy with the patterns broken, or NULL if none of them occurs.
+Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites);
+
+// Sets *bug to a known bug of this stage that explains the failure, or to 0: breaking its patterns
+// cures the kernel, and if `control`, as many rewrites elsewhere do not.
+bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
+                   const Build *bad, bool control, gint64 *bug, GError **error);
+// Sets *cured to whether the patterns occur, and the kernel passes with them broken.
+bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
+                 const Build *bad, bool *cured, GError **error);

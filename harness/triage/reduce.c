@@ -1,0 +1,46 @@
+// The test that the shrinker drives: many candidates to one translation unit.
+#include "harness/triage/reduce.h"
+
+typedef struct {
+  const Lab *lab;
+  const Build *build;
+  const Outcome *outcome;
+  const GPtrArray *shunned;
+  gint64 deadline;
+  GError *error;
+} Reduction;
+
+static int test(Specimen *const *candidates, unsigned count, Witness *witness, void *data) {
+  Reduction *r = data;
+  if (g_get_monotonic_time() > r->deadline)
+    return SHRINK_STOP;
+  g_autoptr(GPtrArray) outcomes = trial_run(r->lab, candidates, count, &r->build, 1, &r->error);
+  for (unsigned i = 0; outcomes && i < count; i++) {
+    const Outcome *outcome = outcomes->pdata[i];
+    if (outcome_same(r->outcome, outcome) && !outcome->only_in_unit) {
+      *witness = outcome->witness;
+      return (int)i;
+    }
+  }
+  return outcomes ? SHRINK_NONE : SHRINK_STOP;
+}
+
+static bool admit(const Kernel *candidate, void *data) {
+  const GPtrArray *shunned = ((const Reduction *)data)->shunned;
+  return !pattern_occurs((const Pattern **)shunned->pdata, shunned->len, candidate);
+}
+
+Specimen *reduce_kernel(const Lab *lab, const Specimen *start, const Build *build,
+                        const Outcome *outcome, const GPtrArray *shunned, double seconds,
+                        GError **error) {
+  Reduction r = {lab, build, outcome, shunned, g_get_monotonic_time(), NULL};
+  r.deadline += (gint64)(seconds * G_USEC_PER_SEC);
+  // Each candidate that faults, hangs or stops the compiler costs far more than a compile does.
+  unsigned batch = outcome->symptom <= SYMPTOM_WRONG_PRINT ? 16 : 1;
+  const Shrinker shrinker = {test, shunned ? admit : NULL, &r, batch};
+  g_autoptr(Specimen) smallest = shrink(start, outcome->witness, &shrinker);
+  if (!r.error)
+    return g_steal_pointer(&smallest);
+  g_propagate_error(error, r.error);
+  return NULL;
+}

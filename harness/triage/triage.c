@@ -1,0 +1,295 @@
+// The path of one divergence through triage, and the queue in front of it.
+#include "harness/triage/triage.h"
+#include "harness/base/error.h"
+#include "harness/triage/group.h"
+#include "harness/triage/history.h"
+#include "harness/triage/key.h"
+#include "harness/triage/reduce.h"
+
+struct Triage {
+  Store *store;
+  const Lab *lab;
+  const Config *config;
+  TriageListener listener;
+  void *listener_data;
+  GMutex lock, grouping;
+  Known *known;
+  GQueue queue; // Of kernel ids.
+  _Atomic gint64 deadline;
+};
+
+// One divergence on its way.
+typedef struct {
+  Triage *triage;
+  Divergence *divergence;
+  const Exhibit *exhibit;
+  Known *known;
+  Blame *blame;
+  Outcome *outcome; // In blame->bad.
+  bool thorough;    // Reduce it even if a known bug explains it.
+} Job;
+
+static void job_clear(Job *job) {
+  known_unref(job->known);
+  blame_free(job->blame);
+  outcome_free(job->outcome);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+static void announce(Triage *t, TriageEvent event, gint64 id, const char *text) {
+  if (t->listener)
+    t->listener(event, id, text, t->listener_data);
+}
+
+static bool count_hit(Triage *t, const Divergence *d, const Toolchain *tool, GError **error) {
+  g_autoptr(Bug) bug = store_original_bug(t->store, d->bug, error);
+  const char *result;
+  if (!bug || !store_add_hits(t->store, d->bug, 1, error) ||
+      !history_note(t->store, bug, tool, t->lab->arch, true, &result, error))
+    return false;
+  if (g_str_equal(result, "regressed") && !g_str_equal(bug->status, "invalid"))
+    announce(t, TRIAGE_REGRESSED, bug->id, bug->title);
+  return true;
+}
+
+// Another process may have settled it meanwhile, so the hit moves from the bug that it has now.
+static bool write_verdict(Triage *t, Divergence *d, const Toolchain *tool, GError **error) {
+  g_autoptr(Divergence) stored = store_load(t->store, &divergences_table, d->id, error);
+  return stored && (!stored->bug || store_add_hits(t->store, stored->bug, -1, error)) &&
+         store_save(t->store, &divergences_table, d, error) &&
+         (!d->bug || count_hit(t, d, tool, error));
+}
+
+static bool settle(Job *job, const char *state, gint64 bug, GError **error) {
+  Triage *t = job->triage;
+  const Toolchain *tool = job->blame ? job->blame->tool : NULL;
+  record_set(&job->divergence->state, state);
+  record_set(&job->divergence->stage, tool ? blame_stage(job->blame) : NULL);
+  job->divergence->bug = bug;
+  return store_begin(t->store, error) &&
+         store_end(t->store, write_verdict(t, job->divergence, tool, error), error);
+}
+
+// Sets job->outcome to the exhibit's in this build, from up to three tries for a failure.
+static bool observe(Job *job, const Exhibit *exhibit, const Build *build, GError **error) {
+  for (int i = 0; i < 3; i++) {
+    outcome_free(job->outcome);
+    job->outcome = exhibit_try(job->triage->lab, exhibit, build, error);
+    if (!job->outcome || symptom_fails(job->outcome->symptom))
+      break;
+  }
+  return job->outcome != NULL;
+}
+
+// Blames the failure just observed, and observes it again if the blame chose a plainer build.
+static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bool refine,
+                        GError **error) {
+  g_autoptr(Blame) earlier = job->blame;
+  job->blame =
+      (refine ? blame_refine : blame_find)(job->triage->lab, exhibit, build, job->outcome, error);
+  return job->blame && (g_str_equal(build->name, job->blame->bad->name) ||
+                        observe(job, exhibit, job->blame->bad, error));
+}
+
+static bool attribute(Job *job, gint64 *bug, GError **error) {
+  Triage *t = job->triage;
+  if (!symptom_in_compiler(job->outcome->symptom))
+    return job->exhibit->unit->len > 1 ||
+           known_explain(job->known, t->lab, job->exhibit->specimen, blame_stage(job->blame),
+                         job->blame->bad, true, bug, error);
+  g_autofree char *key = key_make(t->lab, job->exhibit, job->blame, job->outcome, error);
+  return key && store_find_key(t->store, key, bug, error);
+}
+
+// If the kernel still fails with all known patterns broken, that is the one to reduce.
+static Specimen *reduce(Job *job, double seconds, GError **error) {
+  const Lab *lab = job->triage->lab;
+  const Build *bad = job->blame->bad;
+  const Specimen *start = job->exhibit->specimen;
+  g_autoptr(GPtrArray) patterns =
+      known_select(job->known, job->blame->tool ? blame_stage(job->blame) : "", 0);
+  unsigned rewrites;
+  g_autoptr(Specimen) broken = known_break(patterns, start, &rewrites);
+  g_autoptr(Outcome) outcome = broken ? trial_one(lab, broken, bad, error) : NULL;
+  if (broken && !outcome)
+    return NULL;
+  if (broken && outcome_same(job->outcome, outcome))
+    return reduce_kernel(lab, broken, bad, outcome, patterns, seconds, error);
+  return reduce_kernel(lab, start, bad, job->outcome, broken ? NULL : patterns, seconds, error);
+}
+
+static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
+  Triage *t = job->triage;
+  const Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign};
+  g_autoptr(Pattern) pattern = NULL;
+  if (!group_find_pattern(t->lab, &finding, &pattern, error))
+    return false;
+  g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&t->grouping);
+  g_autoptr(Known) before = triage_known(t);
+  bool is_new;
+  g_autoptr(Bug) bug = group_file(t->store, t->lab, before, &finding, pattern, &is_new, error);
+  Known *after = bug ? known_load(t->store, error) : NULL;
+  if (!after)
+    return false;
+  g_mutex_lock(&t->lock);
+  known_unref(t->known);
+  t->known = after;
+  g_mutex_unlock(&t->lock);
+  if (is_new)
+    announce(t, TRIAGE_NEW_BUG, bug->id, bug->title);
+  return settle(job, "grouped", bug->id, error);
+}
+
+// Blames the exhibit anew, now that it is as small as it gets, and files it.
+static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
+  g_autoptr(Build) bad = build_ref(job->blame->bad);
+  if (!place_blame(job, exhibit, bad, true, error))
+    return false;
+  if (!symptom_fails(job->outcome->symptom))
+    return settle(job, "unconfirmed", 0, error);
+  if (job->blame->tool)
+    return file_finding(job, exhibit, kernel, error);
+  announce(job->triage, TRIAGE_SUSPECT, job->divergence->id, job->outcome->detail);
+  return settle(job, "suspect", 0, error);
+}
+
+static bool reduce_and_conclude(Job *job, GError **error) {
+  Triage *t = job->triage;
+  Divergence *d = job->divergence;
+  gint64 start = g_get_monotonic_time();
+  double left = (double)(t->deadline - start) / G_USEC_PER_SEC;
+  Specimen *smallest = reduce(job, MIN(left, t->config->triage.reduce_time), error);
+  g_autoptr(Exhibit) reduced = smallest ? exhibit_new(smallest) : NULL;
+  if (!reduced || g_get_monotonic_time() > t->deadline)
+    return reduced != NULL;
+  d->reduce_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+  if (!observe(job, reduced, job->blame->bad, error))
+    return false;
+  if (!symptom_fails(job->outcome->symptom)) // It failed only beside other candidates.
+    return observe(job, job->exhibit, job->blame->bad, error) &&
+           conclude(job, job->exhibit, d->kernel, error);
+  g_autoptr(KernelRow) original = store_load(t->store, &kernels_table, d->kernel, error);
+  g_autoptr(KernelRow) row = original ? exhibit_row(&smallest, 1, 0, original->seed) : NULL;
+  if (!row || !store_save(t->store, &kernels_table, row, error))
+    return false;
+  d->reduced = row->id;
+  return conclude(job, reduced, row->id, error);
+}
+
+// `settled` holds the bugs that this kernel's other divergences went to, by the compiler blamed and
+// the first thing wrong. The same two again are the same bug.
+static bool run_job(Job *job, const Build *build, GHashTable *settled, GError **error) {
+  if (!observe(job, job->exhibit, build, error))
+    return false;
+  if (symptom_fails(job->outcome->symptom) && !place_blame(job, job->exhibit, build, false, error))
+    return false;
+  if (!symptom_fails(job->outcome->symptom))
+    return settle(job, "unconfirmed", 0, error);
+  char *fingerprint = g_strdup_printf("%s %s", job->blame->tool ? job->blame->tool->name : "",
+                                      job->outcome->detail);
+  gint64 bug = (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(settled, fingerprint));
+  bool ok = bug || job->thorough || !job->blame->tool || attribute(job, &bug, error);
+  if (ok && bug)
+    ok = settle(job, "grouped", bug, error);
+  else if (ok && job->exhibit->unit->len > 1)
+    ok = conclude(job, job->exhibit, job->divergence->kernel, error);
+  else if (ok)
+    ok = reduce_and_conclude(job, error);
+  g_hash_table_insert(settled, fingerprint, GSIZE_TO_POINTER(job->divergence->bug));
+  return ok;
+}
+
+static Build *build_here(const Lab *lab, const Divergence *d, GError **error) {
+  g_autoptr(Build) build = exhibit_build(lab->toolchains, d->build, error);
+  if (build && !trial_can_run(lab, build) && !symptom_in_compiler(symptom_find(d->symptom))) {
+    wd_fail(error, WD_ERROR_UNTESTED, "D%" G_GINT64_FORMAT " needs %s", d->id,
+            build_is_host(build) ? "--device cpu" : "a GPU");
+    return NULL;
+  }
+  return g_steal_pointer(&build);
+}
+
+// A divergence belongs to the architecture of its campaign.
+static bool is_for_arch(Triage *t, const Divergence *d) {
+  g_autoptr(CampaignRow) campaign = store_load(t->store, &campaigns_table, d->campaign, NULL);
+  return campaign && g_str_equal(campaign->arch, t->lab->arch);
+}
+
+static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, bool forced,
+                     GError **error) {
+  g_autoptr(Exhibit) exhibit = exhibit_load(t->store, divergences[0]->kernel, error);
+  g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  for (unsigned i = 0; exhibit && i < count; i++) {
+    Divergence *d = divergences[i];
+    if (!forced && !(g_str_equal(d->state, "queued") && is_for_arch(t, d)))
+      continue;
+    g_autoptr(Build) build = build_here(t->lab, d, forced ? error : NULL);
+    // Spread evenly over the kernels' ids, so that a rerun samples the same ones.
+    bool sampled =
+        (guint32)((guint64)d->kernel * 2654435769u) < t->config->triage.resample * 0x1p32;
+    g_auto(Job) job = {t, d, exhibit, triage_known(t), NULL, NULL, forced || sampled};
+    if (build ? !run_job(&job, build, settled, error) : forced)
+      return false;
+  }
+  return exhibit != NULL;
+}
+
+bool triage_kernel(Triage *t, gint64 kernel, GError **error) {
+  g_autoptr(GPtrArray) all =
+      store_children(t->store, &divergences_table, "kernel", kernel, -1, error);
+  return all && (!all->len || run_jobs(t, (Divergence **)all->pdata, all->len, false, error));
+}
+
+bool triage_divergence(Triage *t, Divergence *divergence, GError **error) {
+  return run_jobs(t, &divergence, 1, true, error);
+}
+
+Triage *triage_new(Store *store, const Lab *lab, const Config *config, TriageListener listener,
+                   void *data, GError **error) {
+  g_autoptr(GArray) queued = store_queued_kernels(store, error);
+  Known *known = queued ? known_load(store, error) : NULL;
+  if (!known)
+    return NULL;
+  Triage *t = g_new(Triage, 1);
+  *t = (Triage){store, lab, config, listener, data, .known = known, .deadline = G_MAXINT64};
+  g_mutex_init(&t->lock);
+  g_mutex_init(&t->grouping);
+  for (unsigned i = 0; i < queued->len; i++)
+    g_queue_push_tail(&t->queue, GSIZE_TO_POINTER(g_array_index(queued, gint64, i)));
+  return t;
+}
+
+void triage_free(Triage *t) {
+  if (!t)
+    return;
+  known_unref(t->known);
+  g_queue_clear(&t->queue);
+  g_mutex_clear(&t->lock);
+  g_mutex_clear(&t->grouping);
+  g_free(t);
+}
+
+Known *triage_known(Triage *t) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&t->lock);
+  return known_ref(t->known);
+}
+
+void triage_enqueue(Triage *t, gint64 kernel, const Kernel *tree) {
+  g_autoptr(Known) known = triage_known(t);
+  bool familiar =
+      pattern_occurs((const Pattern **)known->patterns->pdata, known->patterns->len, tree);
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&t->lock);
+  (familiar ? g_queue_push_tail : g_queue_push_head)(&t->queue, GSIZE_TO_POINTER(kernel));
+}
+
+gint64 triage_take(Triage *t) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&t->lock);
+  return (gint64)GPOINTER_TO_SIZE(g_queue_pop_head(&t->queue));
+}
+
+unsigned triage_waiting(Triage *t) {
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&t->lock);
+  return t->queue.length;
+}
+
+void triage_set_deadline(Triage *t, gint64 deadline) { t->deadline = deadline; }

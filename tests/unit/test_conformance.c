@@ -1,0 +1,89 @@
+// Every operation alone, on boundary and random operands, against each real toolchain. This is what
+// shows that the evaluators and the preludes read the operations as the compilers do.
+#include "generators/families/family.h"
+#include "harness/triage/trial.h"
+
+#define UNIT 32
+
+typedef struct {
+  const char *name, *build;
+  DeviceChoice device;
+} Row;
+
+// Unoptimised where it runs on the GPU, since optimised code may be wrong: that is what we look
+// for.
+static const Row rows[] = {
+    {"cpu/gcc", "host-gcc -O0 -fsanitize=undefined,float-cast-overflow", DEVICE_CPU},
+    {"cpu/clang", "host-clang -O1", DEVICE_CPU},
+    {"compiles/nvrtc", "nvrtc | ptxas -O0", DEVICE_CPU},
+    {"compiles/clang", "clang -O1 | ptxas -O0", DEVICE_CPU},
+    {"gpu/nvrtc", "nvrtc | ptxas -O0", DEVICE_GPU},
+    {"gpu/nvrtc-debug", "nvrtc -G", DEVICE_GPU},
+    {"gpu/nvcc", "nvcc | ptxas -O0", DEVICE_GPU},
+    {"gpu/clang", "clang -O0 | ptxas -O0", DEVICE_GPU},
+    {"gpu/driver", "nvrtc | driver -O0", DEVICE_GPU},
+};
+
+typedef struct {
+  Lab lab;
+  const Build *build;
+  _Atomic unsigned passed;
+} Run;
+
+static void try_unit(void *after_first, void *data) {
+  Run *run = data;
+  unsigned first = GPOINTER_TO_UINT(after_first) - 1;
+  g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)specimen_free);
+  for (unsigned i = first; i < MIN(first + UNIT, op_count()); i++) {
+    g_ptr_array_add(unit, family_conformance(op_at(i), 1));
+    g_assert_nonnull(unit->pdata[unit->len - 1]);
+  }
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) outcomes =
+      trial_run(&run->lab, (Specimen **)unit->pdata, unit->len, &run->build, 1, &error);
+  g_assert_no_error(error);
+  Symptom wanted = trial_can_run(&run->lab, run->build) ? SYMPTOM_NONE : SYMPTOM_UNCHECKED;
+  for (unsigned i = 0; i < unit->len; i++) {
+    const Outcome *outcome = outcomes->pdata[i];
+    run->passed += outcome->symptom == wanted;
+    if (outcome->symptom != wanted)
+      g_printerr("%s in %s: %s: %s\n", op_at(first + i)->name, run->build->name,
+                 symptom_name(outcome->symptom), outcome->detail ? outcome->detail : "");
+  }
+}
+
+static void test_build(const void *data) {
+  const Row *row = data;
+  g_autoptr(GError) missing = NULL;
+  g_autoptr(Device) device = device_open(row->device, 0, &missing);
+  g_autoptr(Toolchains) set = toolchains_discover();
+  g_autoptr(GPtrArray) builds = device ? build_parse(set, row->build, &missing) : NULL;
+  if (!builds) {
+    g_test_skip(missing->message);
+    return;
+  }
+  g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
+  const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
+  Run run = {{set, device, arch, 300, 5}, build, 0};
+  GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)g_get_num_processors(), FALSE, NULL);
+  for (unsigned first = 0; first < op_count(); first += UNIT)
+    g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
+  g_thread_pool_free(pool, FALSE, TRUE);
+  compile_stop_workers();
+  g_test_message("%u of %u operations conform in %s", run.passed, op_count(), build->name);
+  g_assert_cmpuint(run.passed, ==, op_count());
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
+    return compile_nvrtc_worker_main(argc, argv);
+  if (argc > 1 && g_str_equal(argv[1], "--executor"))
+    return device_executor_main(argc, argv);
+  g_test_init(&argc, &argv, NULL);
+  g_test_set_nonfatal_assertions();
+  for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    g_autofree char *path = g_strconcat("/conformance/", rows[i].name, NULL);
+    g_test_add_data_func(path, &rows[i], test_build);
+  }
+  return g_test_run();
+}
