@@ -5,8 +5,6 @@
 #include "harness/base/suggest.h"
 #include "harness/config/literal.h"
 
-#define DEFAULT_DB "results/warpdiff.db"
-
 static void add_names(GPtrArray *names, const GOptionEntry *entries) {
   for (; entries && entries->long_name; entries++)
     if (*entries->long_name)
@@ -46,7 +44,7 @@ static bool check_operands(const CliCommand *command, const CliArgs *args, GErro
 bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, GError **error) {
   *args = (CliArgs){0};
   const GOptionEntry common[] = {
-      {"db", 0, 0, G_OPTION_ARG_FILENAME, &args->db, "The database (" DEFAULT_DB ")", "FILE"},
+      {"db", 0, 0, G_OPTION_ARG_FILENAME, &args->db, "The database (" CLI_DEFAULT_DB ")", "FILE"},
       {"config", 0, 0, G_OPTION_ARG_FILENAME, &args->config, "Read settings from YAML", "FILE"},
       {"json", 0, 0, G_OPTION_ARG_NONE, &args->json, "Print one JSON object per line", NULL},
       {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &args->operands, NULL, NULL},
@@ -68,7 +66,7 @@ bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, 
     return wd_fail(error, WD_ERROR_INPUT, "%s; see `%s --help`", failure->message, g_get_prgname());
   }
   if (!args->db)
-    args->db = g_strdup(DEFAULT_DB);
+    args->db = g_strdup(CLI_DEFAULT_DB);
   if (!args->operands)
     args->operands = g_new0(char *, 1);
   if (!*args->db) // SQLite would open a temporary database, and the results would be lost.

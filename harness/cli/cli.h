@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define CLI_DEFAULT_DB "results/warpdiff.db"
+
 enum { EXIT_CLEAN = 0, EXIT_FOUND = 1, EXIT_USAGE = 2, EXIT_UNTESTED = 125, EXIT_STOPPED = 130 };
 
 typedef struct {

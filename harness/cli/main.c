@@ -15,6 +15,13 @@
 // clang-format off
 #define COMMANDS(ROW) \
   ROW(doctor, "Show the GPUs and toolchains found, and what is missing") \
+  ROW(gen, "Print one generated kernel") \
+  ROW(fuzz, "Run a campaign") \
+  ROW(list, "List the bugs found") \
+  ROW(show, "Show a bug or a divergence") \
+  ROW(mark, "Set a bug's status") \
+  ROW(replay, "Run the stored bugs on today's toolchains") \
+  ROW(reduce, "Reduce a failure, or triage all that are queued") \
   ROW(toolchains, "List, install, add or remove compiler versions") \
   ROW(help, "Show this list, or a command's options and examples")
 // clang-format on

@@ -1,0 +1,238 @@
+// Chooses a campaign's builds, and proves each on a trivial kernel.
+#include "harness/campaign/matrix.h"
+#include "generators/lang/text.h"
+#include "harness/base/error.h"
+
+// Only flags that change device code. nvcc shares its front end and ptxas with NVRTC, and starts
+// far more slowly, so one build of it is enough.
+static const struct {
+  ToolchainKind front;
+  const char *flags;
+  ToolchainKind assembler; // TOOLCHAIN_KIND_COUNT for the front end's own.
+  const char *assembler_flags;
+} defaults[] = {
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O0"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O1"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O2"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3 --maxrregcount=24"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_DRIVER, ""},
+    {TOOLCHAIN_NVRTC, "-G", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVRTC, "--Ofast-compile=mid", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVCC, "", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O1", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O2", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O3", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_HOST_GCC, "-O2", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_HOST_CLANG, "-O2", TOOLCHAIN_KIND_COUNT, ""},
+};
+
+static const char trivial_kernel[] =
+    "warpdiff-kernel 1 trivial 1 1 1 4 1 1 output u32 1 4 "
+    "(program (block (store 0 0 (builtin u32 0) (builtin u32 0))))";
+
+// A build on trial for the matrix.
+typedef struct {
+  const Lab *lab;
+  Build *build;
+  char *place; // "file:line: " if the config asks for it, or else NULL.
+  char *command, *problem;
+  GError *error;
+} Entry;
+
+static void entry_free(void *data) {
+  Entry *entry = data;
+  build_unref(entry->build);
+  g_free(entry->place);
+  g_free(entry->command);
+  g_free(entry->problem);
+  g_clear_error(&entry->error);
+  g_free(entry);
+}
+
+static bool add_entries(const Lab *lab, GPtrArray *entries, const char *text, const char *place,
+                        GError **error) {
+  g_autoptr(GPtrArray) builds = build_parse(lab->toolchains, text, error);
+  for (unsigned i = 0; builds && i < builds->len; i++) {
+    Entry entry = {lab, build_without_contraction(builds->pdata[i]), .place = g_strdup(place)};
+    g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
+  }
+  return builds != NULL;
+}
+
+static bool add_configured(const Lab *lab, const Config *config, GPtrArray *entries,
+                           GError **error) {
+  for (unsigned i = 0; config->builds[i]; i++) {
+    g_autofree char *place =
+        g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i));
+    if (!add_entries(lab, entries, config->builds[i], place, error)) {
+      g_prefix_error(error, "%s", place);
+      return false;
+    }
+  }
+  return true;
+}
+
+static bool is_host(ToolchainKind kind) {
+  return kind == TOOLCHAIN_HOST_GCC || kind == TOOLCHAIN_HOST_CLANG;
+}
+
+// The names to use for a kind: those chosen, or else if `implied` the bare kind.
+static GPtrArray *names_for(const GPtrArray *chosen, ToolchainKind kind, bool implied) {
+  GPtrArray *names = g_ptr_array_new();
+  for (unsigned i = 0; i < chosen->len; i++)
+    if (((const Toolchain *)chosen->pdata[i])->kind == kind)
+      g_ptr_array_add(names, ((const Toolchain *)chosen->pdata[i])->name);
+  if (!names->len && implied)
+    g_ptr_array_add(names, kind == TOOLCHAIN_KIND_COUNT ? "" : (char *)toolchain_kind_name(kind));
+  return names;
+}
+
+static unsigned kinds_of(const GPtrArray *chosen) {
+  unsigned kinds = 0;
+  for (unsigned i = 0; i < chosen->len; i++)
+    kinds |= 1u << ((const Toolchain *)chosen->pdata[i])->kind;
+  return kinds;
+}
+
+#define KIND(name) (1u << TOOLCHAIN_##name)
+
+// What goes without saying, beside the kinds that the user chose.
+static unsigned implied_kinds(const Lab *lab, unsigned chosen) {
+  bool gpu = device_info(lab->device)->gpu;
+  unsigned hosts = KIND(HOST_GCC) | KIND(HOST_CLANG), assemblers = KIND(PTXAS) | KIND(DRIVER);
+  unsigned implied = chosen ? 0 : ~(hosts | (gpu ? 0 : KIND(DRIVER)));
+  implied |= gpu || (chosen & hosts) ? 0 : hosts;
+  implied |= chosen & assemblers ? 0 : KIND(PTXAS) | KIND(KIND_COUNT);
+  if ((chosen & assemblers) && !(chosen & ~(hosts | assemblers)))
+    implied |= toolchains_default(lab->toolchains, TOOLCHAIN_NVRTC) ? KIND(NVRTC) : KIND(NVCC);
+  return implied;
+}
+
+static void note(Matrix *matrix, char *sentence) {
+  if (g_ptr_array_find_with_equal_func(matrix->notes, sentence, g_str_equal, NULL))
+    g_free(sentence);
+  else
+    g_ptr_array_add(matrix->notes, sentence);
+}
+
+static void add_defaults(const Lab *lab, const GPtrArray *chosen, GPtrArray *entries,
+                         Matrix *matrix) {
+  unsigned implied = implied_kinds(lab, kinds_of(chosen));
+  for (size_t row = 0; row < G_N_ELEMENTS(defaults); row++) {
+    ToolchainKind front = defaults[row].front, assembler = defaults[row].assembler;
+    g_autoptr(GPtrArray) fronts = names_for(chosen, front, implied >> front & 1);
+    g_autoptr(GPtrArray) assemblers =
+        names_for(chosen, assembler, is_host(front) || (implied >> assembler & 1));
+    for (unsigned i = 0; i < fronts->len * assemblers->len; i++) {
+      const char *last = assemblers->pdata[i % assemblers->len];
+      g_autofree char *text = g_strdup_printf(
+          "%s %s%s%s %s", (char *)fronts->pdata[i / assemblers->len], defaults[row].flags,
+          *last ? " | " : "", last, defaults[row].assembler_flags);
+      g_autoptr(GError) missing = NULL;
+      if (!add_entries(lab, entries, text, NULL, &missing))
+        note(matrix, g_strconcat("skipped: ", missing->message, NULL));
+    }
+  }
+}
+
+static void prove(void *data, void *specimen) {
+  Entry *entry = data;
+  g_autoptr(Compiled) compiled =
+      trial_compile(entry->lab, ((Specimen *)specimen)->kernel, entry->build, &entry->error);
+  g_autoptr(Outcome) outcome =
+      compiled ? trial_one(entry->lab, specimen, entry->build, &entry->error) : NULL;
+  if (outcome && outcome->detail)
+    entry->problem = g_strdup(outcome->detail);
+  else if (build_is_host(entry->build) && !trial_can_run(entry->lab, entry->build))
+    entry->problem = g_strdup("it is for --device cpu");
+  else if (g_error_matches(entry->error, WD_ERROR, WD_ERROR_UNTESTED))
+    entry->problem = g_strdup(entry->error->message);
+  entry->command = compiled ? g_strdup(compiled->command) : NULL;
+}
+
+static BuildRow *describe(const Entry *entry) {
+  const Toolchain *front = entry->build->front.tool, *last = entry->build->assembler.tool;
+  BuildRow row = {.name = g_strdup(entry->build->name), .command = g_strdup(entry->command)};
+  row.versions = g_strdup_printf("%s %s%s%s%s%s", toolchain_kind_name(front->kind), front->version,
+                                 last ? ", " : "", last ? toolchain_kind_name(last->kind) : "",
+                                 last ? " " : "", last ? last->version : "");
+  return g_memdup2(&row, sizeof row);
+}
+
+static bool admit(Matrix *matrix, Entry *entry, GError **error) {
+  if (entry->problem && entry->place)
+    return wd_fail(error, WD_ERROR_INPUT, "%s\"%s\" fails on a trivial kernel: %s", entry->place,
+                   entry->build->name, entry->problem);
+  if (entry->problem) {
+    note(matrix, g_strdup_printf("skipped \"%s\": %s", entry->build->name, entry->problem));
+    return true;
+  }
+  if (entry->error) {
+    g_propagate_error(error, g_steal_pointer(&entry->error));
+    return false;
+  }
+  for (unsigned i = 0; i < matrix->builds->len; i++)
+    if (g_str_equal(((Build *)matrix->builds->pdata[i])->name, entry->build->name))
+      return true;
+  g_ptr_array_add(matrix->builds, build_ref(entry->build));
+  g_ptr_array_add(matrix->rows, describe(entry));
+  return true;
+}
+
+static bool check_coverage(const Lab *lab, const Matrix *matrix, const GPtrArray *chosen,
+                           GError **error) {
+  g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; i < matrix->builds->len; i++) {
+    const Build *build = matrix->builds->pdata[i];
+    g_hash_table_add(used, (Toolchain *)build->front.tool);
+    g_hash_table_add(used, (Toolchain *)build->assembler.tool);
+  }
+  const char *why =
+      matrix->notes->len ? matrix->notes->pdata[matrix->notes->len - 1] : "it is not a compiler";
+  for (unsigned i = 0; i < chosen->len; i++)
+    if (!g_hash_table_contains(used, chosen->pdata[i]))
+      return wd_fail(error, WD_ERROR_UNTESTED, "no build with %s works; %s",
+                     ((const Toolchain *)chosen->pdata[i])->name, why);
+  return matrix->builds->len ||
+         wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
+                 device_info(lab->device)->gpu ? "GPU" : "CPU");
+}
+
+Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
+                   GError **error) {
+  g_autoptr(Matrix) matrix = g_new(Matrix, 1);
+  *matrix =
+      (Matrix){g_ptr_array_new_with_free_func((GDestroyNotify)build_unref),
+               g_ptr_array_new_with_free_func(builds_free), g_ptr_array_new_with_free_func(g_free)};
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  for (const char *const *spec = toolchains; spec && *spec; spec++) {
+    g_autoptr(GPtrArray) tools = toolchains_select(lab->toolchains, *spec, error);
+    if (!tools)
+      return NULL;
+    g_ptr_array_extend(chosen, tools, NULL, NULL);
+  }
+  g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+  if (chosen->len || !config->builds)
+    add_defaults(lab, chosen, entries, matrix);
+  else if (!add_configured(lab, config, entries, error))
+    return NULL;
+
+  const char *problem;
+  g_autoptr(Specimen) trivial = specimen_new(text_read(trivial_kernel, &problem));
+  GThreadPool *pool = g_thread_pool_new(prove, trivial, (int)config->jobs, FALSE, NULL);
+  for (unsigned i = 0; i < entries->len; i++)
+    g_thread_pool_push(pool, entries->pdata[i], NULL);
+  g_thread_pool_free(pool, FALSE, TRUE);
+  for (unsigned i = 0; i < entries->len; i++)
+    if (!admit(matrix, entries->pdata[i], error))
+      return NULL;
+  return check_coverage(lab, matrix, chosen, error) ? g_steal_pointer(&matrix) : NULL;
+}
+
+void matrix_free(Matrix *matrix) {
+  g_ptr_array_unref(matrix->builds);
+  g_ptr_array_unref(matrix->rows);
+  g_ptr_array_unref(matrix->notes);
+  g_free(matrix);
+}

@@ -1,0 +1,21 @@
+// The builds that a campaign tries.
+#pragma once
+
+#include "harness/config/config.h"
+#include "harness/store/records.h"
+#include "harness/triage/trial.h"
+
+typedef struct {
+  GPtrArray *builds; // Of Build.
+  GPtrArray *rows;   // Of BuildRow, one for each build: its versions and command lines.
+  GPtrArray *notes;  // Sentences on what was left out, and why.
+} Matrix;
+
+// The config's builds, or else the default flag sets over the toolchains that are present. With
+// `toolchains`, the default flag sets over those. Contraction is off unless a build says otherwise.
+// Each build has passed a trivial kernel. One that was asked for by name and is missing or does
+// not pass is an error; others are left out with a note.
+Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
+                   GError **error);
+void matrix_free(Matrix *matrix);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matrix, matrix_free)

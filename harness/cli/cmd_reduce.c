@@ -1,0 +1,84 @@
+// warpdiff reduce: triages one divergence, one bug's kernel, or all that are queued.
+#include "harness/base/error.h"
+#include "harness/base/process.h"
+#include "harness/cli/progress.h"
+#include "harness/cli/settings.h"
+#include "harness/report/describe.h"
+
+static int reduce_queue(const CliArgs *args, const Config *config, const Lab *lab, Store *store) {
+  g_autoptr(GError) error = NULL;
+  Display display;
+  display_begin(&display);
+  Tally tally;
+  bool ok = campaign_drain(config, lab, store, &display.listener, &error);
+  display_end(&display);
+  if (!ok || !store_tally(store, 0, &tally, &error))
+    return cli_fail(error);
+  g_autofree char *db = settings_db_option(args);
+  if (args->json) {
+    cli_print_json(g_variant_new_parsed("{'new_bugs': <%u>, 'queued': <%x>, 'suspect': <%x>}",
+                                        display.new_bugs, tally.queued, tally.suspect));
+  } else {
+    g_print("%u new bugs.\n", display.new_bugs);
+    if (tally.queued && !process_interrupted())
+      g_print("Some need a toolchain, a device or an architecture that is not here.\n");
+    display_advice(&tally, db);
+  }
+  if (display.new_bugs || display.regressed)
+    return EXIT_FOUND;
+  return process_interrupted() ? EXIT_STOPPED : tally.queued ? EXIT_UNTESTED : EXIT_CLEAN;
+}
+
+static int reduce_one(const CliArgs *args, const Config *config, const Lab *lab, Store *store,
+                      Divergence *divergence) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Triage) triage = triage_new(store, lab, config, NULL, NULL, &error);
+  g_autoptr(Description) description = NULL;
+  if (!triage || !triage_divergence(triage, divergence, &error) ||
+      !(description = describe_divergence(store, divergence->id, &error)))
+    return cli_fail(error);
+  if (args->json)
+    cli_print_json(g_variant_dict_end(description->fields));
+  else
+    g_print("%s", description->text->str);
+  return g_str_equal(divergence->state, "unconfirmed") ? EXIT_UNTESTED : EXIT_CLEAN;
+}
+
+// For a bug, the divergence that its kernel came from.
+static Divergence *load_target(Store *store, const char *target, GError **error) {
+  gint64 id;
+  char letter = settings_parse_id(target, &id);
+  if (letter == 'D')
+    return store_load(store, &divergences_table, id, error);
+  g_autoptr(Bug) bug = settings_load_bug(store, target, error);
+  return bug ? store_example(store, bug, error) : NULL;
+}
+
+int cmd_reduce(int argc, char **argv) {
+  g_auto(SettingFlags) flags = {0};
+  const GOptionEntry options[] = {
+      {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Reductions at once (one a core)", "N"},
+      SETTINGS_LAB_OPTIONS(flags),
+      {0}};
+  const CliCommand command = {
+      "[TARGET]",
+      "Reduces a divergence or a bug. With no target, triages all that is queued.",
+      "Examples:\n  warpdiff reduce\n  warpdiff reduce D1234",
+      options,
+      0,
+      1};
+  g_autoptr(GError) error = NULL;
+  g_auto(CliArgs) args = {0};
+  g_autoptr(Config) config = NULL;
+  g_autoptr(Store) store = NULL;
+  g_autoptr(Divergence) divergence = NULL;
+  g_autoptr(Bench) bench = NULL;
+  if (!cli_parse(&command, argc, argv, &args, &error) ||
+      !(config = settings_load(&args, &flags, &error)) ||
+      !(store = store_open(args.db, false, &error)) ||
+      (*args.operands && !(divergence = load_target(store, *args.operands, &error))) ||
+      !(bench = settings_open_bench(config, &error)))
+    return cli_fail(error);
+  return divergence ? reduce_one(&args, config, &bench->lab, store, divergence)
+                    : reduce_queue(&args, config, &bench->lab, store);
+}

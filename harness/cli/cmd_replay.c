@@ -1,0 +1,105 @@
+// warpdiff replay: runs the stored bugs on today's toolchains.
+#include "harness/base/error.h"
+#include "harness/cli/settings.h"
+#include "harness/triage/history.h"
+#include <inttypes.h>
+
+typedef struct {
+  Store *store;
+  const Lab *lab;
+  GStrv specs; // From --toolchain, or NULL.
+  bool json;
+  unsigned tested, skipped, regressed;
+} Session;
+
+static void print_result(Session *s, const Bug *bug, const char *toolchain, const char *result,
+                         const char *note) {
+  s->skipped += g_str_equal(result, "skip");
+  s->tested += !g_str_equal(result, "skip");
+  s->regressed += g_str_equal(result, "regressed");
+  g_autofree char *id = g_strdup_printf("B%" PRId64, bug->id);
+  if (s->json)
+    cli_print_json(g_variant_new_parsed(
+        "{'id': <%s>, 'toolchain': <%s>, 'arch': <%s>, 'result': <%s>, 'note': <%ms>}", id,
+        toolchain, s->lab->arch, result, note));
+  else
+    g_print("%-6s %-14s %-6s %-10s %s\n", id, toolchain, s->lab->arch, result,
+            note ? note : bug->title);
+}
+
+static bool replay_bug(Session *s, const Bug *bug, GError **error) {
+  for (char **spec = s->specs ? s->specs : (char *[]){bug->stage, NULL}; *spec; spec++) {
+    g_autoptr(GError) missing = NULL;
+    g_autoptr(GPtrArray) tools =
+        toolchains_select(s->lab->toolchains, *spec, s->specs ? error : &missing);
+    if (!tools && s->specs)
+      return false;
+    if (!tools)
+      print_result(s, bug, bug->stage, "skip", missing->message);
+    for (unsigned i = 0; tools && i < tools->len; i++) {
+      const Toolchain *tool = tools->pdata[i];
+      const char *result;
+      g_autofree char *note = NULL;
+      if (!g_str_equal(toolchain_kind_name(tool->kind), bug->stage))
+        continue;
+      if (!history_replay(s->store, s->lab, bug, tool, &result, &note, error))
+        return false;
+      print_result(s, bug, tool->name, result, note);
+    }
+  }
+  return true;
+}
+
+static GPtrArray *choose_bugs(Store *store, GStrv ids, GError **error) {
+  if (!*ids)
+    return store_bugs(store, false, error);
+  g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
+  for (; *ids; ids++) {
+    Bug *bug = settings_load_bug(store, *ids, error);
+    if (!bug)
+      return NULL;
+    g_ptr_array_add(bugs, bug);
+  }
+  return g_steal_pointer(&bugs);
+}
+
+int cmd_replay(int argc, char **argv) {
+  g_auto(SettingFlags) flags = {0};
+  const GOptionEntry options[] = {{"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain,
+                                   "Put these at the blamed stage (the default of its kind)",
+                                   "T,…"},
+                                  SETTINGS_LAB_OPTIONS(flags),
+                                  {0}};
+  const CliCommand command = {
+      "[BUG…]",
+      "Runs the stored bugs again, and records which are fixed and which have regressed.",
+      "Examples:\n  warpdiff replay\n  warpdiff replay B7 --toolchain ptxas@all",
+      options,
+      0,
+      G_MAXINT};
+  g_autoptr(GError) error = NULL;
+  g_auto(CliArgs) args = {0};
+  g_autoptr(Config) config = NULL;
+  g_autoptr(Store) store = NULL;
+  g_autoptr(GPtrArray) bugs = NULL;
+  g_autoptr(Bench) bench = NULL;
+  if (!cli_parse(&command, argc, argv, &args, &error) ||
+      !(config = settings_load(&args, &flags, &error)) ||
+      !(store = store_open(args.db, false, &error)) ||
+      !(bugs = choose_bugs(store, args.operands, &error)) ||
+      !(bench = settings_open_bench(config, &error)))
+    return cli_fail(error);
+  g_auto(GStrv) specs = settings_split(flags.toolchain);
+  Session session = {store, &bench->lab, specs, args.json, 0, 0, 0};
+  for (unsigned i = 0; i < bugs->len; i++) {
+    const Bug *bug = bugs->pdata[i];
+    if ((*args.operands || !g_str_equal(bug->status, "invalid")) &&
+        !replay_bug(&session, bug, &error))
+      return cli_fail(error);
+  }
+  g_printerr("%u replayed, %u regressed, %u skipped.\n", session.tested, session.regressed,
+             session.skipped);
+  return session.regressed                    ? EXIT_FOUND
+         : session.skipped && !session.tested ? EXIT_UNTESTED
+                                              : EXIT_CLEAN;
+}

@@ -1,0 +1,67 @@
+// The progress line, news of bugs as they come, and the closing advice.
+#include "harness/cli/progress.h"
+#include <inttypes.h>
+#include <unistd.h>
+
+#define PLAIN_LINE_SECONDS 10
+
+static const char *clear_line(const Display *d) { return d->terminal ? "\r\033[K" : ""; }
+
+static void on_progress(const Progress *p, void *data) {
+  Display *d = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&d->lock);
+  if (!d->terminal && p->seconds < d->next_line)
+    return;
+  // In a log, lines get rarer as the run gets longer.
+  d->next_line = p->seconds + MAX(PLAIN_LINE_SECONDS, p->seconds / 20);
+  unsigned whole = (unsigned)p->seconds;
+  g_printerr("%s%u:%02u  %" PRIu64 " kernels (%.0f/s), %" PRIu64
+             " divergences, %u new bugs, %u in triage%s",
+             clear_line(d), whole / 60, whole % 60, p->kernels, (double)p->kernels / p->seconds,
+             p->divergences, d->new_bugs, p->waiting, d->terminal ? "" : "\n");
+}
+
+static void on_event(TriageEvent event, gint64 id, const char *text, void *data) {
+  static const char *const leads[] = {
+      [TRIAGE_NEW_BUG] = "New bug B",
+      [TRIAGE_REGRESSED] = "Regressed: B",
+      [TRIAGE_SUSPECT] = "ORACLE SUSPECT, as no build agrees with the interpreter: D",
+  };
+  Display *d = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&d->lock);
+  if (event == TRIAGE_NEW_BUG && !d->new_bugs++)
+    d->first_bug_seconds = (double)(g_get_monotonic_time() - d->start) / G_USEC_PER_SEC;
+  d->regressed += event == TRIAGE_REGRESSED;
+  g_printerr("%s%s%" PRId64 "  %s\n", clear_line(d), leads[event], id, text);
+}
+
+void display_begin(Display *display) {
+  *display = (Display){.listener = {on_progress, on_event, display},
+                       .terminal = isatty(STDERR_FILENO),
+                       .next_line = PLAIN_LINE_SECONDS,
+                       .start = g_get_monotonic_time()};
+  g_mutex_init(&display->lock);
+}
+
+void display_end(Display *display) {
+  g_printerr("%s", clear_line(display));
+  g_mutex_clear(&display->lock);
+}
+
+void display_advice(const Tally *t, const char *db) {
+  if (t->unconfirmed)
+    g_print("%" PRId64 " did not repeat, and are stored as unconfirmed.\n", t->unconfirmed);
+  if (t->suspect)
+    g_print("WARNING: in %" PRId64
+            " no build agrees with the interpreter. Suspect warpdiff itself, "
+            "not a compiler.\n  warpdiff show D%" PRId64 "%s\n",
+            t->suspect, t->first_suspect, db);
+  if (t->queued)
+    g_print("%" PRId64 " are not triaged yet. To read one, and to triage them all:\n"
+            "  warpdiff show D%" PRId64 "%s\n  warpdiff reduce%s\n",
+            t->queued, t->first_queued, db, db);
+  if (t->bugs)
+    g_print("To see the bugs, and to write a report on one:\n  warpdiff list%s\n"
+            "  warpdiff report BUG -o DIR%s\n",
+            db, db);
+}

@@ -1,0 +1,122 @@
+// Turns flags into a config, and a config into toolchains and a device.
+#include "harness/cli/settings.h"
+#include "harness/base/error.h"
+#include "harness/base/process.h"
+#include "harness/base/suggest.h"
+
+#define ARCH_WITHOUT_GPU "sm_90"
+#define MAX_JOBS 1024
+
+void settings_clear(SettingFlags *f) {
+  char *all[] = {f->time, f->count, f->seed, f->family, f->toolchain, f->device, f->jobs, f->arch};
+  for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+    g_free(all[i]);
+}
+
+GStrv settings_split(const char *list) {
+  GStrv items = list ? g_strsplit(*list ? list : " ", ",", -1) : NULL;
+  for (char **item = items; item && *item; item++)
+    g_strstrip(*item);
+  return items;
+}
+
+bool settings_choose(const char *option, const char *text, const char *const *names,
+                     unsigned *choice, GError **error) {
+  for (unsigned i = 0; text && names[i]; i++)
+    if (!g_ascii_strcasecmp(text, names[i])) {
+      *choice = i;
+      return true;
+    }
+  g_autofree char *hint = text ? suggest_name(text, names) : NULL;
+  return !text ||
+         wd_fail(error, WD_ERROR_INPUT, "%s: unknown value \"%s\"; %s", option, text, hint);
+}
+
+static bool apply_names(const SettingFlags *flags, Config *config, GError **error) {
+  static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
+  unsigned device = config->device, ignored;
+  if (!settings_choose("--device", flags->device, devices, &device, error))
+    return false;
+  config->device = device;
+  if (flags->family) {
+    g_strfreev(config->families);
+    config->families = settings_split(flags->family);
+    for (char **name = config->families; *name; name++)
+      if (!settings_choose("--family", *name, family_names(), &ignored, error))
+        return false;
+  }
+  if (flags->arch) {
+    g_free(config->arch);
+    config->arch = g_ascii_strdown(flags->arch, -1);
+  }
+  if (!flags->arch || config_check_arch(config->arch, error))
+    return true;
+  g_prefix_error(error, "--arch: ");
+  return false;
+}
+
+Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **error) {
+  g_autoptr(Config) config = config_load(args->config, error);
+  if (!config)
+    return NULL;
+  if (!config->has_seed) // Even, so that twins stay together, and short enough for any JSON reader.
+    config->seed = (guint64)g_random_int() << 16;
+  if (flags->time || flags->count) // Either flag replaces both of the config's limits.
+    config->time = 0, config->count = 0;
+  guint64 jobs = config->jobs ? config->jobs : g_get_num_processors();
+  if (!cli_duration("--time", flags->time, &config->time, error) ||
+      !cli_number("--count", flags->count, 1, G_MAXINT64, &config->count, error) ||
+      !cli_number("--seed", flags->seed, 0, G_MAXUINT64, &config->seed, error) ||
+      !cli_number("--jobs", flags->jobs, 1, MAX_JOBS, &jobs, error) ||
+      !apply_names(flags, config, error))
+    return NULL;
+  config->jobs = (guint)jobs;
+  return g_steal_pointer(&config);
+}
+
+Bench *settings_open_bench(const Config *config, GError **error) {
+  Device *device = device_open(config->device, 0, error);
+  if (!device)
+    return NULL;
+  const DeviceInfo *info = device_info(device);
+  if (info->fallback)
+    g_printerr("No GPU (%s).\nKernels run on the CPU. CUDA compilers are checked for crashes only, "
+               "and no GPU code is tested.\n",
+               info->fallback);
+  Bench *bench = g_new(Bench, 1);
+  bench->toolchains = toolchains_discover();
+  const char *arch = config->arch ? config->arch : info->gpu ? info->arch : ARCH_WITHOUT_GPU;
+  bench->lab = (Lab){bench->toolchains, device, g_intern_string(arch), config->timeouts.compile,
+                     config->timeouts.kernel};
+  return bench;
+}
+
+void settings_close_bench(Bench *bench) {
+  compile_stop_workers();
+  device_close(bench->lab.device);
+  toolchains_free(bench->toolchains);
+  g_free(bench);
+}
+
+char settings_parse_id(const char *text, gint64 *id) {
+  char letter = g_ascii_toupper(*text);
+  if ((letter != 'B' && letter != 'D') || !g_ascii_isdigit(text[1]) ||
+      !g_ascii_string_to_signed(text + 1, 10, 0, G_MAXINT64, id, NULL))
+    return 0;
+  return letter;
+}
+
+Bug *settings_load_bug(Store *store, const char *text, GError **error) {
+  gint64 id;
+  if (settings_parse_id(text, &id) == 'B')
+    return store_load(store, &bugs_table, id, error);
+  wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not a bug's id, such as B7; see `warpdiff list`", text);
+  return NULL;
+}
+
+char *settings_db_option(const CliArgs *args) {
+  if (g_str_equal(args->db, CLI_DEFAULT_DB))
+    return g_strdup("");
+  g_autofree char *words = process_quote((const char *[]){"--db", args->db, NULL});
+  return g_strconcat(" ", words, NULL);
+}

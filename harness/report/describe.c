@@ -1,0 +1,189 @@
+// What `show` prints.
+#include "harness/report/describe.h"
+#include "harness/triage/exhibit.h"
+#include "harness/triage/launch.h"
+#include <inttypes.h>
+
+#define SHOWN_VALUES 8
+#define SHOWN_MEMBERS 8
+
+#define SAY(...) g_string_append_printf(d->text, __VA_ARGS__)
+
+void description_free(Description *description) {
+  g_string_free(description->text, TRUE);
+  g_variant_dict_unref(description->fields);
+  g_free(description);
+}
+
+static void respell_id(GVariantDict *fields, const char *key, char letter) {
+  gboolean present;
+  gint64 id;
+  if (g_variant_dict_lookup(fields, key, "mx", &present, &id) && present)
+    g_variant_dict_insert_value(fields, key, g_variant_new_printf("%c%" PRId64, letter, id));
+}
+
+GVariantDict *describe_fields(const Table *table, const void *record) {
+  GVariantDict *fields = record_to_dict(table, record);
+  respell_id(fields, "id", g_ascii_toupper(table->name[0]));
+  respell_id(fields, "bug", 'B');
+  respell_id(fields, "duplicate_of", 'B');
+  return fields;
+}
+
+static Description *description_new(const Table *table, const void *record) {
+  Description description = {g_string_new(NULL), describe_fields(table, record)};
+  return g_memdup2(&description, sizeof description);
+}
+
+char *describe_inputs(const Kernel *kernel) {
+  GString *out = g_string_new(NULL);
+  g_string_printf(out, "grid (%u, %u, %u), block (%u, %u, %u)", kernel->grid[0], kernel->grid[1],
+                  kernel->grid[2], kernel->block[0], kernel->block[1], kernel->block[2]);
+  for (unsigned ref = 0; ref < kernel->storage_count; ref++) {
+    const Storage *s = &kernel->storage[ref];
+    if (!s->data || !storage_is_argument(s))
+      continue;
+    g_autofree char *name = print_storage_name(kernel, ref);
+    g_string_append_printf(out, "\n%s = %s", name, s->kind == STORAGE_INPUT ? "{" : "");
+    for (unsigned i = 0; i < MIN(s->count, SHOWN_VALUES); i++) {
+      g_autofree char *value = type_show(s->type, s->data[i]);
+      g_string_append_printf(out, "%s%s", i ? ", " : "", value);
+    }
+    if (s->count > SHOWN_VALUES)
+      g_string_append_printf(out, ", … %u in all", s->count);
+    g_string_append(out, s->kind == STORAGE_INPUT ? "}" : "");
+  }
+  return g_string_free(out, FALSE);
+}
+
+// A heading and its indented lines, if there are any.
+static void section(Description *d, const char *heading, const char *body) {
+  g_auto(GStrv) lines = g_strsplit(body ? body : "", "\n", -1);
+  if (*lines)
+    SAY("\n%s:\n", heading);
+  for (char **line = lines; *line && (**line || line[1]); line++)
+    SAY("%s%s\n", **line ? "  " : "", *line);
+}
+
+static void field_section(Description *d, const char *key, const char *heading, const char *body) {
+  section(d, heading, body);
+  g_variant_dict_insert(d->fields, key, "^ay", body ? body : "");
+}
+
+// Without the prelude, which `report` has.
+static void add_kernel(Description *d, const Exhibit *exhibit, const char *key,
+                       const char *heading) {
+  const Kernel *kernel = exhibit->specimen->kernel;
+  g_autofree char *source = print_unit(&kernel, 1, DIALECT_NVIDIA);
+  g_autofree char *inputs = describe_inputs(kernel);
+  field_section(d, key, heading, source);
+  section(d, "Its launch and inputs", inputs);
+  if (exhibit->unit->len > 1)
+    SAY("\nIt did not fail alone, so the %u kernels of its batch are stored.\n",
+        exhibit->unit->len);
+}
+
+static bool add_circumstances(Description *d, Store *store, const Divergence *v, GError **error) {
+  g_autoptr(CampaignRow) c = store_load(store, &campaigns_table, v->campaign, error);
+  g_autoptr(KernelRow) row = c ? store_load(store, &kernels_table, v->kernel, error) : NULL;
+  g_autoptr(GPtrArray) builds =
+      row ? store_children(store, &builds_table, "campaign", c->id, -1, error) : NULL;
+  if (!builds)
+    return false;
+  SAY("Kernel:    seed %" PRIu64 ", family %s, %" PRId64 " operations\n", (guint64)row->seed,
+      row->family, row->ops);
+  SAY("Campaign:  %" PRId64 ", started %.19sZ on %s\n", c->id, c->started, c->machine);
+  SAY("Device:    %s, %s%s%s\n", c->device_name, c->arch, c->driver ? ", driver " : "",
+      c->driver ? c->driver : "");
+  g_variant_dict_insert(d->fields, "seed", "t", (guint64)row->seed);
+  g_variant_dict_insert(d->fields, "family", "^ay", row->family);
+  for (unsigned i = 0; i < builds->len; i++) {
+    const BuildRow *build = builds->pdata[i];
+    if (g_str_equal(build->name, v->build)) {
+      field_section(d, "versions", "Versions", build->versions);
+      field_section(d, "command", "Commands", build->command);
+    }
+  }
+  return true;
+}
+
+Description *describe_divergence(Store *store, gint64 id, GError **error) {
+  g_autoptr(Divergence) v = store_load(store, &divergences_table, id, error);
+  g_autoptr(Exhibit) exhibit = v ? exhibit_load(store, v->kernel, error) : NULL;
+  g_autoptr(Exhibit) reduced =
+      exhibit && v->reduced ? exhibit_load(store, v->reduced, error) : NULL;
+  if (!exhibit || (v->reduced && !reduced))
+    return NULL;
+  g_autoptr(Description) d = description_new(&divergences_table, v);
+  SAY("D%" PRId64 "  %s in %s\n\n", id, v->symptom, v->build);
+  SAY(v->bug ? "Triage:    %s under B%" PRId64 "\n" : "Triage:    %s\n", v->state, v->bug);
+  SAY("Repeats:   %" PRId64 " of %" PRId64 " runs alone\n", v->repeats, v->tries);
+  if (!add_circumstances(d, store, v, error))
+    return NULL;
+  g_autofree char *wrong =
+      v->actual ? launch_differences(exhibit->specimen, v->actual, SHOWN_VALUES) : NULL;
+  field_section(d, "differences", "What went wrong", wrong && *wrong ? wrong : v->detail);
+  section(d, "Log", v->log);
+  add_kernel(d, exhibit, "source", "The kernel");
+  if (reduced)
+    add_kernel(d, reduced, "reduced_source", "The reduced kernel");
+  return g_steal_pointer(&d);
+}
+
+static void put_pattern(GString *out, const void *row) {
+  g_string_append_printf(out, "%s\n", ((const BugPattern *)row)->pattern);
+}
+
+static void put_replay(GString *out, const void *row) {
+  const Replay *r = row;
+  g_string_append_printf(out, "%.10s  %-14s %-6s %s\n", r->at, r->toolchain, r->arch, r->result);
+}
+
+static void put_member(GString *out, const void *row) {
+  const Divergence *v = row;
+  g_string_append_printf(out, "D%-6" PRId64 " %s%s\n", v->id, v->build,
+                         v->reduced ? "  (reduced)" : "");
+}
+
+static bool add_lists(Description *d, Store *store, gint64 bug, GError **error) {
+  static const struct {
+    const Table *table;
+    gint64 limit;
+    const char *key, *heading;
+    void (*put)(GString *out, const void *row);
+  } lists[] = {
+      {&replays_table, -1, "history", "History", put_replay},
+      {&bug_patterns_table, -1, "patterns", "Patterns that campaigns avoid", put_pattern},
+      {&divergences_table, SHOWN_MEMBERS, "first_hits", "First hits", put_member},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+    g_autoptr(GPtrArray) rows =
+        store_children(store, lists[i].table, "bug", bug, lists[i].limit, error);
+    if (!rows)
+      return false;
+    g_autoptr(GString) lines = g_string_new(NULL);
+    for (unsigned j = 0; j < rows->len; j++)
+      lists[i].put(lines, rows->pdata[j]);
+    field_section(d, lists[i].key, lists[i].heading, lines->str);
+  }
+  return true;
+}
+
+Description *describe_bug(Store *store, gint64 id, GError **error) {
+  g_autoptr(Bug) bug = store_load(store, &bugs_table, id, error);
+  g_autoptr(Exhibit) exhibit = bug ? exhibit_load(store, bug->kernel, error) : NULL;
+  if (!exhibit)
+    return NULL;
+  g_autoptr(Description) d = description_new(&bugs_table, bug);
+  SAY("B%" PRId64 "  %s\n\n", id, bug->title);
+  SAY(bug->duplicate_of ? "Status:    %s of B%" PRId64 "\n" : "Status:    %s\n", bug->status,
+      bug->duplicate_of);
+  if (bug->url)
+    SAY("URL:       %s\n", bug->url);
+  SAY("Hits:      %" PRId64 ", since %.10s\n", bug->hits, bug->created);
+  SAY("Fails in:  %s (%s)\n", bug->bad_build, bug->arch);
+  SAY("Passes in: %s\n", bug->good_build ? bug->good_build : "no build that was tried");
+  section(d, "What goes wrong", bug->detail);
+  add_kernel(d, exhibit, "source", "The kernel");
+  return add_lists(d, store, id, error) ? g_steal_pointer(&d) : NULL;
+}
