@@ -28,6 +28,8 @@
 #define BUG_KEY_FIELDS(F) F(REF, bug) F(TEXT, key)
 #define BUG_PATTERN_FIELDS(F) F(REF, bug) F(TEXT, stage) F(TEXT, pattern)
 #define REPLAY_FIELDS(F) F(REF, bug) F(TEXT, toolchain) F(TEXT, arch) F(TEXT, result) F(TEXT, at)
+#define BISECTION_FIELDS(F) \
+  F(REF, bug) F(TEXT, axis) F(TEXT, arch) F(TEXT, strip) F(TEXT, first_bad) F(TEXT, fixed_in) F(TEXT, at)
 
 // The struct, its table and its fields. Each also has `gint64 id`.
 #define RECORDS(R) \
@@ -40,7 +42,8 @@
   R(Bug, bugs, BUG_FIELDS) \
   R(BugKey, bug_keys, BUG_KEY_FIELDS) \
   R(BugPattern, bug_patterns, BUG_PATTERN_FIELDS) \
-  R(Replay, replays, REPLAY_FIELDS)
+  R(Replay, replays, REPLAY_FIELDS) \
+  R(BisectionRow, bisections, BISECTION_FIELDS)
 
 typedef enum { FIELD_INT, FIELD_REF, FIELD_REAL, FIELD_TEXT, FIELD_BLOB } FieldKind;
 

@@ -44,7 +44,10 @@ static const char *const steps[] = {
     "  stage TEXT NOT NULL, pattern TEXT NOT NULL);"
     "CREATE TABLE replays (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
     "  toolchain TEXT NOT NULL, arch TEXT NOT NULL, result TEXT NOT NULL, at TEXT NOT NULL);"
-    "CREATE INDEX replays_by_bug ON replays (bug);",
+    "CREATE INDEX replays_by_bug ON replays (bug);"
+    "CREATE TABLE bisections (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
+    "  axis TEXT NOT NULL, arch TEXT NOT NULL, strip TEXT NOT NULL, first_bad TEXT, fixed_in TEXT,"
+    "  at TEXT NOT NULL);",
 };
 
 #define VERSION ((gint64)G_N_ELEMENTS(steps))
