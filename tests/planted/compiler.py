@@ -1,0 +1,126 @@
+"""A compiler with planted bugs: compiler.py REAL-COMPILER ARGUMENTS...
+
+When it optimises, it rewrites the generated kernels in its source before gcc, clang or nvcc sees
+them. PLANTED_BUGS has one bug to a line: a name from CHAINS, or NAME=TEXT with a name from EFFECTS,
+which strikes each kernel that holds TEXT. With PLANTED_ALWAYS set, they strike at every level.
+"""
+
+import os
+import re
+import sys
+
+# A 32-bit call gives the wrong value if an argument, with its brackets emptied, has this form.
+CHAINS = {
+    "min-of-max": ("min", r"max\(\)"),
+    "min-of-difference": ("min", r"\S+ - \S+"),
+    "abs-of-or": ("abs", r"\S+ \| \S+"),
+}
+
+KERNEL = re.compile(r'^extern "C" __global__ void (\w+)\(.*?^}\n', re.MULTILINE | re.DOTALL)
+MACROS = """#define WRONG(x) ((x) ^ (sizeof(x) == 4))
+#define WRONG_min(a, b) WRONG(min(a, b))
+#define WRONG_abs(a) WRONG(abs(a))
+"""
+
+
+def at_start(kernel, statement):
+    return kernel.replace("{\n", "{\n" + statement + "\n", 1)
+
+
+def lose_store(kernel, name):
+    return re.sub(r"(?s)(.*)\n *out\d+\[[^\n]* = [^\n]*;", r"\1", kernel)
+
+
+def lose_store_in_batch(kernel, name):
+    return kernel if name == "k" else lose_store(kernel, name)
+
+
+def misprint(kernel, name):
+    return kernel.replace("line++", "++line")
+
+
+def read_out_of_bounds(kernel, name):
+    buffer = re.search(r"\*((?:in|out)\d+)", kernel)
+    if not buffer:
+        return kernel
+    read = f"char byte = ((const volatile char *){buffer[1]})[i];"
+    return at_start(kernel, f"for (int i = 0; i < 1 << 20; i += 4096) {{ {read} }}")
+
+
+def hang_kernel(kernel, name):
+    flag = f"__device__ volatile int {name}_spins = 1;\n"
+    return flag + at_start(kernel, f"while ({name}_spins) {{}}")
+
+
+def crash_compiler(kernel, name):
+    sys.exit(f"kernel.cpp:{len(kernel)}:1: internal compiler error: in planted, at planted.cc:1")
+
+
+def hang_compiler(kernel, name):
+    os.execvp("sleep", ["sleep", "600"])
+
+
+EFFECTS = {
+    "lost-store": lose_store,
+    "lost-store-in-batch": lose_store_in_batch,
+    "wrong-printf": misprint,
+    "out-of-bounds": read_out_of_bounds,
+    "kernel-hang": hang_kernel,
+    "compiler-crash": crash_compiler,
+    "compiler-hang": hang_compiler,
+}
+
+
+def arguments(source, start):
+    """The arguments that begin at `start`, with their brackets emptied."""
+    depth, outline = 0, ""
+    for at in range(start, len(source)):
+        depth -= source[at] in ")]"
+        if depth < 0:
+            break
+        outline += "" if depth else source[at]
+        depth += source[at] in "(["
+    return outline.split(", ")
+
+
+def plant(source, bugs):
+    """The source as the compiler misreads it."""
+    for name, _, text in (bug.partition("=") for bug in bugs if bug not in CHAINS):
+        source = KERNEL.sub(lambda k: EFFECTS[name](k[0], k[1]) if text in k[0] else k[0], source)
+    calls = set()
+    for function, form in (CHAINS[bug] for bug in bugs if bug in CHAINS):
+        for call in re.finditer(rf"\b{function}\(", source):
+            if any(re.fullmatch(form, argument) for argument in arguments(source, call.end())):
+                calls.add(call.start())
+    for start in sorted(calls, reverse=True):
+        source = f"{source[:start]}WRONG_{source[start:]}"
+    return MACROS + source if calls else source
+
+
+def optimises(compiler, words):
+    if os.environ.get("PLANTED_ALWAYS"):
+        return True
+    if os.path.basename(compiler) == "nvcc":
+        return "-G" not in words
+    return any(re.fullmatch("-O[1-3s]", word) for word in words)
+
+
+def main(compiler, *words):
+    path = next((word for word in words if word.endswith((".cpp", ".cu"))), None)
+    if path and optimises(compiler, words):
+        with open(path, encoding="utf-8") as file:
+            source = file.read()
+        planted = plant(source, os.environ.get("PLANTED_BUGS", "").splitlines())
+        if planted != source:
+            copy = os.path.join(os.path.dirname(path), "planted-" + os.path.basename(path))
+            with open(copy, "w", encoding="utf-8") as file:
+                file.write(planted)
+            words = [copy if word == path else word for word in words]
+            status = os.spawnv(os.P_WAIT, compiler, [compiler, *words])
+            os.remove(copy)
+            sys.exit(status)
+    os.execv(compiler, [compiler, *words])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
