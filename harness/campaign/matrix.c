@@ -2,6 +2,7 @@
 #include "harness/campaign/matrix.h"
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
+#include "harness/campaign/baseline.h"
 
 // Only flags that change device code. nvcc shares its front end and ptxas with NVRTC, and starts
 // far more slowly, so one build of it is enough.
@@ -180,23 +181,53 @@ static bool admit(Matrix *matrix, Entry *entry, GError **error) {
   return true;
 }
 
-static bool check_coverage(const Lab *lab, const Matrix *matrix, const GPtrArray *chosen,
-                           GError **error) {
-  g_autoptr(GHashTable) used = g_hash_table_new(NULL, NULL);
+static bool admit_all(Matrix *matrix, const GPtrArray *entries, unsigned jobs, GError **error) {
+  const char *problem;
+  g_autoptr(Specimen) trivial = specimen_new(text_read(trivial_kernel, &problem));
+  GThreadPool *pool = g_thread_pool_new(prove, trivial, (int)jobs, FALSE, NULL);
+  for (unsigned i = 0; i < entries->len; i++)
+    g_thread_pool_push(pool, entries->pdata[i], NULL);
+  g_thread_pool_free(pool, FALSE, TRUE);
+  for (unsigned i = 0; i < entries->len; i++)
+    if (!admit(matrix, entries->pdata[i], error))
+      return false;
+  return true;
+}
+
+GPtrArray *matrix_toolchains(const Matrix *matrix) {
+  GPtrArray *used = g_ptr_array_new();
   for (unsigned i = 0; i < matrix->builds->len; i++) {
     const Build *build = matrix->builds->pdata[i];
-    g_hash_table_add(used, (Toolchain *)build->front.tool);
-    g_hash_table_add(used, (Toolchain *)build->assembler.tool);
+    g_ptr_array_add(used, (Toolchain *)build->front.tool);
+    if (build->assembler.tool)
+      g_ptr_array_add(used, (Toolchain *)build->assembler.tool);
   }
+  return used;
+}
+
+static bool check_coverage(const Lab *lab, const Matrix *matrix, const GPtrArray *chosen,
+                           GError **error) {
+  g_autoptr(GPtrArray) used = matrix_toolchains(matrix);
   const char *why =
       matrix->notes->len ? matrix->notes->pdata[matrix->notes->len - 1] : "it is not a compiler";
   for (unsigned i = 0; i < chosen->len; i++)
-    if (!g_hash_table_contains(used, chosen->pdata[i]))
+    if (!g_ptr_array_find(used, chosen->pdata[i], NULL))
       return wd_fail(error, WD_ERROR_UNTESTED, "no build with %s works; %s",
                      ((const Toolchain *)chosen->pdata[i])->name, why);
   return matrix->builds->len ||
          wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
                  device_info(lab->device)->gpu ? "GPU" : "CPU");
+}
+
+GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error) {
+  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+  for (; specs && *specs; specs++) {
+    g_autoptr(GPtrArray) tools = toolchains_select(set, *specs, error);
+    if (!tools)
+      return NULL;
+    g_ptr_array_extend(chosen, tools, NULL, NULL);
+  }
+  return g_steal_pointer(&chosen);
 }
 
 Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
@@ -205,29 +236,41 @@ Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *tool
   *matrix =
       (Matrix){g_ptr_array_new_with_free_func((GDestroyNotify)build_unref),
                g_ptr_array_new_with_free_func(builds_free), g_ptr_array_new_with_free_func(g_free)};
-  g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-  for (const char *const *spec = toolchains; spec && *spec; spec++) {
-    g_autoptr(GPtrArray) tools = toolchains_select(lab->toolchains, *spec, error);
-    if (!tools)
-      return NULL;
-    g_ptr_array_extend(chosen, tools, NULL, NULL);
-  }
+  g_autoptr(GPtrArray) chosen = matrix_choose(lab->toolchains, toolchains, error);
+  if (!chosen)
+    return NULL;
   g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
   if (chosen->len || !config->builds)
     add_defaults(lab, chosen, entries, matrix);
   else if (!add_configured(lab, config, entries, error))
     return NULL;
+  return admit_all(matrix, entries, config->jobs, error) &&
+                 check_coverage(lab, matrix, chosen, error)
+             ? g_steal_pointer(&matrix)
+             : NULL;
+}
 
-  const char *problem;
-  g_autoptr(Specimen) trivial = specimen_new(text_read(trivial_kernel, &problem));
-  GThreadPool *pool = g_thread_pool_new(prove, trivial, (int)config->jobs, FALSE, NULL);
+bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
+                         const Toolchain *baseline, GError **error) {
+  g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+  for (unsigned i = 0; i < matrix->builds->len; i++) {
+    const Build *build = matrix->builds->pdata[i];
+    g_autoptr(Build) twin = baseline_build(lab->toolchains, baseline, build);
+    if (!g_str_equal(twin->name, build->name))
+      g_ptr_array_add(entries, g_memdup2(&(Entry){lab, .build = build_ref(twin)}, sizeof(Entry)));
+  }
+  if (!entries->len)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "--baseline: no build has another version in the place of %s; name one to "
+                   "compare it with in --toolchain",
+                   baseline->name);
+  if (!admit_all(matrix, entries, config->jobs, error))
+    return false;
   for (unsigned i = 0; i < entries->len; i++)
-    g_thread_pool_push(pool, entries->pdata[i], NULL);
-  g_thread_pool_free(pool, FALSE, TRUE);
-  for (unsigned i = 0; i < entries->len; i++)
-    if (!admit(matrix, entries->pdata[i], error))
-      return NULL;
-  return check_coverage(lab, matrix, chosen, error) ? g_steal_pointer(&matrix) : NULL;
+    if (!((const Entry *)entries->pdata[i])->problem)
+      return true;
+  return wd_fail(error, WD_ERROR_UNTESTED, "--baseline: no build with %s works: %s", baseline->name,
+                 ((const Entry *)entries->pdata[0])->problem);
 }
 
 void matrix_free(Matrix *matrix) {

@@ -17,5 +17,12 @@ typedef struct {
 // not pass is an error; others are left out with a note.
 Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
                    GError **error);
+// Adds each build again as the baseline has it. It is an error if that gives none that works.
+bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
+                         const Toolchain *baseline, GError **error);
+// All that the specs name, borrowed. `specs` may be NULL.
+GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error);
+// The toolchains of the builds, borrowed.
+GPtrArray *matrix_toolchains(const Matrix *matrix);
 void matrix_free(Matrix *matrix);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matrix, matrix_free)

@@ -1,5 +1,6 @@
 // warpdiff fuzz: runs a campaign.
 #include "harness/base/process.h"
+#include "harness/cli/changes.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/settings.h"
 #include <inttypes.h>
@@ -18,19 +19,21 @@ static void print_start(const Config *config, const Lab *lab, const Matrix *matr
 }
 
 static void print_json(const Config *config, const Lab *lab, const Matrix *matrix,
-                       const CampaignSummary *s, const Display *display) {
+                       const CampaignSummary *s, const Display *display, const Changes *changes) {
   const Tally *t = &s->tally;
   cli_print_json(g_variant_new_parsed(
       "{'device': <%s>, 'kernels': <%t>, 'builds': <%u>, 'divergences': <%x>, 'bugs': <%x>,"
       " 'new_bugs': <%x>, 'seconds': <%d>, 'median_ops': <%u>, 'compiler_cpu_share': <%d>,"
       " 'campaign': <%x>, 'seed': <%t>, 'compared': <%t>, 'regressed': <%u>, 'queued': <%x>,"
       " 'unconfirmed': <%x>, 'suspect': <%x>, 'first_bug_seconds': <%md>, 'cpu_busy': <%d>,"
-      " 'main_megabytes': <%d>, 'worker_megabytes': <%d>, 'interrupted': <%b>}",
+      " 'main_megabytes': <%d>, 'worker_megabytes': <%d>, 'interrupted': <%b>, 'baseline': "
+      "<%m@a{sv}>}",
       device_info(lab->device)->gpu ? "gpu" : "cpu", s->totals.kernels, matrix->builds->len,
       t->divergences, t->bugs, t->new_bugs, s->totals.seconds, s->median_ops, s->compiler_cpu_share,
-      s->id, config->seed, s->totals.compared, display->regressed, t->queued, t->unconfirmed,
+      s->id, config->seed, s->totals.compared,
+      changes ? changes->counts[CHANGE_REGRESSED] : display->regressed, t->queued, t->unconfirmed,
       t->suspect, display->new_bugs > 0, display->first_bug_seconds, s->cpu_busy, s->main_megabytes,
-      s->worker_megabytes, process_interrupted()));
+      s->worker_megabytes, process_interrupted(), changes ? changes_to_json(changes) : NULL));
 }
 
 static void print_summary(const CliArgs *args, const Lab *lab, const Matrix *matrix,
@@ -49,8 +52,16 @@ static void print_summary(const CliArgs *args, const Lab *lab, const Matrix *mat
     g_print("For a longer run with new seeds:\n  warpdiff fuzz --time 1h%s\n", db);
 }
 
+static Changes *sort_hits(const Lab *lab, const Matrix *matrix, const Toolchain *baseline,
+                          Store *store, gint64 campaign, GError **error) {
+  g_autoptr(GPtrArray) today = matrix_toolchains(matrix);
+  g_autoptr(GPtrArray) bugs = store_campaign_bugs(store, campaign, error);
+  const Comparison comparison = {store, lab, baseline, today, campaign};
+  return bugs ? changes_new(&comparison, bugs, error) : NULL;
+}
+
 static int run(const CliArgs *args, const Config *config, const Lab *lab, const Matrix *matrix,
-               Store *store) {
+               const Toolchain *baseline, Store *store) {
   g_autoptr(GError) error = NULL;
   Lab triage_lab = *lab;
   // A GPU in exclusive mode refuses a second context, and then the two share one.
@@ -64,16 +75,21 @@ static int run(const CliArgs *args, const Config *config, const Lab *lab, const 
   bool ok =
       campaign_run(config, lab, &triage_lab, matrix, store, &display.listener, &summary, &error);
   display_end(&display);
-  if (!ok)
+  g_autoptr(Changes) changes = NULL;
+  bool sorting = baseline && !process_interrupted();
+  if (!ok || (sorting && !(changes = sort_hits(lab, matrix, baseline, store, summary.id, &error))))
     return cli_fail(error);
   if (args->json)
-    print_json(config, lab, matrix, &summary, &display);
+    print_json(config, lab, matrix, &summary, &display, changes);
   else
     print_summary(args, lab, matrix, &summary);
+  if (changes && !args->json)
+    changes_print(changes);
   const Tally *t = &summary.tally;
-  return t->new_bugs || display.new_bugs || display.regressed || t->queued || t->suspect
-             ? EXIT_FOUND
-             : EXIT_CLEAN;
+  bool news = changes    ? changes_are_bad(changes) || changes->counts[CHANGE_SKIP]
+              : baseline ? t->bugs
+                         : t->new_bugs || display.new_bugs || display.regressed;
+  return news || t->queued || t->suspect ? EXIT_FOUND : EXIT_CLEAN;
 }
 
 int cmd_fuzz(int argc, char **argv) {
@@ -87,6 +103,7 @@ int cmd_fuzz(int argc, char **argv) {
       {"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain, "Test only these", "T,…"},
       {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Compilers at once (one a core)", "N"},
       {"no-triage", 0, 0, G_OPTION_ARG_NONE, &no_triage, "Only store divergences", NULL},
+      CHANGES_OPTION(flags),
       SETTINGS_LAB_OPTIONS(flags),
       {0}};
   const CliCommand command = {
@@ -94,6 +111,7 @@ int cmd_fuzz(int argc, char **argv) {
       "Compiles random kernels in many builds, runs them, and reduces what goes wrong to bugs.",
       "Examples:\n  warpdiff fuzz --time 10m\n"
       "  warpdiff fuzz --count 5000 --seed 1 --family arith --toolchain nvrtc,clang@22\n"
+      "  warpdiff fuzz --toolchain nvrtc@13.0 --baseline nvrtc@12.9\n"
       "  warpdiff fuzz --config configs/nightly.yaml",
       options,
       0,
@@ -108,8 +126,14 @@ int cmd_fuzz(int argc, char **argv) {
   config->triage.enabled &= !no_triage;
   g_auto(GStrv) toolchains = settings_split(flags.toolchain);
   g_autoptr(Bench) bench = settings_open_bench(config, &error);
-  g_autoptr(Matrix) matrix =
-      bench ? matrix_new(&bench->lab, config, (const char *const *)toolchains, &error) : NULL;
-  g_autoptr(Store) store = matrix ? store_open(args.db, true, &error) : NULL;
-  return store ? run(&args, config, &bench->lab, matrix, store) : cli_fail(error);
+  const Toolchain *baseline = NULL;
+  g_autoptr(Matrix) matrix = NULL;
+  g_autoptr(Store) store = NULL;
+  if (!bench ||
+      (flags.baseline && !(baseline = baseline_find(bench->toolchains, flags.baseline, &error))) ||
+      !(matrix = matrix_new(&bench->lab, config, (const char *const *)toolchains, &error)) ||
+      (baseline && !matrix_add_baseline(matrix, &bench->lab, config, baseline, &error)) ||
+      !(store = store_open(args.db, true, &error)))
+    return cli_fail(error);
+  return run(&args, config, &bench->lab, matrix, baseline, store);
 }

@@ -1,5 +1,6 @@
 // warpdiff replay: runs the stored bugs on today's toolchains.
 #include "harness/base/error.h"
+#include "harness/cli/changes.h"
 #include "harness/cli/settings.h"
 #include "harness/triage/history.h"
 #include <inttypes.h>
@@ -50,9 +51,58 @@ static bool replay_bug(Session *s, const Bug *bug, GError **error) {
   return true;
 }
 
+static int replay_all(Session *s, const GPtrArray *bugs) {
+  g_autoptr(GError) error = NULL;
+  for (unsigned i = 0; i < bugs->len; i++)
+    if (!replay_bug(s, bugs->pdata[i], &error))
+      return cli_fail(error);
+  g_printerr("%u replayed, %u regressed, %u skipped.\n", s->tested, s->regressed, s->skipped);
+  return s->regressed ? EXIT_FOUND : s->skipped && !s->tested ? EXIT_UNTESTED : EXIT_CLEAN;
+}
+
+static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **error) {
+  const Toolchains *set = s->lab->toolchains;
+  const Toolchain *baseline = baseline_find(set, spec, error);
+  if (!baseline)
+    return NULL;
+  if (!s->specs && baseline == toolchains_default(set, baseline->kind)) {
+    wd_fail(error, WD_ERROR_INPUT,
+            "--baseline: %s is the default; name a version to compare it with in --toolchain",
+            baseline->name);
+    return NULL;
+  }
+  g_autoptr(GPtrArray) today = matrix_choose(set, (const char *const *)s->specs, error);
+  return today ? changes_new(&(Comparison){s->store, s->lab, baseline, today, 0}, bugs, error)
+               : NULL;
+}
+
+static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Changes) changes = compare(s, bugs, baseline, &error);
+  if (!changes)
+    return cli_fail(error);
+  for (unsigned i = 0; s->json && i < changes->sorted->len; i++) {
+    const Sorted *one = changes->sorted->pdata[i];
+    print_result(s, one->bug, one->today, change_name(one->change), one->note);
+  }
+  if (!s->json)
+    changes_print(changes);
+  return changes_are_bad(changes)                                 ? EXIT_FOUND
+         : bugs->len && changes->counts[CHANGE_SKIP] == bugs->len ? EXIT_UNTESTED
+                                                                  : EXIT_CLEAN;
+}
+
+static GPtrArray *valid_bugs(Store *store, GError **error) {
+  GPtrArray *bugs = store_bugs(store, false, error);
+  for (unsigned i = bugs ? bugs->len : 0; i-- > 0;)
+    if (g_str_equal(((const Bug *)bugs->pdata[i])->status, "invalid"))
+      g_ptr_array_remove_index(bugs, i);
+  return bugs;
+}
+
 static GPtrArray *choose_bugs(Store *store, GStrv ids, GError **error) {
   if (!*ids)
-    return store_bugs(store, false, error);
+    return valid_bugs(store, error);
   g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
   for (; *ids; ids++) {
     Bug *bug = settings_load_bug(store, *ids, error);
@@ -68,12 +118,14 @@ int cmd_replay(int argc, char **argv) {
   const GOptionEntry options[] = {{"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain,
                                    "Put these at the blamed stage (the default of its kind)",
                                    "T,…"},
+                                  CHANGES_OPTION(flags),
                                   SETTINGS_LAB_OPTIONS(flags),
                                   {0}};
   const CliCommand command = {
       "[BUG…]",
       "Runs the stored bugs again, and records which are fixed and which have regressed.",
-      "Examples:\n  warpdiff replay\n  warpdiff replay B7 --toolchain ptxas@all",
+      "Examples:\n  warpdiff replay\n  warpdiff replay B7 --toolchain ptxas@all\n"
+      "  warpdiff replay --baseline nvrtc@12.9",
       options,
       0,
       G_MAXINT};
@@ -91,15 +143,6 @@ int cmd_replay(int argc, char **argv) {
     return cli_fail(error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
   Session session = {store, &bench->lab, specs, args.json, 0, 0, 0};
-  for (unsigned i = 0; i < bugs->len; i++) {
-    const Bug *bug = bugs->pdata[i];
-    if ((*args.operands || !g_str_equal(bug->status, "invalid")) &&
-        !replay_bug(&session, bug, &error))
-      return cli_fail(error);
-  }
-  g_printerr("%u replayed, %u regressed, %u skipped.\n", session.tested, session.regressed,
-             session.skipped);
-  return session.regressed                    ? EXIT_FOUND
-         : session.skipped && !session.tested ? EXIT_UNTESTED
-                                              : EXIT_CLEAN;
+  return flags.baseline ? replay_against(&session, bugs, flags.baseline)
+                        : replay_all(&session, bugs);
 }

@@ -164,6 +164,26 @@ bool store_add_hits(Store *store, gint64 bug, gint64 hits, GError **error) {
                      hits, bug);
 }
 
+GPtrArray *store_campaign_bugs(Store *store, gint64 campaign, GError **error) {
+  g_autofree char *sql = sql_select(
+      &bugs_table, "WHERE status != 'invalid' AND id IN (SELECT ifnull(duplicate_of, id) FROM bugs"
+                   "  WHERE id IN (SELECT bug FROM divergences WHERE campaign = ?)) ORDER BY id");
+  return sql_records(store, &bugs_table, error, sql, "i", campaign);
+}
+
+bool store_was_hit(Store *store, gint64 bug, const char *toolchain, const char *arch,
+                   gint64 campaign, bool *hit, GError **error) {
+  gint64 found;
+  bool ok = sql_numbers(store, &found, 1, error,
+                        "SELECT 1 FROM divergences d JOIN campaigns c ON c.id = d.campaign "
+                        "WHERE bug IN (SELECT id FROM bugs WHERE ?1 IN (id, duplicate_of))"
+                        "  AND instr(' ' || build || ' ', ' ' || ?2 || ' ') AND arch = ?3"
+                        "  AND ?4 IN (0, c.id) LIMIT 1",
+                        "itti", bug, toolchain, arch, campaign);
+  *hit = found;
+  return ok;
+}
+
 bool store_tally(Store *store, gint64 campaign, Tally *tally, GError **error) {
   gint64 n[8];
   bool ok = sql_numbers(

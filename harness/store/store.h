@@ -48,6 +48,12 @@ Divergence *store_example(Store *store, const Bug *bug, GError **error);
 bool store_count_open(Store *store, gint64 *count, gint64 *first, GError **error);
 bool store_add_hits(Store *store, gint64 bug, gint64 hits, GError **error);
 
+// The bugs that the campaign hit, with originals for duplicates, and none that is invalid.
+GPtrArray *store_campaign_bugs(Store *store, gint64 campaign, GError **error);
+// Sets *hit to whether a build with this toolchain hit the bug in the campaign, or with 0 in any.
+bool store_was_hit(Store *store, gint64 bug, const char *toolchain, const char *arch,
+                   gint64 campaign, bool *hit, GError **error);
+
 // What became of a campaign's divergences, or with a campaign of 0 of all.
 typedef struct {
   gint64 divergences, queued, unconfirmed, suspect;

@@ -55,17 +55,12 @@ bool history_shows(const Bug *bug, const Outcome *outcome) {
                       outcome);
 }
 
-bool history_replay(Store *store, const Lab *lab, const Bug *bug, const Toolchain *tool,
-                    const char **result, char **note, GError **error) {
-  *result = "skip";
-  g_autoptr(GError) missing = NULL;
-  g_autoptr(Build) stored = history_build(lab->toolchains, bug->bad_build, &missing);
-  g_autoptr(Build) build = stored ? blame_swap_tool(lab->toolchains, stored, tool) : NULL;
+bool history_try(Store *store, const Lab *lab, const Bug *bug, const Build *build,
+                 Sighting *sighting, char **note, GError **error) {
+  *sighting = SIGHTING_UNTESTED;
   bool compile_only = symptom_in_compiler(symptom_find(bug->kind));
-  if (!build || !(compile_only || trial_can_run(lab, build))) {
-    *note = g_strdup(!build                 ? missing->message
-                     : build_is_host(build) ? "it needs --device cpu"
-                                            : "it needs a GPU");
+  if (!compile_only && !trial_can_run(lab, build)) {
+    *note = g_strdup(build_is_host(build) ? "it needs --device cpu" : "it needs a GPU");
     return true;
   }
   g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);
@@ -78,9 +73,27 @@ bool history_replay(Store *store, const Lab *lab, const Bug *bug, const Toolchai
   }
   if (!outcome)
     return false;
-  bool shows = history_shows(bug, outcome);
-  if (shows || (compile_only ? !symptom_in_compiler(outcome->symptom) : !outcome->symptom))
-    return history_note(store, bug, tool, lab->arch, shows, result, error);
-  *note = g_strdup(outcome->detail ? outcome->detail : "its result cannot be checked");
+  if (history_shows(bug, outcome))
+    *sighting = SIGHTING_SHOWS;
+  else if (compile_only ? !symptom_in_compiler(outcome->symptom) : !outcome->symptom)
+    *sighting = SIGHTING_PASSES;
+  else
+    *note = g_strdup(outcome->detail ? outcome->detail : "its result cannot be checked");
   return true;
+}
+
+bool history_replay(Store *store, const Lab *lab, const Bug *bug, const Toolchain *tool,
+                    const char **result, char **note, GError **error) {
+  *result = "skip";
+  g_autoptr(GError) missing = NULL;
+  g_autoptr(Build) stored = history_build(lab->toolchains, bug->bad_build, &missing);
+  if (!stored) {
+    *note = g_strdup(missing->message);
+    return true;
+  }
+  g_autoptr(Build) build = blame_swap_tool(lab->toolchains, stored, tool);
+  Sighting sighting;
+  return history_try(store, lab, bug, build, &sighting, note, error) &&
+         (sighting == SIGHTING_UNTESTED ||
+          history_note(store, bug, tool, lab->arch, sighting == SIGHTING_SHOWS, result, error));
 }

@@ -16,6 +16,11 @@ bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const cha
 bool history_replay(Store *store, const Lab *lab, const Bug *bug, const Toolchain *tool,
                     const char **result, char **note, GError **error);
 
+typedef enum { SIGHTING_UNTESTED, SIGHTING_PASSES, SIGHTING_SHOWS } Sighting;
+// The same in a given build, and with nothing recorded.
+bool history_try(Store *store, const Lab *lab, const Bug *bug, const Build *build,
+                 Sighting *sighting, char **note, GError **error);
+
 // The bug's failing or passing build, with any toolchain that is not installed replaced by the
 // default of its kind.
 Build *history_build(const Toolchains *set, const char *name, GError **error);

@@ -1,0 +1,158 @@
+// Puts a baseline into builds, and sorts bugs by the side on which they show.
+#include "harness/campaign/baseline.h"
+#include "harness/base/error.h"
+#include "harness/toolchain/flags.h"
+#include "harness/triage/history.h"
+
+const char *change_name(Change change) {
+  static const char *const names[] = {"regressed", "unsorted", "fixed", "shared", "absent", "skip"};
+  return names[change];
+}
+
+const Toolchain *baseline_find(const Toolchains *set, const char *spec, GError **error) {
+  g_autoptr(GPtrArray) tools = toolchains_select(set, spec, error);
+  const Toolchain *tool = tools ? tools->pdata[0] : NULL;
+  if (tool && tools->len == 1 && tool->kind <= TOOLCHAIN_HOST_CLANG)
+    return tool;
+  if (tool)
+    wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not one compiler; name one such as nvrtc@12.9", spec);
+  g_prefix_error(error, "--baseline: ");
+  return NULL;
+}
+
+static bool is_release(ToolchainKind kind) {
+  return kind == TOOLCHAIN_NVRTC || kind == TOOLCHAIN_NVCC;
+}
+
+// What `tool` puts in the place of a compiler of this kind, or NULL. For ptxas that is the front
+// end itself if it has none beside it.
+static const Toolchain *standing_for(const Toolchains *set, const Toolchain *tool,
+                                     ToolchainKind kind) {
+  if (tool->kind == kind)
+    return tool;
+  if (!is_release(tool->kind) || !(is_release(kind) || kind == TOOLCHAIN_PTXAS))
+    return NULL;
+  const Toolchain *beside = toolchains_beside(set, tool, kind);
+  return beside ? beside : tool;
+}
+
+static Build *with_tools(const Build *build, const Toolchain *front, const Toolchain *assembler) {
+  bool inside = assembler && is_release(assembler->kind);
+  if (inside && !is_release(front->kind)) // It takes no PTX from another front end.
+    return build_ref(build);
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  flags_add(words, build->front.flags);
+  if (inside)
+    flags_add_for_ptxas(words, build->assembler.flags);
+  g_auto(GStrv) flags = g_strv_builder_end(words);
+  return build_new(inside ? assembler : front, (const char *const *)flags,
+                   inside ? NULL : assembler, (const char *const *)build->assembler.flags);
+}
+
+static const Toolchain *replace(const Toolchains *set, const Toolchain *tool,
+                                const Toolchain *old) {
+  const Toolchain *other = old ? standing_for(set, tool, old->kind) : NULL;
+  return other ? other : old;
+}
+
+Build *baseline_build(const Toolchains *set, const Toolchain *baseline, const Build *build) {
+  return with_tools(build, replace(set, baseline, build->front.tool),
+                    replace(set, baseline, build->assembler.tool));
+}
+
+// One side of the comparison, for one bug.
+typedef struct {
+  const Toolchain *tool; // At the blamed stage.
+  gint64 campaign;       // Whose hits with that tool count, as in store_was_hit. Or -1 for none.
+  Sighting sighting;
+  char *note;
+} Side;
+
+static bool try_side(const Comparison *c, const Bug *bug, const Build *bad, ToolchainKind stage,
+                     Side *side, GError **error) {
+  // An assembler is judged on the PTX that showed the bug.
+  g_autoptr(Build) build = bad->front.tool->kind == stage
+                               ? baseline_build(c->lab->toolchains, side->tool, bad)
+                               : with_tools(bad, bad->front.tool, side->tool);
+  if (build->front.tool != side->tool && build->assembler.tool != side->tool) {
+    side->note = g_strdup_printf("no ptxas is installed beside %s", side->tool->name);
+    return true;
+  }
+  if (!history_try(c->store, c->lab, bug, build, &side->sighting, &side->note, error))
+    return false;
+  // The bug's smallest kernel may miss it in a version where others have hit it.
+  bool hit = false;
+  if (side->campaign >= 0 && !store_was_hit(c->store, bug->id, side->tool->name, c->lab->arch,
+                                            side->campaign, &hit, error))
+    return false;
+  side->sighting = hit ? SIGHTING_SHOWS : side->sighting;
+  const char *result;
+  return side->sighting == SIGHTING_UNTESTED || side->tool->kind != stage ||
+         history_note(c->store, bug, side->tool, c->lab->arch, side->sighting == SIGHTING_SHOWS,
+                      &result, error);
+}
+
+static const Toolchain *today_for(const Comparison *c, ToolchainKind stage) {
+  const Toolchain *newest = NULL;
+  for (unsigned i = 0; i < c->today->len; i++) {
+    const Toolchain *given = c->today->pdata[i];
+    const Toolchain *tool = standing_for(c->lab->toolchains, given, stage);
+    bool exact = given->kind == stage, was_exact = newest && newest->kind == stage;
+    if (!tool || tool == standing_for(c->lab->toolchains, c->baseline, stage))
+      continue;
+    if (!newest || (exact && !was_exact) ||
+        toolchain_compare_versions(tool->version, newest->version) > 0)
+      newest = tool;
+  }
+  return newest ? newest : toolchains_default(c->lab->toolchains, stage);
+}
+
+static bool sort_bug(const Comparison *c, Sorted *sorted, GError **error) {
+  static const Change changes[][3] = {
+      // By the baseline's sighting: untested, passes, shows.
+      [SIGHTING_UNTESTED] = {CHANGE_SKIP, CHANGE_SKIP, CHANGE_SKIP},
+      [SIGHTING_PASSES] = {CHANGE_SKIP, CHANGE_ABSENT, CHANGE_FIXED},
+      [SIGHTING_SHOWS] = {CHANGE_UNSORTED, CHANGE_REGRESSED, CHANGE_SHARED}};
+  const Bug *bug = sorted->bug;
+  g_autoptr(GError) missing = NULL;
+  g_autoptr(GPtrArray) usual = toolchains_select(c->lab->toolchains, bug->stage, &missing);
+  g_autoptr(Build) bad = usual ? history_build(c->lab->toolchains, bug->bad_build, &missing) : NULL;
+  if (!bad) {
+    sorted->note = g_strdup(missing->message);
+    return true;
+  }
+  ToolchainKind stage = ((const Toolchain *)usual->pdata[0])->kind;
+  Side now = {today_for(c, stage), .campaign = c->campaign ? c->campaign : -1};
+  Side then = {standing_for(c->lab->toolchains, c->baseline, stage), .campaign = 0};
+  bool same = !then.tool || then.tool == now.tool;
+  bool ok = try_side(c, bug, bad, stage, &now, error) &&
+            (same || try_side(c, bug, bad, stage, &then, error));
+  sorted->today = now.tool->name;
+  sorted->change = changes[now.sighting][same ? now.sighting : then.sighting];
+  if (sorted->change == CHANGE_SKIP || sorted->change == CHANGE_UNSORTED)
+    sorted->note = g_strdup(now.sighting == SIGHTING_UNTESTED ? now.note : then.note);
+  g_free(now.note);
+  g_free(then.note);
+  return ok;
+}
+
+static void sorted_free(void *data) {
+  g_free(((Sorted *)data)->note);
+  g_free(data);
+}
+
+static int by_change(const void *a, const void *b) {
+  return (int)(*(Sorted *const *)a)->change - (int)(*(Sorted *const *)b)->change;
+}
+
+GPtrArray *baseline_sort(const Comparison *c, const GPtrArray *bugs, GError **error) {
+  g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(sorted_free);
+  for (unsigned i = 0; i < bugs->len; i++) {
+    const Bug *bug = bugs->pdata[i];
+    g_ptr_array_add(all, g_memdup2(&(Sorted){bug, CHANGE_SKIP, bug->stage, NULL}, sizeof(Sorted)));
+    if (!sort_bug(c, all->pdata[i], error))
+      return NULL;
+  }
+  g_ptr_array_sort(all, by_change);
+  return g_steal_pointer(&all);
+}
