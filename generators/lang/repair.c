@@ -6,8 +6,10 @@
 
 // Replaces an operand with `operand ROW constant`.
 static void guard(Kernel *kernel, Node **operand, const char *row_name, Value constant) {
-  Node *other = node_const(kernel, (*operand)->type, constant);
-  *operand = node_apply(kernel, row_name, *operand, other);
+  Type own = (*operand)->type, type = type_in(own, TYPES_NARROW) ? TYPE_I32 : own;
+  Node *guarded = node_apply(kernel, row_name, node_cast(kernel, *operand, type),
+                             node_const(kernel, type, constant));
+  *operand = node_cast(kernel, guarded, own);
 }
 
 static void guard_real(Kernel *kernel, Node **operand, const char *row_name, double constant) {
