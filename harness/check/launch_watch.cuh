@@ -13,6 +13,9 @@ static cudaError_t note(cudaError_t status, const char *call, const dim3 *block)
   if (fault)
     fprintf(file, "fault %s (%s), seen at %s\n", cudaGetErrorString(status),
             cudaGetErrorName(status), call);
+  else if (status != cudaErrorInvalidValue && status != cudaErrorInvalidConfiguration &&
+           status != cudaErrorLaunchOutOfResources)
+    fprintf(file, "unfit %s\n", cudaGetErrorString(status)); // Such as a driver that is too old.
   else
     fprintf(file, "refused %s (%s), for blocks of %ux%ux%u threads\n", cudaGetErrorString(status),
             cudaGetErrorName(status), block->x, block->y, block->z);

@@ -26,16 +26,12 @@ void observation_free(Observation *observation) {
   g_free(observation);
 }
 
-static int compare_lines(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 char *subject_filter(const Subject *subject, const char *text, bool sorted) {
   g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
   guint count = g_strv_length(lines);
   count -= count > 0 && !*lines[count - 1];
   if (sorted)
-    qsort(lines, count, sizeof *lines, compare_lines);
+    qsort(lines, count, sizeof *lines, words_compare);
   GString *kept = g_string_new(NULL);
   for (guint i = 0; i < count; i++) {
     bool ignored = false;

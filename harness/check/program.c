@@ -58,7 +58,8 @@ bool program_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Art
                    build->name, toolchain_kind_advice(TOOLCHAIN_NVCC));
   g_autofree char *source = subject_named_source(subject);
   Scratch *scratch = artifact->scratch = scratch_new(error);
-  const char *toolkit = scratch ? shim_make_toolkit(artifact, nvcc, probe, rig, error) : NULL;
+  const char *toolkit =
+      scratch ? shim_make_toolkit(subject, artifact, nvcc, probe, rig, error) : NULL;
   if (!toolkit || !scratch_write(scratch, "program.cu", source, -1, error) ||
       !scratch_write(scratch, "watch.cpp", launch_watch, -1, error))
     return false;
@@ -91,7 +92,8 @@ Artifact *subject_compile_command(const Subject *subject, const ConfigCommand *c
                     : g_str_equal(*word, "{output}") ? "program"
                                                      : *word);
   text_add(argv, "-I%s", subject->directory);
-  words_add(argv, (const char *const *)subject->flags);
+  for (char **flag = subject->flags; *flag; flag++)
+    WORDS_ADD(argv, g_str_equal(*flag, "--fmad=false") ? "-ffp-contract=off" : *flag);
   if (!optimised)
     words_add(argv, (const char *const *)command->unoptimised);
   const Toolchain tool = {
@@ -117,6 +119,8 @@ static ObservedKind judge_end(const ProcessResult *ran, const char *watched, dou
                  : g_strdup_printf("did not finish in %g s", timeout);
     return OBSERVED_HANG;
   }
+  if ((*words = text_find(watched, "\\Aunfit (.*)")))
+    return OBSERVED_NOT_RUN;
   if ((*words = text_find(watched, "\\Arefused (.*)")))
     return OBSERVED_REFUSED;
   if ((*words = text_find(watched, "\\Afault (.*)")) ||

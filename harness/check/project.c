@@ -61,9 +61,11 @@ static bool copy_tree(const char *from, const char *to, Copy *copy, GError **err
 
 static const char *inherited(const char *name) { return g_getenv(name) ? g_getenv(name) : ""; }
 
-static GStrv environment(Artifact *artifact, bool has_nvcc, const char *toolkit, const Rig *rig) {
+static GStrv environment(const Subject *subject, Artifact *artifact, bool has_nvcc,
+                         const char *toolkit, const Rig *rig) {
   g_autoptr(GPtrArray) env = words_new();
   g_autofree char *flags = g_strjoinv(" ", artifact->build->front.flags);
+  g_autofree char *own = g_strjoinv(" ", subject->flags);
   text_add(env, "PATH=%s/bin:%s", toolkit, inherited("PATH"));
   text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", toolkit);
   text_add(env, "TRITON_CACHE_DIR=%s", scratch_path(artifact->scratch, "triton-cache"));
@@ -73,7 +75,7 @@ static GStrv environment(Artifact *artifact, bool has_nvcc, const char *toolkit,
     text_add(env, "CUDA_HOME=%s", toolkit);
     text_add(env, "CUDA_PATH=%s", toolkit);
     text_add(env, "CUDAARCHS=%s", rig->arch + strlen("sm_"));
-    text_add(env, "NVCC_APPEND_FLAGS=%s %s", inherited("NVCC_APPEND_FLAGS"), flags);
+    text_add(env, "NVCC_APPEND_FLAGS=%s %s %s", inherited("NVCC_APPEND_FLAGS"), own, flags);
     // Code for another architecture would be compiled by the driver instead.
     text_add(env, "NVCC_PREPEND_FLAGS=-gencode=arch=compute_%s,code=%s %s",
              rig->arch + strlen("sm_"), rig->arch, inherited("NVCC_PREPEND_FLAGS"));
@@ -89,14 +91,15 @@ bool project_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Art
                    artifact->name);
   const Toolchain *nvcc = front->kind == TOOLCHAIN_NVCC ? front : NULL;
   Scratch *scratch = artifact->scratch = scratch_new(error);
-  const char *toolkit = scratch ? shim_make_toolkit(artifact, nvcc, probe, rig, error) : NULL;
+  const char *toolkit =
+      scratch ? shim_make_toolkit(subject, artifact, nvcc, probe, rig, error) : NULL;
   if (!toolkit)
     return false;
   g_autofree char *root = g_path_get_dirname(scratch_directory(scratch));
   const char *folder = scratch_path(scratch, "project");
   if (!copy_tree(subject->directory, folder, &(Copy){.skip = root}, error))
     return false;
-  artifact->env = environment(artifact, nvcc != NULL, toolkit, rig);
+  artifact->env = environment(subject, artifact, nvcc != NULL, toolkit, rig);
   const ProcessSpec spec = {(const char *[]){"sh", "-c", subject->build_command, NULL},
                             (const char *const *)artifact->env, folder, rig->project_timeout, 0};
   if (!(artifact->compiled = compile_command(front, &spec, "", error)))

@@ -32,6 +32,8 @@ typedef enum {
   PTX_WARP = 1 << 5,           // Relies on which threads share a warp.
   PTX_PRIVATE_MEMORY = 1 << 6, // Shared or local memory, which no guard page surrounds.
   PTX_READS_BACK = 1 << 7,     // A load follows a store with no barrier between.
+  PTX_SHARED_MEMORY = 1 << 8,
+  PTX_DIVIDES = 1 << 9, // Integers, by a register.
 } PtxTrait;
 
 unsigned ptx_traits(const char *ptx);

@@ -31,8 +31,8 @@ static bool mirror_toolkit(const Toolchain *nvcc, Scratch *scratch, GError **err
          link_entries(bin, scratch_path(scratch, "toolkit/bin"), "ptxas", error);
 }
 
-const char *shim_make_toolkit(Artifact *artifact, const Toolchain *nvcc, PtxProbe probe,
-                              const Rig *rig, GError **error) {
+const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const Toolchain *nvcc,
+                              PtxProbe probe, const Rig *rig, GError **error) {
   const Build *build = artifact->build;
   const Toolchain *ptxas = build->assembler.tool
                                ? build->assembler.tool
@@ -52,6 +52,8 @@ const char *shim_make_toolkit(Artifact *artifact, const Toolchain *nvcc, PtxProb
   WORDS_ADD(argv, rig->arch);
   text_add(argv, "%d", ptxas->cuda);
   WORDS_ADD(argv, ptxas->path);
+  if (g_strv_contains((const char *const *)subject->flags, "--fmad=false"))
+    WORDS_ADD(argv, "--fmad=false");
   words_add(argv, (const char *const *)build->assembler.flags);
   g_autofree char *command = process_quote(words_get(argv));
   g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s -- \"$@\"\n", command);

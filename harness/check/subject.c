@@ -13,7 +13,7 @@ Rig rig_new(const Toolchains *set, Device *device, const char *arch) {
                        : arch ? arch
                               : "sm_90",
                .compile_timeout = 120,
-               .kernel_timeout = 5,
+               .kernel_timeout = 2,
                .program_timeout = 30,
                .project_timeout = 1800};
 }
@@ -150,6 +150,12 @@ Subject *subject_load(const char *path, GError **error) {
   return ok ? g_steal_pointer(&subject) : NULL;
 }
 
+Subject *subject_load_source(const char *path, GError **error) {
+  g_autoptr(Subject) subject = subject_new(SUBJECT_PROGRAM, path);
+  subject->ptx = text_has(path, "(?i)\\.ptx\\z");
+  return read_source(subject, path, error) ? g_steal_pointer(&subject) : NULL;
+}
+
 Subject *subject_new_project(const char *build_command, const char *run_command) {
   Subject *subject = subject_new(SUBJECT_PROJECT, run_command);
   subject->directory = g_get_current_dir();
@@ -256,7 +262,7 @@ Artifact *subject_compile(const Subject *subject, const Build *build, const Rig 
 
 Observation *subject_run(const Subject *subject, const Artifact *artifact, const Rig *rig,
                          const RunManner *manner, GError **error) {
-  static const RunManner usual = {.poison = 0xA5};
+  static const RunManner usual = {.poison = SUBJECT_POISON};
   const Compiled *compiled = artifact->compiled;
   if (compiled->status != COMPILE_OK) {
     Observation *observation = observation_new(

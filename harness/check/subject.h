@@ -15,7 +15,7 @@
 #include "harness/config/config.h"
 #include "harness/toolchain/compile.h"
 
-enum { SUBJECT_MAX_BYTES = 16 << 20, SUBJECT_MAX_OUTPUT = 16 << 20 };
+enum { SUBJECT_MAX_BYTES = 16 << 20, SUBJECT_MAX_OUTPUT = 16 << 20, SUBJECT_POISON = 0xA5 };
 
 // Where subjects are tried. Borrows all that it points to.
 typedef struct {

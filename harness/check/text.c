@@ -74,6 +74,10 @@ void words_add(GPtrArray *words, const char *const *more) {
     g_ptr_array_add(words, g_strdup(*more));
 }
 
+int words_compare(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
 const char *const *words_get(GPtrArray *words) {
   g_ptr_array_add(words, NULL);
   words->len--;

@@ -24,6 +24,8 @@ void text_add(GPtrArray *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GPtrArray *words_new(void);
 void words_add(GPtrArray *words, const char *const *more);
 #define WORDS_ADD(words, ...) words_add(words, (const char *[]){__VA_ARGS__, NULL})
+// For sorting an array of texts.
+int words_compare(const void *a, const void *b);
 // With a NULL at the end. Good until the list changes.
 const char *const *words_get(GPtrArray *words);
 

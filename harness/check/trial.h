@@ -5,6 +5,8 @@
 #include "harness/check/subject.h"
 #include "harness/check/text.h"
 
+// Any CUDA or PTX source, which need not be something that can be tried.
+Subject *subject_load_source(const char *path, GError **error);
 // Named after the build, which may be NULL, and with nothing compiled yet.
 Artifact *artifact_new(const Subject *subject, const Build *build);
 // Turns a compile that succeeded into a rejection.
@@ -38,7 +40,7 @@ Observation *program_run(const Subject *subject, const Artifact *artifact, const
 
 // Lays out "toolkit" in the artifact's scratch: links to all of `nvcc`'s, if that is not NULL, but
 // with a bin/ptxas that keeps the PTX, plants the probe and calls the build's own assembler.
-const char *shim_make_toolkit(Artifact *artifact, const Toolchain *nvcc, PtxProbe probe,
-                              const Rig *rig, GError **error);
+const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const Toolchain *nvcc,
+                              PtxProbe probe, const Rig *rig, GError **error);
 // Adds what it has been given to the artifact's PTX. False if it has not been called.
 bool shim_collect(Artifact *artifact);

@@ -1,0 +1,3 @@
+program: offload-host-pointer.c
+config: ../configs/openmp-offload.yaml
+verdict: kernel-bug

@@ -1,0 +1,3 @@
+program: silent-overrun.cu
+flags: [-DFROM_POOL]
+verdict: kernel-bug

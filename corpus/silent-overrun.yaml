@@ -1,0 +1,2 @@
+program: silent-overrun.cu
+verdict: kernel-bug

@@ -1,0 +1,2 @@
+program: unchecked-launch.cu
+verdict: kernel-bug

@@ -1,0 +1,199 @@
+// The order of the checks, and how a result compares with a known verdict.
+#include "harness/base/error.h"
+#include "harness/check/lineup.h"
+#include "harness/check/parallel.h"
+#include "harness/config/document.h"
+
+enum { MOST_DEPTH = 16 };
+typedef enum { PART_LINEUP, PART_HOST, PART_SANITIZER, PART_COUNT } Part;
+
+typedef struct {
+  const CheckOptions *options;
+  const Rig *rig;
+  Subject subject; // At the round that the other checks are to use.
+  Lineup *first, *exact;
+  Evidence *found[PART_COUNT];
+  guint next_part;
+} Inquiry;
+
+static void inquiry_clear(Inquiry *inquiry) {
+  lineup_free(inquiry->first);
+  lineup_free(inquiry->exact);
+  for (int i = 0; i < PART_COUNT; i++)
+    evidence_free(inquiry->found[i]);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+
+static Lineup *last_lineup(const Inquiry *inquiry) {
+  return inquiry->exact ? inquiry->exact : inquiry->first;
+}
+
+static bool contraction_may_matter(const Lineup *lineup) {
+  bool multiplies = false;
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (entry->flake)
+      return false;
+    multiplies |= entry->traits & PTX_FLOAT_MULTIPLY || entry->command;
+  }
+  return multiplies && lineup_has_differences(lineup);
+}
+
+static bool run_lineups(Inquiry *inquiry, GError **error) {
+  Evidence *evidence = inquiry->found[PART_LINEUP];
+  if (!lineup_run(inquiry->first, error) || !probe_failures(inquiry->first, evidence, error))
+    return false;
+  if (evidence->bugs->len || !contraction_may_matter(inquiry->first))
+    return true;
+  inquiry->exact =
+      lineup_plan(&inquiry->first->subject, inquiry->options, inquiry->rig, true, error);
+  if (!inquiry->exact || !lineup_run(inquiry->exact, error))
+    return false;
+  return inquiry->exact->subject.round == inquiry->first->subject.round ||
+         probe_failures(inquiry->exact, evidence, error);
+}
+
+static bool run_part(void *context, guint index, GError **error) {
+  Inquiry *inquiry = context;
+  Part part = (Part)(inquiry->next_part + index);
+  const ConfigCommand *command = ((Entry *)inquiry->first->entries->pdata[0])->command;
+  Evidence *evidence = inquiry->found[part];
+  if (part == PART_LINEUP)
+    return run_lineups(inquiry, error);
+  if (part == PART_HOST)
+    return command || evidence_from_host(&inquiry->subject, inquiry->rig, evidence, error);
+  return !inquiry->rig->device || inquiry->options->skip_sanitizer ||
+         evidence_from_sanitizer(&inquiry->subject, command, inquiry->rig, evidence, error);
+}
+
+// Side by side, unless the lineup must first find the inputs that show something.
+static bool run_parts(Inquiry *inquiry, GError **error) {
+  const Case *c = inquiry->subject.c;
+  if (c && c->repeat > 1 && c->has_random) {
+    if (!run_lineups(inquiry, error))
+      return false;
+    inquiry->subject.round = last_lineup(inquiry)->subject.round;
+    inquiry->next_part = PART_HOST;
+  }
+  return parallel_run(PART_COUNT - inquiry->next_part, run_part, inquiry, error);
+}
+
+// A format counts only if something is printed.
+static void check_formats(const Lineup *lineup, Evidence *evidence) {
+  const Observation *seen = lineup->reference ? lineup->reference->seen : evidence->host;
+  for (guint i = 0; seen && *seen->out && i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (!entry->has_ptx)
+      continue;
+    g_autofree char *ptx = ptx_text(entry->artifact->compiled->ptx);
+    g_autofree char *warnings =
+        g_strconcat(entry->artifact->compiled->log, "\n", evidence->warnings, NULL);
+    evidence_from_formats(&lineup->subject, ptx, warnings, evidence);
+    return;
+  }
+}
+
+// A bug of clang is in the front end. The others are in the last stage.
+static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *entry) {
+  for (char **spec = subject->wrong_in; entry->build && spec && *spec; spec++) {
+    g_autoptr(GPtrArray) tools = toolchains_select(rig->set, *spec, NULL);
+    const Build *build = entry->build;
+    const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
+    for (guint i = 0; tools && i < tools->len; i++) {
+      const Toolchain *tool = tools->pdata[i];
+      if (tool->kind == TOOLCHAIN_CLANG ? tool == build->front.tool : tool == last)
+        return true;
+    }
+  }
+  return false;
+}
+
+static void compare_with_known(const Lineup *lineup, CheckResult *result) {
+  const Subject *subject = &lineup->subject;
+  bool listed = subject->wrong_in && *subject->wrong_in, tried = false, spread = false;
+  for (guint i = 0; listed && i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    bool known = is_known_wrong(subject, lineup->rig, entry);
+    bool wrong = g_ptr_array_find_with_equal_func(result->wrong, entry->name, g_str_equal, NULL);
+    tried |= known && (entry->optimised || wrong) && entry->seen->kind != OBSERVED_REJECTED;
+    if (wrong && !known)
+      text_add(result->evidence, "`%s` is not among the toolchains known to be wrong.",
+               entry->name);
+    spread |= wrong && !known;
+  }
+  result->due = listed && !tried ? VERDICT_AGREE : subject->verdict;
+  result->as_known = result->verdict == result->due && !spread;
+}
+
+CheckResult *check_subject(const Subject *subject, const CheckOptions *options, const Rig *rig,
+                           GError **error) {
+  g_auto(Inquiry) inquiry = {options, rig, .subject = *subject};
+  for (int i = 0; i < PART_COUNT; i++)
+    inquiry.found[i] = evidence_new();
+  if (!(inquiry.first = lineup_plan(subject, options, rig, false, error)) ||
+      !run_parts(&inquiry, error))
+    return NULL;
+  // The most exact account of a bug comes first.
+  Evidence *evidence = inquiry.found[PART_SANITIZER];
+  Lineup *last = last_lineup(&inquiry);
+  bool compiles = false;
+  for (guint i = 0; i < last->entries->len; i++)
+    compiles |= ((Entry *)last->entries->pdata[i])->seen->kind != OBSERVED_REJECTED;
+  if (compiles)
+    evidence_merge(evidence, inquiry.found[PART_HOST]);
+  evidence_merge(evidence, inquiry.found[PART_LINEUP]);
+  check_formats(last, evidence);
+  if (!evidence->bugs->len && !probe_builds(last, evidence, error))
+    return NULL;
+  CheckResult *result = verdict_reach(inquiry.first, last, evidence);
+  if (subject->has_verdict)
+    compare_with_known(last, result);
+  return result;
+}
+
+void check_result_free(CheckResult *result) {
+  if (!result)
+    return;
+  g_free(result->summary);
+  g_ptr_array_unref(result->wrong);
+  g_ptr_array_unref(result->agreeing);
+  g_ptr_array_unref(result->evidence);
+  g_ptr_array_unref(result->unchecked);
+  g_free(result->log);
+  build_unref(result->bad);
+  build_unref(result->good);
+  g_free(result);
+}
+
+// A file that cannot be read is listed, so that checking it says why.
+static bool is_subject_file(const char *path) {
+  g_autoptr(Doc) doc = doc_load(path, NULL);
+  return !doc || doc_get(doc_root(doc), "source") || doc_get(doc_root(doc), "kernel") ||
+         doc_get(doc_root(doc), "program");
+}
+
+static void list_folder(const char *folder, int depth, GPtrArray *paths) {
+  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+  for (const char *name; entries && (name = g_dir_read_name(entries));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    if (*name == '.')
+      continue;
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+      if (depth < MOST_DEPTH && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+        list_folder(path, depth + 1, paths);
+    } else if (text_has(name, "(?i)\\.ya?ml\\z") && is_subject_file(path)) {
+      g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+  }
+}
+
+GPtrArray *check_list_folder(const char *folder, GError **error) {
+  g_autoptr(GPtrArray) paths = words_new();
+  list_folder(folder, 0, paths);
+  g_ptr_array_sort(paths, words_compare);
+  if (paths->len)
+    return g_steal_pointer(&paths);
+  wd_fail(error, WD_ERROR_INPUT, "%s holds no case files; `warpdiff check --init FILE` drafts one",
+          folder);
+  return NULL;
+}

@@ -1,0 +1,45 @@
+// Judges a subject: is it the user's code or the compiler? docs/check.md has the rules of evidence.
+#pragma once
+
+#include "harness/check/subject.h"
+
+typedef struct {
+  // What to try: toolchains ("clang@19"), whole builds, or names of command toolchains. NULL means
+  // the config's commands if it has any, else all that are installed. The unoptimised builds that
+  // give the reference are always added.
+  const char *const *toolchains;
+  const Config *config; // Or NULL. A subject's own comes first.
+  bool skip_sanitizer;  // Leave out compute-sanitizer, which takes seconds.
+} CheckOptions;
+
+typedef struct {
+  Verdict verdict;
+  const char *stage; // For a compiler's fault, the kind of toolchain that has it. Else NULL.
+  char *summary;     // The verdict in a sentence.
+  // Texts: the names of builds, and sentences.
+  GPtrArray *wrong, *agreeing, *evidence, *unchecked;
+  char *log; // The compiler's own words, if it crashed or nothing compiled. Else NULL.
+
+  // What shows the difference or the crash, for reduction and reports. Either may be NULL.
+  Build *bad, *good;
+  bool exact;  // With contraction off; see check_exact_flags.
+  guint round; // As in a Subject.
+
+  // For a subject with a known verdict: what these toolchains should give, and whether they do.
+  Verdict due;
+  bool as_known;
+} CheckResult;
+
+CheckResult *check_subject(const Subject *subject, const CheckOptions *options, const Rig *rig,
+                           GError **error);
+void check_result_free(CheckResult *result);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckResult, check_result_free)
+
+// The user's flags with contraction turned off, for a variant of the subject.
+GStrv check_exact_flags(const Subject *subject);
+
+// The YAML files in a folder and below it that are cases or name a program, in order.
+GPtrArray *check_list_folder(const char *folder, GError **error);
+
+// A draft of a case file for the CUDA or PTX source at `path`, to be saved beside it.
+char *check_draft(const char *path, const Rig *rig, GError **error);

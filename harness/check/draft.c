@@ -1,0 +1,139 @@
+// Drafts a case file from a kernel's parameters.
+#include "harness/base/error.h"
+#include "harness/check/check.h"
+#include "harness/check/trial.h"
+
+#define THREADS 256
+
+static const struct {
+  const char *pattern, *type;
+} types[] = {
+    {"\\bbool\\b", "bool"},
+    {"bfloat16", "bf16"},
+    {"half", "f16"},
+    {"\\bfloat\\d?\\b", "f32"},
+    {"\\bdouble\\d?\\b", "f64"},
+    {"unsigned char|uint8_t|uchar", "u8"},
+    {"\\bchar|int8_t", "i8"},
+    {"unsigned short|uint16_t|ushort", "u16"},
+    {"\\bshort|int16_t", "i16"},
+    {"unsigned long|uint64_t|size_t|ulong", "u64"},
+    {"\\blong|int64_t", "i64"},
+    {"unsigned|\\buint", "u32"},
+    {"\\bint(?:\\d|32_t)?\\b", "i32"},
+};
+
+// What the source or the mangled name says of each parameter: "const float *in".
+static GStrv declarations(const Subject *subject, const char *entry) {
+  g_autofree char *name = ptx_demangle(entry, false), *whole = ptx_demangle(entry, true);
+  g_autofree char *last = text_find(name, "(\\w+)(?:<.*)?$");
+  g_autofree char *pattern =
+      g_strdup_printf("__global__[^;{]*?\\b%s\\s*\\(([^()]*)\\)", last ? last : "");
+  g_autofree char *list =
+      subject->ptx || strchr(name, '<') ? NULL : text_find(subject->source, pattern);
+  if (!list)
+    list = text_find(whole, "\\(([^()]*)\\)$");
+  return text_find_all(list ? list : "", "((?:[^,<]|<[^>]*>)+)");
+}
+
+static void add_argument(GString *draft, guint index, const PtxParam *param, const char *declared,
+                         guint64 threads) {
+  g_autofree char *name =
+      text_find(declared, "[\\w>][\\s*&]+(?!(?:const|int|long|short|char|__restrict__)\\b)([A-Za-z_"
+                          "]\\w*)\\s*(?:\\[\\w*\\]\\s*)?\\z");
+  const char *type = NULL;
+  for (size_t i = 0; !type && i < G_N_ELEMENTS(types); i++)
+    if (text_has(declared, types[i].pattern))
+      type = types[i].type;
+  if (name)
+    g_string_append_printf(draft, "  - {name: %s, ", name);
+  else
+    g_string_append_printf(draft, "  - {name: arg%u, ", index);
+  bool real = *param->type == 'f';
+  if (param->array) {
+    size_t unit = MIN(param->align, 8);
+    g_string_append_printf(draft,
+                           "align: %zu, fields: [{name: words, type: u%zu, value: 0, length: "
+                           "%zu}]}  # A struct: list its fields.\n",
+                           param->align, unit * 8, param->size / unit);
+  } else if (*declared ? strpbrk(declared, "*[") != NULL : param->size == 8 && !real) {
+    g_string_append_printf(draft, "type: %s, count: %" G_GUINT64_FORMAT ", fill: iota%s}%s\n",
+                           type ? type : "u32", threads * 8,
+                           text_has(declared, "\\bconst\\b[^*]*[*\\[]") ? "" : ", output: true",
+                           type ? "" : "  # The type is a guess.");
+  } else {
+    g_autofree char *plain = g_strdup_printf("%c%zu", real ? 'f' : 'i', param->size * 8);
+    type = type ? type : plain;
+    bool count = param->size >= 4 && strchr("iu", *type);
+    g_string_append_printf(draft, "type: %s, value: %" G_GUINT64_FORMAT "}\n", type,
+                           count ? threads : 1);
+  }
+}
+
+static char *compile_to_ptx(const Subject *subject, const Rig *rig, GError **error) {
+  static const ToolchainKind fronts[] = {TOOLCHAIN_NVCC, TOOLCHAIN_NVRTC, TOOLCHAIN_CLANG};
+  const Toolchain *tool = NULL;
+  for (size_t i = 0; !tool && i < G_N_ELEMENTS(fronts); i++)
+    tool = toolchains_default(rig->set, fronts[i]);
+  if (!tool) {
+    wd_fail(error, WD_ERROR_UNTESTED, "no CUDA compiler is here; %s",
+            toolchain_kind_advice(TOOLCHAIN_NVRTC));
+    return NULL;
+  }
+  g_autoptr(Build) build = build_new(tool, NULL, tool, NULL); // Any assembler makes it stop at PTX.
+  const CompileOptions options = {rig->arch, rig->compile_timeout, subject->file_name,
+                                  subject->directory, true};
+  g_autoptr(Compiled) compiled = compile_front(build, subject->source, &options, error);
+  if (compiled && compiled->status != COMPILE_OK)
+    wd_fail(error, WD_ERROR_UNTESTED, "%s does not compile %s:\n%s", tool->name, subject->name,
+            g_strchomp(compiled->log));
+  return compiled && compiled->status == COMPILE_OK ? ptx_text(compiled->ptx) : NULL;
+}
+
+static char *yaml_quote(const char *text) {
+  g_autofree char *doubled = text_replace(text, "'", "''");
+  return text_has(text, "\\A[\\w][\\w.-]*\\z") ? g_strdup(text) : g_strdup_printf("'%s'", doubled);
+}
+
+static char *write_draft(const Subject *subject, const char *ptx, char *const *entries) {
+  g_autofree char *plain = ptx_demangle(entries[0], false);
+  bool mangled = subject->ptx || (entries[1] && strstr(entries[1], plain));
+  g_autofree char *source = yaml_quote(subject->file_name),
+                  *kernel = yaml_quote(mangled ? entries[0] : plain);
+  g_autofree char *block = ptx_required_block(ptx, entries[0]);
+  guint64 threads = block ? g_ascii_strtoull(block, NULL, 10) : THREADS;
+  GString *draft = g_string_new(
+      "# A draft. Set the launch, the sizes and the values to those of your program.\n");
+  g_string_append_printf(draft, "source: %s\nkernel: %s\n", source, kernel);
+  for (char *const *other = entries + 1; *other; other++)
+    g_string_append_printf(draft, "# kernel: %s\n", *other);
+  g_string_append_printf(draft, "grid: 1\nblock: %s%s%s\n", block && strchr(block, ',') ? "[" : "",
+                         block ? block : G_STRINGIFY(THREADS),
+                         block && strchr(block, ',') ? "]" : "");
+  if (text_has(ptx, "\\.extern\\s+\\.shared"))
+    g_string_append(draft, "shared: 16384\n");
+  g_autoptr(GArray) params = ptx_params(ptx, entries[0]);
+  g_auto(GStrv) declared = declarations(subject, entries[0]);
+  g_string_append(draft, params->len ? "args:\n" : "");
+  for (guint i = 0; i < params->len; i++)
+    add_argument(draft, i, &g_array_index(params, PtxParam, i),
+                 g_strv_length(declared) == params->len ? declared[i] : "", threads);
+  g_auto(GStrv) constants = text_find_all(ptx, "\\.const\\s[^;=()]*?(\\w+(?:\\[\\d+\\])?);");
+  for (char **constant = constants; *constant; constant++)
+    g_string_append_printf(draft, "# %s is constant memory; set it under `constants`.\n",
+                           *constant);
+  return g_string_free(draft, FALSE);
+}
+
+char *check_draft(const char *path, const Rig *rig, GError **error) {
+  g_autoptr(Subject) subject = subject_load_source(path, error);
+  if (!subject)
+    return NULL;
+  g_autofree char *ptx =
+      subject->ptx ? g_strdup(subject->source) : compile_to_ptx(subject, rig, error);
+  g_auto(GStrv) entries = ptx ? ptx_entries(ptx) : NULL;
+  if (entries && !*entries)
+    wd_fail(error, WD_ERROR_INPUT,
+            "%s defines no kernel; if it has only templates, instantiate one", path);
+  return entries && *entries ? write_draft(subject, ptx, entries) : NULL;
+}

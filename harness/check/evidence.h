@@ -1,0 +1,54 @@
+// What the checks find out about a subject, and the checks themselves. For check/ alone.
+#pragma once
+
+#include "harness/check/trial.h"
+
+// What a check that ran clean rules out.
+typedef enum {
+  CLEAR_OF_OVERRUNS = 1 << 0,         // Of the buffers in global memory.
+  CLEAR_OF_PRIVATE_OVERRUNS = 1 << 1, // In shared and local memory.
+  CLEAR_OF_BAD_ARITHMETIC = 1 << 2,
+  CLEAR_OF_SHARED_RACES = 1 << 3,
+  CLEAR_OF_RACES = 1 << 4, // Of any kind.
+  CLEAR_OF_BAD_SYNC = 1 << 5,
+
+} Clearance;
+
+// Lists of sentences.
+typedef struct {
+  GPtrArray *bugs;      // Each shows a bug of the user's.
+  GPtrArray *doubts;    // Each keeps a difference from being put down to the compiler.
+  GPtrArray *notes;     // What ran clean.
+  GPtrArray *unchecked; // What could not run, and why.
+  unsigned cleared;
+  bool sanitized;    // compute-sanitizer's memcheck ran clean.
+  Observation *host; // What the source gives on the CPU, or NULL.
+  char *warnings;    // The host compiler's, or NULL.
+} Evidence;
+
+Evidence *evidence_new(void);
+// Moves all of `part` into `whole`.
+void evidence_merge(Evidence *whole, Evidence *part);
+void evidence_free(Evidence *evidence);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
+
+// Whether a difference, in words, may be no more than a measured time.
+bool evidence_is_timing(const Subject *subject, const char *difference);
+// Runs an artifact up to `times` times. *flake, which starts as NULL, gets how two runs differ.
+Observation *evidence_observe(const Subject *subject, const Artifact *artifact, const Rig *rig,
+                              guint times, char **flake, GError **error);
+// Runs a case again with other poison in its outputs. `usual` is what it gives with the usual one.
+bool evidence_of_poison(const Subject *subject, const Artifact *artifact, const Rig *rig,
+                        const Observation *usual, Evidence *evidence, GError **error);
+
+// Builds the source for the CPU, under the sanitizers and with probes.
+bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *evidence, GError **error);
+// Runs compute-sanitizer's four tools on an unoptimised build, of `command` if that is not NULL.
+bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *command, const Rig *rig,
+                             Evidence *evidence, GError **error);
+// Reads what one of its tools printed.
+void evidence_from_sanitizer_log(const char *tool, const char *log, bool finished,
+                                 Evidence *evidence);
+// Checks printf's formats in `ptx`, given a compiler's `warnings` about the source.
+void evidence_from_formats(const Subject *subject, const char *ptx, const char *warnings,
+                           Evidence *evidence);

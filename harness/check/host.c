@@ -1,0 +1,295 @@
+// Builds a user's CUDA source for the CPU, and runs it under the host's sanitizers and with probes.
+#include "harness/base/error.h"
+#include "harness/check/evidence.h"
+#include "harness/check/parallel.h"
+
+TEXT_EMBED(host_threads, "host_threads.cuh");
+TEXT_EMBED(host_builtins, "host_builtins.cuh");
+TEXT_EMBED(host_runtime, "host_runtime.cuh");
+
+enum { HOST_SECONDS = 3 };
+typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, VARIANT_COUNT } Variant;
+
+#define ZEROED "-ftrivial-auto-var-init=zero -DWD_DIRT=0 "
+static const char *const variant_flags[] = {
+    [SANITIZED] =
+        "-g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=shift-base,vptr "
+        "-DWD_DIRT=0 -DWD_BACKWARD=0",
+    [PLAIN] = ZEROED "-DWD_BACKWARD=0",
+    [DIRTY] = "-ftrivial-auto-var-init=pattern -DWD_DIRT=0x41 -DWD_BACKWARD=0",
+    [BACKWARD] = ZEROED "-DWD_BACKWARD=1",
+    [LENIENT] = ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv -fno-strict-aliasing -D__restrict__= -Wformat "
+                       "-Wuninitialized",
+    [STRICT] = ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv",
+};
+
+typedef struct {
+  Artifact *artifact;
+  Observation *seen;
+  char *flake;
+  Observation *guarded; // SANITIZED: with a case's buffers ending against unmapped pages.
+} Trial;
+
+typedef struct {
+  const Subject *subject;
+  Rig rig; // With the CPU as its device.
+  const Toolchain *tool;
+  char *source;
+  Trial trials[VARIANT_COUNT];
+} Host;
+
+static void host_clear(Host *host) {
+  for (Trial *trial = host->trials; trial < host->trials + VARIANT_COUNT; trial++) {
+    artifact_free(trial->artifact);
+    observation_free(trial->seen);
+    observation_free(trial->guarded);
+    g_free(trial->flake);
+  }
+  g_free(host->source);
+  device_close(host->rig.device);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Host, host_clear)
+
+// What macros cannot do. None of these moves a line.
+static const struct {
+  const char *pattern, *replacement;
+} rewrites[] = {
+    {"\\bextern\\s+(volatile\\s+)?__shared__\\s+(?:__align__\\([^;]*?\\)\\s+)?([^;=]*?)(\\w+)\\s*"
+     "\\[\\s*\\]",
+     "\\1\\2*\\3 = (\\2*)wd::dynamic_shared"},
+    {"\\bstatic(\\s+__shared__)|(__shared__\\s+)static\\b", "\\1\\2"},
+    {"(?<![(\\w])__noinline__", "__attribute__((noinline))"},
+    {"([\\w:]+(?:\\s*<(?:[^<>;]|<[^<>;]*>)*>)?\\s*)<<<((?s:.*?))>>>",
+     "wd::Launch(\\2).of([&](auto... wd_args) { \\1(wd_args...); })"},
+};
+
+static char *host_source(const Subject *subject, const Rig *rig) {
+  g_autofree char *text = subject_named_source(subject);
+  for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
+    g_autofree char *before = text;
+    text = text_replace(before, rewrites[i].pattern, rewrites[i].replacement);
+  }
+  const Case *c = subject->c;
+  GString *source = g_string_new(NULL);
+  g_string_printf(source, "#line 1 \"<warpdiff>\"\n%s%s%s", host_threads, host_builtins,
+                  c && !strstr(text, "wd::Launch") ? "" : host_runtime);
+  if (strstr(text, "__CUDA_ARCH__"))
+    g_string_append_printf(source, "#define __CUDA_ARCH__ %d0\n",
+                           (int)g_ascii_strtoll(rig->arch + strlen("sm_"), NULL, 10));
+  g_string_append_printf(source, "%s#line 1 \"<warpdiff>\"\n", text);
+  for (int twin = 0; c && twin < (c->same_as ? 2 : 1); twin++) {
+    g_autofree char *name = ptx_demangle(twin ? c->same_as : c->kernel, false);
+    g_string_append_printf(source,
+                           "extern \"C\" void wd_%d_launch(const unsigned *grid, const unsigned "
+                           "*block, void **args) { wd::launch(%s, grid, block, %u, args); }\n",
+                           twin, name, c->shared_bytes);
+  }
+  return g_string_free(source, FALSE);
+}
+
+static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifact,
+                            GError **error) {
+  const Subject *subject = host->subject;
+  g_autoptr(GPtrArray) argv = words_new();
+  WORDS_ADD(argv, host->tool->path, "-std=c++17", "-ffp-contract=off", "-fno-sanitize-recover=all",
+            "-iquote", subject->directory);
+  words_add(argv, words_get(flags));
+  WORDS_ADD(argv, "program.cpp", "-o", "program", "-lstdc++", "-lm");
+  artifact->env = g_strsplit("ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0", " ", -1);
+  return (artifact->scratch = scratch_new(error)) &&
+         scratch_write(artifact->scratch, "program.cpp", host->source, -1, error) &&
+         program_run_compiler(host->tool, argv, subject, &host->rig, artifact, error);
+}
+
+static Artifact *compile(const Host *host, Variant variant, GError **error) {
+  const Subject *subject = host->subject;
+  g_autoptr(GPtrArray) flags = words_new();
+  g_auto(GStrv) own = g_strsplit(variant_flags[variant], " ", -1);
+  subject_add_flags(subject, host->tool->kind, flags);
+  words_add(flags, (const char *const *)own);
+  WORDS_ADD(flags, "-fpermissive", "-U_FORTIFY_SOURCE", "-fcf-protection=none");
+  const GPtrArray *tools = toolchains_all(host->rig.set);
+  const Toolchain *toolkit = toolchains_default(host->rig.set, TOOLCHAIN_NVCC);
+  for (guint i = 0; (!toolkit || !toolkit->include) && i < tools->len; i++)
+    toolkit = tools->pdata[i];
+  if (toolkit && toolkit->include)
+    WORDS_ADD(flags, "-isystem", toolkit->include);
+  g_autoptr(Build) build = build_new(host->tool, words_get(flags), NULL, NULL);
+  g_autoptr(Artifact) artifact = artifact_new(subject, build);
+  if (!subject->c)
+    return compile_program(host, flags, artifact, error) ? g_steal_pointer(&artifact) : NULL;
+  const CompileOptions options = {.timeout = host->rig.compile_timeout,
+                                  .directory = subject->directory};
+  artifact->kernel = g_strdup("wd_0");
+  artifact->same_as = g_strdup(subject->c->same_as ? "wd_1" : NULL);
+  artifact->compiled = compile_build(build, host->source, &options, error);
+  return artifact->compiled ? g_steal_pointer(&artifact) : NULL;
+}
+
+static bool try_variant(void *context, guint variant, GError **error) {
+  Host *host = context;
+  Trial *trial = &host->trials[variant];
+  g_autoptr(GError) cause = NULL;
+  trial->artifact = compile(host, (Variant)variant, &cause);
+  if (trial->artifact)
+    trial->seen =
+        evidence_observe(host->subject, trial->artifact, &host->rig,
+                         variant == SANITIZED || host->subject->c ? 1 : 2, &trial->flake, &cause);
+  if (trial->seen && trial->seen->kind == OBSERVED_RAN && variant == SANITIZED && host->subject->c)
+    trial->guarded = subject_run(host->subject, trial->artifact, &host->rig,
+                                 &(RunManner){SUBJECT_POISON, .guard_end = true}, &cause);
+  if (cause && cause->code == WD_ERROR_INTERRUPTED) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+  }
+  if (!trial->seen)
+    trial->seen = observation_new(OBSERVED_NOT_RUN, cause->message);
+  return true;
+}
+
+// Reading reports
+
+static const struct {
+  const char *kind, *words;
+} accesses[] = {
+    {"SEGV", "out of bounds"},
+    {"heap-buffer-overflow", "out of bounds of an allocation"},
+    {"global-buffer-overflow", "out of bounds of a shared, constant or global array"},
+    {"use-after-poison", "out of bounds of dynamic shared memory"},
+    {"stack-buffer-overflow", "out of bounds of a local array"},
+    {"stack-buffer-underflow", "out of bounds of a local array"},
+    {"heap-use-after-free", "of memory that was freed"},
+};
+
+static char *describe_access(const char *report) {
+  g_autofree char *kind = text_find(report, "ERROR: AddressSanitizer: ([\\w-]+)");
+  g_autofree char *verb = text_find(report, "\\b(READ|WRITE)\\b");
+  g_autofree char *place =
+      text_find(report, "^ +#\\d+ 0x\\w+ in .*?[ /]([^/ <>]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
+  for (size_t i = 0; kind && place && i < G_N_ELEMENTS(accesses); i++)
+    if (g_str_equal(kind, accesses[i].kind))
+      return g_strdup_printf("%s %s at %s",
+                             !verb          ? "an access"
+                             : *verb == 'R' ? "a read"
+                                            : "a write",
+                             accesses[i].words, place);
+  return NULL;
+}
+
+// What a run shows to be the user's doing, or NULL. Any other failure may be the stand-in's.
+static char *describe_failure(const Observation *seen) {
+  g_autofree char *report = g_strconcat(seen->detail, seen->err, NULL);
+  g_autofree char *place = text_find(report, "([^/\\n]+?:\\d+):\\d+: runtime error: ");
+  g_autofree char *undefined = text_find(report, ":\\d+: runtime error: (.*)");
+  if (place)
+    return g_strdup_printf("undefined behaviour%s%s: %s", *place == '<' ? "" : " at ",
+                           *place == '<' ? "" : place, undefined);
+  char *access = describe_access(report);
+  if (access)
+    return access;
+  g_autofree char *stop = text_find(report, "^warpdiff: (.*)");
+  g_autofree char *outside = text_find(report, "\\A(wrote outside .*)");
+  return stop      ? g_strconcat("that ", stop, NULL)
+         : outside ? g_strconcat("that the kernel ", outside, NULL)
+                   : NULL;
+}
+
+static void read_sanitized(const Host *host, Evidence *evidence) {
+  const Trial *trial = &host->trials[SANITIZED];
+  g_autofree char *failure = describe_failure(trial->seen);
+  bool whole = !trial->guarded || trial->guarded->kind == OBSERVED_RAN;
+  // A buffer that ends against a page need not be aligned as CUDA's are.
+  if (!failure && !whole && !strstr(trial->guarded->detail, "misaligned"))
+    failure = describe_failure(trial->guarded);
+  if (failure) {
+    text_add(evidence->bugs, "A build for the CPU under ASan and UBSan finds %s.", failure);
+  } else if (trial->seen->kind == OBSERVED_RAN && !strstr(trial->seen->err, "Sanitizer") &&
+             trial->seen->status == host->trials[PLAIN].seen->status) {
+    evidence->cleared |= CLEAR_OF_BAD_ARITHMETIC | CLEAR_OF_PRIVATE_OVERRUNS | CLEAR_OF_BAD_SYNC |
+                         (whole ? CLEAR_OF_OVERRUNS : 0);
+    text_add(evidence->notes, "A build for the CPU runs clean under ASan and UBSan.");
+  } else {
+    g_autofree char *why = observation_summary(trial->seen);
+    text_add(evidence->unchecked, "ASan and UBSan: a build for the CPU %s.", why);
+  }
+}
+
+// False if there is no telling. Else *difference is NULL or says how the two differ.
+static bool compare(const Host *host, Variant changed, Variant base, char **difference) {
+  const Trial *a = &host->trials[changed], *b = &host->trials[base];
+  if (a->flake || b->flake || b->seen->kind != OBSERVED_RAN ||
+      (a->seen->kind != OBSERVED_RAN && a->seen->kind != OBSERVED_FAULT))
+    return false;
+  *difference = observation_describe(host->subject, a->seen, b->seen);
+  return !*difference || !evidence_is_timing(host->subject, *difference);
+}
+
+static void read_probes(const Host *host, Evidence *evidence) {
+  g_autofree char *dirt = NULL, *order = NULL, *aliasing = NULL;
+  if (compare(host, DIRTY, PLAIN, &dirt) && dirt) {
+    g_autofree char *hint =
+        text_find(evidence->warnings ? evidence->warnings : "", "^([^<\\s].*? used uninitialized)");
+    text_add(evidence->bugs,
+             "The result depends on an uninitialised or undefined value: on the CPU, with another "
+             "pattern in such values, %s.%s%s%s",
+             dirt, hint ? " See " : "", hint ? hint : "", hint ? "." : "");
+  }
+  if (compare(host, BACKWARD, PLAIN, &order)) {
+    if (!order)
+      evidence->cleared |= CLEAR_OF_RACES | CLEAR_OF_SHARED_RACES;
+    else if (strstr(host->trials[PLAIN].artifact->compiled->log, "uses atomics"))
+      text_add(evidence->doubts, "The result depends on the order of atomic operations.");
+    else
+      text_add(
+          evidence->bugs,
+          "Threads race, as where a barrier is missing: on the CPU, when they take their turns in "
+          "the opposite order, %s.",
+          order);
+  }
+  if (compare(host, STRICT, LENIENT, &aliasing) && aliasing)
+    text_add(
+        evidence->bugs,
+        "The source breaks the aliasing rules, by a pointer of another type or by __restrict__: "
+        "on the CPU, when the compiler relies on them, %s.",
+        aliasing);
+  if (evidence->cleared & CLEAR_OF_RACES && !dirt)
+    text_add(evidence->notes,
+             "On the CPU, neither the order of threads nor what variables start as "
+             "changes the result.");
+}
+
+static const char *obstacle(const Subject *subject, const Toolchain *tool) {
+  if (subject->kind == SUBJECT_PROJECT || subject->ptx)
+    return "they need a CUDA source";
+  if (subject->kind == SUBJECT_PROGRAM && strstr(subject->source, "__CUDA_ARCH__"))
+    return "the program has other code for the GPU than for the host";
+  return tool ? NULL : toolchain_kind_advice(TOOLCHAIN_HOST_GCC);
+}
+
+bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *evidence,
+                        GError **error) {
+  const Toolchain *tool = toolchains_default(rig->set, TOOLCHAIN_HOST_GCC);
+  if (!tool)
+    tool = toolchains_default(rig->set, TOOLCHAIN_HOST_CLANG);
+  const char *why = obstacle(subject, tool);
+  if (why) {
+    text_add(evidence->unchecked, "ASan and UBSan: %s.", why);
+    return true;
+  }
+  g_auto(Host) host = {subject, *rig, tool, .source = host_source(subject, rig)};
+  host.rig.kernel_timeout = host.rig.program_timeout = HOST_SECONDS;
+  if (!(host.rig.device = device_open(DEVICE_CPU, 0, error)) ||
+      !parallel_run(VARIANT_COUNT, try_variant, &host, error))
+    return false;
+  const Artifact *warned = host.trials[LENIENT].artifact;
+  evidence->warnings = g_strdup(warned ? warned->compiled->log : "");
+  read_sanitized(&host, evidence);
+  if (evidence->bugs->len)
+    return true;
+  read_probes(&host, evidence);
+  Trial *plain = &host.trials[PLAIN];
+  if (plain->seen->kind != OBSERVED_RAN || plain->flake)
+    return true;
+  evidence->host = g_steal_pointer(&plain->seen);
+  return evidence_of_poison(subject, plain->artifact, &host.rig, evidence->host, evidence, error);
+}

@@ -1,0 +1,193 @@
+// CUDA's built-in functions for the CPU. A kernel that uses one that is missing is not checked
+// there.
+[[noreturn]] inline void __trap(const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+  wd::stop("the kernel traps", file, line);
+}
+
+// Threads together
+
+inline int __syncthreads_count(int vote) {
+  wd::self->value = vote != 0;
+  wd::wait(wd::AT_BARRIER);
+  return int(wd::votes);
+}
+inline void __syncthreads() { __syncthreads_count(0); }
+inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) > 0; }
+inline int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }
+inline void __syncwarp(unsigned mask = ~0U) { wd::exchange(mask, 0); }
+inline void __threadfence() {}
+inline void __threadfence_block() {}
+
+inline unsigned __ballot_sync(unsigned mask, int vote) {
+  wd::exchange(mask, vote != 0);
+  unsigned bits = 0;
+  for (unsigned i = 0; i < 32; i++)
+    bits |= unsigned(wd::self->seen[i] & 1) << i;
+  return bits & wd::self->present;
+}
+inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
+inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
+
+template <class T> T wd_shuffle(unsigned mask, T value, unsigned from, bool within) {
+  static_assert(sizeof(T) <= 8);
+  uint64_t bits = 0;
+  memcpy(&bits, &value, sizeof value);
+  wd::exchange(mask, bits);
+  if (within)
+    bits = wd::self->present >> from & 1 ? wd::self->seen[from] : WD_DIRT * 0x0101010101010101ULL;
+  return wd::load<T>(&bits);
+}
+#define WD_SHUFFLE(name, from, within)                                                             \
+  template <class T> T name(unsigned mask, T value, unsigned n, unsigned width = 32) {             \
+    unsigned lane = wd::lane(), first = lane / width * width;                                      \
+    n &= 31;                                                                                       \
+    return wd_shuffle(mask, value, from, within);                                                  \
+  }
+WD_SHUFFLE(__shfl_sync, first + n % width, true)
+WD_SHUFFLE(__shfl_up_sync, lane - n, lane >= first + n)
+WD_SHUFFLE(__shfl_down_sync, lane + n, lane + n < first + width)
+WD_SHUFFLE(__shfl_xor_sync, lane ^ n, (lane ^ n) < first + width)
+
+template <class T> struct wd_same { typedef T type; };
+// The warning tells warpdiff that the order of threads may matter with no bug, whichever file the
+// call is in.
+#define WD_ORDERED [[deprecated("uses atomics")]]
+#define WD_ATOMIC(name, value)                                                                     \
+  template <class T> WD_ORDERED T name(T *at, typename wd_same<T>::type a) {                       \
+    T old = *at;                                                                                   \
+    *at = value;                                                                                   \
+    return old;                                                                                    \
+  }
+template <class T> T wd_add(T a, T b) { return a + b; }
+inline int wd_add(int a, int b) { return int(unsigned(a) + unsigned(b)); }
+WD_ATOMIC(atomicAdd, wd_add(old, a))
+WD_ATOMIC(atomicSub, T(unsigned(old) - unsigned(a)))
+WD_ATOMIC(atomicMin, a < old ? a : old)
+WD_ATOMIC(atomicMax, a > old ? a : old)
+WD_ATOMIC(atomicAnd, old &a)
+WD_ATOMIC(atomicOr, old | a)
+WD_ATOMIC(atomicXor, old ^ a)
+WD_ATOMIC(atomicExch, a)
+WD_ATOMIC(atomicInc, old >= a ? 0 : old + 1)
+WD_ATOMIC(atomicDec, old == 0 || old > a ? a : old - 1)
+template <class T>
+WD_ORDERED T atomicCAS(T *at, typename wd_same<T>::type old, typename wd_same<T>::type a) {
+  T found = *at;
+  *at = found == old ? a : found;
+  return found;
+}
+template <class T> T __ldg(const T *from) { return *from; }
+
+// Integers
+
+#define WD_MIN_MAX(R, A, B)                                                                        \
+  inline R min(A a, B b) { return (R)a < (R)b ? (R)a : (R)b; }                                     \
+  inline R max(A a, B b) { return (R)a > (R)b ? (R)a : (R)b; }
+#define WD_INTEGERS(T)                                                                             \
+  WD_MIN_MAX(T, T, T)                                                                              \
+  WD_MIN_MAX(unsigned T, unsigned T, unsigned T)                                                   \
+  WD_MIN_MAX(unsigned T, T, unsigned T)                                                            \
+  WD_MIN_MAX(unsigned T, unsigned T, T)
+WD_INTEGERS(int)
+WD_INTEGERS(long)
+WD_INTEGERS(long long)
+
+inline int __popc(unsigned a) { return __builtin_popcount(a); }
+inline int __popcll(uint64_t a) { return __builtin_popcountll(a); }
+inline int __clz(unsigned a) { return a ? __builtin_clz(a) : 32; }
+inline int __clzll(uint64_t a) { return a ? __builtin_clzll(a) : 64; }
+inline int __ffs(int a) { return __builtin_ffs(a); }
+inline int __ffsll(long long a) { return __builtin_ffsll(a); }
+inline unsigned long long __brevll(uint64_t a) {
+  uint64_t reversed = 0;
+  for (int i = 0; i < 64; i++)
+    reversed |= (a >> i & 1) << (63 - i);
+  return reversed;
+}
+inline unsigned __brev(unsigned a) { return unsigned(__brevll(a) >> 32); }
+inline int __mulhi(int a, int b) { return int(int64_t(a) * b >> 32); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return unsigned(uint64_t(a) * b >> 32); }
+inline long long __mul64hi(int64_t a, int64_t b) { return int64_t(__int128(a) * b >> 64); }
+inline unsigned long long __umul64hi(uint64_t a, uint64_t b) {
+  return uint64_t(__uint128_t(a) * b >> 64);
+}
+inline int __mul24(unsigned a, unsigned b) {
+  return int(int64_t(int(a << 8) >> 8) * (int(b << 8) >> 8));
+}
+inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+inline uint64_t wd_join(unsigned low, unsigned high) { return uint64_t(high) << 32 | low; }
+inline unsigned __funnelshift_l(unsigned a, unsigned b, unsigned n) {
+  return unsigned(wd_join(a, b) << (n & 31) >> 32);
+}
+inline unsigned __funnelshift_r(unsigned a, unsigned b, unsigned n) {
+  return unsigned(wd_join(a, b) >> (n & 31));
+}
+inline unsigned __byte_perm(unsigned a, unsigned b, unsigned selector) {
+  unsigned bytes = 0;
+  for (int i = 0; i < 4; i++)
+    bytes |= unsigned(wd_join(a, b) >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  return bytes;
+}
+
+template <class T> int wd_saturate(int value) {
+  int low = T(-1) < 0 ? -(1 << (8 * sizeof(T) - 1)) : 0;
+  return max(low, min(value, low + (1 << 8 * sizeof(T)) - 1));
+}
+#define WD_LANES(name, Lane, value)                                                                \
+  inline unsigned name(unsigned x, unsigned y) {                                                   \
+    typedef Lane T;                                                                                \
+    unsigned result = 0, bits = 8 * sizeof(T);                                                     \
+    for (unsigned at = 0; at < 32; at += bits) {                                                   \
+      int a = T(x >> at), b = T(y >> at);                                                          \
+      result |= (unsigned(value) & ((1U << bits) - 1)) << at;                                      \
+    }                                                                                              \
+    return result;                                                                                 \
+  }
+#define WD_PACKED(name, sign, value)                                                               \
+  WD_LANES(name##2, sign short, value) WD_LANES(name##4, sign char, value)
+#define WD_BOTH_SIGNS(s, u, value) WD_PACKED(s, signed, value) WD_PACKED(u, unsigned, value)
+WD_PACKED(__vadd, signed, a + b)
+WD_PACKED(__vsub, signed, a - b)
+WD_BOTH_SIGNS(__vaddss, __vaddus, wd_saturate<T>(a + b))
+WD_BOTH_SIGNS(__vsubss, __vsubus, wd_saturate<T>(a - b))
+WD_BOTH_SIGNS(__vmins, __vminu, min(a, b))
+WD_BOTH_SIGNS(__vmaxs, __vmaxu, max(a, b))
+WD_BOTH_SIGNS(__vabsdiffs, __vabsdiffu, abs(a - b))
+
+// Floating point
+
+#define WD_FLOATS(T, f)                                                                            \
+  inline T min(T a, T b) { return fmin(a, b); }                                                    \
+  inline T max(T a, T b) { return fmax(a, b); }                                                    \
+  inline T rsqrt(T a) { return 1 / sqrt(a); }                                                      \
+  inline T __##f##add_rn(T a, T b) { return a + b; }                                               \
+  inline T __##f##sub_rn(T a, T b) { return a - b; }                                               \
+  inline T __##f##mul_rn(T a, T b) { return a * b; }                                               \
+  inline T __##f##div_rn(T a, T b) { return a / b; }                                               \
+  inline T __##f##sqrt_rn(T a) { return sqrt(a); }
+WD_FLOATS(float, f)
+WD_FLOATS(double, d)
+inline float __saturatef(float a) { return fminf(fmaxf(a, 0), 1); }
+inline float __fdividef(float a, float b) { return a / b; }
+inline int wd_to_int(double a) { return a != a ? 0 : int(fmin(fmax(a, INT_MIN), INT_MAX)); }
+#define rsqrtf(a) rsqrt(float(a))
+#define __fmaf_rn fmaf
+#define __fma_rn fma
+#define __expf expf
+#define __logf logf
+#define __sinf sinf
+#define __cosf cosf
+#define __powf powf
+#define __float2int_rz(a) wd_to_int(truncf(a))
+#define __float2int_rn(a) wd_to_int(rintf(a))
+#define __float2int_rd(a) wd_to_int(floorf(a))
+#define __float2int_ru(a) wd_to_int(ceilf(a))
+
+#define WD_BITS(name, To, From)                                                                    \
+  inline To name(From a) { return wd::load<To>(&a); }
+WD_BITS(__float_as_int, int, float)
+WD_BITS(__float_as_uint, unsigned, float)
+WD_BITS(__int_as_float, float, int)
+WD_BITS(__uint_as_float, float, unsigned)
+WD_BITS(__double_as_longlong, long long, double)
+WD_BITS(__longlong_as_double, double, long long)

@@ -1,0 +1,363 @@
+// Weighs the evidence. Nothing runs here.
+#include "harness/check/lineup.h"
+
+enum { DIFFERENCES_SHOWN = 3 };
+
+typedef struct {
+  const Lineup *lineup;
+  const Evidence *evidence;
+  CheckResult *result;
+} Court;
+
+static bool rule(CheckResult *result, Verdict verdict, const char *summary) {
+  result->verdict = verdict;
+  result->summary = g_strdup(summary);
+  return true;
+}
+
+static void say_once(GPtrArray *sentences, const char *sentence) {
+  if (!g_ptr_array_find_with_equal_func(sentences, sentence, g_str_equal, NULL))
+    WORDS_ADD(sentences, sentence);
+}
+
+// Builds that did the same share a sentence. `describe` gives NULL for those to leave out.
+static void group(const Lineup *lineup, char *(*describe)(const Entry *), GPtrArray *sentences) {
+  g_autoptr(GPtrArray) texts = words_new();
+  for (guint i = 0; i < lineup->entries->len; i++)
+    g_ptr_array_add(texts, describe(lineup->entries->pdata[i]));
+  for (guint i = 0, shown = 0; i < texts->len && shown < DIFFERENCES_SHOWN; i++) {
+    g_autofree char *text = g_strdup(texts->pdata[i]);
+    g_autoptr(GPtrArray) names = words_new();
+    for (guint j = i; text && j < texts->len; j++) {
+      if (g_strcmp0(text, texts->pdata[j]) != 0)
+        continue;
+      text_add(names, "`%s`", ((Entry *)lineup->entries->pdata[j])->name);
+      g_clear_pointer(&texts->pdata[j], g_free);
+    }
+    g_autofree char *list = text_list(names);
+    if (text)
+      text_add(sentences, "With %s: %s%s", list, text, g_str_has_suffix(text, "…") ? "" : ".");
+    shown += text != NULL;
+  }
+}
+
+static char *its_difference(const Entry *entry) { return g_strdup(entry->difference); }
+
+static char *its_flake(const Entry *entry) {
+  return entry->flake ? g_strconcat("from one run to the next, ", entry->flake, NULL) : NULL;
+}
+
+static char *its_crash(const Entry *entry) {
+  return entry->seen->kind == OBSERVED_CRASH ? observation_summary(entry->seen) : NULL;
+}
+
+static char *its_absence(const Entry *entry) {
+  ObservedKind kind = entry->seen->kind;
+  bool absent = kind != OBSERVED_RAN && kind != OBSERVED_CRASH && kind != OBSERVED_FAULT &&
+                !entry->difference;
+  return absent ? observation_summary(entry->seen) : NULL;
+}
+
+// Proof
+
+// Whether all that differs is the last bits of floats, which approximate instructions explain.
+static bool differs_slightly(const Lineup *lineup, const Entry *entry) {
+  static const Tolerance slight = {.relative = 1e-5, .ulps = 4};
+  const Observation *a = entry->seen, *b = lineup->reference->seen;
+  if (!a->outputs || !g_str_equal(a->out, b->out) ||
+      !((entry->traits | lineup->reference->traits) & PTX_APPROXIMATE))
+    return false;
+  for (size_t i = 0; i < lineup->subject.c->output_count; i++) {
+    const CaseData *data = lineup->subject.c->outputs[i];
+    for (int twin = 0; twin < (a->twin ? 2 : 1); twin++) {
+      const void *x = g_bytes_get_data((twin ? a->twin : a->outputs)->pdata[i], NULL);
+      const void *y = g_bytes_get_data((twin ? b->twin : b->outputs)->pdata[i], NULL);
+      for (size_t j = 0; j < data->count; j++)
+        if (!element_close(data->type, element_load(data->type, x, j),
+                           element_load(data->type, y, j), &slight))
+          return false;
+    }
+  }
+  return true;
+}
+
+// For code with one of these traits, the user's bug stays possible until it has been ruled out.
+static const struct {
+  unsigned traits, needs;
+  const char *doubt;
+} hazards[] = {
+    {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
+     "No check ruled out an overrun of shared or local memory."},
+    {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
+    {PTX_READS_BACK, CLEAR_OF_RACES,
+     "The kernel loads after it stores, and no check ruled out a race between the two."},
+    {PTX_ORDERED_ATOMIC, CLEAR_OF_RACES,
+     "The order of atomic operations may differ between builds."},
+    {PTX_WARP, CLEAR_OF_BAD_SYNC, "No check ruled out a misused warp operation."},
+    {PTX_DIVIDES, CLEAR_OF_BAD_ARITHMETIC, "No check ruled out a division by zero."},
+    {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
+};
+
+// Why the entry's difference may still be the user's doing, or NULL.
+static const char *doubt_about(const Court *court, const Entry *entry) {
+  const Lineup *lineup = court->lineup;
+  const Subject *subject = &lineup->subject;
+  const Evidence *evidence = court->evidence;
+  Observation *const *probed = entry->probed.seen;
+  if (evidence_is_timing(subject, entry->difference))
+    return "What differs looks like a timing; leave such lines out with --ignore REGEX.";
+  if (entry->seen->kind == OBSERVED_REFUSED || entry->seen->kind == OBSERVED_HANG)
+    return "A build may need more registers or more time than another without being wrong.";
+  if (!entry->has_ptx)
+    return "This toolchain's PTX is not at hand, so it cannot be tried on its own.";
+  if (!(evidence->cleared & CLEAR_OF_OVERRUNS))
+    return "No check ruled out an access out of bounds.";
+  for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
+    if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
+      return hazards[i].doubt;
+  for (int i = 0; i < PTX_PROBE_COUNT; i++)
+    if (!probed[i] || !observation_same(subject, probed[i], probed[PTX_UNPROBED]))
+      return "The probes for uninitialised values and races did not all run and agree.";
+  if (entry->traits & PTX_FUSABLE && !lineup->exact_flags)
+    return "Its PTX lets ptxas fuse multiplications and additions.";
+  if (evidence->host && (observation_same(subject, evidence->host, entry->seen) ||
+                         (subject->c && !(lineup->reference->traits & PTX_APPROXIMATE) &&
+                          !observation_same(subject, evidence->host, lineup->reference->seen))))
+    return "A build for the CPU does not give the result of the unoptimised builds.";
+  return evidence->doubts->len ? evidence->doubts->pdata[0] : NULL;
+}
+
+// The same for a difference that is already in the PTX, which only `expect` can settle.
+static const char *doubt_about_front(const Court *court, const Entry *entry) {
+  const Subject *subject = &court->lineup->subject;
+  if (!court->lineup->confirmed || subject->ptx)
+    return "The front ends differ, and no `expect` that an unoptimised build meets says which is "
+           "right.";
+  if (!(court->evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
+    return "No check ruled out undefined arithmetic, such as a signed overflow.";
+  if (entry->traits & PTX_APPROXIMATE ||
+      text_has(entry->artifact->compiled->command, "fast.math|ftz|flush"))
+    return "The build uses approximate floating point, which may differ between front ends.";
+  if (!court->evidence->host && entry->optimised)
+    return "Only a build for the CPU can rule out a variable that the front end found "
+           "uninitialised.";
+  if (!entry_is_clang(entry) && entry->optimised &&
+      text_has(subject->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
+    return "The source casts pointers, and this front end has no switch for the aliasing rules.";
+  g_autofree char *shortfall = observation_shortfall(subject, entry->seen);
+  return shortfall || entry->seen->kind != OBSERVED_RAN
+             ? NULL
+             : "The build differs only where `expect` says nothing.";
+}
+
+// The stage that is proved wrong, or NULL with *doubt set.
+static const char *blame(const Court *court, const Entry *entry, const char **doubt) {
+  const Lineup *lineup = court->lineup;
+  if ((*doubt = doubt_about(court, entry)))
+    return NULL;
+  const Build *build = entry->build;
+  if (!observation_same(&lineup->subject, entry->probed.seen[PTX_UNPROBED],
+                        lineup->reference->seen))
+    return (*doubt = doubt_about_front(court, entry))
+               ? NULL
+               : toolchain_kind_name(build->front.tool->kind);
+  if (!lineup->confirmed && lineup->agreeing < 2) {
+    *doubt = "No two unoptimised builds agree on the right result.";
+    return NULL;
+  }
+  return toolchain_kind_name(build->assembler.tool ? build->assembler.tool->kind : TOOLCHAIN_PTXAS);
+}
+
+static void set_pair(const Court *court, const Entry *entry, bool same_ptx) {
+  CheckResult *result = court->result;
+  const Build *good = same_ptx ? entry->probed.build : court->lineup->reference->build;
+  g_clear_pointer(&result->bad, build_unref);
+  g_clear_pointer(&result->good, build_unref);
+  result->bad = entry->build ? build_ref(entry->build) : NULL;
+  result->good = good ? build_ref(good) : NULL;
+}
+
+static void name_reference(const Court *court) {
+  const Lineup *lineup = court->lineup;
+  GPtrArray *sentences = court->result->evidence;
+  if (lineup->confirmed)
+    text_add(sentences, "The reference is the case's `expect`, which `%s` gives.",
+             lineup->reference->name);
+  else if (lineup->agreeing > 1)
+    text_add(sentences,
+             "The reference is the result on which %u unoptimised builds agree, such as `%s`.",
+             lineup->agreeing, lineup->reference->name);
+  else
+    text_add(sentences, "Results are compared with that of `%s`.", lineup->reference->name);
+}
+
+static bool judge_differences(const Court *court) {
+  const Lineup *lineup = court->lineup;
+  CheckResult *result = court->result;
+  g_autoptr(GPtrArray) proved = words_new(), unproved = words_new(), doubts = words_new();
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (!entry->difference || differs_slightly(lineup, entry))
+      continue;
+    const char *doubt, *stage = blame(court, entry, &doubt);
+    if (!proved->len && (stage || !unproved->len))
+      set_pair(court, entry,
+               stage && !g_str_equal(stage, toolchain_kind_name(entry->build->front.tool->kind)));
+    WORDS_ADD(stage ? proved : unproved, entry->name);
+    if (doubt)
+      say_once(doubts, doubt);
+    if (!result->stage)
+      result->stage = stage;
+  }
+  if (!proved->len && !unproved->len)
+    return false;
+  name_reference(court);
+  words_add(result->wrong, words_get(proved->len ? proved : unproved));
+  if (!proved->len) {
+    words_add(result->evidence, words_get(doubts));
+    return rule(result, VERDICT_DIVERGENT,
+                "The builds differ, and the evidence does not say whose fault it is.");
+  }
+  if (g_str_equal(result->stage, "ptxas") || g_str_equal(result->stage, "driver"))
+    text_add(result->evidence,
+             "The same PTX gives the right result with `%s -O0`, each time it runs.",
+             result->good->assembler.tool->name);
+  else
+    text_add(result->evidence,
+             "The PTX gives a wrong result even with ptxas -O0, each time it runs.");
+  text_add(
+      result->evidence,
+      "Neither what registers and memory start as nor the places of threads change the result.");
+  g_autofree char *summary =
+      g_strdup_printf("The compiler is at fault: %s produces wrong code.", result->stage);
+  return rule(result, VERDICT_MISCOMPILE, summary);
+}
+
+// The other verdicts
+
+static bool judge_crashes(const Court *court) {
+  CheckResult *result = court->result;
+  for (guint i = 0; i < court->lineup->entries->len; i++) {
+    const Entry *entry = court->lineup->entries->pdata[i];
+    if (entry->seen->kind != OBSERVED_CRASH)
+      continue;
+    WORDS_ADD(result->wrong, entry->name);
+    if (result->log)
+      continue;
+    const Toolchain *tool = entry->artifact->compiled->tool;
+    result->stage = tool ? toolchain_kind_name(tool->kind) : "command";
+    result->log = g_strdup(entry->seen->detail);
+    result->bad = entry->build ? build_ref(entry->build) : NULL;
+  }
+  return result->log &&
+         rule(result, VERDICT_COMPILER_CRASH, "The compiler is at fault: it crashes.");
+}
+
+static bool judge_untested(const Court *court) {
+  const Lineup *lineup = court->lineup;
+  const Entry *rejected = NULL;
+  bool compiled = false;
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    compiled |= entry->artifact && entry->seen->kind != OBSERVED_REJECTED;
+    // NVRTC also rejects host code, so another's words are more to the point.
+    if (entry->seen->kind == OBSERVED_REJECTED &&
+        (!rejected || g_str_has_prefix(rejected->name, "nvrtc")))
+      rejected = entry;
+  }
+  if (!compiled && rejected) {
+    court->result->log = g_strdup(rejected->seen->detail);
+    return rule(court->result, VERDICT_UNTESTED, "No toolchain compiles it.");
+  }
+  if (!lineup->reference)
+    return rule(court->result, VERDICT_UNTESTED,
+                lineup->rig->device || !compiled
+                    ? "No build ran to its end."
+                    : "There is no GPU to run it on, and nothing wrong was found without one.");
+  const Observation *seen = lineup->reference->seen;
+  bool silent =
+      !*seen->out && !*seen->err && !seen->status && !(seen->outputs && seen->outputs->len);
+  if (silent && !court->evidence->sanitized && lineup->subject.kind != SUBJECT_PROJECT)
+    return rule(court->result, VERDICT_UNTESTED,
+                "It gives nothing to compare, and compute-sanitizer did not run.");
+  return false;
+}
+
+static bool any_meets_claims(const Lineup *lineup) {
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Observation *seen = ((Entry *)lineup->entries->pdata[i])->seen;
+    g_autofree char *shortfall = observation_shortfall(&lineup->subject, seen);
+    if (seen->kind == OBSERVED_RAN && !shortfall && !seen->status)
+      return true;
+  }
+  return false;
+}
+
+static void judge_agreement(const Court *court, const Lineup *first) {
+  const Lineup *last = court->lineup;
+  CheckResult *result = court->result;
+  if (!any_meets_claims(first) && !any_meets_claims(last)) {
+    g_autofree char *shortfall = observation_shortfall(&last->subject, last->reference->seen);
+    g_autofree char *summary = observation_summary(last->reference->seen);
+    text_add(result->evidence, "Even with `%s`: %s.", last->reference->name,
+             shortfall ? shortfall : summary);
+    rule(result, VERDICT_UNEXPECTED,
+         "The builds agree with each other, but not with what was expected.");
+  } else if (lineup_has_differences(last)) {
+    rule(result, VERDICT_FLOAT_VARIATION,
+         "Only the last bits of floats differ, which approximate instructions allow.");
+  } else if (lineup_has_differences(first)) {
+    group(first, its_difference, result->evidence);
+    rule(result, VERDICT_FLOAT_VARIATION,
+         "Builds differ only in whether they fuse multiplications and additions, as they may; with "
+         "--fmad=false all agree.");
+  } else {
+    rule(result, VERDICT_AGREE, "All builds agree.");
+  }
+}
+
+CheckResult *verdict_reach(const Lineup *first, const Lineup *last, const Evidence *evidence) {
+  CheckResult *result = g_new(CheckResult, 1);
+  *result = (CheckResult){.wrong = words_new(),
+                          .agreeing = words_new(),
+                          .evidence = words_new(),
+                          .unchecked = words_new(),
+                          .exact = last->exact_flags != NULL,
+                          .round = last->subject.round};
+  const Court court = {last, evidence, result};
+  g_autoptr(GPtrArray) flakes = words_new();
+  group(last, its_flake, flakes);
+  words_add(result->evidence, words_get(evidence->bugs));
+  words_add(result->evidence, words_get(flakes));
+  if (result->exact && lineup_has_differences(last))
+    text_add(result->evidence, "What follows is with contraction off (--fmad=false).");
+  if (result->round && lineup_has_differences(last))
+    text_add(result->evidence, "What follows is for the inputs of repeat %u.", result->round + 1);
+  if (!flakes->len)
+    group(last, its_difference, result->evidence);
+  group(last, its_crash, result->evidence);
+
+  if (evidence->bugs->len)
+    rule(result, VERDICT_KERNEL_BUG, "The bug is in your code, not in the compiler.");
+  else if (flakes->len)
+    rule(result, VERDICT_NONDETERMINISTIC,
+         evidence_is_timing(&last->subject, flakes->pdata[0])
+             ? "One build gives different results from run to run; leave out timings with --ignore "
+               "REGEX."
+             : "One build gives different results from run to run, so builds cannot be compared.");
+  else if (!judge_differences(&court) && !judge_crashes(&court) && !judge_untested(&court))
+    judge_agreement(&court, first);
+
+  for (guint i = 0; i < evidence->doubts->len; i++)
+    say_once(result->evidence, evidence->doubts->pdata[i]);
+  if (!evidence->bugs->len)
+    words_add(result->evidence, words_get(evidence->notes));
+  for (guint i = 0; i < last->entries->len; i++) {
+    const Entry *entry = last->entries->pdata[i];
+    if (entry->seen->kind == OBSERVED_RAN && !entry->difference)
+      WORDS_ADD(result->agreeing, entry->name);
+  }
+  group(last, its_absence, result->unchecked);
+  words_add(result->unchecked, words_get(evidence->unchecked));
+  return result;
+}
