@@ -55,7 +55,7 @@ struct Node {
   unsigned ref, count;
   Value value;
   Node **kids;
-  unsigned marks; // For the use of one pass at a time. Copied with the node, but not stored.
+  uint64_t marks; // For the use of one pass at a time. Copied with the node, but not stored.
 };
 
 // Parameters, inputs and outputs are the kernel's arguments, in this table's order. Functions see

@@ -10,6 +10,7 @@ typedef struct {
   bool in_function;
   const Value *trace; // The node's value in each thread, if it is an expression that ran.
   unsigned thread;    // The one that failed.
+  unsigned witness;   // The index of the store that it got wrong, or 0.
   int choice;
 } Site;
 
@@ -47,6 +48,25 @@ static void drop_effects_but(Node *node, const Node *kept) {
       drop_effects_but(node->kids[i], kept);
 }
 
+static unsigned count_effects(const Node *node) {
+  unsigned count = is_effect(node);
+  for (unsigned i = 0; i < node->count; i++)
+    count += count_effects(node->kids[i]);
+  return count;
+}
+
+// Drops every other effect but the witness's, or with a choice above 1 every fourth.
+static bool thin_out(Site *s) {
+  g_autoptr(GPtrArray) nodes = node_list(s->kernel->program);
+  int period = s->choice < 2 ? 2 : 4, seen = 0;
+  for (unsigned i = 0; i < nodes->len; i++) {
+    Node *node = nodes->pdata[i];
+    if (is_effect(node) && i != s->witness && seen++ % period == s->choice % period)
+      *node = (Node){.kind = NODE_BLOCK};
+  }
+  return true;
+}
+
 static bool keep_only(Site *s) {
   drop_effects_but(s->kernel->program, s->node);
   return true;
@@ -73,7 +93,8 @@ static Type stored_type(const Node *node) {
 
 // Makes the expression's value the kernel's only output.
 static bool promote(Site *s) {
-  if (s->in_function)
+  // With many outputs left, the failure needs more than one of them.
+  if (s->in_function || count_effects(s->kernel->program) > 3)
     return false;
   Node *store = new_access(s, NODE_STORE, stored_type(s->node));
   node_append(s->kernel, store,
@@ -81,6 +102,12 @@ static bool promote(Site *s) {
   node_insert(s->kernel, s->block, s->position, store);
   drop_effects_but(s->kernel->program, store);
   return true;
+}
+
+static bool to_own_output(Site *s) {
+  Node *store = new_access(s, NODE_STORE, s->node->kids[1]->type);
+  node_append(s->kernel, store, s->node->kids[1]);
+  return replace(s, store);
 }
 
 static bool to_kid(Site *s) {
@@ -149,9 +176,10 @@ static bool drop_attribute(Site *s) {
   return true;
 }
 
-// The checker refuses the result if the function has another caller, which shares its variables.
+// The checker refuses the result if the function has another caller.
 static bool inline_call(Site *s) {
-  Node *function = node_copy(s->kernel, kernel_function(s->kernel, s->node->ref));
+  Node *function = kernel_function(s->kernel, s->node->ref);
+  erase(&(Site){.node = function, .parent = s->kernel->program});
   for (unsigned i = 0; i < s->node->count; i++)
     node_insert(s->kernel, function->kids[0], i,
                 node_with(s->kernel, NODE_ASSIGN, TYPE_VOID, function->kids[2 + i]->ref,
@@ -192,6 +220,11 @@ static const struct {
 } edits[] = {
     {EDIT_PASS_TREE, KIND(STORE) | KIND(PRINT), keep_only, 0},
     {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), promote, 0},
+    {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 0},
+    {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 1},
+    {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 2},
+    {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 3},
+    {EDIT_PASS_TREE, KIND(STORE), to_own_output, 0},
     {EDIT_PASS_TREE, ERASABLE, erase, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 1},
@@ -216,7 +249,7 @@ static const struct {
     {EDIT_PASS_VALUES, VALUE, to_small_value, 5},
     {EDIT_PASS_VALUES, VALUE, to_small_value, -3},
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(edits) <= 32);
+G_STATIC_ASSERT(G_N_ELEMENTS(edits) <= 63);
 
 unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
 
@@ -236,6 +269,7 @@ Kernel *edit_apply(const EditBase *base, unsigned edit, unsigned index) {
   Site site = {.kernel = kernel, .node = nodes->pdata[index], .choice = edits[edit].choice};
   site.trace = g_hash_table_lookup(base->answer->trace, original);
   site.thread = base->witness.thread;
+  g_ptr_array_find(base->nodes, base->witness.store, &site.witness);
   locate(&site, kernel->program);
   if (!edits[edit].make(&site) || kernel_check(kernel))
     return NULL;

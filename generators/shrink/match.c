@@ -2,7 +2,7 @@
 #include "generators/shrink/pattern_tree.h"
 
 // The mark of the nodes that break a pattern. They never match.
-#define OPAQUE (1u << 31)
+#define OPAQUE ((uint64_t)1 << 63)
 
 typedef struct {
   const Flow *flow;

@@ -29,8 +29,10 @@ const char *pattern_label(const Op *op) {
 static bool allow(Pattern *pattern, const char *label) {
   bool known = false;
   for (unsigned i = 0; i < op_count(); i++)
-    if (g_str_equal(pattern_label(op_at(i)), label))
+    if (!op_is_free(op_at(i)) &&
+        (g_str_equal(label, "*") || g_str_equal(pattern_label(op_at(i)), label)))
       pattern->ops[i] = known = true;
+  pattern->label = g_intern_string(label);
   return known;
 }
 
@@ -55,12 +57,10 @@ static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
     return g_steal_pointer(&pattern);
   if (!take(at, '(') || depth > MAX_DEPTH)
     return NULL;
-  do {
-    g_autofree char *label = g_strndup(*at, strcspn(*at, "| ()"));
-    *at += strlen(label);
-    if (!allow(pattern, label))
-      return NULL;
-  } while (take(at, '|'));
+  g_autofree char *label = g_strndup(*at, strcspn(*at, " ()"));
+  *at += strlen(label);
+  if (!allow(pattern, label))
+    return NULL;
   while (pattern->count < OP_MAX_OPERANDS && take(at, ' ')) {
     Pattern *kid = parse(at, depth + 1, cuts);
     if (!kid)
@@ -82,11 +82,7 @@ static void append(GString *out, const Pattern *pattern) {
     g_string_append_c(out, '#');
     return;
   }
-  g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
-  for (unsigned i = 0; i < op_count(); i++)
-    if (pattern->ops[i] && g_hash_table_add(written, (char *)pattern_label(op_at(i))))
-      g_string_append_printf(out, "%c%s", g_hash_table_size(written) > 1 ? '|' : '(',
-                             pattern_label(op_at(i)));
+  g_string_append_printf(out, "(%s", pattern->label);
   for (unsigned i = 0; i < pattern->count; i++) {
     g_string_append_c(out, ' ');
     append(out, pattern->kids[i]);
@@ -148,6 +144,21 @@ const Node *pattern_root(const Kernel *kernel) {
   return longest(flow, none);
 }
 
+// An intrinsic that needs nothing of its own operands.
+static bool is_lone_intrinsic(const Pattern *part) {
+  for (unsigned i = 0; i < op_count() && !part->count; i++)
+    if (part->ops[i])
+      return op_at(i)->row->binding == BIND_CALL && op_at(i)->row->group != GROUP_ORDER;
+  return false;
+}
+
+const char *pattern_culprit(const Pattern *pattern) {
+  const char *label = pattern->cut && is_lone_intrinsic(pattern) ? pattern->label : NULL;
+  for (unsigned i = 0; i < pattern->count && !label; i++)
+    label = pattern_culprit(pattern->kids[i]);
+  return label;
+}
+
 GPtrArray *pattern_suggest(const Kernel *kernel) {
   GPtrArray *patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
   g_autoptr(Flow) flow = flow_new(kernel);
@@ -156,13 +167,39 @@ GPtrArray *pattern_suggest(const Kernel *kernel) {
     g_autoptr(GPtrArray) parts = g_ptr_array_new(), used = g_ptr_array_new();
     g_autoptr(Pattern) whole = chain(flow, root, 0, parts, used);
     g_ptr_array_extend(covered, used, NULL, NULL);
+    int start = (int)patterns->len;
     for (unsigned i = 1; i < parts->len; i++) {
       Pattern *part = parts->pdata[i];
       part->cut = true;
       g_autofree char *text = pattern_text(whole);
-      g_ptr_array_add(patterns, pattern_parse(text));
+      g_ptr_array_insert(patterns, is_lone_intrinsic(part) ? start : -1, pattern_parse(text));
       part->cut = false;
     }
   }
   return patterns;
+}
+
+GPtrArray *pattern_flow(const Kernel *kernel) {
+  static const char *const statements[NODE_KIND_COUNT] = {
+      [NODE_IF] = "if", [NODE_FOR] = "for", [NODE_CALL] = "call", [NODE_PRINT] = "printf"};
+  GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(Flow) flow = flow_new(kernel);
+  for (unsigned i = 0; i < flow->nodes->len; i++) {
+    const Node *node = flow->nodes->pdata[i];
+    if (statements[node->kind])
+      g_ptr_array_add(words, g_strdup(statements[node->kind]));
+    if (!node->op || op_is_free(node->op))
+      continue;
+    g_ptr_array_add(words, g_strdup(pattern_label(node->op)));
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    for (unsigned j = 0; j < node->count; j++)
+      flow_origins(flow, node->kids[j], origins);
+    for (unsigned j = 0; j < origins->len; j++) {
+      const Op *source = ((const Node *)origins->pdata[j])->op;
+      if (source)
+        g_ptr_array_add(words,
+                        g_strjoin("<", pattern_label(node->op), pattern_label(source), NULL));
+    }
+  }
+  return words;
 }

@@ -1,8 +1,8 @@
 // Patterns: the chains of operations that known bugs need. A pattern is written like
 //
-//   (min.32|max.32 (min.32 !(neg.32)))     (ptx_sub_sat.32 !#)
+//   (min.32 (min.32 !(neg.32)))     (ptx_sub_sat.32 !#)     (* !(mul24.32))
 //
-// A node lists the operations that match there, by row and width, and then what some of its
+// A node names an operation by row and width, or is * for any, and then says what some of its
 // operands must be, in any order; # is any constant. Matching looks through variables, calls and
 // changes of signedness. `!` marks the one operand at which the pattern is broken, by passing the
 // value through an operation with a zero that the compiler cannot see. That changes no result.
@@ -19,6 +19,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 // The patterns that a reduced kernel suggests: its chains, longest first, broken at each operand.
 GPtrArray *pattern_suggest(const Kernel *kernel);
+// The label of the broken operand if that is an intrinsic with any operands, or else NULL.
+const char *pattern_culprit(const Pattern *pattern);
+// Words for the kernel's operations, for each pair in which one feeds another ("a<b"), and for its
+// kinds of statement.
+GPtrArray *pattern_flow(const Kernel *kernel);
 // The operation at the end of the kernel's longest chain, or NULL if it has no operations.
 const Node *pattern_root(const Kernel *kernel);
 // An operation's row and width: "min.32", "to_16.32".

@@ -3,10 +3,11 @@
 
 #include "generators/shrink/pattern.h"
 
-#define PATTERN_MAX_OPS 1024
+#define PATTERN_MAX_OPS 2048
 
 struct Pattern {
   bool constant, cut;
+  const char *label;         // Interned.
   bool ops[PATTERN_MAX_OPS]; // By Op.index.
   unsigned count;
   Pattern *kids[OP_MAX_OPERANDS];

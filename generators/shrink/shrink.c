@@ -66,7 +66,7 @@ static Specimen *try_moves(Search *s, const EditBase *base, const GArray *moves)
       const Move *move = &g_array_index(moves, Move, next++);
       Specimen *candidate = make_candidate(s, base, move);
       // Later candidates inherit the mark, and matter only if this one passes.
-      ((Node *)base->nodes->pdata[move->index])->marks |= 1u << move->edit;
+      ((Node *)base->nodes->pdata[move->index])->marks |= (uint64_t)1 << move->edit;
       if (candidate) {
         ops += kernel_ops(candidate->kernel);
         g_ptr_array_add(batch, candidate);

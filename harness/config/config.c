@@ -9,8 +9,8 @@ static const Config defaults = {
     .device = DEVICE_AUTO,
     .batch = 32,
     .generator = {.narrow = true, .wide = true, .floats = true},
-    .timeouts = {.compile = 60, .kernel = 2},
-    .triage = {.enabled = true, .share = 0.25, .avoid = 0.97, .resample = 0.05, .reduce_time = 30},
+    .timeouts = {.compile = 60, .kernel = 1},
+    .triage = {.enabled = true, .share = 0.25, .avoid = 0.99, .resample = 0.05, .reduce_time = 30},
 };
 
 bool config_check_arch(const char *arch, GError **error) {

@@ -1,11 +1,14 @@
-// Two findings are one bug if their keys are equal, or if one does not survive breaking the other's
-// pattern.
+// Two findings are one bug if their keys are equal, if one does not survive breaking the other's
+// pattern, or if one's PTX holds all of the other's. And three bugs that are each cured by hiding
+// the result of the same intrinsic are one bug, in that intrinsic.
 #include "harness/triage/group.h"
 #include "generators/families/family.h"
 #include "harness/triage/key.h"
 
 #define MAX_SUGGESTIONS 12
 #define SAMPLE_KERNELS 24
+#define MAX_COMPARED_OPS 10 // A larger kernel's PTX may hold another's by chance.
+#define BUGS_FOR_CULPRIT 3
 
 static bool is_common(const Pattern *pattern) {
   const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
@@ -73,6 +76,62 @@ static bool find_by_pattern(Store *store, const Lab *lab, const Known *known,
          (*found || !pattern || find_cured_bug(store, lab, finding, pattern, found, error));
 }
 
+static bool find_by_inclusion(Store *store, const Finding *finding, const char *key, gint64 *found,
+                              GError **error) {
+  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
+  bool small = kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
+  for (unsigned i = 0; keys && i < keys->len && small && !*found; i++) {
+    const BugKey *other = keys->pdata[i];
+    if (!key_includes(key, other->key) && !key_includes(other->key, key))
+      continue;
+    g_autoptr(Bug) bug = store_load(store, &bugs_table, other->bug, error);
+    if (!bug)
+      return false;
+    *found = bug->ops <= MAX_COMPARED_OPS ? bug->id : 0;
+  }
+  return keys != NULL;
+}
+
+// The bugs, oldest first, that have a pattern with this culprit.
+static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const char *stage,
+                                    const char *culprit, GError **error) {
+  g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
+  g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; i < known->rows->len; i++) {
+    const BugPattern *row = known->rows->pdata[i];
+    if (pattern_culprit(known->patterns->pdata[i]) != culprit || !g_str_equal(row->stage, stage))
+      continue;
+    g_autoptr(Bug) bug = store_original_bug(store, row->bug, error);
+    if (!bug)
+      return NULL;
+    if (g_hash_table_add(seen, GSIZE_TO_POINTER(bug->id)))
+      g_ptr_array_add(bugs, g_steal_pointer(&bug));
+  }
+  return g_steal_pointer(&bugs);
+}
+
+// If this finding would be the third bug with its culprit, it joins the first, as do those between
+// that nobody has marked. The pattern then has any operation after the culprit.
+static bool find_by_culprit(Store *store, const Known *known, const char *stage,
+                            const char *culprit, gint64 *found, char **pattern, GError **error) {
+  g_autoptr(GPtrArray) bugs = bugs_with_culprit(store, known, stage, culprit, error);
+  if (!bugs || bugs->len + 1 < BUGS_FOR_CULPRIT)
+    return bugs != NULL;
+  *found = ((Bug *)bugs->pdata[0])->id;
+  g_free(*pattern);
+  *pattern = g_strdup_printf("(* !(%s))", culprit);
+  bool ok = true;
+  for (unsigned i = 1; i < bugs->len && ok; i++) {
+    Bug *bug = bugs->pdata[i];
+    if (!g_str_equal(bug->status, "new"))
+      continue;
+    record_set(&bug->status, "duplicate");
+    bug->duplicate_of = *found;
+    ok = store_save_mark(store, bug, error);
+  }
+  return ok;
+}
+
 static void take_example(Bug *bug, const Lab *lab, const Finding *finding) {
   const Blame *blame = finding->blame;
   g_autofree char *title = key_title(finding->exhibit, blame, finding->outcome);
@@ -118,20 +177,24 @@ static bool save(Store *store, const Lab *lab, const Finding *finding, gint64 id
 Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
                 const Pattern *pattern, bool *is_new, GError **error) {
   g_autofree char *key = key_make(lab, finding->exhibit, finding->blame, finding->outcome, error);
+  const char *stage = blame_stage(finding->blame);
   gint64 id;
   if (!key || !store_find_key(store, key, &id, error))
     return NULL;
   if (id)
     g_clear_pointer(&key, g_free);
-  else if (!find_by_pattern(store, lab, known, finding, pattern, &id, error))
+  else if (!find_by_pattern(store, lab, known, finding, pattern, &id, error) ||
+           !find_by_inclusion(store, finding, key, &id, error))
     return NULL;
   g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
-  if (text && has_pattern(known, blame_stage(finding->blame), text))
+  const char *culprit = pattern && !id && !key_is_everyday(key) ? pattern_culprit(pattern) : NULL;
+  if (!store_begin(store, error))
+    return NULL;
+  bool ok = !culprit || find_by_culprit(store, known, stage, culprit, &id, &text, error);
+  if (text && has_pattern(known, stage, text))
     g_clear_pointer(&text, g_free);
   *is_new = !id;
   g_autoptr(Bug) bug = NULL;
-  if (!store_begin(store, error) ||
-      !store_end(store, save(store, lab, finding, id, key, text, &bug, error), error))
-    return NULL;
-  return g_steal_pointer(&bug);
+  ok = ok && save(store, lab, finding, id, key, text, &bug, error);
+  return store_end(store, ok, error) ? g_steal_pointer(&bug) : NULL;
 }

@@ -1,25 +1,14 @@
 // Keys and titles, from the reduced kernel.
 #include "harness/triage/key.h"
 #include "generators/shrink/pattern.h"
+#include "harness/base/words.h"
+#include "harness/triage/ptx_flow.h"
 
 #define MAX_TITLE_EXPRESSION 90
 
-// The kernel's operations and statements, as its longest chain does not cover them all.
 static char *source_flow(const Kernel *kernel) {
-  g_autoptr(GTree) labels = g_tree_new((GCompareFunc)strcmp);
-  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
-  static const char *const statements[NODE_KIND_COUNT] = {
-      [NODE_IF] = "if", [NODE_FOR] = "for", [NODE_CALL] = "call", [NODE_PRINT] = "printf"};
-  for (unsigned i = 0; i < nodes->len; i++) {
-    const Node *node = nodes->pdata[i];
-    const char *label = node->op ? pattern_label(node->op) : statements[node->kind];
-    if (label && !(node->op && op_is_free(node->op)))
-      g_tree_insert(labels, (char *)label, NULL);
-  }
-  GString *out = g_string_new(NULL);
-  for (GTreeNode *n = g_tree_node_first(labels); n; n = g_tree_node_next(n))
-    g_string_append_printf(out, "%s%s", out->len ? " " : "", (char *)g_tree_node_key(n));
-  return g_string_free(out, FALSE);
+  g_autoptr(GPtrArray) words = pattern_flow(kernel);
+  return words_join_set(words);
 }
 
 static char *assembler_flow(const Lab *lab, const Kernel *kernel, const Build *build,
@@ -29,7 +18,11 @@ static char *assembler_flow(const Lab *lab, const Kernel *kernel, const Build *b
     return compiled ? source_flow(kernel) : NULL;
   g_autofree char *ptx =
       g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
-  return key_ptx_flow(ptx);
+  g_autofree char *flow = ptx_flow(ptx);
+  if (strchr(flow, '>'))
+    return g_steal_pointer(&flow);
+  g_autofree char *source = source_flow(kernel); // One instruction alone says too little.
+  return g_strjoin(" from ", flow, source, NULL);
 }
 
 char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const Outcome *outcome,
@@ -43,6 +36,22 @@ char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const
                               ? source_flow(kernel)
                               : assembler_flow(lab, kernel, blame->bad, error);
   return what ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), what, NULL) : NULL;
+}
+
+// What follows the stage and the symptom, if it is a flow of PTX.
+static const char *flow_of(const char *key) {
+  return g_regex_match_simple("^(ptxas|driver): (wrong-value|fault|hang): ", key, 0, 0)
+             ? strrchr(key, ':') + 2
+             : NULL;
+}
+
+bool key_includes(const char *whole, const char *part) {
+  return flow_of(whole) && flow_of(part) && !strncmp(whole, part, (size_t)(flow_of(part) - part)) &&
+         ptx_flow_includes(flow_of(whole), flow_of(part));
+}
+
+bool key_is_everyday(const char *key) {
+  return flow_of(key) && !ptx_flow_has_rare_source(flow_of(key));
 }
 
 typedef struct {

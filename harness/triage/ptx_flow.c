@@ -1,11 +1,19 @@
 // Reads PTX just far enough to say which kinds of instruction feed which.
-#include "harness/triage/key.h"
+#include "harness/triage/ptx_flow.h"
+#include "harness/base/words.h"
 
 typedef struct {
-  char *kind;
+  char *kind;         // NULL for one that only moves a value.
   GPtrArray *sources; // The Instructions that last wrote its operands.
-  bool root, visited;
+  bool root, varies, visited;
 } Instruction;
+
+typedef struct {
+  GRegex *form;
+  GHashTable *writers; // By register.
+  GPtrArray *instructions;
+  GPtrArray *pairs, *kinds;
+} Reader;
 
 static void instruction_free(void *data) {
   Instruction *instruction = data;
@@ -14,84 +22,130 @@ static void instruction_free(void *data) {
   g_free(instruction);
 }
 
-// "min.s32" and "max.u32" are both "minmax.32": ptxas makes one instruction of them.
-static char *kind_of(const char *opcode) {
-  static const char *const merged[][2] = {{"min", "minmax"}, {"max", "minmax"}};
-  g_auto(GStrv) parts = g_strsplit(opcode, ".", -1);
-  GString *kind = g_string_new(parts[0]);
-  for (size_t i = 0; i < G_N_ELEMENTS(merged); i++)
-    if (g_str_equal(parts[0], merged[i][0]))
-      g_string_assign(kind, merged[i][1]);
-  for (char **part = parts + 1; *part; part++)
-    if (strchr("subf", **part) && g_ascii_isdigit((*part)[1]))
-      g_string_append_printf(kind, ".%s", *part + (**part != 'f'));
+// Instructions that ptxas makes into one and the same.
+static const char *family_of(const char *name) {
+  static const char *const families[][2] = {{"min", "minmax"}, {"max", "minmax"}, {"sub", "add"},
+                                            {"and", "logic"},  {"or", "logic"},   {"xor", "logic"},
+                                            {"lop3", "logic"}, {"setp", "set"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+    if (g_str_equal(name, families[i][0]))
+      return families[i][1];
+  return name;
+}
+
+static bool is_type(const char *part) {
+  return g_regex_match_simple("^(b?f|[sub])[0-9]", part, 0, 0);
+}
+
+// Without signedness, and with only the modifiers that make it another operation. A conversion
+// between integers goes by its narrower side, and so does a store of part of a register.
+static char *kind_of(char *const *parts) {
+  static const char *const kept[] = {"sat", "hi", "wide", "cc", NULL};
+  bool converts = g_str_equal(parts[0], "cvt") || g_str_equal(parts[0], "st");
+  GString *kind = g_string_new(converts ? "cvt" : family_of(parts[0]));
+  const char *width = NULL;
+  for (char *const *part = parts + 1; *part; part++)
+    if (g_strv_contains(kept, *part) || (is_type(*part) && strchr(*part, 'f')))
+      g_string_append_printf(kind, ".%s", *part);
+    else if (is_type(*part) &&
+             (!width || g_ascii_strtoll(*part + 1, NULL, 10) < g_ascii_strtoll(width, NULL, 10)))
+      width = *part + 1;
+  if (width)
+    g_string_append_printf(kind, ".%s", width);
   return g_string_free(kind, FALSE);
 }
 
-static void read_statement(const char *text, GHashTable *writers, GPtrArray *instructions) {
+static void read_operands(Reader *r, Instruction *instruction, const char *operands) {
+  g_auto(GStrv) names = g_strsplit_set(operands, " \t\n,{}!", -1);
+  for (char **name = names; *name; name++) {
+    Instruction *source = g_hash_table_lookup(r->writers, *name);
+    if (source)
+      g_ptr_array_add(instruction->sources, source);
+    instruction->varies |= source ? source->varies : **name == '%';
+  }
+}
+
+static void read_statement(Reader *r, const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
-  g_autoptr(GRegex) form =
-      g_regex_new("(?:@!?(\\S+)\\s+)?\\b([a-z][a-z0-9.]*)\\s+(\\{[^}]*\\}|[^,\\s]+)(?:,(.*))?$",
-                  G_REGEX_DOTALL, 0, NULL);
-  if (text[0] == '.' || !g_regex_match(form, text, G_REGEX_MATCH_ANCHORED, &match))
+  if (!g_regex_match(r->form, text, 0, &match))
     return;
   g_autofree char *guard = g_match_info_fetch(match, 1), *opcode = g_match_info_fetch(match, 2);
   g_autofree char *targets = g_match_info_fetch(match, 3), *operands = g_match_info_fetch(match, 4);
-  Instruction *instruction = g_new0(Instruction, 1);
-  instruction->kind = kind_of(opcode);
-  instruction->sources = g_ptr_array_new();
-  instruction->root = g_str_has_prefix(opcode, "st.") || g_str_has_prefix(opcode, "bra");
-  g_ptr_array_add(instructions, instruction);
-  g_autofree char *read =
-      g_strjoin(" ", guard, g_str_has_prefix(opcode, "ld.") ? NULL : operands, NULL);
-  g_auto(GStrv) names = g_strsplit_set(read, " \t\n,{}!", -1);
-  for (char **name = names; *name; name++)
-    if (g_hash_table_contains(writers, *name))
-      g_ptr_array_add(instruction->sources, g_hash_table_lookup(writers, *name));
+  g_auto(GStrv) parts = g_strsplit(opcode, ".", -1);
+  bool load = g_str_equal(parts[0], "ld"), store = g_str_equal(parts[0], "st");
+  Instruction *instruction = g_new(Instruction, 1);
+  *instruction = (Instruction){kind_of(parts), g_ptr_array_new(), .varies = load};
+  instruction->root = store || g_regex_match_simple("^(bra|brx|red|atom)\\b", opcode, 0, 0);
+  bool narrows = store && g_regex_match_simple("\\.[sub](8|16)\\b", opcode, 0, 0) && operands &&
+                 !strstr(operands, "%rs");
+  if (load || g_str_equal(parts[0], "mov") || (store && !narrows))
+    g_clear_pointer(&instruction->kind, g_free);
+  if (g_regex_match_simple("^(ld|st)\\.(local|shared)", opcode, 0, 0)) {
+    g_free(instruction->kind);
+    instruction->kind = g_strjoin(".", parts[0], parts[1], NULL);
+  }
+  g_ptr_array_add(r->instructions, instruction);
+  read_operands(r, instruction, guard);
+  read_operands(r, instruction, operands && !load ? operands : "");
+  if (g_regex_match_simple("^(add|sub|mad)c\\.", opcode, 0, 0))
+    read_operands(r, instruction, "carry");
+  if (g_strv_contains((const char *const *)parts, "cc"))
+    g_hash_table_insert(r->writers, g_strdup("carry"), instruction);
   g_auto(GStrv) written = g_strsplit_set(targets, " \t,{}|", -1);
-  for (char **name = written; *name && !instruction->root; name++)
+  for (char **name = written; *name && !store; name++)
     if (**name)
-      g_hash_table_insert(writers, g_strdup(*name), instruction);
+      g_hash_table_insert(r->writers, g_strdup(*name), instruction);
 }
 
-static bool is_plumbing(const Instruction *instruction) {
-  return instruction->root || g_str_has_prefix(instruction->kind, "mov") ||
-         g_str_has_prefix(instruction->kind, "ld.");
-}
-
-static void collect(Instruction *instruction, const char *user, GTree *edges) {
-  if (!is_plumbing(instruction)) {
-    g_tree_insert(edges, g_strconcat(instruction->kind, ">", user, NULL), NULL);
-    user = instruction->kind;
+// `user` is the nearest instruction downstream that does more than move. Work on constants alone
+// is only another way to write a constant, unless it is all there is.
+static void collect(Reader *r, Instruction *instruction, const Instruction *user) {
+  if (instruction->kind) {
+    if (user && user->varies && !instruction->varies)
+      return;
+    g_ptr_array_add(user ? r->pairs : r->kinds,
+                    g_strjoin(">", instruction->kind, user ? user->kind : NULL, NULL));
     if (instruction->visited)
       return;
     instruction->visited = true;
+    user = instruction;
   }
   for (unsigned i = 0; i < instruction->sources->len; i++)
-    collect(instruction->sources->pdata[i], user, edges);
+    collect(r, instruction->sources->pdata[i], user);
 }
 
-static int compare(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
-  return strcmp(a, b);
-}
-
-char *key_ptx_flow(const char *ptx) {
+char *ptx_flow(const char *ptx) {
   // Comments, the heads of functions, labels and the braces of scopes end a statement too.
   g_auto(GStrv) statements = g_regex_split_simple(
-      "\\s*(?://.*|^\\)|[$\\w]+:|;|(?<![\\w,] |\\w \\t)\\{(?!%)|(?<![\\w])\\})\\s*", ptx,
+      "//.*|^\\)|[$\\w]+:(?!:)|;|\\{(?=\\s|\\.reg|[a-z][a-z0-9.]* )|(?<![\\w])\\}", ptx,
       G_REGEX_MULTILINE, 0);
+  g_autoptr(GRegex) form = g_regex_new(
+      "^\\s*(?:@!?(\\S+)\\s+)?([a-z][a-z0-9.:]*)\\s+(\\{[^}]*\\}|[^,\\s]+)\\s*(?:,(.*))?$",
+      G_REGEX_DOTALL, 0, NULL);
   g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GPtrArray) instructions = g_ptr_array_new_with_free_func(instruction_free);
+  g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+  g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
+  Reader reader = {form, writers, instructions, pairs, kinds};
   for (char **statement = statements; *statement; statement++)
-    read_statement(*statement, writers, instructions);
-  g_autoptr(GTree) edges = g_tree_new_full(compare, NULL, g_free, NULL);
-  for (unsigned i = 0; i < instructions->len; i++) {
-    Instruction *instruction = instructions->pdata[i];
-    if (instruction->root)
-      collect(instruction, g_str_has_prefix(instruction->kind, "bra") ? "bra" : "st", edges);
-  }
-  GString *out = g_string_new(NULL);
-  for (GTreeNode *n = g_tree_node_first(edges); n; n = g_tree_node_next(n))
-    g_string_append_printf(out, "%s%s", out->len ? " " : "", (char *)g_tree_node_key(n));
-  return g_string_free(out, FALSE);
+    read_statement(&reader, *statement);
+  for (unsigned i = 0; i < instructions->len; i++)
+    if (((Instruction *)instructions->pdata[i])->root)
+      collect(&reader, instructions->pdata[i], NULL);
+  return words_join_set(pairs->len ? pairs : kinds);
+}
+
+#define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
+
+bool ptx_flow_includes(const char *whole, const char *part) {
+  g_auto(GStrv) all = g_strsplit(whole, " ", -1), some = g_strsplit(part, " ", -1);
+  bool included = strchr(part, '>') &&
+                  (some[1] || !g_regex_match_simple("^" EVERYDAY ">" EVERYDAY "$", part, 0, 0));
+  for (char **pair = some; *pair; pair++)
+    included &= g_strv_contains((const char *const *)all, *pair);
+  return included;
+}
+
+bool ptx_flow_has_rare_source(const char *flow) {
+  return g_regex_match_simple("(^| )(?!" EVERYDAY ">)[^ ]+>", flow, 0, 0);
 }

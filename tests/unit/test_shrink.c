@@ -1,0 +1,162 @@
+// Reduction and patterns, against a made-up compiler that needs no process.
+#include "generators/families/family.h"
+#include "generators/lang/text.h"
+#include "generators/shrink/edit.h"
+#include "generators/shrink/pattern.h"
+
+static const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
+
+static Kernel *storing(const char *expression) {
+  g_autoptr(GString) tree = g_string_new(expression);
+  g_string_replace(tree, "A", "(load i32 0 0 (builtin u32 0))", 0);
+  g_autofree char *text = g_strdup_printf(
+      "warpdiff-kernel 1 test 1 1 1 2 1 1 input i32 1 2 5 fffffff9 output i32 1 2 (program (block "
+      "(assign 0 (neg.i32 (load i32 0 0 (builtin u32 0)))) (store 1 0 (builtin u32 0) %s)))",
+      tree->str);
+  const char *problem = NULL;
+  Kernel *kernel = text_read(text, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  return kernel;
+}
+
+static bool occurs(const char *text, const char *expression) {
+  g_autoptr(Pattern) pattern = pattern_parse(text);
+  g_autoptr(Kernel) kernel = storing(expression);
+  return pattern_occurs((const Pattern **)&pattern, 1, kernel);
+}
+
+static void test_matching(void) {
+  g_assert_true(occurs("(min.32 !(neg.32))", "(min.i32 (neg.i32 A) A)"));
+  g_assert_true(occurs("(min.32 !(neg.32))", "(min.i32 A (var i32 0))"));
+  g_assert_true(occurs("(min.32 !(neg.32))", "(min.i32 A (to_i32.u32 (neg.u32 (to_u32.i32 A))))"));
+  g_assert_true(occurs("(* !(neg.32))", "(max.i32 A (var i32 0))"));
+  g_assert_true(occurs("(min.32 !#)", "(min.i32 A (const i32 3))"));
+  g_assert_false(occurs("(min.32 !(neg.32))", "(max.i32 (neg.i32 A) A)"));
+  g_assert_false(occurs("(min.32 !(neg.32))", "(neg.i32 (min.i32 A A))"));
+  g_assert_false(occurs("(min.32 !(neg.32) (neg.32))", "(min.i32 (neg.i32 A) A)"));
+  g_assert_false(occurs("(* !(neg.32))", "(var i32 0)"));
+}
+
+static void test_pattern_text(void) {
+  const char *good[] = {"(min.32 (min.32 !(neg.32)))", "(ptx_bfe.32 !# #)", "(* !(mul24.32))"};
+  for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
+    g_autoptr(Pattern) pattern = pattern_parse(good[i]);
+    g_autofree char *text = pattern_text(pattern);
+    g_assert_cmpstr(text, ==, good[i]);
+  }
+  const char *bad[] = {"",          "#", "(min.32)", "!(min.32)", "(min.32 !# !#)", "(nim.32 !#)",
+                       "(min.32 !#"};
+  for (size_t i = 0; i < G_N_ELEMENTS(bad); i++)
+    g_assert_null(pattern_parse(bad[i]));
+}
+
+static void test_suggestions(void) {
+  g_autoptr(Kernel) kernel = storing("(add.i32 (min.i32 (mul24.i32 A A) (const i32 1)) A)");
+  kernel_prune(kernel);
+  g_autoptr(GPtrArray) patterns = pattern_suggest(kernel);
+  g_assert_cmpuint(patterns->len, ==, 3);
+  g_autofree char *first = pattern_text(patterns->pdata[0]);
+  g_assert_cmpstr(first, ==, "(add.32 (min.32 !(mul24.32) #))");
+  g_assert_cmpstr(pattern_culprit(patterns->pdata[0]), ==, "mul24.32");
+  g_assert_null(pattern_culprit(patterns->pdata[1]));
+}
+
+static void assert_same_answer(const Specimen *a, const Specimen *b) {
+  g_assert_cmpstr(a->answer->printed, ==, b->answer->printed);
+  for (unsigned ref = 0; ref < a->kernel->storage_count; ref++) {
+    const Storage *s = &a->kernel->storage[ref];
+    for (size_t i = 0; s->kind == STORAGE_OUTPUT && i < (size_t)s->count * s->width; i++) {
+      g_autofree char *x = type_show(s->type, a->answer->outputs[ref][i]);
+      g_autofree char *y = type_show(s->type, b->answer->outputs[ref][i]);
+      if (!strstr(x, "nan") || !strstr(y, "nan"))
+        g_assert_cmpstr(x, ==, y);
+    }
+  }
+}
+
+static void test_breaking_keeps_the_answer(void) {
+  unsigned rewrites = 0;
+  for (unsigned seed = 0; seed < 30; seed++) {
+    g_autoptr(Specimen) specimen = family_generate(seed, &settings);
+    g_autoptr(GPtrArray) patterns = pattern_suggest(specimen->kernel);
+    const Pattern **all = (const Pattern **)patterns->pdata;
+    Kernel *copy = kernel_copy(specimen->kernel);
+    rewrites += pattern_break(all, patterns->len, copy);
+    g_assert_false(pattern_occurs(all, patterns->len, copy));
+    pattern_break_elsewhere(all, patterns->len, copy, 3);
+    g_autoptr(Specimen) broken = specimen_new(copy);
+    g_assert_nonnull(broken);
+    assert_same_answer(specimen, broken);
+  }
+  g_assert_cmpuint(rewrites, >, 300);
+}
+
+typedef struct {
+  const Pattern *bug; // The kernels that have it fail. With none, the dice decide.
+  GRand *dice;
+  unsigned tested;
+} Compiler;
+
+// Judges each candidate anew, from its stored text.
+static int judge(Specimen *const *candidates, unsigned count, Witness *witness, void *data) {
+  Compiler *compiler = data;
+  for (unsigned i = 0; i < count; i++) {
+    const char *problem = NULL;
+    g_autofree char *text = text_write(candidates[i]->kernel);
+    g_autoptr(Kernel) kernel = text_read(text, &problem);
+    g_assert_cmpstr(problem, ==, NULL);
+    g_autoptr(Answer) answer = interp_run(kernel, false);
+    g_assert_cmpuint(answer->hazards, ==, 0);
+    compiler->tested++;
+    *witness = (Witness){0};
+    if (compiler->bug ? pattern_occurs(&compiler->bug, 1, kernel)
+                      : kernel_ops(kernel) > 8 && g_rand_double(compiler->dice) < 0.1)
+      return (int)i;
+  }
+  return SHRINK_NONE;
+}
+
+static void test_reduction_stays_defined(void) {
+  g_autoptr(GRand) dice = g_rand_new_with_seed(1);
+  Compiler compiler = {NULL, dice, 0};
+  for (const char *const *family = family_names(); *family; family++) {
+    FamilySettings one = settings;
+    one.families = (const char *[]){*family, NULL};
+    for (unsigned seed = 0; seed < 4; seed += 2) {
+      g_autoptr(Specimen) start = family_generate(seed, &one);
+      g_autoptr(Specimen) end = shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &compiler, 4});
+      g_autoptr(Specimen) again = specimen_new(kernel_copy(end->kernel));
+      g_assert_nonnull(again);
+      g_assert_cmpuint(edit_cost(end->kernel), <=, edit_cost(start->kernel));
+    }
+  }
+  g_assert_cmpuint(compiler.tested, >, 500);
+}
+
+static void test_reduction_is_minimal(void) {
+  g_autoptr(Pattern) bug = pattern_parse("(xor.32 !(add.32))");
+  FamilySettings arith = {(const char *[]){"arith", NULL}, .narrow = true};
+  unsigned reduced = 0;
+  for (unsigned seed = 0; reduced < 6; seed++) {
+    g_autoptr(Specimen) start = family_generate(seed, &arith);
+    if (!pattern_occurs((const Pattern **)&bug, 1, start->kernel))
+      continue;
+    g_autoptr(Specimen) end =
+        shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &(Compiler){.bug = bug}, 8});
+    g_assert_cmpuint(kernel_ops(end->kernel), ==, 2);
+    g_assert_cmpuint(kernel_threads(end->kernel), ==, 1);
+    g_assert_cmpuint(node_count(end->kernel->program, NODE_FUNCTION), ==, 0);
+    reduced++;
+  }
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/pattern/matching", test_matching);
+  g_test_add_func("/pattern/text", test_pattern_text);
+  g_test_add_func("/pattern/suggestions", test_suggestions);
+  g_test_add_func("/pattern/breaking-keeps-the-answer", test_breaking_keeps_the_answer);
+  g_test_add_func("/shrink/stays-defined", test_reduction_stays_defined);
+  g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
+  return g_test_run();
+}
