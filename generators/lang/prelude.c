@@ -99,8 +99,13 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
   if (op && op->row->portable && (op->row->ptx || p->dialect != DIALECT_NVIDIA) &&
       is_new(p, op->name))
     define_op(op->row->ptx ? p->assembly : p->intrinsics, op, p->dialect);
-  if (node->kind == NODE_PRINT && is_new(p, "printf"))
+  if (node->kind == NODE_PRINT && is_new(p, "printf")) {
     g_string_append(p->intrinsics, "extern \"C\" __device__ int printf(const char *, ...);\n");
+    if (p->dialect != DIALECT_HOST) // Only nvcc lacks it.
+      g_string_append(
+          p->assembly,
+          "#if defined __NVCC__ && !defined __CUDACC_RTC__\n#include <stdio.h>\n#endif\n");
+  }
   if (node->kind == NODE_STORE && node->count > 2) {
     g_autofree char *name = print_storage_type(&kernel->storage[node->ref]);
     if (is_new(p, name))

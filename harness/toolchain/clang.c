@@ -75,7 +75,7 @@ static bool run_clang(Stage *stage, Headers headers, GError **error) {
                             NULL);
   if (!add_headers(stage, headers, arguments, error))
     return false;
-  flags_add(arguments, stage->step->flags);
+  flags_add_for_clang(arguments, stage->step->flags);
   g_strv_builder_add_many(arguments, "kernel.cu", "-o", "kernel.ptx", NULL);
   return stage_run(stage, arguments, "kernel.cu", "kernel.ptx", &stage->result->ptx, error);
 }
@@ -89,6 +89,8 @@ static bool includes_cuda_headers(const char *source) {
 // Older clangs reject newer toolkits' headers, and the stand-in has only the basics, so a user's
 // source gets the other if the likelier one fails. Two rejections give the first one's words.
 bool stage_clang(Stage *stage, GError **error) {
+  if (FLAG(stage->step->flags, FLAGS_CUDA_HEADERS))
+    return run_clang(stage, HEADERS_REAL, error);
   if (!stage->options->headers)
     return run_clang(stage, HEADERS_NONE, error);
   bool have_real = stage->step->tool->include != NULL;

@@ -19,6 +19,10 @@ static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   g_strv_builder_add_many(arguments, stage->to_ptx ? "-ptx" : "-cubin",
                           stage->to_ptx ? NULL : "--keep", NULL);
   flags_add_printf(arguments, "-arch=%s", stage->options->arch);
+  if (!stage->to_ptx &&
+      (FLAG(stage->step->flags, "dlto", "dlink-time-opt") ||
+       !g_strcmp0(FLAG(stage->step->flags, "rdc", "relocatable-device-code"), "true")))
+    g_strv_builder_add(arguments, "-dlink"); // Such code must be linked before it loads.
   if (quick)
     g_strv_builder_add(arguments, "-std=c++14");
   flags_add(arguments, stage->step->flags);

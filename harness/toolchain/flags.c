@@ -143,3 +143,9 @@ Build *build_without_contraction(const Build *build) {
   return build_new(build->front.tool, (const char *const *)changed, build->assembler.tool,
                    (const char *const *)build->assembler.flags);
 }
+
+void flags_add_for_clang(GStrvBuilder *words, char *const *flags) {
+  for (; *flags; flags++)
+    if (!g_str_equal(*flags, "--" FLAGS_CUDA_HEADERS))
+      g_strv_builder_add(words, *flags);
+}

@@ -14,6 +14,11 @@ const char *flags_suffix(char *const *flags, const char *prefix);
 // Adds ptxas's flags as NVRTC and nvcc take them for their own.
 void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags);
 
+// Our own flag for clang: compile with the toolkit's headers, whatever the source.
+#define FLAGS_CUDA_HEADERS "cuda-headers"
+// Adds the flags that are clang's own.
+void flags_add_for_clang(GStrvBuilder *words, char *const *flags);
+
 static inline void flags_add(GStrvBuilder *words, char *const *flags) {
   g_strv_builder_addv(words, (const char **)flags);
 }

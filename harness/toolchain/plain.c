@@ -16,7 +16,7 @@ static void add_nvcc(GStrvBuilder *words, const Build *build, const char *arch, 
 static void add_clang(GStrvBuilder *words, const Build *build, const char *arch) {
   g_strv_builder_add_many(words, "clang++", "-x", "cuda", "-std=c++17", NULL);
   flags_add_printf(words, "--cuda-gpu-arch=%s", arch);
-  flags_add(words, build->front.flags);
+  flags_add_for_clang(words, build->front.flags);
   // clang would hand its own level to ptxas.
   if (!flags_suffix(build->assembler.flags, "-O"))
     g_strv_builder_add_many(words, "-Xcuda-ptxas", "-O3", NULL);

@@ -142,6 +142,10 @@ static bool try_unit(const Unit *u, const Build *build, const Compiled *front, O
     return false;
   // A time-out that no part repeats only shows that the whole was too much for the limit.
   bool explained = u->count > 1 && failure->symptom == SYMPTOM_COMPILER_HANG;
+  // A compiler may refuse an instruction that is newer than its PTX or its target.
+  explained |=
+      failure->symptom == SYMPTOM_REJECTED &&
+      g_regex_match_simple("requires (PTX ISA \\.version|\\.target)", failure->detail, 0, 0);
   for (unsigned i = 0; i < u->count; i++)
     explained |= symptom_in_compiler(outcomes[u->members[i]]->symptom);
   if (!explained) {

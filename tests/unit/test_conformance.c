@@ -21,6 +21,7 @@ static const Row rows[] = {
     {"gpu/nvrtc-debug", "nvrtc -G", DEVICE_GPU},
     {"gpu/nvcc", "nvcc | ptxas -O0", DEVICE_GPU},
     {"gpu/clang", "clang -O0 | ptxas -O0", DEVICE_GPU},
+    {"gpu/clang-headers", "clang -O0 --cuda-headers | ptxas -O0", DEVICE_GPU},
     {"gpu/driver", "nvrtc | driver -O0", DEVICE_GPU},
 };
 
