@@ -145,3 +145,17 @@ void toolchain_free(Toolchain *tool) {
 int version_order(const void *a, const void *b) {
   return toolchain_compare_versions(*(char *const *)a, *(char *const *)b);
 }
+
+bool toolchain_spec_kind(const char *spec, ToolchainKind *kind, GError **error) {
+  ToolchainSpec parsed;
+  if (!spec_parse(spec, &parsed, error))
+    return false;
+  *kind = parsed.kind;
+  return true;
+}
+
+bool toolchain_spec_admits(const char *spec, const char *name) {
+  ToolchainSpec wanted, given;
+  return spec_parse(spec, &wanted, NULL) && spec_parse(name, &given, NULL) &&
+         wanted.kind == given.kind && spec_admits(&wanted, given.low);
+}

@@ -54,3 +54,7 @@ const char *toolchain_kind_name(ToolchainKind kind);
 const char *toolchain_kind_advice(ToolchainKind kind);
 // Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10.
 int toolchain_compare_versions(const char *a, const char *b);
+// The kind that a spec is about. A spec that is malformed fails with WD_ERROR_INPUT.
+bool toolchain_spec_kind(const char *spec, ToolchainKind *kind, GError **error);
+// Whether a spec covers the toolchain of this name, installed or not. A bare KIND covers them all.
+bool toolchain_spec_admits(const char *spec, const char *name);

@@ -1,0 +1,20 @@
+// The container of a pack: named members under one checksum. For bisect/ alone.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define ARCHIVE_MAGIC "warpdiff-pack "
+
+// The members are a table of GBytes by name. Names are of letters, digits, `.` and `-`.
+GHashTable *archive_new(void);
+// Copies. A size of -1 means a string.
+void archive_put(GHashTable *members, const char *name, const void *data, gssize size);
+// `path` is for messages.
+GBytes *archive_join(GHashTable *members, const char *path, GError **error);
+GHashTable *archive_split(GBytes *file, const char *path, GError **error);
+// Fails with WD_ERROR_INPUT.
+bool archive_damaged(const char *path, const char *how, GError **error);
+
+// The names of the ImageKinds in a pack, and then NULL.
+extern const char *const archive_image_kinds[];

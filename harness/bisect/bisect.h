@@ -1,0 +1,54 @@
+// Finds the versions of a toolchain, or the pass of clang, in which a target fails
+// (docs/bisect.md).
+//
+// Bugs come and go, so every version is tried. One is bad only if it fails in the hunted way, and
+// good only if it was seen not to. All others are skipped.
+#pragma once
+
+#include "harness/bisect/target.h"
+
+#define BISECT_BEFORE_PASSES "front end or mandatory code generation"
+
+typedef struct {
+  const Config *config; // For the architecture and the time limits.
+  const char *over;     // A kind of toolchain, AXIS_PASSES, or NULL for the blamed stage.
+  // Specs, or NULL. Those of the axis's kind are the versions to try. A lone version of another
+  // kind is the stage that is held fixed.
+  const char *const *toolchains;
+  bool install;
+  guint runs;                    // Of each build, or 0 for what suits the target.
+  void (*say)(const char *line); // For progress, or NULL.
+} BisectOptions;
+
+typedef enum { BISECT_GOOD, BISECT_BAD, BISECT_SKIP } BisectResult;
+
+const char *bisect_result_name(BisectResult result);
+
+typedef struct {
+  char *toolchain, *build;
+  int limit; // Over passes. Else -1.
+  BisectResult result;
+  char *note; // What went wrong, or why it is skipped. May be empty.
+  guint runs, failures;
+} BisectStep;
+
+typedef struct {
+  char *axis, *arch;
+  char *reference;  // What results were compared with, or NULL if none were.
+  Symptom symptom;  // The failure that was hunted, or SYMPTOM_NONE.
+  GPtrArray *steps; // Of BisectStep, oldest first.
+  guint counts[3];  // By BisectResult.
+  char *first_bad;  // A toolchain, or NULL.
+  char *fixed_in;   // The first good toolchain after the last bad one, or NULL.
+  char *pass;       // Over passes: the one at fault or BISECT_BEFORE_PASSES. NULL if none is bad.
+  bool flaky;
+} Bisection;
+
+// `device` may be NULL, and is not used unless it suits the target.
+Bisection *bisect_run(Target *target, const BisectOptions *options, Device *device, GError **error);
+void bisection_free(Bisection *bisection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bisection, bisection_free)
+
+// Adds it to the bug's bisections, and over the blamed stage to its history, unless all was
+// skipped.
+bool bisection_save(Store *store, const Bug *bug, const Bisection *bisection, GError **error);

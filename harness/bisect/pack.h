@@ -1,0 +1,20 @@
+// A pack is one file with a target and its compiled builds, to be run where there is only a driver.
+// docs/bisect.md has the format, which every later release must still read.
+#pragma once
+
+#include "harness/bisect/bisect.h"
+
+#define PACK_FORMAT 1
+enum { PACK_MAX_BYTES = 1 << 30, PACK_MAX_BUILDS = 10000 };
+
+// Whether the file starts as a pack does, or is named *.pack.
+bool pack_is(const char *path);
+// WD_ERROR_INPUT if it is damaged, too large or of a newer format.
+Target *pack_read(const char *path, GError **error);
+// The same from memory. `path` names it.
+Target *pack_read_bytes(GBytes *file, const char *path, GError **error);
+
+// Compiles a case or a generated kernel for each of `archs`, which may be NULL, and writes the file
+// whole or not at all. options->over may be AXIS_PASSES. Returns the pack as pack_read would.
+Target *pack_write(Target *target, const BisectOptions *options, const char *const *archs,
+                   const char *path, GError **error);

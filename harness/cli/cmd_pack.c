@@ -1,0 +1,81 @@
+// warpdiff pack: compiles here, to run on another machine.
+#include "harness/base/error.h"
+#include "harness/bisect/pack.h"
+#include "harness/cli/targets.h"
+
+static void print_pack(const Target *pack, bool json) {
+  g_auto(GVariantBuilder) builds = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+  for (guint i = 0; i < pack->packed->len; i++) {
+    const Attempt *a = pack->packed->pdata[i];
+    g_variant_builder_add_parsed(
+        &builds, "{'axis': <%s>, 'toolchain': <%s>, 'arch': <%s>, 'build': <%s>, 'note': <%ms>}",
+        a->axis, a->toolchain, a->arch, a->name, a->detail);
+    if (!json && a->detail && !g_str_equal(a->axis, AXIS_PASSES))
+      g_print("`%s` for %s is recorded as %s: %s\n", a->name, a->arch, symptom_name(a->symptom),
+              a->detail);
+  }
+  if (json)
+    cli_print_json(g_variant_new_parsed("{'pack': <%^ay>, 'builds': %v}", pack->name,
+                                        g_variant_builder_end(&builds)));
+  else
+    g_print("%s holds %u builds. Run it with `warpdiff bisect` or `warpdiff check`.\n", pack->name,
+            pack->packed->len);
+}
+
+// Each once, in lower case. *archs stays NULL if `list` is.
+static bool read_archs(const char *list, GStrv *archs, GError **error) {
+  g_autofree char *lower = list ? g_ascii_strdown(list, -1) : NULL;
+  *archs = settings_split(lower);
+  for (char **arch = *archs; arch && *arch; arch++) {
+    if (!config_check_arch(*arch, error)) {
+      g_prefix_error(error, "--arch: ");
+      return false;
+    }
+    if (g_strv_contains((const char *const *)arch + 1, *arch))
+      return wd_fail(error, WD_ERROR_INPUT, "--arch: %s is given twice", *arch);
+  }
+  return true;
+}
+
+int cmd_pack(int argc, char **argv) {
+  static const char *const extras[] = {AXIS_PASSES, NULL};
+  g_auto(SettingFlags) flags = {0};
+  g_autofree char *output = NULL, *over = NULL, *arch_list = NULL;
+  const GOptionEntry options[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The pack to write", "FILE"},
+      {"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain,
+       "The compilers to pack (every one installed)", "T,…"},
+      {"arch", 0, 0, G_OPTION_ARG_STRING, &arch_list, "The GPUs to compile for (a bug's, or sm_90)",
+       "sm_NN,…"},
+      {"over", 0, 0, G_OPTION_ARG_STRING, &over, "Also pack each clang's passes", "passes"},
+      {0}};
+  const CliCommand command = {
+      "TARGET -o FILE",
+      "Compiles a bug, a divergence or a case file into one file that needs only a driver.",
+      "Examples:\n  warpdiff pack B7 -o b7.pack\n"
+      "  warpdiff pack kernel.yaml -o kernel.pack --toolchain nvrtc@all --arch sm_80,sm_90",
+      options,
+      1,
+      1};
+  g_autoptr(GError) error = NULL;
+  g_auto(CliArgs) args = {0};
+  g_auto(GStrv) archs = NULL;
+  g_autoptr(Config) config = NULL;
+  g_autoptr(Store) store = NULL;
+  g_autoptr(Target) target = NULL;
+  unsigned extra = 1;
+  if (!cli_parse(&command, argc, argv, &args, &error) ||
+      !(output || wd_fail(&error, WD_ERROR_INPUT, "name the pack to write with -o FILE")) ||
+      !settings_choose("--over", over, extras, &extra, &error) ||
+      !read_archs(arch_list, &archs, &error) || !(config = settings_load(&args, &flags, &error)) ||
+      !(target = targets_load(&args, &store, &error)))
+    return cli_fail(error);
+  g_auto(GStrv) specs = settings_split(flags.toolchain);
+  const BisectOptions wanted = {config, extras[extra], (const char *const *)specs,
+                                .say = targets_say};
+  g_autoptr(Target) pack = pack_write(target, &wanted, (const char *const *)archs, output, &error);
+  if (!pack)
+    return cli_fail(error);
+  print_pack(pack, args.json);
+  return EXIT_CLEAN;
+}
