@@ -47,6 +47,7 @@ bool hunt_start(Hunt *hunt, Target *target, const BisectOptions *options, Device
                  .named = g_ptr_array_new(),
                  .attempts = g_ptr_array_new_with_free_func((GDestroyNotify)attempt_free),
                  .symptom = target->symptom,
+                 .flaky = target->flaky,
                  .detail = g_strdup(target->detail)};
   Rig *rig = &hunt->rig;
   const char *gpu = rig->device ? rig->arch : NULL;

@@ -66,7 +66,8 @@ static Target *read_kernel(const Reader *r, GError **error) {
                      .symptom = symptom ? symptom_find(symptom) : SYMPTOM_NONE,
                      .detail = get(r, "pack", "detail"),
                      .bad_build = get(r, "pack", "build"),
-                     .stage = get(r, "pack", "stage")};
+                     .stage = get(r, "pack", "stage"),
+                     .flaky = g_key_file_get_boolean(r->index, "pack", "flaky", NULL)};
   GBytes *packed = g_hash_table_lookup(r->members, "expected");
   if (!specimen || !packed || !symptom_fails(target->symptom) || !target->detail ||
       !target->bad_build) {

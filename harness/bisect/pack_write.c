@@ -92,6 +92,7 @@ static void put_kernel(Writing *w) {
   set(w, "pack", "detail", target->detail);
   set(w, "pack", "build", target->bad_build);
   set(w, "pack", "stage", target->stage);
+  set(w, "pack", "flaky", target->flaky ? "true" : NULL);
 }
 
 static void put_attempt(Writing *w, const Attempt *attempt) {

@@ -61,6 +61,8 @@ static bool load_bug(Target *target, Store *store, gint64 id, GError **error) {
   const Bug *bug = target->bug = store_load(store, &bugs_table, id, error);
   if (!bug)
     return false;
+  g_autoptr(Divergence) example = store_example(store, bug, NULL);
+  target->flaky = example && example->repeats < example->tries;
   set_failure(target, bug->kind, bug->detail, bug->bad_build, bug->stage);
   target->arch = g_strdup(bug->arch);
   return (target->exhibit = exhibit_load(store, bug->kernel, error));
@@ -73,6 +75,7 @@ static bool load_divergence(Target *target, Store *store, gint64 id, GError **er
     return false;
   set_failure(target, v->symptom, v->detail, v->build, v->stage);
   target->arch = g_strdup(c->arch);
+  target->flaky = v->repeats < v->tries;
   return (target->exhibit = exhibit_load(store, v->kernel, error));
 }
 

@@ -40,6 +40,7 @@ typedef struct {
   Symptom symptom;
   char *detail, *bad_build;
   char *stage, *arch; // The blamed stage and the architecture that it failed on, or NULL.
+  bool flaky;         // It is known to fail in only some runs.
   Bug *bug;           // Unless it is a divergence or from a pack.
   GPtrArray *packed;  // Of Attempt, if it is from a pack.
   Scratch *scratch;   // Holds a packed case's files.

@@ -120,7 +120,7 @@ static int bisect(const CliArgs *args, const Flags *flags) {
   if (!device)
     return cli_fail(error);
   if (device_info(device)->fallback)
-    g_printerr("No GPU (%s), so only a compiler's crash can be bisected.\n",
+    g_printerr("No GPU: %s.\nOnly a compiler's crash can be bisected here.\n",
                device_info(device)->fallback);
   g_auto(GStrv) specs = settings_split(flags->settings.toolchain);
   const BisectOptions options = {config,         axes[axis],  (const char *const *)specs,

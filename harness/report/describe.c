@@ -139,6 +139,17 @@ static void put_replay(GString *out, const void *row) {
   g_string_append_printf(out, "%.10s  %-14s %-6s %s\n", r->at, r->toolchain, r->arch, r->result);
 }
 
+static void put_bisection(GString *out, const void *row) {
+  const BisectionRow *b = row;
+  g_string_append_printf(out, "%.10s  over %s on %s: first bad: %s", b->at, b->axis, b->arch,
+                         b->first_bad ? b->first_bad : "none");
+  if (b->fixed_in)
+    g_string_append_printf(out, "; fixed in %s", b->fixed_in);
+  g_autoptr(GString) strip = g_string_new(b->strip);
+  g_string_replace(strip, "\n", "\n  ", 0);
+  g_string_append_printf(out, "\n  %s\n", strip->str);
+}
+
 static void put_member(GString *out, const void *row) {
   const Divergence *v = row;
   g_string_append_printf(out, "D%-6" PRId64 " %s%s\n", v->id, v->build,
@@ -152,6 +163,7 @@ static bool add_lists(Description *d, Store *store, gint64 bug, GError **error) 
     const char *key, *heading;
     void (*put)(GString *out, const void *row);
   } lists[] = {
+      {&bisections_table, -1, "bisections", "Bisections", put_bisection},
       {&replays_table, -1, "history", "History", put_replay},
       {&bug_patterns_table, -1, "patterns", "Patterns that campaigns avoid", put_pattern},
       {&divergences_table, SHOWN_MEMBERS, "first_hits", "First hits", put_member},

@@ -29,6 +29,8 @@ KERNEL(via_shared, out[i] = in[i] + 1)
 KERNEL(overflow, out[i] = (unsigned)(n + i))
 KERNEL(off_stack, volatile unsigned local[4] = {0}; volatile unsigned *p = local; out[i] = p[n])
 KERNEL(flood, for (;;) printf("%4000d\n", i))
+KERNEL(often_wrong, static int runs; runs += !i; out[i] = in[i] + (runs % 3 != 0))
+KERNEL(seldom_wrong, static int runs; runs += !i; out[i] = in[i] + (runs % 20 != 0))
 KERNEL(killed, raise(SIGKILL))
 
 // Hangs only the first time, as if another process had held the GPU.

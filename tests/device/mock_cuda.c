@@ -3,7 +3,7 @@
 //
 // MOCK_CUDA_FAIL="cuMemCreate 2" makes that function give that result. MOCK_CUDA_EXCLUSIVE names a
 // file that only one context at a time can lock. An image may hold the words "crash-jit" or
-// "hang-jit".
+// "hang-jit", or "run-as NAME" to have that kernel run in the place of any other.
 #include "harness/device/cuda_api.h"
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -29,6 +29,7 @@ extern unsigned table[4];
 static int sticky, jit_level;
 static unsigned shared_limit = 48 << 10;
 static sigjmp_buf escape;
+static char run_as[64];
 
 static int result_of(const char *function) {
   const char *plan = getenv("MOCK_CUDA_FAIL");
@@ -69,6 +70,9 @@ int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *op
     abort();
   if (strstr(image, "hang-jit"))
     pause();
+  const char *other = strstr(image, "run-as ");
+  if (!other || sscanf(other, "run-as %63s", run_as) != 1)
+    *run_as = '\0';
   int valid = strstr(image, ".version") != NULL;
   jit_level = 4;
   for (unsigned i = 0; i < count; i++) {
@@ -82,7 +86,7 @@ int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *op
 int cuModuleUnload(void *module) { return DONE; }
 int cuModuleGetFunction(void **function, void *module, const char *name) {
   char launcher[256];
-  snprintf(launcher, sizeof launcher, "%s_launch", name);
+  snprintf(launcher, sizeof launcher, "%s_launch", *run_as ? run_as : name);
   *function = dlsym(module, launcher);
   return *function ? DONE : CU_NOT_FOUND;
 }

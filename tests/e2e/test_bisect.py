@@ -1,0 +1,132 @@
+"""`bisect` with no GPU: on the mock driver, on real compilers' crashes, and on planted bugs."""
+
+import sys
+
+from mock_gpu import CASE, MockGpuTest, strip
+from planted import PlantedTest
+from support import ROOT, WarpdiffTest, find_tool, needs
+
+NO_GPU = ("--device", "cpu")
+CLANGS = "clang@14,clang@16,clang@19,clang@22"
+
+
+class StripTest(MockGpuTest):
+    def test_a_bug_that_comes_and_goes(self):
+        deeds = ["right", "wrong", "right", "reject", "wrong", "fault", "right", "right"]
+        self.assemblers({f"12.{minor}": deed for minor, deed in enumerate(deeds)})
+        result = self.bisect("add.yaml")
+        self.assertEqual(
+            strip(result),
+            "12.0 good, 12.1 bad, 12.2 good, 12.3 skip, 12.4 bad, 12.5 skip, 12.6 good, 12.7 good",
+        )
+        self.assertEqual((result["first_bad"], result["fixed_in"]), ("ptxas@12.1", "ptxas@12.6"))
+        self.assertEqual((result["over"], result["arch"]), ("ptxas", "sm_86"))
+
+        text = self.warpdiff("bisect", "add.yaml", "--toolchain", "ptxas@12.1..12.5", status=1)
+        self.assertIn("Reference: the case's `expect`", text.stdout)
+        self.assertRegex(text.stdout, r"12.1 +bad +out differs .*out\[0\] is 0 instead of 2")
+        self.assertRegex(text.stdout, "12.5 +skip +another failure")
+        self.assertIn("Fixed in:  no version tried", text.stdout)
+        self.assertIsNone(self.bisect("add.yaml", "--toolchain", "ptxas@12.6", status=0)["failure"])
+
+    def test_a_flaky_bug_gets_more_runs(self):
+        self.assemblers({"12.0": "seldom wrong", "12.4": "often wrong", "12.8": "right"})
+        result = self.bisect("add.yaml")
+        self.assertEqual(strip(result), "12.0 bad, 12.4 bad, 12.8 good")
+        self.assertTrue(result["flaky"])
+
+    def test_the_reference_without_expect(self):
+        self.write("add.yaml", CASE.replace(", expect: [2, 3, 4, 5]", ""))
+        self.assemblers({"12.0": "wrong", "12.4": "right"})
+        result = self.bisect("add.yaml")
+        self.assertEqual(strip(result), "12.0 bad, 12.4 good")
+        self.assertRegex(result["reference"], "ptxas@12.0 -O0.* and .*driver.* agree")
+
+    def test_without_a_gpu_only_crashes_are_judged(self):
+        self.assemblers({"12.0": "right", "12.4": "wrong"})
+        self.assertEqual(strip(self.bisect("add.yaml", *NO_GPU, status=125)), "12.0 skip, 12.4 skip")
+        self.assemblers({"12.0": "crash", "12.2": "other crash", "12.4": "right"})
+        self.assertEqual(strip(self.bisect("add.yaml", *NO_GPU)), "12.0 bad, 12.2 skip, 12.4 good")
+
+    def test_install_fetches_only_what_it_needs(self):
+        self.assemblers({"12.5": "crash"})
+        fake = ROOT / "tests/toolchain/fake_client.py"
+        self.write("bin/pip", f"#!/bin/sh\nexec '{sys.executable}' '{fake}' pip \"$@\"\n").chmod(0o755)
+        result = self.bisect("add.yaml", "--install", *NO_GPU)
+        self.assertEqual(strip(result), "12.0 good, 12.3 skip, 12.4 good, 12.5 bad, 13.0 good")
+        self.assertNotIn("==12.2", (self.folder / "calls").read_text())
+
+    def test_bad_input(self):
+        self.assemblers({"12.0": "right"})
+        self.write("short.yaml", CASE[: CASE.index("  - {name: n")])
+        for args, status, words in [
+            ([], 2, "give either a TARGET"),
+            (["add.yaml", "--run", "true"], 2, "give either a TARGET"),
+            (["add.yaml", "--over", "ptaxs"], 2, 'did you mean "ptxas"'),
+            (["add.yaml", "--over", "passes"], 2, "only over ptxas"),
+            (["add.yaml", "--toolchain", "ptxas@12.4"], 125, "toolchains install ptxas@12.4"),
+            (["add.yaml", "--install"], 125, "pip"),
+            (["short.yaml"], 2, "short.yaml:5: args: 2 given, but the kernel takes 3"),
+            (["B1"], 2, "no database here"),
+        ]:
+            with self.subTest(args):
+                self.assertIn(words, self.warpdiff("bisect", *args, status=status).stderr)
+
+
+@needs("ptxas", "clang-14", "clang-16", "clang-19", "clang-22")
+class RealCrashTest(WarpdiffTest):
+    CASE = ROOT / "corpus/two-byte-vector.yaml"
+
+    def test_clang_19_alone_crashes(self):
+        [result] = self.warpdiff_json("bisect", self.CASE, "--toolchain", CLANGS, *NO_GPU, status=1)
+        self.assertEqual(strip(result), "14 good, 16 good, 19 bad, 22 good")
+        self.assertEqual((result["first_bad"], result["fixed_in"]), ("clang@19", "clang@22"))
+
+    def test_the_stage_is_found(self):
+        [result] = self.warpdiff_json("bisect", self.CASE, *NO_GPU, status=1)
+        self.assertEqual((result["over"], result["failure"]), ("clang", "compiler-crash"))
+
+    def test_it_crashes_with_no_optional_pass(self):
+        args = ["--over", "passes", "--toolchain", "clang@19", *NO_GPU]
+        [result] = self.warpdiff_json("bisect", self.CASE, *args, status=1)
+        self.assertEqual(result["pass"], "front end or mandatory code generation")
+
+
+@needs("clang-14", "clang-16", "clang-19")
+class StoredBugTest(PlantedTest):
+    def find_bug(self, triage):
+        """Plants a bug in clang 16 that strikes only if the pass ADCEPass runs, and finds it."""
+        self.wrap("clang-16")
+        self.plant("lost-store=")
+        wrapper, real = self.folder.parent / "planted/bin/clang-16", find_tool("clang-16")
+        guard = f"""case "$*" in *opt-bisect-limit*)
+            '{real}' "$@" 2>&1 | grep -c 'BISECT: running .* ADCEPass' >count || exec '{real}' "$@"
+        esac"""
+        wrapper.write_text(wrapper.read_text().replace("\n", f"\n{guard}\n", 1))
+        settings = "device: cpu\nbuilds: [host-clang@16 -O2]\ngenerator: {min_ops: 1}\n"
+        self.write("cpu.yaml", settings + f"triage: {triage}\n")
+        args = ["--config", "cpu.yaml", "--seed", 2, "--count", 1, "--family", "arith"]
+        self.warpdiff("fuzz", *args, status=1)
+
+    def test_versions_are_stored_and_shown(self):
+        self.find_bug("{reduce_time: 1s}")
+        versions = "host-clang@14,host-clang@16,host-clang@19"
+        [result] = self.warpdiff_json("bisect", "B1", "--toolchain", versions, status=1)
+        self.assertEqual(strip(result), "14 good, 16 bad, 19 good")
+        self.assertEqual(result["reference"], "the interpreter's answer")
+        shown = self.warpdiff("show", "B1").stdout
+        self.assertIn("first bad: host-clang@16; fixed in host-clang@19", shown)
+        self.assertRegex(shown, r"host-clang@14 +\S+ +absent\n(.*\n)?.*host-clang@19 +\S+ +fixed")
+
+        self.warpdiff("pack", "B1", "-o", "bug.pack", "--toolchain", versions)
+        [packed] = self.warpdiff_json("bisect", "bug.pack", status=1, env={"PATH": ""})
+        self.assertEqual(packed["versions"], result["versions"])
+
+    def test_the_pass_is_named(self):
+        self.find_bug("{enabled: false}")
+        args = ["D1", "--over", "passes", "--toolchain", "host-clang@16"]
+        [result] = self.warpdiff_json("bisect", *args, status=1)
+        self.assertRegex(result["pass"], "^ADCEPass on ")
+        results = {step["limit"]: step["result"] for step in result["versions"]}
+        first = min(limit for limit in results if results[limit] == "bad")
+        self.assertEqual((results[0], results[first - 1]), ("good", "good"))
