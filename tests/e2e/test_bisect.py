@@ -2,7 +2,7 @@
 
 import sys
 
-from mock_gpu import CASE, MockGpuTest, strip
+from mock_gpu import CASE, DEEDS, PTXAS, MockGpuTest, strip
 from planted import PlantedTest
 from support import ROOT, WarpdiffTest, find_tool, needs
 
@@ -92,20 +92,45 @@ class RealCrashTest(WarpdiffTest):
         self.assertEqual(result["pass"], "front end or mandatory code generation")
 
 
+@needs("nvcc", "ptxas")
+class WholeProgramTest(WarpdiffTest):
+    """A ptxas of a made-up release crashes, and the others are the machine's own."""
+
+    def setUp(self):
+        super().setUp()
+        crashing = PTXAS.format(version="12.1", deed=DEEDS["crash"])
+        self.write("../old/bin/ptxas", crashing).chmod(0o755)
+        self.env["PATH"] += f":{self.folder.parent}/old/bin"
+        self.write("main.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
+
+    def expect_crash(self, *args):
+        [result] = self.warpdiff_json("bisect", *args, "--over", "ptxas", *NO_GPU, status=1)
+        bad = [step["toolchain"] for step in result["versions"] if step["result"] != "good"]
+        self.assertEqual(bad, ["ptxas@12.1"])
+        self.assertGreater(len(result["versions"]), 1)
+
+    def test_a_program(self):
+        self.expect_crash("main.cu")
+
+    def test_a_project(self):
+        self.expect_crash("--build", "nvcc -arch=sm_90 -cubin main.cu", "--run", "true")
+
+
 @needs("clang-14", "clang-16", "clang-19")
 class StoredBugTest(PlantedTest):
     def find_bug(self, triage):
         """Plants a bug in clang 16 that strikes only if the pass ADCEPass runs, and finds it."""
         self.wrap("clang-16")
-        self.plant("lost-store=")
+        seed, constant = min(self.landmarks(range(2, 12, 2), "arith").items())
+        self.plant(f"lost-store={constant}")
         wrapper, real = self.folder.parent / "planted/bin/clang-16", find_tool("clang-16")
         guard = f"""case "$*" in *opt-bisect-limit*)
             '{real}' "$@" 2>&1 | grep -c 'BISECT: running .* ADCEPass' >count || exec '{real}' "$@"
         esac"""
         wrapper.write_text(wrapper.read_text().replace("\n", f"\n{guard}\n", 1))
-        settings = "device: cpu\nbuilds: [host-clang@16 -O2]\ngenerator: {min_ops: 1}\n"
+        settings = "device: cpu\nbuilds: [host-clang@16 -O2]\n"
         self.write("cpu.yaml", settings + f"triage: {triage}\n")
-        args = ["--config", "cpu.yaml", "--seed", 2, "--count", 1, "--family", "arith"]
+        args = ["--config", "cpu.yaml", "--seed", seed, "--count", 1, "--family", "arith"]
         self.warpdiff("fuzz", *args, status=1)
 
     def test_versions_are_stored_and_shown(self):
