@@ -62,4 +62,4 @@ class KnownAnswerTest(WarpdiffTest):
         clang = f"clang@{numbers(self.need('clang', 14, 16))[0]}"
         args = [ROOT / "corpus/rotate-by-large-count.yaml", "--over", "passes"]
         [result] = self.warpdiff_json("bisect", *args, "--toolchain", clang, status=1)
-        self.assertRegex(result["pass"], "^(InstCombinePass on|front end or mandatory)")
+        self.assertEqual(result["pass"], "front end or mandatory code generation")
