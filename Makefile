@@ -54,6 +54,7 @@ $(BUILD)/%.o: %.c
 # The assembler embeds these, so the compiler does not list them.
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh)
+$(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@

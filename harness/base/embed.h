@@ -1,0 +1,7 @@
+// Text files that are built into the program.
+#pragma once
+
+// Defines `name` as the text of a file. The Makefile must list the file as a prerequisite.
+#define EMBED(name, path)                                                                          \
+  __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");          \
+  extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */

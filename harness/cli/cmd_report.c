@@ -1,0 +1,88 @@
+// warpdiff report: writes a bug report, with a repro that has been tried.
+#include "harness/base/error.h"
+#include "harness/cli/settings.h"
+#include "harness/report/writeup.h"
+
+// A GPU of another architecture is of no use, and the CPU then stands for having none.
+static Device *open_device(const Incident *incident, GError **error) {
+  bool gpu = !build_is_host(incident->builds[SIDE_BAD]) && incident_launches(incident);
+  g_autoptr(Device) device = device_open(gpu ? DEVICE_AUTO : DEVICE_CPU, 0, error);
+  const DeviceInfo *info = device ? device_info(device) : NULL;
+  return info && info->gpu && !g_str_has_prefix(incident->arch, info->arch)
+             ? device_open(DEVICE_CPU, 0, error)
+             : g_steal_pointer(&device);
+}
+
+static void print_result(const CliArgs *args, const char *folder, const Incident *incident,
+                         const Repro *repro) {
+  g_auto(GStrv) files = bundle_names(repro->files);
+  g_autofree char *bad = repro_commands(repro, SIDE_BAD, args->json ? "" : "  ");
+  g_autofree char *good = repro_commands(repro, SIDE_GOOD, args->json ? "" : "  ");
+  if (args->json) {
+    cli_print_json(g_variant_new_parsed(
+        "{'id': <%s>, 'title': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, 'form': <%s>,"
+        " 'check': <%s>, 'note': <%^ay>, 'bad_commands': <%^ay>, 'good_commands': <%^ay>}",
+        incident->id, incident->title, folder, files, repro_form_name(repro->form),
+        repro_check_name(repro->check), repro->verdict, bad, good));
+    return;
+  }
+  g_autofree char *list = g_strjoinv(", ", files), *shown = g_filename_display_name(folder);
+  g_print("%s  %s\nWrote %s in %s\n\nFails with:\n%s%s%s\n%s%s\n", incident->id, incident->title,
+          list, shown, bad, *good ? "Passes with:\n" : "", good,
+          repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
+  g_autofree char *db = settings_db_option(args);
+  if (!incident->reduced && incident->exhibit->unit->len == 1)
+    g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
+            incident->id, db);
+}
+
+static int report_stored(const CliArgs *args, const Config *config, char letter, gint64 id,
+                         const char *folder) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Store) store = store_open(args->db, false, &error);
+  g_autoptr(Toolchains) set = store ? toolchains_discover() : NULL;
+  g_autoptr(Incident) incident = store ? incident_load(store, set, letter, id, &error) : NULL;
+  g_autoptr(Device) device = NULL;
+  if (!incident || !bundle_check_folder(folder, incident->id, &error) ||
+      !(device = open_device(incident, &error)))
+    return cli_fail(error);
+  const Lab lab = {set, device, incident->arch, config->timeouts.compile, config->timeouts.kernel};
+  bool examined = incident_examine(incident, &lab, &error);
+  compile_stop_workers();
+  device_rest(device); // A GPU in exclusive mode has room for one process.
+  g_autoptr(Repro) repro = examined ? repro_make(incident, &lab, &error) : NULL;
+  if (!repro || !writeup_add(store, incident, &lab, repro, &error))
+    return cli_fail(error);
+  bundle_seal(repro->files, incident->id);
+  if (!bundle_write(repro->files, folder, incident->id, &error))
+    return cli_fail(error);
+  print_result(args, folder, incident, repro);
+  return repro->check == CHECK_CONFIRMED ? EXIT_CLEAN : EXIT_UNTESTED;
+}
+
+int cmd_report(int argc, char **argv) {
+  g_autofree char *folder = NULL;
+  const GOptionEntry options[] = {
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "The folder to write", "DIR"}, {0}};
+  const CliCommand command = {
+      "TARGET -o DIR",
+      "Writes a bug report with a stand-alone repro, after building and running the repro.",
+      "Examples:\n  warpdiff report B7 -o reports/b7\n  warpdiff report D1234 -o d1234 --json",
+      options,
+      1,
+      1};
+  g_autoptr(GError) error = NULL;
+  g_auto(CliArgs) args = {0};
+  g_autoptr(Config) config = NULL;
+  if (!cli_parse(&command, argc, argv, &args, &error) ||
+      !(config = config_load(args.config, &error)))
+    return cli_fail(error);
+  gint64 id;
+  char letter = settings_parse_id(args.operands[0], &id);
+  if (!folder)
+    wd_fail(&error, WD_ERROR_INPUT, "report needs a folder to write: add -o DIR");
+  else if (!letter)
+    wd_fail(&error, WD_ERROR_INPUT, "\"%s\" is not an id, such as B7 or D1234; see `warpdiff list`",
+            args.operands[0]);
+  return error ? cli_fail(error) : report_stored(&args, config, letter, id, folder);
+}

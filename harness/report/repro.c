@@ -1,0 +1,210 @@
+// Builds and runs repros in a scratch folder, to see that they do what the report says.
+#include "harness/report/repro.h"
+#include "harness/base/error.h"
+#include "harness/base/scratch.h"
+
+#define LEAST_SECONDS 120 // For commands that are not expected to hang.
+#define RUNS 3            // Some bugs show only now and then.
+
+typedef enum { END_PASSED, END_SHOWED, END_ODD, END_NOT_RUN, END_NOT_BUILT } End;
+
+// One side's commands, being tried.
+typedef struct {
+  const Incident *incident;
+  const Lab *lab;
+  Repro *repro;
+  Side side;
+  Scratch *scratch;
+  End end;
+  char *why; // Unless it passed or showed the bug.
+} Attempt;
+
+static void attempt_clear(Attempt *a) {
+  g_clear_pointer(&a->scratch, scratch_free);
+  g_free(a->why);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+const char *repro_form_name(ReproForm form) {
+  return (const char *[]){"plain", "nvrtc", "staged"}[form];
+}
+
+const char *repro_check_name(ReproCheck check) {
+  return (const char *[]){"not-built", "not-shown", "not-run", "good-fails", "confirmed"}[check];
+}
+
+static void stop(Attempt *a, End end, char *why) {
+  a->end = end;
+  a->why = why;
+}
+
+// The repro must get the NVRTC under test, which need not be nvcc's own.
+static char *nvrtc_folder(const Attempt *a) {
+  const Toolchain *front = a->incident->builds[SIDE_BAD]->front.tool;
+  return a->repro->form == FORM_NVRTC ? g_path_get_dirname(front->path) : NULL;
+}
+
+static GStrv resolve(const Attempt *a, const ReproStep *step) {
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  g_strv_builder_add(words, step->tool ? step->tool->path : scratch_path(a->scratch, "repro"));
+  for (char **word = step->words + 1; *word; word++) {
+    if (g_str_equal(*word, "-lnvrtc") && a->repro->form == FORM_NVRTC) {
+      g_autofree char *folder = nvrtc_folder(a);
+      const char *path = a->incident->builds[SIDE_BAD]->front.tool->path;
+      g_autofree char *library = g_strconcat("-l:", strrchr(path, '/') + 1, NULL);
+      g_strv_builder_add_many(words, "-L", folder, library, NULL);
+    } else {
+      g_strv_builder_add(words, *word);
+    }
+  }
+  return g_strv_builder_end(words);
+}
+
+static bool judge_compile(Attempt *a, const ReproStep *step, const ProcessSpec *spec, bool last,
+                          GError **error) {
+  static const Symptom symptoms[] = {[COMPILE_REJECTED] = SYMPTOM_REJECTED,
+                                     [COMPILE_CRASHED] = SYMPTOM_COMPILER_CRASH,
+                                     [COMPILE_HUNG] = SYMPTOM_COMPILER_HANG};
+  const Toolchain *tool = step->tool ? step->tool : a->incident->builds[a->side]->front.tool;
+  g_autoptr(Compiled) compiled =
+      compile_command(tool, spec, g_tree_lookup(a->repro->files, a->repro->file), error);
+  if (!compiled || compiled->status == COMPILE_OK)
+    return compiled != NULL;
+  record_set(&a->repro->outputs[a->side], compiled->log);
+  g_autofree char *signature = compiled_signature(compiled);
+  // A driver words the crash of one of its tools in its own way, but passes a rejection on.
+  if (last && symptoms[compiled->status] == a->incident->symptom &&
+      (compiled->status != COMPILE_REJECTED || g_str_equal(signature, a->incident->detail)))
+    a->end = END_SHOWED;
+  else
+    stop(a, END_NOT_BUILT, g_strdup_printf("%s fails: %s", step->words[0], signature));
+  return true;
+}
+
+static bool judge_run(Attempt *a, const ProcessSpec *spec, GError **error) {
+  Symptom symptom = a->incident->symptom;
+  const char *sign = symptom == SYMPTOM_FAULT  ? "FAIL: the kernel faults"
+                     : symptom == SYMPTOM_HANG ? "FAIL: the kernel does not finish"
+                                               : "FAIL: wrong results";
+  for (int run = 0; run < (a->side == SIDE_BAD ? RUNS : 1) && a->end == END_PASSED; run++) {
+    g_autoptr(ProcessResult) ran = process_run(spec, error);
+    if (!ran)
+      return false;
+    g_autofree char *output = g_strconcat(ran->out, ran->err, NULL);
+    record_set(&a->repro->outputs[a->side], output);
+    if (ran->end == PROCESS_EXITED && ran->code == 1 && strstr(output, sign))
+      a->end = END_SHOWED;
+    else if (ran->end == PROCESS_EXITED && (ran->code == 2 || ran->code == 127))
+      stop(a, END_NOT_RUN, g_strndup(ran->err, strcspn(ran->err, "\n")));
+    else if (!process_succeeded(ran))
+      stop(a, END_ODD, g_strdup("it fails in another way"));
+  }
+  return true;
+}
+
+static bool run_step(Attempt *a, const ReproStep *step, bool last, GError **error) {
+  const Incident *i = a->incident;
+  const Toolchain *nvrtc = i->builds[SIDE_BAD]->front.tool;
+  bool no_nvrtc = a->repro->form == FORM_NVRTC && !nvrtc->path;
+  if (no_nvrtc || (step->wanted && !step->tool)) {
+    stop(a, END_NOT_BUILT,
+         g_strdup_printf("%s is not installed", no_nvrtc ? nvrtc->name : step->wanted));
+    return true;
+  }
+  if (!step->wanted && incident_launches(i) && !trial_can_run(a->lab, i->builds[a->side])) {
+    stop(a, END_NOT_RUN, g_strdup_printf("this machine has no %s GPU", i->arch));
+    return true;
+  }
+  g_autofree char *folder = nvrtc_folder(a);
+  const char *others = g_getenv("LD_LIBRARY_PATH");
+  g_autofree char *libraries =
+      folder ? g_strconcat("LD_LIBRARY_PATH=", folder, others ? ":" : NULL, others, NULL) : NULL;
+  g_auto(GStrv) argv = resolve(a, step);
+  bool may_hang = i->symptom == SYMPTOM_COMPILER_HANG && a->side == SIDE_BAD && last;
+  const ProcessSpec spec = {
+      (const char *const *)argv, (const char *[]){"TMPDIR=.", "LC_ALL=C", libraries, NULL},
+      scratch_directory(a->scratch), MAX(a->lab->compile_timeout, may_hang ? 0 : LEAST_SECONDS), 0};
+  return step->wanted || symptom_in_compiler(i->symptom)
+             ? judge_compile(a, step, &spec, last, error)
+             : judge_run(a, &spec, error);
+}
+
+static bool attempt(Attempt *a, GError **error) {
+  bool ok = (a->scratch = scratch_new(error)) != NULL;
+  g_auto(GStrv) names = bundle_names(a->repro->files);
+  for (char **name = names; ok && *name; name++)
+    ok = scratch_write(a->scratch, *name, g_tree_lookup(a->repro->files, *name), -1, error);
+  const GPtrArray *steps = a->repro->steps[a->side];
+  for (unsigned n = 0; ok && n < steps->len && a->end == END_PASSED; n++) {
+    g_autoptr(GError) cause = NULL;
+    if (run_step(a, steps->pdata[n], n + 1 == steps->len, &cause))
+      continue;
+    ok = cause->code == WD_ERROR_UNTESTED;
+    if (ok)
+      stop(a, END_NOT_BUILT, g_strdup(cause->message));
+    else
+      g_propagate_error(error, g_steal_pointer(&cause));
+  }
+  return ok;
+}
+
+static void conclude(Repro *repro, const Attempt *bad, const Attempt *good) {
+  static const struct {
+    ReproCheck check;
+    const char *words;
+  } unshown[] = {
+      [END_PASSED] = {CHECK_NOT_SHOWN, "The repro did not show the bug here"},
+      [END_ODD] = {CHECK_NOT_SHOWN, "The repro did not show the bug here"},
+      [END_NOT_RUN] = {CHECK_NOT_RUN, "The repro was built but not run"},
+      [END_NOT_BUILT] = {CHECK_NOT_BUILT, "The repro could not be built here"},
+  };
+  if (bad->end != END_SHOWED) {
+    repro->check = unshown[bad->end].check;
+    repro->verdict = g_strdup_printf("%s: %s.", unshown[bad->end].words,
+                                     bad->why ? bad->why : "it passes with the failing commands");
+  } else if (good->end != END_PASSED) {
+    repro->check = CHECK_GOOD_FAILS;
+    repro->verdict =
+        g_strdup_printf("The repro shows the bug, but did not pass with the passing commands: %s.",
+                        good->why ? good->why : "it shows the bug with them too");
+  } else {
+    repro->check = CHECK_CONFIRMED;
+    repro->verdict =
+        g_strdup_printf("The repro was tried here: it fails as described%s.",
+                        repro->steps[SIDE_GOOD]->len ? ", and passes with the passing commands"
+                                                     : ", and no build is known to pass");
+  }
+}
+
+static bool check(const Incident *incident, const Lab *lab, Repro *repro, GError **error) {
+  g_auto(Attempt) bad = {incident, lab, repro, .side = SIDE_BAD};
+  g_auto(Attempt) good = {incident, lab, repro, .side = SIDE_GOOD};
+  if (!attempt(&bad, error) || (bad.end == END_SHOWED && !attempt(&good, error)))
+    return false;
+  conclude(repro, &bad, &good);
+  return true;
+}
+
+Repro *repro_make(const Incident *incident, const Lab *lab, GError **error) {
+  const Build *bad = incident->builds[SIDE_BAD];
+  bool runs = !incident_launches(incident) || trial_can_run(lab, bad);
+  g_autoptr(Repro) best = NULL;
+  for (ReproForm form = 0; form < FORM_COUNT; form++) {
+    g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, form);
+    if (repro && !check(incident, lab, repro, error))
+      return NULL;
+    // Only a run can tell that nvcc shares a bug of NVRTC's.
+    bool safer = !runs && form == FORM_NVRTC && !g_strcmp0(incident->stage, "nvrtc");
+    if (repro && (!best || repro->check > best->check || (safer && repro->check == best->check))) {
+      repro_free(best);
+      best = g_steal_pointer(&repro);
+    }
+    if (best && best->check == CHECK_CONFIRMED)
+      break;
+  }
+  const Toolchain *missing = incident_missing_tool(bad);
+  if (!best)
+    wd_fail(error, WD_ERROR_UNTESTED, "%s: a repro needs %s; run `warpdiff doctor`", incident->id,
+            missing ? missing->name : "a passing build of the same kind");
+  return g_steal_pointer(&best);
+}

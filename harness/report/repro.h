@@ -1,0 +1,56 @@
+// A program that shows an incident without warpdiff, and the commands that build and run it.
+#pragma once
+
+#include "harness/report/bundle.h"
+#include "harness/report/incident.h"
+
+// In order of preference.
+typedef enum {
+  FORM_PLAIN,  // The kernel and a main, for one nvcc, clang or host compiler command.
+  FORM_NVRTC,  // A program that hands the kernel to NVRTC.
+  FORM_STAGED, // The build's own commands, and a program that loads what they make.
+  FORM_COUNT
+} ReproForm;
+
+// From worst to best.
+typedef enum {
+  CHECK_NOT_BUILT,
+  CHECK_NOT_SHOWN,  // It ran, but not as the report says.
+  CHECK_NOT_RUN,    // It was built, but its device is not here.
+  CHECK_GOOD_FAILS, // It shows the bug, but the good commands did not pass.
+  CHECK_CONFIRMED,
+} ReproCheck;
+
+// One command. It is shown with a plain name, and run with the tool's path.
+typedef struct {
+  GStrv words;
+  const Toolchain *tool; // NULL for the repro itself, or if `wanted` is not installed.
+  char *wanted;          // "nvcc@12.4", or NULL for the repro itself.
+} ReproStep;
+
+typedef struct {
+  ReproForm form;
+  const char *file; // "repro.cu"
+  Bundle *files;
+  GPtrArray *steps[SIDE_COUNT]; // Of ReproStep. Empty where there is no good build.
+  ReproCheck check;
+  char *verdict;             // A sentence on how the check went.
+  char *outputs[SIDE_COUNT]; // What the last command printed, or NULL.
+} Repro;
+
+// Tries the forms that suit the incident until one is confirmed, and returns the best.
+Repro *repro_make(const Incident *incident, const Lab *lab, GError **error);
+void repro_free(Repro *repro);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repro, repro_free)
+
+const char *repro_form_name(ReproForm form);
+const char *repro_check_name(ReproCheck check);
+// One side's commands, one to a line, each after `indent`.
+char *repro_commands(const Repro *repro, Side side, const char *indent);
+
+// For repro_make: a repro that is not yet checked, or NULL if the form does not suit.
+Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form);
+// For repro_plan: the text of repro->file.
+char *repro_source(const Incident *incident, const Repro *repro);
+// The kernels in the dialect that suits both builds when they are compiled stage by stage.
+char *repro_staged_kernel(const Incident *incident);
