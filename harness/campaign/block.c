@@ -1,6 +1,8 @@
 // The pipeline for one translation unit's worth of kernels.
 #include "harness/campaign/block.h"
 #include "harness/base/json.h"
+#include "harness/campaign/ledger.h"
+#include "harness/store/progress.h"
 #include "harness/triage/exhibit.h"
 #include "harness/triage/launch.h"
 
@@ -37,14 +39,25 @@ static Specimen *generate(const Config *config, guint64 seed, const Known *avoid
   return specimen;
 }
 
-static Divergence *describe(const BlockContext *c, const Specimen *specimen, const Build *build,
-                            const Outcome *outcome) {
+// Most builds that get a kernel wrong give the same values, which are large.
+static bool has_values(const Hit *hit, const Outcome *outcome) {
+  bool found = false;
+  for (unsigned i = 0; i < hit->divergences->len; i++) {
+    const Divergence *d = hit->divergences->pdata[i];
+    found |= d->actual && g_bytes_equal(d->actual, outcome->actual) &&
+             !g_strcmp0(d->actual_print, outcome->printed);
+  }
+  return found;
+}
+
+static Divergence *describe(const BlockContext *c, const Hit *hit, const Specimen *specimen,
+                            const Build *build, const Outcome *outcome) {
   Divergence d = {.campaign = c->campaign, .build = g_strdup(build->name)};
   d.symptom = g_strdup(symptom_name(outcome->symptom));
   d.detail = g_strdup(outcome->detail);
   d.log = g_strdup(outcome->log);
   d.state = g_strdup("queued");
-  if (outcome->actual) {
+  if (outcome->actual && !has_values(hit, outcome)) {
     d.expected = launch_expected(specimen);
     d.actual = g_bytes_ref(outcome->actual);
     d.expected_print = g_strdup(specimen->answer->printed);
@@ -75,7 +88,7 @@ static bool collect(const BlockContext *c, const GPtrArray *unit, unsigned index
                     g_ptr_array_new_with_free_func(divergences_free), specimens[index]->kernel};
       g_ptr_array_add(hits, *hit);
     }
-    Divergence *d = describe(c, specimens[index], build, outcome);
+    Divergence *d = describe(c, *hit, specimens[index], build, outcome);
     d->tries = tries;
     d->repeats = repeats;
     g_ptr_array_add((*hit)->divergences, d);
@@ -96,13 +109,14 @@ static char *count_families(const GPtrArray *unit) {
 }
 
 static bool save(Store *store, Block *block, const GPtrArray *hits, GError **error) {
-  bool ok = store_save(store, &blocks_table, block, error);
+  bool ok = store_add_block(store, block, error);
   for (unsigned i = 0; i < hits->len && ok; i++) {
     Hit *hit = hits->pdata[i];
     ok = store_save(store, &kernels_table, hit->row, error);
     for (unsigned j = 0; j < hit->divergences->len && ok; j++) {
       Divergence *d = hit->divergences->pdata[j];
       d->kernel = hit->row->id;
+      d->block_number = block->number;
       ok = store_save(store, &divergences_table, d, error);
     }
   }
@@ -120,6 +134,17 @@ static void count_results(const GPtrArray *unit, const GPtrArray *outcomes, Bloc
   }
 }
 
+// A device that is lost makes every kernel hang or fault.
+static bool check_device(const BlockContext *c, const GPtrArray *outcomes, unsigned count,
+                         GError **error) {
+  for (unsigned i = 0; i < outcomes->len; i++) {
+    Symptom symptom = ((const Outcome *)outcomes->pdata[i])->symptom;
+    if (symptom == SYMPTOM_HANG || symptom == SYMPTOM_FAULT)
+      return matrix_check_device(c->lab, c->matrix->builds->pdata[i / count], error);
+  }
+  return true;
+}
+
 bool block_run(const BlockContext *c, guint64 number, unsigned count, const Known *avoided,
                BlockCounts *counts, GError **error) {
   guint64 first = c->config->seed + number * c->config->batch;
@@ -129,7 +154,7 @@ bool block_run(const BlockContext *c, guint64 number, unsigned count, const Know
   const GPtrArray *builds = c->matrix->builds;
   g_autoptr(GPtrArray) outcomes = trial_run(c->lab, (Specimen **)unit->pdata, count,
                                             (const Build **)builds->pdata, builds->len, error);
-  if (!outcomes)
+  if (!outcomes || !check_device(c, outcomes, count, error))
     return false;
   g_autoptr(GPtrArray) hits = g_ptr_array_new_with_free_func(hit_free);
   for (unsigned i = 0; i < count; i++)
@@ -142,7 +167,8 @@ bool block_run(const BlockContext *c, guint64 number, unsigned count, const Know
                  count,
                  families,
                  avoided->snapshot,
-                 (double)(g_get_monotonic_time() - c->start) / G_USEC_PER_SEC};
+                 .seconds = (double)(g_get_monotonic_time() - c->start) / G_USEC_PER_SEC};
+  ledger_measure(&block);
   if (!store_begin(c->store, error) ||
       !store_end(c->store, save(c->store, &block, hits, error), error))
     return false;

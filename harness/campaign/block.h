@@ -15,7 +15,7 @@ typedef struct {
   Store *store;
   Triage *triage; // NULL if it is off.
   gint64 campaign;
-  gint64 start; // By g_get_monotonic_time.
+  gint64 start; // By g_get_monotonic_time, as if the campaign had never stopped.
 } BlockContext;
 
 typedef struct {

@@ -3,29 +3,40 @@
 #include "harness/base/error.h"
 #include "harness/base/process.h"
 #include "harness/campaign/ledger.h"
+#include "harness/store/progress.h"
 #include <math.h>
 
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 4)
+#define ATTEMPTS 2
+#define FAILED_JOBS_IN_A_ROW 3
 
 typedef struct {
-  BlockContext context; // With no matrix, there is only triage.
-  Known *fixed;         // What to avoid, where that must not change on the way.
+  BlockContext context; // With no matrix there is only triage, and neither plan nor fleet.
+  const CampaignListener *listener;
+  const Plan *plan;
+  const Fleet *fleet;
+  const Known *fixed; // What to avoid, where that must not change on the way.
   gint64 stop_fuzzing, stop_triage;
   GMutex lock; // For all below.
   GCond changed;
   guint64 next_block;
-  unsigned running, fuzzing, triaging;
+  unsigned running, fuzzing, triaging, turn, blocks_left;
   BlockCounts counts;
+  guint64 earlier_kernels;
   GError *error;
 } Campaign;
 
+// A block, or else a stored kernel to triage.
+typedef struct {
+  guint64 block;
+  unsigned size, turn;
+  gint64 kernel;
+} Job;
+
 static unsigned next_block_size(const Campaign *c) {
-  const Config *config = c->context.config;
-  guint64 done = c->next_block * config->batch;
-  if (!c->context.matrix || g_get_monotonic_time() >= c->stop_fuzzing)
-    return 0;
-  return !config->count ? config->batch
-                        : (unsigned)MIN(config->count - MIN(done, config->count), config->batch);
+  return c->context.matrix && g_get_monotonic_time() < c->stop_fuzzing
+             ? plan_block_size(c->plan, c->next_block)
+             : 0;
 }
 
 // While there are blocks to run, triage gets its share of the jobs, and afterwards all of them.
@@ -37,49 +48,74 @@ static gint64 next_kernel(Campaign *c) {
              : 0;
 }
 
-// These two are called with the lock, and work without it.
-static void fuzz(Campaign *c, unsigned size, GError **error) {
-  guint64 number = c->next_block++;
-  c->fuzzing++;
-  g_mutex_unlock(&c->lock);
-  g_autoptr(Known) avoided = c->fixed ? known_ref(c->fixed) : triage_known(c->context.triage);
-  BlockCounts counts = {0};
-  block_run(&c->context, number, size, avoided, &counts, error);
-  g_mutex_lock(&c->lock);
-  c->fuzzing--;
-  c->counts.kernels += counts.kernels;
-  c->counts.divergences += counts.divergences;
-  c->counts.compared += counts.compared;
-  for (unsigned ops = 0; ops <= BLOCK_MAX_OPS; ops++)
-    c->counts.sizes[ops] += counts.sizes[ops];
+static bool take_job(Campaign *c, Job *job) {
+  *job = (Job){.kernel = next_kernel(c)};
+  if (!job->kernel && (job->size = next_block_size(c))) {
+    job->block = c->next_block;
+    job->turn = c->turn++;
+    c->next_block = plan_next_block(c->plan, job->block + 1);
+  }
+  c->fuzzing += job->size > 0;
+  c->triaging += job->kernel != 0;
+  return job->size || job->kernel;
 }
 
-static void triage(Campaign *c, gint64 kernel, GError **error) {
-  c->triaging++;
-  g_mutex_unlock(&c->lock);
-  triage_kernel(c->context.triage, kernel, error);
-  g_mutex_lock(&c->lock);
-  c->triaging--;
+static bool attempt(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
+  BlockContext context = c->context;
+  if (job->kernel)
+    return triage_kernel(context.triage, job->kernel, error) &&
+           store_thin_out(context.store, job->kernel, error);
+  Lab lab = fleet_lab(c->fleet, job->turn++);
+  context.lab = &lab;
+  g_autoptr(Known) latest = c->fixed ? NULL : triage_known(context.triage);
+  return block_run(&context, job->block, job->size, c->fixed ? c->fixed : latest, counts, error);
+}
+
+static bool is_trouble(const GError *error) {
+  return g_error_matches(error, WD_ERROR, WD_ERROR_MACHINE);
+}
+
+static GError *do_job(const Campaign *c, Job *job, BlockCounts *counts) {
+  GError *error = NULL;
+  for (int left = ATTEMPTS; !attempt(c, job, counts, &error) && is_trouble(error);) {
+    c->listener->trouble(error, c->listener->data);
+    if (!--left)
+      break;
+    g_clear_error(&error);
+  }
+  return error;
+}
+
+static void end_job(Campaign *c, const Job *job, const BlockCounts *counts, bool cut_short) {
+  c->fuzzing -= job->size > 0;
+  c->triaging -= job->kernel != 0;
+  c->blocks_left += job->size && cut_short;
+  c->counts.kernels += counts->kernels;
+  c->counts.divergences += counts->divergences;
+  c->counts.compared += counts->compared;
+  for (unsigned ops = 0; ops <= BLOCK_MAX_OPS; ops++)
+    c->counts.sizes[ops] += counts->sizes[ops];
 }
 
 static void *work(void *data) {
   Campaign *c = data;
   g_mutex_lock(&c->lock);
-  while (!c->error && !process_interrupted()) {
-    g_autoptr(GError) error = NULL;
-    gint64 kernel = next_kernel(c);
-    unsigned size = next_block_size(c);
-    if (!kernel && !size && !c->fuzzing)
-      break;
-    if (!kernel && !size) { // A block that is still running may queue more.
-      g_cond_wait(&c->changed, &c->lock);
+  for (unsigned failures = 0; !c->error && !process_interrupted();) {
+    Job job;
+    if (!take_job(c, &job)) {
+      if (!c->fuzzing)
+        break;
+      g_cond_wait(&c->changed, &c->lock); // A block that is still running may queue more.
       continue;
     }
-    if (kernel)
-      triage(c, kernel, &error);
-    else
-      fuzz(c, size, &error);
-    if (error && !c->error && !g_error_matches(error, WD_ERROR, WD_ERROR_INTERRUPTED))
+    g_mutex_unlock(&c->lock);
+    BlockCounts counts = {0};
+    g_autoptr(GError) error = do_job(c, &job, &counts);
+    g_mutex_lock(&c->lock);
+    end_job(c, &job, &counts, is_trouble(error));
+    failures = error ? failures + 1 : 0;
+    if (error && !c->error && !process_interrupted() &&
+        (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW))
       c->error = g_steal_pointer(&error);
     g_cond_broadcast(&c->changed);
   }
@@ -90,23 +126,24 @@ static void *work(void *data) {
 }
 
 static Progress progress_of(Campaign *c) {
-  return (Progress){c->counts.kernels, c->counts.divergences, c->counts.compared,
+  return (Progress){c->earlier_kernels + c->counts.kernels, c->counts.divergences,
+                    c->counts.compared,
                     c->triaging + (c->context.triage ? triage_waiting(c->context.triage) : 0),
                     (double)(g_get_monotonic_time() - c->context.start) / G_USEC_PER_SEC};
 }
 
-static bool run_threads(Campaign *c, const CampaignListener *listener, GError **error) {
+static bool run_threads(Campaign *c, GError **error) {
   g_autoptr(GPtrArray) threads = g_ptr_array_new();
   g_mutex_lock(&c->lock);
   for (; c->running < c->context.config->jobs; c->running++)
     g_ptr_array_add(threads, g_thread_new("campaign", work, c));
-  for (gint64 due = c->context.start + PROGRESS_INTERVAL; c->running;) {
+  for (gint64 due = g_get_monotonic_time() + PROGRESS_INTERVAL; c->running;) {
     if (g_cond_wait_until(&c->changed, &c->lock, due))
       continue;
     due = g_get_monotonic_time() + PROGRESS_INTERVAL;
     Progress progress = progress_of(c);
     g_mutex_unlock(&c->lock);
-    listener->progress(&progress, listener->data);
+    c->listener->progress(&progress, c->listener->data);
     g_mutex_lock(&c->lock);
   }
   g_mutex_unlock(&c->lock);
@@ -130,45 +167,65 @@ static void set_deadlines(Campaign *c, double seconds) {
   if (seconds == 0)
     return;
   c->stop_fuzzing = c->context.start + (gint64)(seconds * G_USEC_PER_SEC);
-  c->stop_triage = c->stop_fuzzing + (gint64)(CLAMP(seconds / 20, 5, 60) * G_USEC_PER_SEC);
+  c->stop_triage = MAX(c->stop_fuzzing, g_get_monotonic_time()) +
+                   (gint64)(CLAMP(seconds / 20, 5, 60) * G_USEC_PER_SEC);
   if (c->context.triage)
     triage_set_deadline(c->context.triage, c->stop_triage);
 }
 
-bool campaign_run(const Config *config, const Lab *lab, const Lab *triage_lab, const Matrix *matrix,
-                  Store *store, const CampaignListener *listener, CampaignSummary *summary,
-                  GError **error) {
-  g_autoptr(Triage) triage =
-      triage_new(store, triage_lab, config, listener->triage, listener->data, error);
-  g_autoptr(CampaignRow) row = triage ? ledger_open(store, config, lab, matrix, error) : NULL;
-  if (!row)
-    return false;
-  g_autoptr(Known) known = triage_known(triage);
-  Usage before = ledger_usage(lab, triage_lab);
-  Campaign c = {{config, lab, matrix, store, config->triage.enabled ? triage : NULL, row->id,
-                 g_get_monotonic_time()},
-                .fixed = config->count || !config->triage.enabled ? known : NULL};
-  set_deadlines(&c, config->time);
-  bool ok = run_threads(&c, listener, error);
-  *summary = (CampaignSummary){row->id, progress_of(&c), .median_ops = median_size(&c.counts)};
-  Usage after = ledger_usage(lab, triage_lab);
+static bool run_and_sum_up(Campaign *c, CampaignSummary *summary, GError **error) {
+  const BlockContext *context = &c->context;
+  Usage before = ledger_usage(c->fleet->devices);
+  double earlier = progress_of(c).seconds;
+  set_deadlines(c, context->config->time);
+  bool ok = run_threads(c, error);
+  *summary = (CampaignSummary){context->campaign, progress_of(c), .blocks_left = c->blocks_left,
+                               .median_ops = median_size(&c->counts)};
+  Usage after = ledger_usage(c->fleet->devices);
   double all = after.all - before.all;
   summary->compiler_cpu_share = (after.compilers - before.compilers) / all;
-  summary->cpu_busy = all / (summary->totals.seconds * config->jobs);
+  summary->cpu_busy = all / ((summary->totals.seconds - earlier) * context->config->jobs);
   summary->main_megabytes = after.main_megabytes;
   summary->worker_megabytes = after.worker_megabytes;
-  row->kernels = (gint64)c.counts.kernels;
+  CampaignRow *row = c->plan->row;
+  row->kernels = (gint64)summary->totals.kernels;
   row->seconds = summary->totals.seconds;
-  row->finished = ok && !process_interrupted() ? record_now() : NULL;
-  return store_save(store, &campaigns_table, row, ok ? error : NULL) && ok &&
-         store_tally(store, row->id, &summary->tally, error);
+  g_free(row->finished);
+  row->finished = ok && !process_interrupted() && !c->blocks_left ? record_now() : NULL;
+  return store_save(context->store, &campaigns_table, row, ok ? error : NULL) && ok &&
+         store_tally(context->store, row->id, &summary->tally, error);
+}
+
+bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *store,
+                  const CampaignListener *listener, CampaignSummary *summary, GError **error) {
+  const Config *config = plan->config;
+  g_autoptr(Triage) triage =
+      triage_new(store, &fleet->triage, config, listener->triage, listener->data, error);
+  g_autoptr(Known) known = triage ? triage_known(triage) : NULL;
+  if (known && !plan->row)
+    plan->row = ledger_open(store, plan, &fleet->first, matrix, known->snapshot, error);
+  g_autoptr(GPtrArray) patterns = known && plan->row ? plan_patterns(plan, store, error) : NULL;
+  if (!patterns)
+    return false;
+  const CampaignRow *row = plan->row;
+  const Known at_start = {.patterns = patterns, .snapshot = row->snapshot};
+  bool fixed = config->count || plan->shards > 1 || !config->triage.enabled;
+  Campaign c = {{config, NULL, matrix, store, config->triage.enabled ? triage : NULL, row->id,
+                 g_get_monotonic_time() - (gint64)(row->seconds * G_USEC_PER_SEC)},
+                listener,
+                plan,
+                fleet,
+                fixed ? &at_start : NULL,
+                .next_block = plan_next_block(plan, 0),
+                .earlier_kernels = (guint64)row->kernels};
+  return run_and_sum_up(&c, summary, error);
 }
 
 bool campaign_drain(const Config *config, const Lab *lab, Store *store,
                     const CampaignListener *listener, GError **error) {
   g_autoptr(Triage) triage =
       triage_new(store, lab, config, listener->triage, listener->data, error);
-  Campaign c = {.context = {config, lab, NULL, store, triage, 0, g_get_monotonic_time()}};
+  Campaign c = {.context = {config, lab, NULL, store, triage, 0, g_get_monotonic_time()}, listener};
   set_deadlines(&c, 0);
-  return triage && run_threads(&c, listener, error);
+  return triage && run_threads(&c, error);
 }

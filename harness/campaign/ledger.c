@@ -1,23 +1,10 @@
 // Records a campaign's circumstances, and measures its use of the machine.
 #include "harness/campaign/ledger.h"
 #include "generators/families/family.h"
-#include "harness/base/json.h"
 #include "harness/base/version.h"
 #include <sys/resource.h>
 #include <sys/utsname.h>
-
-// With the seed, the generator's version and each block's snapshot, these fix every kernel.
-static char *settings_of(const Config *config) {
-  const char *const *families =
-      config->families ? (const char *const *)config->families : family_names();
-  return json_from_variant(g_variant_new_parsed(
-      "{'time': <%d>, 'count': <%t>, 'jobs': <%u>, 'batch': <%u>, 'families': <%^as>,"
-      " 'min_ops': <%u>, 'depth': <%u>, 'narrow': <%b>, 'wide': <%b>, 'floats': <%b>,"
-      " 'triage': <%b>, 'avoid': <%d>}",
-      config->time, config->count, config->jobs, config->batch, families, config->generator.min_ops,
-      config->generator.depth, config->generator.narrow, config->generator.wide,
-      config->generator.floats, config->triage.enabled, config->triage.avoid));
-}
+#include <unistd.h>
 
 static char *describe_machine(void) {
   struct utsname system;
@@ -38,20 +25,23 @@ static bool save(Store *store, CampaignRow *row, const Matrix *matrix, GError **
   return ok;
 }
 
-CampaignRow *ledger_open(Store *store, const Config *config, const Lab *lab, const Matrix *matrix,
-                         GError **error) {
+CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const Matrix *matrix,
+                         gint64 snapshot, GError **error) {
   const DeviceInfo *device = device_info(lab->device);
   g_autoptr(CampaignRow) row = g_new(CampaignRow, 1);
   *row = (CampaignRow){.started = record_now(),
                        .version = g_strdup(WARPDIFF_VERSION),
                        .generator = FAMILY_VERSION,
-                       .seed = (gint64)config->seed,
-                       .settings = settings_of(config),
+                       .seed = (gint64)plan->config->seed,
+                       .settings = plan_settings(plan),
                        .machine = describe_machine(),
                        .device = g_strdup(device->gpu ? "gpu" : "cpu"),
                        .device_name = g_strdup(device->name),
                        .arch = g_strdup(lab->arch),
-                       .driver = g_strdup(device->driver)};
+                       .driver = g_strdup(device->driver),
+                       .snapshot = snapshot,
+                       .shard = plan->shard,
+                       .shards = plan->shards};
   bool ok = store_begin(store, error) && store_end(store, save(store, row, matrix, error), error);
   return ok ? g_steal_pointer(&row) : NULL;
 }
@@ -61,16 +51,25 @@ static double cpu_seconds(const struct rusage *usage) {
          (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / G_USEC_PER_SEC;
 }
 
-// The driver's JIT is a compiler, though it runs in an executor.
-static double executor_seconds(const Lab *lab) {
-  double all = device_rest(lab->device);
-  return all - device_jit_seconds(lab->device);
+void ledger_measure(Block *block) {
+  g_autofree char *sizes = NULL; // In pages: all that is mapped, then what is resident.
+  const char *resident =
+      g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL) ? strchr(sizes, ' ') : NULL;
+  block->megabytes = resident ? g_ascii_strtod(resident, NULL) * getpagesize() / 0x1p20 : 0;
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  block->main_cpu_seconds = cpu_seconds(&usage);
+  getrusage(RUSAGE_CHILDREN, &usage);
+  block->child_cpu_seconds = cpu_seconds(&usage);
 }
 
-Usage ledger_usage(const Lab *lab, const Lab *other) {
+Usage ledger_usage(const GPtrArray *devices) {
   compile_stop_workers();
-  double executors = executor_seconds(lab);
-  executors += other->device == lab->device ? 0 : executor_seconds(other);
+  double executors = 0;
+  for (unsigned i = 0; i < devices->len; i++) {
+    executors += device_rest(devices->pdata[i]);
+    executors -= device_jit_seconds(devices->pdata[i]); // A compiler, though in an executor.
+  }
   struct rusage own, children;
   getrusage(RUSAGE_SELF, &own);
   getrusage(RUSAGE_CHILDREN, &children);

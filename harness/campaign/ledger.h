@@ -2,11 +2,13 @@
 #pragma once
 
 #include "harness/campaign/matrix.h"
-#include "harness/store/store.h"
+#include "harness/campaign/plan.h"
 
 // Stores a new campaign and its builds.
-CampaignRow *ledger_open(Store *store, const Config *config, const Lab *lab, const Matrix *matrix,
-                         GError **error);
+CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const Matrix *matrix,
+                         gint64 snapshot, GError **error);
+// Fills in this process's memory, and the CPU time so far.
+void ledger_measure(Block *block);
 
 typedef struct {
   double all, compilers; // CPU seconds so far, of this process and its children.
@@ -14,4 +16,4 @@ typedef struct {
 } Usage;
 
 // Stops the idle workers and executors, since a child's time is known only once it has ended.
-Usage ledger_usage(const Lab *lab, const Lab *other);
+Usage ledger_usage(const GPtrArray *devices);

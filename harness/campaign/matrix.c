@@ -32,6 +32,11 @@ static const char trivial_kernel[] =
     "warpdiff-kernel 1 trivial 1 1 1 4 1 1 output u32 1 4 "
     "(program (block (store 0 0 (builtin u32 0) (builtin u32 0))))";
 
+static Specimen *trivial_specimen(void) {
+  const char *problem;
+  return specimen_new(text_read(trivial_kernel, &problem));
+}
+
 // A build on trial for the matrix.
 typedef struct {
   const Lab *lab;
@@ -65,7 +70,9 @@ static bool add_configured(const Lab *lab, const Config *config, GPtrArray *entr
                            GError **error) {
   for (unsigned i = 0; config->builds[i]; i++) {
     g_autofree char *place =
-        g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i));
+        config->build_lines
+            ? g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i))
+            : g_strdup("--resume: ");
     if (!add_entries(lab, entries, config->builds[i], place, error)) {
       g_prefix_error(error, "%s", place);
       return false;
@@ -182,8 +189,7 @@ static bool admit(Matrix *matrix, Entry *entry, GError **error) {
 }
 
 static bool admit_all(Matrix *matrix, const GPtrArray *entries, unsigned jobs, GError **error) {
-  const char *problem;
-  g_autoptr(Specimen) trivial = specimen_new(text_read(trivial_kernel, &problem));
+  g_autoptr(Specimen) trivial = trivial_specimen();
   GThreadPool *pool = g_thread_pool_new(prove, trivial, (int)jobs, FALSE, NULL);
   for (unsigned i = 0; i < entries->len; i++)
     g_thread_pool_push(pool, entries->pdata[i], NULL);
@@ -271,6 +277,15 @@ bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
       return true;
   return wd_fail(error, WD_ERROR_UNTESTED, "--baseline: no build with %s works: %s", baseline->name,
                  ((const Entry *)entries->pdata[0])->problem);
+}
+
+bool matrix_check_device(const Lab *lab, const Build *build, GError **error) {
+  g_autoptr(Specimen) trivial = trivial_specimen();
+  g_autoptr(Outcome) outcome = trial_one(lab, trivial, build, error);
+  return outcome && (!symptom_fails(outcome->symptom) ||
+                     wd_fail(error, WD_ERROR_MACHINE,
+                             "%s no longer runs even a trivial kernel (%s); run `warpdiff doctor`",
+                             device_info(lab->device)->name, outcome->detail));
 }
 
 void matrix_free(Matrix *matrix) {

@@ -20,6 +20,8 @@ Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *tool
 // Adds each build again as the baseline has it. It is an error if that gives none that works.
 bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
                          const Toolchain *baseline, GError **error);
+// Fails with WD_ERROR_MACHINE if one of the builds no longer passes the trivial kernel.
+bool matrix_check_device(const Lab *lab, const Build *build, GError **error);
 // All that the specs name, borrowed. `specs` may be NULL.
 GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error);
 // The toolchains of the builds, borrowed.

@@ -47,3 +47,23 @@ GVariant *changes_to_json(const Changes *changes) {
   }
   return g_variant_builder_end(&object);
 }
+
+void changes_add_case(Junit *junit, const Bug *bug, const char *toolchain, JunitResult result,
+                      const char *word, const char *note) {
+  g_autofree char *id = g_strdup_printf("B%" PRId64, bug->id);
+  g_autofree char *name = g_strjoin(" in ", id, toolchain, NULL);
+  g_autofree char *message = g_strjoin(": ", word, bug->title, NULL);
+  g_autofree char *details = g_strjoin("\n", bug->bad_build, bug->detail, note, NULL);
+  junit_add(junit, name, result, message, details);
+}
+
+void changes_add_cases(const Changes *changes, Junit *junit) {
+  static const JunitResult results[CHANGE_COUNT] = {[CHANGE_REGRESSED] = JUNIT_FAILED,
+                                                    [CHANGE_UNSORTED] = JUNIT_FAILED,
+                                                    [CHANGE_SKIP] = JUNIT_SKIPPED};
+  for (unsigned i = 0; i < changes->sorted->len; i++) {
+    const Sorted *one = changes->sorted->pdata[i];
+    changes_add_case(junit, one->bug, one->today, results[one->change], change_name(one->change),
+                     one->note);
+  }
+}

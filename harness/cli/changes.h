@@ -1,11 +1,13 @@
-// For `fuzz` and `replay`: the bugs as a baseline sorts them, in words and in JSON.
+// For `fuzz` and `replay`: the bugs as a baseline sorts them, in words, JSON and JUnit.
 #pragma once
 
 #include "harness/campaign/baseline.h"
+#include "harness/report/junit.h"
 
 // clang-format off
-#define CHANGES_OPTION(flags) \
-  {"baseline", 0, 0, G_OPTION_ARG_STRING, &(flags).baseline, "Sort bugs into regressed, fixed and shared since this", "T"}
+#define CHANGES_OPTIONS(flags) \
+  {"baseline", 0, 0, G_OPTION_ARG_STRING, &(flags).baseline, "Sort bugs into regressed, fixed and shared since this", "T"}, \
+  {"junit", 0, 0, G_OPTION_ARG_FILENAME, &(flags).junit, "Also write the results as JUnit XML", "FILE"}
 // clang-format on
 
 typedef struct {
@@ -23,3 +25,7 @@ bool changes_are_bad(const Changes *changes);
 void changes_print(const Changes *changes);
 // A floating {"toolchain": "nvrtc@12.9", "regressed": ["B7"], "fixed": [], ...}.
 GVariant *changes_to_json(const Changes *changes);
+void changes_add_cases(const Changes *changes, Junit *junit);
+// A bug's case, with or without a baseline. `toolchain` and `note` may be NULL.
+void changes_add_case(Junit *junit, const Bug *bug, const char *toolchain, JunitResult result,
+                      const char *word, const char *note);

@@ -9,15 +9,13 @@ typedef struct {
   Store *store;
   const Lab *lab;
   GStrv specs; // From --toolchain, or NULL.
+  Junit *junit;
   bool json;
   unsigned tested, skipped, regressed;
 } Session;
 
 static void print_result(Session *s, const Bug *bug, const char *toolchain, const char *result,
                          const char *note) {
-  s->skipped += g_str_equal(result, "skip");
-  s->tested += !g_str_equal(result, "skip");
-  s->regressed += g_str_equal(result, "regressed");
   g_autofree char *id = g_strdup_printf("B%" PRId64, bug->id);
   if (s->json)
     cli_print_json(g_variant_new_parsed(
@@ -28,6 +26,20 @@ static void print_result(Session *s, const Bug *bug, const char *toolchain, cons
             note ? note : bug->title);
 }
 
+static void add_result(Session *s, const Bug *bug, const char *toolchain, const char *result,
+                       const char *note) {
+  bool skipped = g_str_equal(result, "skip"), regressed = g_str_equal(result, "regressed");
+  s->skipped += skipped;
+  s->tested += !skipped;
+  s->regressed += regressed;
+  changes_add_case(s->junit, bug, toolchain,
+                   regressed ? JUNIT_FAILED
+                   : skipped ? JUNIT_SKIPPED
+                             : JUNIT_PASSED,
+                   result, note);
+  print_result(s, bug, toolchain, result, note);
+}
+
 static bool replay_bug(Session *s, const Bug *bug, GError **error) {
   for (char **spec = s->specs ? s->specs : (char *[]){bug->stage, NULL}; *spec; spec++) {
     g_autoptr(GError) missing = NULL;
@@ -36,7 +48,7 @@ static bool replay_bug(Session *s, const Bug *bug, GError **error) {
     if (!tools && s->specs)
       return false;
     if (!tools)
-      print_result(s, bug, bug->stage, "skip", missing->message);
+      add_result(s, bug, bug->stage, "skip", missing->message);
     for (unsigned i = 0; tools && i < tools->len; i++) {
       const Toolchain *tool = tools->pdata[i];
       const char *result;
@@ -45,7 +57,7 @@ static bool replay_bug(Session *s, const Bug *bug, GError **error) {
         continue;
       if (!history_replay(s->store, s->lab, bug, tool, &result, &note, error))
         return false;
-      print_result(s, bug, tool->name, result, note);
+      add_result(s, bug, tool->name, result, note);
     }
   }
   return true;
@@ -87,6 +99,7 @@ static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
   }
   if (!s->json)
     changes_print(changes);
+  changes_add_cases(changes, s->junit);
   return changes_are_bad(changes)                                 ? EXIT_FOUND
          : bugs->len && changes->counts[CHANGE_SKIP] == bugs->len ? EXIT_UNTESTED
                                                                   : EXIT_CLEAN;
@@ -118,7 +131,7 @@ int cmd_replay(int argc, char **argv) {
   const GOptionEntry options[] = {{"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain,
                                    "Put these at the blamed stage (the default of its kind)",
                                    "T,…"},
-                                  CHANGES_OPTION(flags),
+                                  CHANGES_OPTIONS(flags),
                                   SETTINGS_LAB_OPTIONS(flags),
                                   {0}};
   const CliCommand command = {
@@ -142,7 +155,9 @@ int cmd_replay(int argc, char **argv) {
       !(bench = settings_open_bench(config, &error)))
     return cli_fail(error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
-  Session session = {store, &bench->lab, specs, args.json, 0, 0, 0};
-  return flags.baseline ? replay_against(&session, bugs, flags.baseline)
-                        : replay_all(&session, bugs);
+  g_autoptr(Junit) junit = junit_new("warpdiff.replay");
+  Session session = {store, &bench->lab, specs, junit, args.json, 0, 0, 0};
+  int status =
+      flags.baseline ? replay_against(&session, bugs, flags.baseline) : replay_all(&session, bugs);
+  return !flags.junit || junit_write(junit, flags.junit, &error) ? status : cli_fail(error);
 }

@@ -26,6 +26,7 @@
   ROW(bisect, "Find the compiler versions, or the pass, in which something fails") \
   ROW(pack, "Compile here, to run on another machine") \
   ROW(report, "Write a bug report with a stand-alone repro") \
+  ROW(merge, "Join other databases into this one") \
   ROW(toolchains, "List, install, add or remove compiler versions") \
   ROW(help, "Show this list, or a command's options and examples")
 // clang-format on

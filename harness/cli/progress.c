@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #define PLAIN_LINE_SECONDS 10
+#define TROUBLES_SHOWN 20
 
 static const char *clear_line(const Display *d) { return d->terminal ? "\r\033[K" : ""; }
 
@@ -32,11 +33,20 @@ static void on_event(TriageEvent event, gint64 id, const char *text, void *data)
   if (event == TRIAGE_NEW_BUG && !d->new_bugs++)
     d->first_bug_seconds = (double)(g_get_monotonic_time() - d->start) / G_USEC_PER_SEC;
   d->regressed += event == TRIAGE_REGRESSED;
+  if (event == TRIAGE_REGRESSED && d->regressed_ids)
+    g_hash_table_add(d->regressed_ids, GSIZE_TO_POINTER(id));
   g_printerr("%s%s%" PRId64 "  %s\n", clear_line(d), leads[event], id, text);
 }
 
+static void on_trouble(const GError *error, void *data) {
+  Display *d = data;
+  g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&d->lock);
+  if (d->troubles++ < TROUBLES_SHOWN)
+    g_printerr("%sTrouble with the machine: %s\n", clear_line(d), error->message);
+}
+
 void display_begin(Display *display) {
-  *display = (Display){.listener = {on_progress, on_event, display},
+  *display = (Display){.listener = {on_progress, on_event, on_trouble, display},
                        .terminal = isatty(STDERR_FILENO),
                        .next_line = PLAIN_LINE_SECONDS,
                        .start = g_get_monotonic_time()};
@@ -45,6 +55,8 @@ void display_begin(Display *display) {
 
 void display_end(Display *display) {
   g_printerr("%s", clear_line(display));
+  if (display->troubles > TROUBLES_SHOWN)
+    g_printerr("The machine cut %u jobs short in all.\n", display->troubles);
   g_mutex_clear(&display->lock);
 }
 

@@ -8,7 +8,8 @@ typedef struct {
   GMutex lock;
   bool terminal;
   double next_line;
-  unsigned new_bugs, regressed;
+  unsigned new_bugs, regressed, troubles;
+  GHashTable *regressed_ids; // If the caller sets this, it gets those bugs' ids as keys.
   gint64 start;
   double first_bug_seconds; // 0 while there is none.
 } Display;

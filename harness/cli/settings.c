@@ -8,8 +8,8 @@
 #define MAX_JOBS 1024
 
 void settings_clear(SettingFlags *f) {
-  char *all[] = {f->time,   f->count, f->seed, f->family,  f->toolchain,
-                 f->device, f->jobs,  f->arch, f->baseline};
+  char *all[] = {f->time, f->count, f->seed,     f->family, f->toolchain, f->device,
+                 f->jobs, f->arch,  f->baseline, f->shard,  f->junit};
   for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
     g_free(all[i]);
 }

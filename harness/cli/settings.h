@@ -6,7 +6,7 @@
 
 // As typed, or NULL.
 typedef struct {
-  char *time, *count, *seed, *family, *toolchain, *device, *jobs, *arch, *baseline;
+  char *time, *count, *seed, *family, *toolchain, *device, *jobs, *arch, *baseline, *shard, *junit;
 } SettingFlags;
 
 void settings_clear(SettingFlags *flags);

@@ -10,21 +10,24 @@
 #define CAMPAIGN_FIELDS(F) \
   F(TEXT, started) F(TEXT, finished) F(TEXT, version) F(INT, generator) F(INT, seed) \
   F(TEXT, settings) F(TEXT, machine) F(TEXT, device) F(TEXT, device_name) F(TEXT, arch) \
-  F(TEXT, driver) F(INT, kernels) F(REAL, seconds)
+  F(TEXT, driver) F(INT, kernels) F(REAL, seconds) F(REF, snapshot) F(INT, shard) F(INT, shards)
 #define BUILD_ROW_FIELDS(F) F(REF, campaign) F(TEXT, name) F(TEXT, versions) F(TEXT, command)
 #define SNAPSHOT_FIELDS(F) F(TEXT, patterns)
 #define BLOCK_FIELDS(F) \
-  F(REF, campaign) F(INT, number) F(INT, kernels) F(TEXT, families) F(REF, snapshot) F(REAL, seconds)
+  F(REF, campaign) F(INT, number) F(INT, kernels) F(TEXT, families) F(REF, snapshot) F(REAL, seconds) \
+  F(REAL, megabytes) F(REAL, main_cpu_seconds) F(REAL, child_cpu_seconds)
 #define KERNEL_ROW_FIELDS(F) \
   F(INT, seed) F(TEXT, family) F(INT, ops) F(TEXT, text) F(TEXT, unit) F(INT, unit_index)
 #define DIVERGENCE_FIELDS(F) \
   F(REF, campaign) F(REF, kernel) F(TEXT, build) F(TEXT, symptom) F(TEXT, detail) F(TEXT, log) \
   F(BLOB, expected) F(BLOB, actual) F(TEXT, expected_print) F(TEXT, actual_print) F(INT, tries) \
-  F(INT, repeats) F(TEXT, state) F(TEXT, stage) F(REF, bug) F(REF, reduced) F(REAL, reduce_seconds)
+  F(INT, repeats) F(TEXT, state) F(TEXT, stage) F(REF, bug) F(REF, reduced) F(REAL, reduce_seconds) \
+  F(INT, block_number)
+#define COUNTED_HITS_FIELDS(F) F(REF, campaign) F(REF, bug) F(TEXT, family) F(INT, hits)
 #define BUG_FIELDS(F) \
   F(TEXT, title) F(TEXT, status) F(TEXT, kind) F(TEXT, stage) F(TEXT, toolchain) F(TEXT, arch) \
   F(REF, kernel) F(INT, ops) F(TEXT, bad_build) F(TEXT, good_build) F(TEXT, detail) F(INT, hits) \
-  F(TEXT, url) F(REF, duplicate_of) F(REF, campaign) F(TEXT, created)
+  F(TEXT, url) F(REF, duplicate_of) F(REF, campaign) F(TEXT, created) F(TEXT, marked)
 #define BUG_KEY_FIELDS(F) F(REF, bug) F(TEXT, key)
 #define BUG_PATTERN_FIELDS(F) F(REF, bug) F(TEXT, stage) F(TEXT, pattern)
 #define REPLAY_FIELDS(F) F(REF, bug) F(TEXT, toolchain) F(TEXT, arch) F(TEXT, result) F(TEXT, at)
@@ -39,6 +42,7 @@
   R(Block, blocks, BLOCK_FIELDS) \
   R(KernelRow, kernels, KERNEL_ROW_FIELDS) \
   R(Divergence, divergences, DIVERGENCE_FIELDS) \
+  R(CountedHits, counted_hits, COUNTED_HITS_FIELDS) \
   R(Bug, bugs, BUG_FIELDS) \
   R(BugKey, bug_keys, BUG_KEY_FIELDS) \
   R(BugPattern, bug_patterns, BUG_PATTERN_FIELDS) \

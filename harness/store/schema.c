@@ -20,9 +20,10 @@ static const char *const steps[] = {
     "  number INTEGER NOT NULL, kernels INTEGER NOT NULL, families TEXT NOT NULL,"
     "  snapshot INTEGER NOT NULL REFERENCES snapshots, seconds REAL NOT NULL,"
     "  UNIQUE (campaign, number));"
-    "CREATE TABLE kernels (id INTEGER PRIMARY KEY, seed INTEGER NOT NULL, family TEXT NOT NULL,"
-    "  ops INTEGER NOT NULL, unit_index INTEGER NOT NULL, text TEXT NOT NULL, unit TEXT);"
-    "CREATE TABLE divergences (id INTEGER PRIMARY KEY,"
+    "CREATE TABLE kernels (id INTEGER PRIMARY KEY AUTOINCREMENT, seed INTEGER NOT NULL,"
+    "  family TEXT NOT NULL, ops INTEGER NOT NULL, unit_index INTEGER NOT NULL,"
+    "  text TEXT NOT NULL, unit TEXT);"
+    "CREATE TABLE divergences (id INTEGER PRIMARY KEY AUTOINCREMENT,"
     "  campaign INTEGER NOT NULL REFERENCES campaigns, kernel INTEGER NOT NULL REFERENCES kernels,"
     "  build TEXT NOT NULL, symptom TEXT NOT NULL, detail TEXT NOT NULL, tries INTEGER NOT NULL,"
     "  repeats INTEGER NOT NULL, state TEXT NOT NULL, stage TEXT, bug INTEGER REFERENCES bugs,"
@@ -48,6 +49,20 @@ static const char *const steps[] = {
     "CREATE TABLE bisections (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
     "  axis TEXT NOT NULL, arch TEXT NOT NULL, strip TEXT NOT NULL, first_bad TEXT, fixed_in TEXT,"
     "  at TEXT NOT NULL);",
+
+    "ALTER TABLE campaigns ADD snapshot INTEGER REFERENCES snapshots;"
+    "ALTER TABLE campaigns ADD shard INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE campaigns ADD shards INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE blocks ADD megabytes REAL;"
+    "ALTER TABLE blocks ADD main_cpu_seconds REAL;"
+    "ALTER TABLE blocks ADD child_cpu_seconds REAL;"
+    "ALTER TABLE divergences ADD block_number INTEGER NOT NULL DEFAULT -1;"
+    "ALTER TABLE bugs ADD marked TEXT;"
+    "CREATE INDEX kernels_by_seed ON kernels (seed);"
+    "CREATE INDEX divergences_by_reduced ON divergences (reduced) WHERE reduced IS NOT NULL;"
+    "CREATE TABLE counted_hits (id INTEGER PRIMARY KEY,"
+    "  campaign INTEGER NOT NULL REFERENCES campaigns, bug INTEGER NOT NULL REFERENCES bugs,"
+    "  family TEXT NOT NULL, hits INTEGER NOT NULL, UNIQUE (bug, campaign, family));",
 };
 
 #define VERSION ((gint64)G_N_ELEMENTS(steps))
@@ -97,13 +112,23 @@ static bool migrate(Store *store, GError **error) {
   return ok && sql_script(store, stamp, error);
 }
 
-bool schema_prepare(Store *store, GError **error) {
+bool schema_prepare(Store *store, bool create, GError **error) {
   gint64 version;
   if (!read_version(store, &version, error))
     return false;
+  if (version != VERSION &&
+      !(store_begin(store, error) && store_end(store, migrate(store, error), error)))
+    return false;
   // The log lets others read while a campaign writes. It comes last, so that the header that
   // schema_check_file reads is in the file itself.
-  return version == VERSION ||
-         (store_begin(store, error) && store_end(store, migrate(store, error), error) &&
-          sql_script(store, "PRAGMA journal_mode = WAL", error));
+  return !create || sql_script(store, "PRAGMA journal_mode = WAL", error);
+}
+
+bool schema_check_current(Store *store, GError **error) {
+  gint64 version;
+  return read_version(store, &version, error) &&
+         (version == VERSION ||
+          wd_fail(error, WD_ERROR_INPUT,
+                  "%s: made by an older warpdiff; `warpdiff list --db FILE` brings it up to date",
+                  store->path));
 }

@@ -8,8 +8,10 @@ static bool fail(Store *store, GError **error) {
   int code = sqlite3_errcode(store->db);
   bool ours = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_CANTOPEN ||
               code == SQLITE_READONLY;
-  return wd_fail(error, ours ? WD_ERROR_INPUT : WD_ERROR_MACHINE, "%s: %s", store->path,
-                 sqlite3_errmsg(store->db));
+  bool disk = code == SQLITE_FULL || code == SQLITE_IOERR;
+  return wd_fail(error, ours ? WD_ERROR_INPUT : WD_ERROR_MACHINE, "%s: %s%s", store->path,
+                 sqlite3_errmsg(store->db),
+                 disk ? "; check that the disk has room. All that was stored before is safe" : "");
 }
 
 static sqlite3_stmt *prepare(Store *store, const char *sql, const char *types, va_list values) {
@@ -41,18 +43,50 @@ static void *read_record(sqlite3_stmt *statement, const Table *table) {
   return cells;
 }
 
-GPtrArray *sql_records(Store *store, const Table *table, GError **error, const char *sql,
-                       const char *types, ...) {
+static GPtrArray *read_records(Store *store, const Table *table, GError **error, const char *sql,
+                               const char *types, va_list values) {
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&store->lock);
-  va_list values;
-  va_start(values, types);
   g_autoptr(sqlite3_stmt) statement = prepare(store, sql, types, values);
-  va_end(values);
   g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(table->free);
   int status = SQLITE_ERROR;
   while (statement && (status = sqlite3_step(statement)) == SQLITE_ROW)
     g_ptr_array_add(records, read_record(statement, table));
   return status == SQLITE_DONE || fail(store, error) ? g_steal_pointer(&records) : NULL;
+}
+
+GPtrArray *sql_records(Store *store, const Table *table, GError **error, const char *sql,
+                       const char *types, ...) {
+  va_list values;
+  va_start(values, types);
+  GPtrArray *records = read_records(store, table, error, sql, types, values);
+  va_end(values);
+  return records;
+}
+
+GArray *sql_integers(Store *store, GError **error, const char *sql, const char *types, ...) {
+  const Table column = {"", sizeof(Cell), (const Field[]){{"", FIELD_INT}, {0}}, g_free};
+  va_list values;
+  va_start(values, types);
+  g_autoptr(GPtrArray) rows = read_records(store, &column, error, sql, types, values);
+  va_end(values);
+  GArray *integers = rows ? g_array_new(FALSE, FALSE, sizeof(gint64)) : NULL;
+  for (unsigned i = 0; rows && i < rows->len; i++)
+    g_array_append_vals(integers, rows->pdata[i], 1);
+  return integers;
+}
+
+GStrv sql_strings(Store *store, GError **error, const char *sql, const char *types, ...) {
+  const Table column = {"", sizeof(Cell), (const Field[]){{"", FIELD_TEXT}, {0}}, g_free};
+  va_list values;
+  va_start(values, types);
+  g_autoptr(GPtrArray) rows = read_records(store, &column, error, sql, types, values);
+  va_end(values);
+  GStrv strings = rows ? g_new0(char *, rows->len + 1) : NULL;
+  for (unsigned i = 0; rows && i < rows->len; i++) {
+    char *text = ((const Cell *)rows->pdata[i])->text;
+    strings[i] = text ? text : g_strdup("");
+  }
+  return strings;
 }
 
 bool sql_numbers(Store *store, gint64 *numbers, int count, GError **error, const char *sql,

@@ -2,8 +2,28 @@
 #include "harness/base/error.h"
 #include "harness/store/sql.h"
 #include <errno.h>
+#include <stdlib.h>
 
 #define BUSY_MILLISECONDS 60000
+
+// By a URI, so that SQLite takes neither ":memory:" nor "file:" in the path as special.
+static Store *connect_to(const char *path, const char *parameters, GError **error) {
+  g_autoptr(Store) store = g_new0(Store, 1);
+  store->path = g_strdup(path);
+  g_rec_mutex_init(&store->lock);
+  g_autofree char *current = g_get_current_dir();
+  g_autofree char *absolute =
+      g_build_filename(g_path_is_absolute(path) ? "/" : current, path, NULL);
+  g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
+  g_autofree char *uri = g_strconcat("file://", escaped, parameters, NULL);
+  if (sqlite3_open_v2(uri, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI,
+                      NULL) != SQLITE_OK) {
+    wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, sqlite3_errmsg(store->db));
+    return NULL;
+  }
+  sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
+  return g_steal_pointer(&store);
+}
 
 Store *store_open(const char *path, bool create, GError **error) {
   if (!schema_check_file(path, create, error))
@@ -13,22 +33,24 @@ Store *store_open(const char *path, bool create, GError **error) {
     wd_fail(error, WD_ERROR_INPUT, "%s: %s", folder, g_strerror(errno));
     return NULL;
   }
-  g_autoptr(Store) store = g_new0(Store, 1);
-  store->path = g_strdup(path);
-  g_rec_mutex_init(&store->lock);
-  // An absolute path, so that SQLite takes neither ":memory:" nor "file:" as special.
-  g_autofree char *current = g_get_current_dir();
-  g_autofree char *absolute =
-      g_build_filename(g_path_is_absolute(path) ? "/" : current, path, NULL);
-  if (sqlite3_open(absolute, &store->db) != SQLITE_OK) {
-    wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, sqlite3_errmsg(store->db));
-    return NULL;
-  }
-  sqlite3_busy_timeout(store->db, BUSY_MILLISECONDS);
-  if (!schema_prepare(store, error) ||
+  g_autoptr(Store) store = connect_to(path, "", error);
+  if (!store || !schema_prepare(store, create, error) ||
       !sql_script(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", error))
     return NULL;
   return g_steal_pointer(&store);
+}
+
+Store *store_open_to_read(const char *path, GError **error) {
+  if (!schema_check_file(path, false, error))
+    return NULL;
+  // With no log beside it nobody has it open, and a reader that takes locks would leave one there.
+  g_autofree char *real = realpath(path, NULL);
+  g_autofree char *log = g_strconcat(real ? real : path, "-wal", NULL);
+  g_autoptr(Store) store = connect_to(
+      path, g_file_test(log, G_FILE_TEST_EXISTS) ? "?mode=ro" : "?mode=ro&immutable=1", error);
+  return store && sql_script(store, "BEGIN", error) && schema_check_current(store, error)
+             ? g_steal_pointer(&store)
+             : NULL;
 }
 
 bool store_check(const char *path, GError **error) { return schema_check_file(path, true, error); }
@@ -88,15 +110,10 @@ gint64 store_snapshot(Store *store, const char *patterns, GError **error) {
 }
 
 GArray *store_queued_kernels(Store *store, GError **error) {
-  const Table ids = {"", sizeof(Cell), (const Field[]){{"id", FIELD_INT}, {0}}, g_free};
-  g_autoptr(GPtrArray) rows = sql_records(
-      store, &ids, error,
+  return sql_integers(
+      store, error,
       "SELECT DISTINCT kernel FROM divergences WHERE state = 'queued' AND bug IS NULL ORDER BY 1",
       "");
-  GArray *kernels = rows ? g_array_new(FALSE, FALSE, sizeof(gint64)) : NULL;
-  for (unsigned i = 0; rows && i < rows->len; i++)
-    g_array_append_vals(kernels, rows->pdata[i], 1);
-  return kernels;
 }
 
 bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error) {
@@ -130,6 +147,12 @@ GPtrArray *store_bugs(Store *store, bool duplicates, GError **error) {
 }
 
 bool store_save_mark(Store *store, Bug *bug, GError **error) {
+  g_free(bug->marked);
+  bug->marked = record_now();
+  return sql_save_mark(store, bug, error);
+}
+
+bool sql_save_mark(Store *store, Bug *bug, GError **error) {
   return store_save(store, &bugs_table, bug, error) &&
          sql_numbers(store, NULL, 0, error,
                      "UPDATE bugs SET duplicate_of = ?1 WHERE duplicate_of = ?2 AND ?1", "ii",
@@ -188,7 +211,8 @@ bool store_tally(Store *store, gint64 campaign, Tally *tally, GError **error) {
   gint64 n[8];
   bool ok = sql_numbers(
       store, n, G_N_ELEMENTS(n), error,
-      "SELECT count(*), total(state = 'queued'), total(state = 'unconfirmed'),"
+      "SELECT count(*) + (SELECT total(hits) FROM counted_hits WHERE ?1 IN (0, campaign)),"
+      "  total(state = 'queued'), total(state = 'unconfirmed'),"
       "  total(state = 'suspect'), min(iif(state = 'queued', d.id, NULL)),"
       "  min(iif(state = 'suspect', d.id, NULL)), count(DISTINCT ifnull(duplicate_of, bug)),"
       "  count(DISTINCT iif(b.campaign = d.campaign AND status = 'new', bug, NULL))"

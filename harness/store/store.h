@@ -12,6 +12,8 @@ typedef struct Store Store;
 // With `create`, makes the file and its folder if they are not there. A file that is not a
 // warpdiff database, or is a newer one, is refused untouched.
 Store *store_open(const char *path, bool create, GError **error);
+// The database as it is at this moment. Nothing is written to it or beside it.
+Store *store_open_to_read(const char *path, GError **error);
 // Whether store_open would take the file, without making it.
 bool store_check(const char *path, GError **error);
 void store_close(Store *store);
@@ -56,7 +58,8 @@ bool store_was_hit(Store *store, gint64 bug, const char *toolchain, const char *
 
 // What became of a campaign's divergences, or with a campaign of 0 of all.
 typedef struct {
-  gint64 divergences, queued, unconfirmed, suspect;
+  gint64 divergences; // With those that are only counted.
+  gint64 queued, unconfirmed, suspect;
   gint64 first_queued, first_suspect; // Their ids, or 0.
   gint64 bugs, new_bugs;              // Those hit, and those first seen. Duplicates do not count.
 } Tally;

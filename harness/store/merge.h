@@ -1,0 +1,16 @@
+// Joins one database into another.
+//
+// Two bugs are one if they share a key, or a pattern, a stage and a kind. It gets the later mark,
+// and the smaller kernel unless it is marked. What the target already has is not added again.
+#pragma once
+
+#include "harness/store/store.h"
+
+typedef struct {
+  gint64 campaigns, divergences, bugs; // How many were added.
+  gint64 unmarked_bugs;                // Of those bugs, the ones whose status is "new".
+} MergeCounts;
+
+// One transaction. With `bugs_only`, takes each bug with one divergence, and no blocks: enough for
+// a campaign to start from. Adds to *counts.
+bool store_merge(Store *target, Store *source, bool bugs_only, MergeCounts *counts, GError **error);

@@ -1,0 +1,51 @@
+"""--baseline, between two versions of a host compiler with planted bugs."""
+
+import shlex
+import sys
+
+from planted import CPU_CONFIG, PlantedTest
+from support import ROOT, find_tool, needs
+
+
+@needs("gcc")
+class BaselineTest(PlantedTest):
+    def release(self, version, *bugs):
+        """Installs host-gcc@VERSION."""
+        compiler = [sys.executable, "-IS", str(ROOT / "tests/planted/compiler.py"), find_tool("gcc")]
+        planted = shlex.quote("\n".join(bugs))
+        self.write(
+            f"bin/gcc-{version}",
+            f'#!/bin/sh\n[ "$1" = --version ] && exec echo "gcc (planted) {version}.1.0"\n'
+            f'PLANTED_BUGS={planted} exec {shlex.join(compiler)} "$@"\n',
+        ).chmod(0o755)
+
+    def setUp(self):
+        super().setUp()
+        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        self.write("c.yaml", CPU_CONFIG.replace("gcc", "gcc@91") + "triage: {reduce_time: 0.1s}\n")
+
+    def test_sorts_bugs_and_fails_only_for_a_regression(self):
+        first, second, third = list(self.landmarks(range(0, 8, 2), "arith").values())[:3]
+        old, both, new = f"lost-store={first}", f"out-of-bounds={second}", f"compiler-crash={third}"
+        self.release(90, old, both)
+        self.release(91, both, new)
+        fuzz = ["fuzz", "--config", "c.yaml", "--seed", 0, "--count", 8, "--family", "arith"]
+        against = ["--baseline", "host-gcc@90"]
+        [summary] = self.warpdiff_json(*fuzz, *against, status=1)
+        kinds = {bug["id"]: bug["kind"] for bug in self.warpdiff_json("list")}
+        wanted = {"regressed": "compiler-crash", "fixed": "wrong-value", "shared": "fault"}
+        for change, kind in wanted.items():
+            self.assertEqual({kinds[bug] for bug in summary["baseline"][change]}, {kind})
+
+        replay = ["replay", "--device", "cpu", "--toolchain", "host-gcc@91", *against]
+        lines = self.warpdiff_json(*replay, status=1)
+        self.assertEqual({line["result"]: kinds[line["id"]] for line in lines}, wanted)
+        self.release(91, both)
+        self.assertRegex(self.warpdiff(*replay).stdout, "0 regressed, [1-9] fixed, [1-9] shared")
+
+    def test_refuses_a_baseline_that_compares_nothing(self):
+        self.release(91)
+        fuzz = ["fuzz", "--config", "c.yaml", "--count", 1, "--baseline"]
+        self.assertIn("no build has another", self.warpdiff(*fuzz, "host-gcc@91", status=2).stderr)
+        self.assertIn("not one compiler", self.warpdiff(*fuzz, "host-gcc@all", status=2).stderr)
+        self.assertIn("not installed", self.warpdiff(*fuzz, "host-gcc@89", status=125).stderr)
