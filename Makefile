@@ -18,13 +18,17 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
 CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c harness/*/*.c)))
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 DATA = $(wildcard configs corpus docs README.md LICENSE)
 
-.PHONY: all units test lint bench install dist clean FORCE
+.PHONY: all units test test-sanitized lint bench install dist clean FORCE
 all: $(BUILD)/warpdiff
 units: $(UNITS)
 test: all units
 	@python3 tests/run.py --build $(BUILD)
+test-sanitized:
+	@G_SLICE=always-malloc $(MAKE) test BUILD=$(BUILD)/sanitized OPTIMISE=-O1 \
+	  CFLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all'
 lint:
 	@scripts/lint.sh $(COMPILE)
 bench: all
@@ -44,7 +48,7 @@ $(BUILD)/warpdiff: $(CLI) $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
 $(BUILD)/warpdiff-static: $(CLI) $(BUILD)/libwarpdiff.a
 	$(LINK) -s $(ARCHIVES) $(LIBC)
-$(UNITS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
+$(UNITS) $(FUZZERS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
 $(BUILD)/libwarpdiff.a: $(CORE)
 	rm -f $@ && $(AR) qcs $@ $^

@@ -26,6 +26,7 @@ CUDA_NEWER_FUNCTIONS(DECLARE)
 
 enum { UNIT = 2 << 20 };
 extern unsigned table[4];
+int mock_gpu_index;
 static int sticky, jit_level;
 static unsigned shared_limit = 48 << 10;
 static sigjmp_buf escape;
@@ -56,6 +57,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 }
 int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) { return DONE; }
 int cuDevicePrimaryCtxRetain(void **context, int device) {
+  mock_gpu_index = device;
   const char *lock = getenv("MOCK_CUDA_EXCLUSIVE");
   return lock && flock(open(lock, O_RDONLY), LOCK_EX | LOCK_NB) ? 46 : GIVE(context, &sticky);
 }

@@ -118,7 +118,7 @@ def main(compiler, *words):
             words = [copy if word == path else word for word in words]
             status = os.spawnv(os.P_WAIT, compiler, [compiler, *words])
             os.remove(copy)
-            sys.exit(status)
+            sys.exit(status if status >= 0 else 128 - status)
     os.execv(compiler, [compiler, *words])
 
 

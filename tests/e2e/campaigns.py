@@ -1,0 +1,43 @@
+"""Small campaigns with planted bugs, and what two of them are compared by."""
+
+from planted import CPU_CONFIG, PlantedTest
+
+COUNT = 24
+
+
+class CampaignTest(PlantedTest):
+    """self.fuzz is a campaign in blocks of two, in which gcc crashes or loses a store."""
+
+    def setUp(self):
+        super().setUp()
+        self.wrap("gcc")
+        marks = list(self.landmarks(range(0, COUNT, 2), "arith").values())
+        self.plant(f"lost-store={marks[1]}", *(f"compiler-crash={mark}" for mark in marks[2::2]))
+        self.write("c.yaml", CPU_CONFIG + "batch: 2\ntriage: {reduce_time: 0.01s}\n")
+        self.options = ["--config", "c.yaml", "--seed", 0, "--count", COUNT, "--family", "arith"]
+        self.fuzz = ["fuzz", *self.options]
+
+    def findings(self, db):
+        return self.query(
+            "SELECT seed, text, build, symptom, d.detail, actual, state FROM divergences d "
+            "JOIN kernels k ON k.id = kernel ORDER BY seed, build",
+            db=db,
+        )
+
+    def bugs(self, db):
+        bugs = self.warpdiff_json("list", "--db", db)
+        return sorted((bug["kind"], bug["stage"], bug["hits"]) for bug in bugs)
+
+    def blocks(self, db):
+        return self.query("SELECT number, kernels FROM blocks ORDER BY number", db=db)
+
+    def assert_intact(self, db):
+        self.assertEqual(self.query("PRAGMA integrity_check", db=db), [("ok",)])
+        self.assertEqual(self.query("PRAGMA foreign_key_check", db=db), [])
+
+    def assert_same_results(self, db, reference):
+        self.assert_intact(db)
+        self.assertEqual(self.blocks(db), [(number, 2) for number in range(COUNT // 2)])
+        self.assertGreater(len(self.findings(reference)), 2)
+        self.assertEqual(self.findings(db), self.findings(reference))
+        self.assertEqual(self.bugs(db), self.bugs(reference))
