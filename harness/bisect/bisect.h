@@ -18,6 +18,7 @@ typedef struct {
   bool install;
   guint runs;                    // Of each build, or 0 for what suits the target.
   void (*say)(const char *line); // For progress, or NULL.
+  double timeout;                // Seconds for one run, or 0 for what suits the target.
 } BisectOptions;
 
 typedef enum { BISECT_GOOD, BISECT_BAD, BISECT_SKIP } BisectResult;

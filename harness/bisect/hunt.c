@@ -55,10 +55,10 @@ bool hunt_start(Hunt *hunt, Target *target, const BisectOptions *options, Device
     return false;
   rig->device = gpu && runs_on(rig->arch, gpu) ? device : NULL;
   hunt->device = !target_on_host(target) ? rig->device : gpu ? NULL : device;
-  if (config->path || target->exhibit) {
-    rig->compile_timeout = config->timeouts.compile;
-    rig->kernel_timeout = config->timeouts.kernel;
-  }
+  rig->kernel_timeout = config->timeouts.kernel;
+  rig->compile_timeout = MAX(target->exhibit ? 0 : rig->compile_timeout, config->timeouts.compile);
+  if (options->timeout > 0)
+    rig->kernel_timeout = rig->program_timeout = rig->project_timeout = options->timeout;
   for (const char *const *spec = options->toolchains; spec && *spec; spec++)
     if (!toolchain_spec_kind(*spec, &(ToolchainKind){0}, error))
       return false;

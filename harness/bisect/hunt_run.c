@@ -164,7 +164,7 @@ bool hunt_try(Hunt *hunt, const GPtrArray *attempts, GError **error) {
     return false;
   g_autoptr(Reference) reference = NULL;
   if (!hunt->device)
-    give_up(attempts, target_on_host(hunt->target) ? "it compiles, but needs --device cpu to run"
+    give_up(attempts, target_on_host(hunt->target) ? "it compiles, but needs the CPU device to run"
                                                    : "it compiles, but there is no GPU to run it");
   for (guint run = 0; hunt->device && run < runs_wanted(hunt); run++)
     if (!run_round(hunt, attempts, run, &reference, error))

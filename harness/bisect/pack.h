@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/bisect/bisect.h"
+#include "harness/check/check.h"
 
 #define PACK_FORMAT 1
 enum { PACK_MAX_BYTES = 1 << 30, PACK_MAX_BUILDS = 10000 };
@@ -18,3 +19,6 @@ Target *pack_read_bytes(GBytes *file, const char *path, GError **error);
 // whole or not at all. options->over may be AXIS_PASSES. Returns the pack as pack_read would.
 Target *pack_write(Target *target, const BisectOptions *options, const char *const *archs,
                    const char *path, GError **error);
+
+// Runs every build of a pack. It holds no probes, so a user's kernel is at worst VERDICT_DIVERGENT.
+CheckResult *pack_check(Target *pack, const BisectOptions *options, Device *device, GError **error);

@@ -48,7 +48,7 @@ static void print_conclusion(const Target *target, const Bisection *b) {
   }
   if (b->flaky)
     g_print("It fails in only some runs, so a good result is less sure; --runs asks for more.\n");
-  if (b->first_bad && target->subject && !symptom_in_compiler(b->symptom))
+  if (b->first_bad && target->subject && !target->packed && !symptom_in_compiler(b->symptom))
     g_print("`warpdiff check` tells whether the compiler or the kernel is at fault.\n");
 }
 
@@ -71,7 +71,7 @@ static void print_text(const Target *target, const Bisection *b) {
 
 typedef struct {
   SettingFlags settings;
-  char *over, *runs, *build, *run;
+  char *over, *runs, *timeout, *build, *run;
   GStrv ignore;
   gboolean install;
 } Flags;
@@ -80,6 +80,7 @@ static void flags_clear(Flags *flags) {
   settings_clear(&flags->settings);
   g_free(flags->over);
   g_free(flags->runs);
+  g_free(flags->timeout);
   g_free(flags->build);
   g_free(flags->run);
   g_strfreev(flags->ignore);
@@ -110,8 +111,10 @@ static int bisect(const CliArgs *args, const Flags *flags) {
   g_autoptr(Target) target = NULL;
   unsigned axis = G_N_ELEMENTS(axes) - 1;
   guint64 runs = 0;
+  double timeout = 0;
   if (!settings_choose("--over", flags->over, axes, &axis, &error) ||
       !cli_number("--runs", flags->runs, 1, MAX_RUNS, &runs, &error) ||
+      !cli_duration("--timeout", flags->timeout, &timeout, &error) ||
       !(config = settings_load(args, &flags->settings, &error)) ||
       !(target = load(args, flags, &store, &error)))
     return cli_fail(error);
@@ -124,7 +127,8 @@ static int bisect(const CliArgs *args, const Flags *flags) {
                device_info(device)->fallback);
   g_auto(GStrv) specs = settings_split(flags->settings.toolchain);
   const BisectOptions options = {config,         axes[axis],  (const char *const *)specs,
-                                 flags->install, (guint)runs, targets_say};
+                                 flags->install, (guint)runs, targets_say,
+                                 timeout};
   g_autoptr(Bisection) bisection = bisect_run(target, &options, device, &error);
   if (!bisection)
     return cli_fail(error);
@@ -146,6 +150,8 @@ int cmd_bisect(int argc, char **argv) {
       {"install", 0, 0, G_OPTION_ARG_NONE, &flags.install, "Fetch the versions that it needs",
        NULL},
       {"runs", 0, 0, G_OPTION_ARG_STRING, &flags.runs, "Run each build at least this often", "N"},
+      {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags.timeout,
+       "The limit for one run of a kernel (2s), program (30s) or project (30m)", "TIME"},
       {"build", 0, 0, G_OPTION_ARG_FILENAME, &flags.build, "Build the project in this folder",
        "CMD"},
       {"run", 0, 0, G_OPTION_ARG_FILENAME, &flags.run, "Run the project in this folder", "CMD"},

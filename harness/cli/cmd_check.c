@@ -1,5 +1,6 @@
 // warpdiff check: judges a user's kernels, programs and projects.
 #include "harness/base/error.h"
+#include "harness/bisect/pack.h"
 #include "harness/check/text.h"
 #include "harness/cli/checking.h"
 #include <stdio.h>
@@ -21,7 +22,7 @@ static const GOptionEntry options[] = {
 static const CliCommand command = {
     "PATH…",
     "Says whether a wrong result is your code's doing or the compiler's. A PATH is a case file, a\n"
-    "program with main, or a folder of cases.",
+    "program with main, a pack, or a folder of cases.",
     "  warpdiff check --init scan.cu > scan.yaml\n"
     "  warpdiff check scan.yaml --toolchain nvrtc@12.4,clang@19\n"
     "  warpdiff check program.cu --ignore 'took .* ms'\n"
@@ -113,14 +114,7 @@ static void print_log(const char *log) {
     g_printerr("%.300s\n", lines[i]);
 }
 
-// Consumes the subject. If that is NULL, `error` says why.
-static int check_one(const Checking *checking, Subject *loaded, GError *error, bool json,
-                     bool many) {
-  g_autoptr(Subject) subject = loaded;
-  g_autoptr(GError) cause = error;
-  g_autoptr(CheckResult) result = subject ? checking_run(checking, subject, &cause) : NULL;
-  if (!result)
-    return cli_fail(cause);
+static int print_result(const Subject *subject, const CheckResult *result, bool json, bool many) {
   int status = status_of(subject, result);
   g_autofree char *next = next_command(subject, result);
   if (json)
@@ -131,6 +125,28 @@ static int check_one(const Checking *checking, Subject *loaded, GError *error, b
   if (result->log && status != EXIT_CLEAN)
     print_log(result->log);
   return status;
+}
+
+// Consumes the subject. If that is NULL, `error` says why.
+static int check_one(const Checking *checking, Subject *loaded, GError *error, bool json,
+                     bool many) {
+  g_autoptr(Subject) subject = loaded;
+  g_autoptr(GError) cause = error;
+  g_autoptr(CheckResult) result = subject ? checking_run(checking, subject, &cause) : NULL;
+  return result ? print_result(subject, result, json, many) : cli_fail(cause);
+}
+
+static int check_pack(const Checking *checking, char *path, bool json, bool many) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Target) pack = pack_read(path, &error);
+  const BisectOptions wanted = {checking->config, .toolchains = checking->options.toolchains,
+                                .timeout = checking->rig.kernel_timeout};
+  bool ready =
+      pack && (!pack->subject ||
+               subject_ignore(pack->subject, (const char *const *)checking_given.ignore, &error));
+  g_autoptr(CheckResult) result =
+      ready ? pack_check(pack, &wanted, checking->device, &error) : NULL;
+  return result ? print_result(&(Subject){.name = path}, result, json, many) : cli_fail(error);
 }
 
 static int worse(int a, int b) {
@@ -153,6 +169,10 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
   }
   int status = EXIT_CLEAN;
   for (guint i = 0; i < paths->len && status != EXIT_STOPPED; i++) {
+    if (pack_is(paths->pdata[i])) {
+      status = worse(status, check_pack(checking, paths->pdata[i], args->json, paths->len > 1));
+      continue;
+    }
     GError *error = NULL;
     Subject *subject = subject_load(paths->pdata[i], &error);
     status = worse(status, check_one(checking, subject, error, args->json, paths->len > 1));

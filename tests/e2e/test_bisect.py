@@ -42,6 +42,17 @@ class StripTest(MockGpuTest):
         self.assertEqual(strip(result), "12.0 bad, 12.4 good")
         self.assertRegex(result["reference"], "ptxas@12.0 -O0.* and .*driver.* agree")
 
+    @needs("clang-19")
+    def test_the_blamed_stage_is_the_default_axis(self):
+        self.write("bin/clang-19", f'#!/bin/sh\nexec {find_tool("clang-19")} "$@"\n').chmod(0o755)
+        self.write("add.cu", 'extern "C" __global__ void load_at(int *, int *, int) {}\n')
+        self.write("add.yaml", CASE.replace("add.ptx", "add.cu"))
+        self.assemblers({"12.4": "wrong", "12.0": "right"})
+        self.warpdiff("pack", "add.yaml", "-o", "add.pack", "--arch", "sm_86")
+        for target in "add.yaml", "add.pack":
+            result = self.bisect(target)
+            self.assertEqual((result["over"], strip(result)), ("ptxas", "12.0 good, 12.4 bad"))
+
     def test_without_a_gpu_only_crashes_are_judged(self):
         self.assemblers({"12.0": "right", "12.4": "wrong"})
         self.assertEqual(strip(self.bisect("add.yaml", *NO_GPU, status=125)), "12.0 skip, 12.4 skip")
@@ -146,12 +157,17 @@ class StoredBugTest(PlantedTest):
         self.warpdiff("pack", "B1", "-o", "bug.pack", "--toolchain", versions)
         [packed] = self.warpdiff_json("bisect", "bug.pack", status=1, env={"PATH": ""})
         self.assertEqual(packed["versions"], result["versions"])
+        [checked] = self.warpdiff_json("check", "bug.pack", "--config", "cpu.yaml", status=1)
+        self.assertEqual((checked["verdict"], checked["stage"]), ("miscompile", "host-clang"))
 
     def test_the_pass_is_named(self):
         self.find_bug("{enabled: false}")
         args = ["D1", "--over", "passes", "--toolchain", "host-clang@16"]
         [result] = self.warpdiff_json("bisect", *args, status=1)
         self.assertRegex(result["pass"], "^ADCEPass on ")
+        self.warpdiff("pack", *args, "-o", "passes.pack")
+        [packed] = self.warpdiff_json("bisect", "passes.pack", "--over", "passes", status=1)
+        self.assertEqual(packed["pass"], result["pass"])
         results = {step["limit"]: step["result"] for step in result["versions"]}
         first = min(limit for limit in results if results[limit] == "bad")
         self.assertEqual((results[0], results[first - 1]), ("good", "good"))

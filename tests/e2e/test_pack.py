@@ -7,7 +7,7 @@ import struct
 from mock_gpu import CASE, MockGpuTest, strip
 from support import ROOT
 
-# Made by the first release from add.yaml without `expect`. Never make it again.
+# From add.yaml without `expect`. It stands for the packs that users keep, so it never changes.
 FORMAT_1 = ROOT / "tests/packs/format-1.pack"
 
 
@@ -37,6 +37,13 @@ class PackTest(MockGpuTest):
         result = self.bisect(FORMAT_1)
         self.assertEqual(strip(result), "12.0 good, 12.4 bad, 12.6 skip, 12.8 good")
         self.assertIn("agree", result["reference"])
+
+    def test_check_runs_a_pack(self):
+        [result] = self.warpdiff_json("check", FORMAT_1, status=1)
+        self.assertEqual((result["verdict"], result["wrong"]), ("divergent", ["ptxas@12.4"]))
+        [result] = self.warpdiff_json("check", FORMAT_1, "--toolchain", "ptxas@12.6..12.8")
+        self.assertEqual((result["verdict"], result["agreeing"]), ("agree", ["ptxas@12.8"]))
+        self.warpdiff("check", FORMAT_1, status=125, env={"MOCK_CUDA_FAIL": "cuInit 100"})
 
     def test_another_architecture_is_refused(self):
         self.assemblers({"12.0": "right"})
