@@ -208,7 +208,7 @@ static bool put_all(Writing *w, const BisectOptions *options, const char *const 
   g_autofree char *name = g_path_get_basename(target->name);
   set(w, "pack", "name", name);
   set(w, "pack", "warpdiff", WARPDIFF_VERSION);
-  if (target->exhibit)
+  if (!target->subject)
     put_kernel(w);
   else if (!put_case(w, error))
     return false;

@@ -27,6 +27,7 @@ DEEDS = {
     "wrong": "runs skip_one",
     "often wrong": "runs often_wrong",
     "seldom wrong": "runs seldom_wrong",
+    "wrong without a stack": "/bin/grep -q local_depot kernel.ptx && runs load_at || runs skip_one",
     "fault": "runs stop",
     "crash": "echo 'ptxas fatal : Internal error: overlapping offsets'; kill -SEGV $$",
     "other crash": "echo 'ptxas fatal : Internal error: out of registers'; kill -SEGV $$",

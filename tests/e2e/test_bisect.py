@@ -42,11 +42,22 @@ class StripTest(MockGpuTest):
         self.assertEqual(strip(result), "12.0 bad, 12.4 good")
         self.assertRegex(result["reference"], "ptxas@12.0 -O0.* and .*driver.* agree")
 
-    @needs("clang-19")
-    def test_the_blamed_stage_is_the_default_axis(self):
+    def use_clang(self):
         self.write("bin/clang-19", f'#!/bin/sh\nexec {find_tool("clang-19")} "$@"\n').chmod(0o755)
         self.write("add.cu", 'extern "C" __global__ void load_at(int *, int *, int) {}\n')
         self.write("add.yaml", CASE.replace("add.ptx", "add.cu"))
+
+    @needs("clang-19")
+    def test_a_pack_names_the_same_pass(self):
+        self.use_clang()
+        self.assemblers({"12.4": "wrong without a stack"})
+        self.warpdiff("pack", "add.yaml", "-o", "add.pack", "--arch", "sm_86", "--over", "passes")
+        for target in "add.yaml", "add.pack":
+            self.assertEqual(self.bisect(target, "--over", "passes")["pass"], "SROAPass on load_at")
+
+    @needs("clang-19")
+    def test_the_blamed_stage_is_the_default_axis(self):
+        self.use_clang()
         self.assemblers({"12.4": "wrong", "12.0": "right"})
         self.warpdiff("pack", "add.yaml", "-o", "add.pack", "--arch", "sm_86")
         for target in "add.yaml", "add.pack":
@@ -165,9 +176,6 @@ class StoredBugTest(PlantedTest):
         args = ["D1", "--over", "passes", "--toolchain", "host-clang@16"]
         [result] = self.warpdiff_json("bisect", *args, status=1)
         self.assertRegex(result["pass"], "^ADCEPass on ")
-        self.warpdiff("pack", *args, "-o", "passes.pack")
-        [packed] = self.warpdiff_json("bisect", "passes.pack", "--over", "passes", status=1)
-        self.assertEqual(packed["pass"], result["pass"])
         results = {step["limit"]: step["result"] for step in result["versions"]}
         first = min(limit for limit in results if results[limit] == "bad")
         self.assertEqual((results[0], results[first - 1]), ("good", "good"))
