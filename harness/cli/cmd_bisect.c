@@ -151,7 +151,7 @@ int cmd_bisect(int argc, char **argv) {
        NULL},
       {"runs", 0, 0, G_OPTION_ARG_STRING, &flags.runs, "Run each build at least this often", "N"},
       {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags.timeout,
-       "The limit for one run of a kernel (2s), program (30s) or project (30m)", "TIME"},
+       "The limit for one run of a kernel (1s), program (30s) or project (30m)", "TIME"},
       {"build", 0, 0, G_OPTION_ARG_FILENAME, &flags.build, "Build the project in this folder",
        "CMD"},
       {"run", 0, 0, G_OPTION_ARG_FILENAME, &flags.run, "Run the project in this folder", "CMD"},
