@@ -59,6 +59,7 @@ $(BUILD)/%.o: %.c
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh)
 $(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
+$(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@

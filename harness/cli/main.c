@@ -27,6 +27,7 @@
   ROW(pack, "Compile here, to run on another machine") \
   ROW(report, "Write a bug report with a stand-alone repro") \
   ROW(merge, "Join other databases into this one") \
+  ROW(dashboard, "Write the results as a web page") \
   ROW(toolchains, "List, install, add or remove compiler versions") \
   ROW(help, "Show this list, or a command's options and examples")
 // clang-format on

@@ -1,0 +1,75 @@
+// Puts the dashboard's markup, style, data and scripts into one file.
+#include "harness/report/dashboard.h"
+#include "generators/lang/print.h"
+#include "generators/lang/text.h"
+#include "harness/base/embed.h"
+#include "harness/base/json.h"
+#include "harness/base/version.h"
+#include "harness/report/describe.h"
+#include "harness/report/page.h"
+#include "harness/store/overview.h"
+
+EMBED(dashboard_html, "harness/report/dashboard/page.html");
+EMBED(dashboard_css, "harness/report/dashboard/page.css");
+EMBED(dashboard_model, "harness/report/dashboard/model.js");
+EMBED(dashboard_plots, "harness/report/dashboard/plots.js");
+EMBED(dashboard_views, "harness/report/dashboard/views.js");
+
+// One damaged kernel does not cost the whole page.
+static GVariant *kernel_to_json(gint64 bug, const KernelRow *row) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel = text_read(row->text, &problem);
+  if (!kernel)
+    return g_variant_new_parsed("{'bug': <%x>, 'problem': <%s>}", bug, problem);
+  g_autofree char *source = print_unit((const Kernel *[]){kernel}, 1, DIALECT_NVIDIA);
+  g_autofree char *inputs = describe_inputs(kernel);
+  return g_variant_new_parsed("{'bug': <%x>, 'source': <%^ay>, 'inputs': <%^ay>, 'batch': <%b>}",
+                              bug, source, inputs, row->unit != NULL);
+}
+
+static char *kernels_json(Store *store, unsigned *count, GError **error) {
+  g_autoptr(GPtrArray) bugs = store_bugs(store, false, error);
+  if (!bugs)
+    return NULL;
+  g_auto(GVariantBuilder) list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+  for (unsigned i = 0; i < bugs->len; i++) {
+    const Bug *bug = bugs->pdata[i];
+    g_autoptr(KernelRow) row = store_load(store, &kernels_table, bug->kernel, error);
+    if (!row)
+      return NULL;
+    g_variant_builder_add_value(&list, kernel_to_json(bug->id, row));
+  }
+  *count = bugs->len;
+  return json_from_variant(g_variant_new("aa{sv}", &list));
+}
+
+// With no `<` in it, no text can end the script element or open a comment there.
+static void add_data(GString *page, const char *name, const char *json) {
+  g_autofree char *valid = g_utf8_make_valid(json, -1);
+  g_auto(GStrv) parts = g_strsplit(valid, "<", -1);
+  g_autofree char *safe = g_strjoinv("\\u003c", parts);
+  g_string_append_printf(page, "<script type=\"application/json\" id=\"%s\">%s</script>\n", name,
+                         safe);
+}
+
+bool dashboard_write(Store *store, const char *db_option, const char *path, unsigned *bugs,
+                     GError **error) {
+  if (!overview_begin(store, error))
+    return false;
+  g_autofree char *overview = overview_json(store, error);
+  g_autofree char *kernels = overview ? kernels_json(store, bugs, error) : NULL;
+  if (!store_end(store, kernels != NULL, error))
+    return false;
+  g_autofree char *now = record_now();
+  g_autofree char *about = json_from_variant(g_variant_new_parsed(
+      "{'version': <%s>, 'made': <%s>, 'dbOption': <%^ay>}", WARPDIFF_VERSION, now, db_option));
+  g_autoptr(GString) page = g_string_new(dashboard_html);
+  g_autofree char *style = g_strconcat("<style>\n", dashboard_css, "</style>\n</head>", NULL);
+  g_string_replace(page, "</head>", style, 1);
+  add_data(page, "about-data", about);
+  add_data(page, "overview-data", overview);
+  add_data(page, "kernel-data", kernels);
+  g_string_append_printf(page, "<script type=\"module\">\n%s%s%s</script>\n</body>\n</html>\n",
+                         dashboard_model, dashboard_plots, dashboard_views);
+  return page_write(page, path, error);
+}
