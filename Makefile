@@ -33,14 +33,16 @@ lint:
 	@scripts/lint.sh $(COMPILE)
 bench: all
 	@WARPDIFF=$(abspath $(BUILD))/warpdiff scripts/bench.sh
-install: all
+install: all $(BUILD)/warpdiff.1
 	install -D $(BUILD)/warpdiff "$(DESTDIR)$(PREFIX)/bin/warpdiff"
+	install -D -m 644 $(BUILD)/warpdiff.1 "$(DESTDIR)$(PREFIX)/share/man/man1/warpdiff.1"
 	install -d "$(DESTDIR)$(PREFIX)/share/warpdiff"
 	cp -R $(DATA) "$(DESTDIR)$(PREFIX)/share/warpdiff"
-dist: $(BUILD)/warpdiff-static
+dist: $(BUILD)/warpdiff-static $(BUILD)/warpdiff.1
 	rm -f $(BUILD)/warpdiff-*.tar.gz
 	tar -czf $(BUILD)/$(DIST).tar.gz --owner=0 --group=0 \
-	  --transform 's,^warpdiff-static$$,bin/warpdiff,;s,^,$(DIST)/,' $(DATA) -C $(BUILD) warpdiff-static
+	  --transform 's,^warpdiff-static$$,bin/warpdiff,;s,^warpdiff.1$$,share/man/man1/&,' \
+	  --transform 's,^,$(DIST)/,' $(DATA) -C $(BUILD) warpdiff-static warpdiff.1
 clean:
 	rm -rf $(BUILD)
 
@@ -48,6 +50,8 @@ $(BUILD)/warpdiff: $(CLI) $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
 $(BUILD)/warpdiff-static: $(CLI) $(BUILD)/libwarpdiff.a
 	$(LINK) -s $(ARCHIVES) $(LIBC)
+$(BUILD)/warpdiff.1: $(BUILD)/warpdiff scripts/man.sh
+	scripts/man.sh $< >$@.$$$$ && mv $@.$$$$ $@
 $(UNITS) $(FUZZERS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
 $(BUILD)/libwarpdiff.a: $(CORE)

@@ -27,6 +27,7 @@ class PackageTest(WarpdiffTest):
         self.make("install", f"PREFIX={prefix}")
         self.assertIn("warpdiff", output(prefix / "bin/warpdiff", "--version"))
         self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
+        self.assertIn(".SS fuzz", (prefix / "share/man/man1/warpdiff.1").read_text())
 
     def test_dist_needs_only_the_c_library(self):
         self.make("dist")
@@ -37,6 +38,7 @@ class PackageTest(WarpdiffTest):
         needed = set(re.findall(r"NEEDED.*\[(\w+)", output("readelf", "-d", binary)))
         self.assertEqual(needed - {"libm", "libdl", "libpthread", "ld"}, {"libc"})
         self.assertTrue((self.folder / "corpus/min-of-negated.yaml").is_file())
+        self.assertIn(".SS fuzz", (self.folder / "share/man/man1/warpdiff.1").read_text())
 
 
 SAMPLE = """

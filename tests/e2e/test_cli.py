@@ -3,7 +3,7 @@
 import re
 import subprocess
 
-from support import WARPDIFF, WarpdiffTest
+from support import ROOT, WARPDIFF, WarpdiffTest, needs
 
 
 class CliTest(WarpdiffTest):
@@ -48,3 +48,25 @@ class CliTest(WarpdiffTest):
                     (["--db", ""], "--db: the file name is empty"),
                 ]:
                     self.assertIn(message, self.warpdiff(command, *args, status=2).stderr)
+
+    def assert_covers_every_option(self, text, heading):
+        """The options of each command are under its heading, or ahead of all the commands."""
+        common, *parts = re.split(heading, text, flags=re.MULTILINE)
+        sections = dict(zip(parts[::2], parts[1::2]))
+        self.assertCountEqual(sections, self.commands())
+        for command, section in sections.items():
+            usage = self.warpdiff(command, "--help").stdout
+            options = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", usage, re.MULTILINE))
+            self.assertIn("--json", options)
+            self.assertEqual(options - set(re.findall(r"--[\w-]+", common + section)), set(), command)
+
+    @needs("groff")
+    def test_man_page_has_every_command_and_option(self):
+        page = subprocess.check_output([ROOT / "scripts/man.sh", WARPDIFF], text=True)
+        groff = ["groff", "-man", "-ww", "-Tascii", "-P-cbou", "-rLL=200n"]
+        shown = subprocess.run(groff, input=page, capture_output=True, text=True, check=True)
+        self.assertEqual(shown.stderr, "")
+        self.assert_covers_every_option(shown.stdout, r"^   (\w+)$")
+
+    def test_reference_has_every_command_and_option(self):
+        self.assert_covers_every_option((ROOT / "docs/commands.md").read_text(), r"^### (\w+)$")
