@@ -84,12 +84,17 @@ static Build *with_front(const Hunt *hunt, const Build *stored, const Toolchain 
   return !build || alike ? g_steal_pointer(&build) : build_without_contraction(build);
 }
 
-// The build that `tool` stands for. For a stored kernel and an assembler, its failing build.
+// The build that `tool` stands for. For a stored kernel and an assembler, its failing build, in
+// which ptxas stands in for a driver that is not here.
 static Build *usual_build(const Hunt *hunt, const Toolchain *tool, GError **error) {
   const Target *target = hunt->target;
   if (target->subject)
     return subject_build_for(target->subject, &hunt->rig, tool, true, error);
-  g_autoptr(Build) stored = history_build(hunt->rig.set, target->bad_build, error);
+  g_autofree char *name =
+      toolchains_default(hunt->rig.set, TOOLCHAIN_DRIVER)
+          ? g_strdup(target->bad_build)
+          : text_replace(target->bad_build, "\\| driver\\S*(?: -O4)?", "| ptxas");
+  g_autoptr(Build) stored = history_build(hunt->rig.set, name, error);
   return !stored || is_assembler(tool->kind) ? g_steal_pointer(&stored)
                                              : with_front(hunt, stored, tool, error);
 }
