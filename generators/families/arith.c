@@ -5,7 +5,7 @@ static const double weights[GROUP_COUNT] = {
     [GROUP_ADD] = 3,         [GROUP_MULTIPLY] = 1.3, [GROUP_DIVIDE] = 0.3, [GROUP_BITWISE] = 2.5,
     [GROUP_SHIFT] = 2,       [GROUP_SELECT] = 1,     [GROUP_ORDER] = 2,    [GROUP_BITS] = 1,
     [GROUP_CAST] = 1.5,      [GROUP_FLOAT] = 2,      [GROUP_PACKED] = 1,   [GROUP_FUSED] = 0.8,
-    [GROUP_REMAINDER] = 0.1, [GROUP_PTX] = 1.3,
+    [GROUP_REMAINDER] = 0.1, [GROUP_PTX] = 1.6,      [GROUP_WIDE] = 0.2,   [GROUP_EMULATED] = 0.1,
 };
 
 void family_arith(Gen *g) {
@@ -13,13 +13,10 @@ void family_arith(Gen *g) {
   types |= gen_chance(g, 0.45) ? TYPES_64 : 0;
   types |= gen_chance(g, 0.15) ? TYPES_FLOAT : 0;
   gen_mix(g, weights, types);
+  if (!(g->types & TYPES_NARROW))
+    g->weights[GROUP_EMULATED] = 0;
   gen_flat_launch(g);
-  for (unsigned count = gen_between(g, 3, 6); count > 0; count--)
-    gen_input(g, gen_type(g, ~0u), gen_value);
-  for (unsigned count = gen_between(g, 1, 3); count > 0; count--) {
-    Type type = gen_type(g, ~0u);
-    gen_param(g, type, gen_value(g, type));
-  }
+  gen_arguments(g);
   if (gen_chance(g, 0.2)) {
     StorageKind kind = gen_chance(g, 0.6) ? STORAGE_CONSTANT : STORAGE_GLOBAL;
     gen_array(g, kind, gen_type(g, ~0u), 8);

@@ -89,7 +89,7 @@ static Node *unusual_leaf(Gen *g) {
   const Storage *storage = &g->kernel->storage[ref];
   if (storage->kind == STORAGE_PARAM && !g->in_function)
     return node_new(g->kernel, NODE_PARAM, storage->type, ref);
-  if (storage_is_argument(storage))
+  if (!storage_is_table(storage))
     return NULL;
   Node *index = node_const(g->kernel, TYPE_U32, gen_below(g, storage->count));
   if (gen_chance(g, 0.5))

@@ -2,8 +2,12 @@
 #include "generators/families/gen.h"
 
 // Name, share of the default mix, and whether seeds 2n and 2n + 1 are twins.
-#define FAMILIES(ROW)                                                                              \
-  ROW(arith, 7, false) ROW(binning, 1, false) ROW(index, 1, true) ROW(printf, 1, true)
+// clang-format off
+#define FAMILIES(ROW) \
+  ROW(arith, 45, false) ROW(binning, 3, false) ROW(index, 4, true) ROW(printf, 2, true) \
+  ROW(float, 12, false) ROW(control, 10, false) ROW(memory, 9, false) ROW(warp, 7, false) \
+  ROW(shared, 4, false) ROW(atomic, 4, false)
+// clang-format on
 
 struct Family {
   const char *name;

@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 1
+#define FAMILY_VERSION 2
 
 typedef struct Family Family;
 

@@ -59,7 +59,7 @@ static void choose_palette(Gen *g) {
     const Op *op = op_at(i);
     OpGroup group = op->row->group;
     if (op->row != row)
-      kept = gen_chance(g, group >= GROUP_PACKED ? share / 4 : share);
+      kept = gen_chance(g, group >= GROUP_PACKED && group <= GROUP_ROUNDED ? share / 4 : share);
     row = op->row;
     if ((kept || group == GROUP_CAST || group == GROUP_COMPARE) &&
         uses_only(op, g->types | TYPES(BOOL)))
@@ -99,6 +99,12 @@ void gen_flat_launch(Gen *g) {
 }
 
 Node *gen_thread(Gen *g) { return node_new(g->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD); }
+
+Node *gen_thread_in_block(Gen *g) {
+  return node_new(g->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD_IDX);
+}
+
+Node *gen_unsigned(Gen *g, Value value) { return node_const(g->kernel, TYPE_U32, value); }
 
 static Node *declare(Gen *g, Node *value, bool live) {
   Variable variable = {g->kernel->variable_count++, value->type, live, live};
@@ -166,4 +172,37 @@ unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count) {
 
 Node *gen_load(Gen *g, unsigned array, Node *index) {
   return node_with(g->kernel, NODE_LOAD, g->kernel->storage[array].type, array, index, NULL);
+}
+
+Node *gen_store(Gen *g, unsigned array, const Node *index, Node *value) {
+  value = node_cast(g->kernel, value, g->kernel->storage[array].type);
+  return gen_add(g, node_with(g->kernel, NODE_STORE, TYPE_VOID, array, node_copy(g->kernel, index),
+                              value, NULL));
+}
+
+void gen_arguments(Gen *g) {
+  for (unsigned count = gen_between(g, 3, 6); count > 0; count--)
+    gen_input(g, gen_type(g, ~0u), gen_value);
+  for (unsigned count = gen_between(g, 1, 3); count > 0; count--) {
+    Type type = gen_type(g, ~0u);
+    gen_param(g, type, gen_value(g, type));
+  }
+}
+
+void gen_plain_start(Gen *g) {
+  static const double weights[GROUP_COUNT] = {
+      [GROUP_ADD] = 4,    [GROUP_MULTIPLY] = 1.2, [GROUP_DIVIDE] = 0.1, [GROUP_BITWISE] = 3,
+      [GROUP_SHIFT] = 2,  [GROUP_SELECT] = 1,     [GROUP_ORDER] = 1.2,  [GROUP_BITS] = 0.6,
+      [GROUP_CAST] = 1.5, [GROUP_FLOAT] = 2,
+  };
+  unsigned types = gen_chance(g, 0.55) ? TYPES_NARROW : 0;
+  types |= gen_chance(g, 0.4) ? TYPES_64 : 0;
+  types |= gen_chance(g, 0.15) ? TYPES_FLOAT : 0;
+  gen_mix(g, weights, types);
+  if (!g->settings->depth)
+    g->depth = gen_between(g, 1, 2);
+  if (!g->settings->min_ops)
+    g->target_ops = g->target_ops * 3 / 4;
+  gen_flat_launch(g);
+  gen_arguments(g);
 }

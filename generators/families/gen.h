@@ -13,7 +13,7 @@ typedef struct {
   bool stored; // It is written out when its scope ends.
 } Variable;
 
-typedef struct {
+typedef struct Gen {
   Kernel *kernel;
   GRand *rand;
   const FamilySettings *settings;
@@ -24,11 +24,14 @@ typedef struct {
   double constant_rate, idiom_rate;
   bool tame; // Inputs and constants are small, so that signed arithmetic stays signed.
   double weights[GROUP_COUNT];
-  GPtrArray *palette[GROUP_COUNT]; // Of Op.
+  GPtrArray *palette[GROUP_COUNT];      // Of Op.
+  void (*own_statement)(struct Gen *g); // Makes this share of the random statements.
+  double own_rate;
+  void *own; // What own_statement needs to know.
 
   Node *block;   // Where statements go.
   GArray *scope; // Of Variable.
-  unsigned nesting, loops;
+  unsigned nesting, loops, labels;
   bool in_function;
   unsigned columns[STORAGE_KIND_COUNT][TYPE_COUNT]; // 1 + the storage that holds such columns.
 } Gen;
@@ -43,11 +46,16 @@ unsigned gen_weighted(Gen *g, const double *weights, unsigned count);
 #define GEN_PICK(g, array) ((array)[gen_below(g, G_N_ELEMENTS(array))])
 // Chooses the mix. `types` are those wanted besides the 32-bit integers, if the settings allow.
 void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types);
-// One of the kernel's types that is in `set`, which must include a 32-bit integer.
+// A mix of everyday integer work with a flat launch and arguments, for the families whose subject
+// is their statements.
+void gen_plain_start(Gen *g);
+// One of the kernel's types that is in `set`, which must include one of them.
 Type gen_type(Gen *g, unsigned set);
 void gen_flat_launch(Gen *g);
 
 Node *gen_thread(Gen *g);
+Node *gen_thread_in_block(Gen *g); // Of a flat launch.
+Node *gen_unsigned(Gen *g, Value value);
 // Declares `value` as a variable that later expressions may use, and returns a use of it.
 Node *gen_let(Gen *g, Node *value);
 // The same, but later statements may assign to it, and it is written out when its scope ends.
@@ -58,6 +66,10 @@ Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type));
 Node *gen_param(Gen *g, Type type, Value value);
 unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count);
 Node *gen_load(Gen *g, unsigned array, Node *index);
+// Copies the index, and converts the value. To make the store atomic, change its kind and mode.
+Node *gen_store(Gen *g, unsigned array, const Node *index, Node *value);
+// A few per-thread inputs and parameters of the kernel's types.
+void gen_arguments(Gen *g);
 // Stores the value in a new per-thread output.
 void gen_output(Gen *g, Node *value);
 
@@ -85,8 +97,12 @@ Node *gen_form(Gen *g, Type type, unsigned depth, const char *form, Node *const 
 // statement.c. Each gen_open_* starts a block, and gen_close ends it.
 typedef struct {
   Node *block;
-  unsigned variables, loops;
+  unsigned variables, loops, labels;
 } GenScope;
+// Adds the statement to the current block, and returns it.
+Node *gen_add(Gen *g, Node *statement);
+GenScope gen_open(Gen *g, Node *parent); // Appends the block to `parent`.
+GenScope gen_open_while(Gen *g, Node *condition, bool tests_last);
 GenScope gen_open_if(Gen *g, Node *condition);
 GenScope gen_open_else(Gen *g); // Of the `if` just closed.
 GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **counter);
@@ -97,10 +113,19 @@ void gen_jump(Gen *g, NodeKind kind, Node *condition);
 // Calls a new function, inlined or not, whose body and result `build` makes from its parameters.
 Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params));
 void gen_statement(Gen *g);
+void gen_fill(Gen *g, GenScope outer); // Adds a statement or two, and closes the block.
+Node *gen_condition(Gen *g);
+bool gen_wants_more(const Gen *g); // Whether the kernel is still below its size.
 // Adds statements until the kernel has its size, and writes out what is live.
 void gen_finish(Gen *g);
 
 void family_arith(Gen *g);
+void family_atomic(Gen *g);
 void family_binning(Gen *g);
+void family_control(Gen *g);
+void family_float(Gen *g);
 void family_index(Gen *g);
+void family_memory(Gen *g);
 void family_printf(Gen *g);
+void family_shared(Gen *g);
+void family_warp(Gen *g);

@@ -10,9 +10,29 @@ static Node *use(Gen *g, const Variable *variable) {
 }
 
 static GenScope enter(Gen *g, Node *block) {
-  GenScope outer = {g->block, g->scope->len, g->loops};
+  GenScope outer = {g->block, g->scope->len, g->loops, g->labels};
   g->block = block;
   g->nesting++;
+  return outer;
+}
+
+Node *gen_add(Gen *g, Node *statement) {
+  node_append(g->kernel, g->block, statement);
+  return statement;
+}
+
+GenScope gen_open(Gen *g, Node *parent) {
+  node_append(g->kernel, parent, new_block(g));
+  return enter(g, parent->kids[parent->count - 1]);
+}
+
+GenScope gen_open_while(Gen *g, Node *condition, bool tests_last) {
+  static const unsigned unrolls[] = {0, 0, 1, 1, 1, 2, 3};
+  Node *node = gen_add(g, node_with(g->kernel, NODE_WHILE, TYPE_VOID, 0, condition, NULL));
+  node->mode = tests_last;
+  node->value = GEN_PICK(g, unrolls);
+  GenScope outer = gen_open(g, node);
+  g->loops++;
   return outer;
 }
 
@@ -57,6 +77,7 @@ void gen_close(Gen *g, GenScope outer) {
   g_array_set_size(g->scope, outer.variables);
   g->block = outer.block;
   g->loops = outer.loops;
+  g->labels = outer.labels;
   g->nesting--;
 }
 
@@ -72,7 +93,7 @@ Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g,
   g_autoptr(GArray) scope = inner.scope = g_array_new(FALSE, FALSE, sizeof(Variable));
   inner.block = new_block(g);
   inner.in_function = true;
-  inner.loops = 0;
+  inner.loops = inner.labels = 0;
   inner.nesting++;
   Node *function = node_with(kernel, NODE_FUNCTION, TYPE_VOID, 0, inner.block, NULL);
   g_autofree Node **params = g_new(Node *, count);
@@ -85,7 +106,9 @@ Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g,
   node_insert(kernel, function, 1, build(&inner, params));
   function->type = function->kids[1]->type;
   function->ref = kernel->program->count - 1;
-  function->value = gen_chance(g, 0.5);
+  // With -rdc, a kernel whose registers are limited cannot call a function that needs more.
+  bool limited = kernel->program->value & PROGRAM_BLOCKS;
+  function->value = gen_chance(g, 0.5) && !limited ? FUNCTION_NOINLINE : 0;
   node_insert(kernel, kernel->program, function->ref, function);
   Node *call = node_new(kernel, NODE_CALL, function->type, function->ref);
   for (unsigned i = 0; i < count; i++)
@@ -114,18 +137,18 @@ static void update(Gen *g) {
   gen_assign(g, old, gen_form(g, type, g->depth + overwrite, overwrite ? "?" : form, &old));
 }
 
-static void fill(Gen *g, GenScope outer) {
+void gen_fill(Gen *g, GenScope outer) {
   for (unsigned count = gen_between(g, 1, 2); count > 0; count--)
     gen_statement(g);
   gen_close(g, outer);
 }
 
-static Node *condition(Gen *g) { return gen_expression(g, TYPE_BOOL, gen_between(g, 1, 2)); }
+Node *gen_condition(Gen *g) { return gen_expression(g, TYPE_BOOL, gen_between(g, 1, 2)); }
 
 static void branch(Gen *g) {
-  fill(g, gen_open_if(g, condition(g)));
+  gen_fill(g, gen_open_if(g, gen_condition(g)));
   if (gen_chance(g, 0.5))
-    fill(g, gen_open_else(g));
+    gen_fill(g, gen_open_else(g));
 }
 
 static void loop(Gen *g) {
@@ -134,12 +157,12 @@ static void loop(Gen *g) {
   Node *limit = gen_chance(g, 0.3) ? node_const(g->kernel, type, gen_between(g, 2, 4))
                                    : gen_let(g, gen_form(g, type, 2, "(and ? 7)", NULL));
   Node *step = node_const(g->kernel, type, gen_chance(g, 0.8) ? 1 : gen_between(g, 2, 3));
-  fill(g, gen_open_for(g, start, limit, step, &counter));
+  gen_fill(g, gen_open_for(g, start, limit, step, &counter));
 }
 
 static void jump(Gen *g) {
   NodeKind kind = gen_chance(g, 0.5) ? NODE_BREAK : NODE_CONTINUE;
-  gen_jump(g, kind, condition(g));
+  gen_jump(g, kind, gen_condition(g));
   update(g);
 }
 
@@ -161,6 +184,10 @@ static void call(Gen *g) {
 }
 
 void gen_statement(Gen *g) {
+  if (g->own_statement && g->nesting <= MAX_NESTING && gen_chance(g, g->own_rate)) {
+    g->own_statement(g);
+    return;
+  }
   static void (*const makers[])(Gen *) = {define, update, branch, loop, jump, call};
   double room = g->nesting < MAX_NESTING && g->scope->len > 3;
   const double weights[] = {g->nesting ? 2 : 7, g->nesting ? 6 : 1,
@@ -176,8 +203,10 @@ static void drop_optional(Node *node) {
     drop_optional(node->kids[i]);
 }
 
+bool gen_wants_more(const Gen *g) { return kernel_ops(g->kernel) < g->target_ops; }
+
 void gen_finish(Gen *g) {
-  while (kernel_ops(g->kernel) < g->target_ops)
+  while (gen_wants_more(g))
     gen_statement(g);
   write_out(g, 0);
   if (g->twin)

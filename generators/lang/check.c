@@ -3,28 +3,35 @@
 #include <math.h>
 
 #define MAX_PRINTED_VALUES 16
+#define MAX_LOCAL_BYTES 4096
+#define MAX_SHARED_BYTES 32768
 
 typedef struct {
   const Kernel *kernel;
-  const Node *function; // The one being checked, or the kernel's body.
-  unsigned callable;    // How many of the program's functions come before it.
-  unsigned loops;
+  const Node *function;                   // The one being checked, or the kernel's body.
+  unsigned callable;                      // How many of the program's functions come before it.
+  const Node *path[KERNEL_MAX_DEPTH + 1]; // The nodes around the one being checked.
+  unsigned depth;
   Type types[KERNEL_MAX_VARIABLES];
   const Node *owners[KERNEL_MAX_VARIABLES];
 } Checker;
 
-// The kids of each kind of node: e an expression, b a block, s a statement, f a format and
-// v a variable. A star repeats the letter before it any number of times.
+// The kids of each kind of node: e an expression, b a block, s a statement, f a format,
+// c a case and v a variable. A star repeats the letter before it any number of times.
 static const char *const shapes[NODE_KIND_COUNT] = {
-    [NODE_LOAD] = "e",    [NODE_OP] = "e*",      [NODE_CALL] = "e*",       [NODE_BLOCK] = "s*",
-    [NODE_ASSIGN] = "e",  [NODE_STORE] = "eee*", [NODE_IF] = "ebb",        [NODE_FOR] = "eeeb",
-    [NODE_PRINT] = "ff*", [NODE_FORMAT] = "e",   [NODE_FUNCTION] = "bev*",
+    [NODE_LOAD] = "e",    [NODE_OP] = "e*",         [NODE_CALL] = "e*",
+    [NODE_BLOCK] = "s*",  [NODE_ASSIGN] = "e",      [NODE_STORE] = "eee*",
+    [NODE_IF] = "ebb",    [NODE_FOR] = "eeeb",      [NODE_PRINT] = "ff*",
+    [NODE_FORMAT] = "e",  [NODE_FUNCTION] = "bev*", [NODE_COLLECTIVE] = "ee*",
+    [NODE_ATOMIC] = "ee", [NODE_WHILE] = "eb",      [NODE_SWITCH] = "ec*",
+    [NODE_LABEL] = "b",   [NODE_BARRIER] = "e*",    [NODE_CASE] = "b",
 };
 
 static bool fits_letter(const Node *node, char letter) {
   return (letter == 'e' && node_is_expression(node)) ||
          (letter == 'b' && node->kind == NODE_BLOCK) ||
          (letter == 's' && node->kind >= NODE_BLOCK && node->kind <= NODE_PRINT) ||
+         (letter == 'c' && node->kind == NODE_CASE) ||
          (letter == 'f' && node->kind == NODE_FORMAT) || (letter == 'v' && node->kind == NODE_VAR);
 }
 
@@ -62,19 +69,84 @@ static bool kids_are(const Node *node, unsigned from, unsigned to, Type type) {
   return true;
 }
 
+static bool check_atomic(const Storage *s, const Node *node) {
+  const Node *operand = node->kids[1];
+  return s->kind != STORAGE_LOCAL && s->width == 1 && node->mode < ATOMIC_COUNT &&
+         operand->type == s->type && type_in(s->type, atomic_info[node->mode].types) &&
+         (atomic_info[node->mode].row || (operand->kind == NODE_CONST && operand->value < 256));
+}
+
 static bool check_access(const Checker *c, const Node *node) {
   if (node->ref >= c->kernel->storage_count)
     return false;
   const Storage *s = &c->kernel->storage[node->ref];
-  if ((storage_is_argument(s) && !in_body(c)) ||
+  if (((storage_is_argument(s) || storage_is_writable(s)) && !in_body(c)) ||
       (node->kind == NODE_PARAM) != (s->kind == STORAGE_PARAM))
     return false;
-  if (node->count && (!type_in(node->kids[0]->type, TYPES_INT) || node->value >= s->count))
+  unsigned parts = node->count && s->width == 1 ? node_parts(c->kernel, node) : 1;
+  Type type = parts > 1 ? TYPE_U8 : s->type;
+  if (node->count &&
+      (!type_in(node->kids[0]->type, TYPES_INT) || node->value >= (Value)s->count * parts))
     return false;
-  if (node->kind != NODE_STORE)
-    return node->type == s->type && s->width == 1;
-  return s->kind == STORAGE_OUTPUT && node->count == 1 + s->width &&
-         kids_are(node, 1, node->count, s->type);
+  if (node_is_expression(node))
+    return node->type == type && s->width == 1;
+  return storage_is_writable(s) && node->count == 1 + s->width &&
+         kids_are(node, 1, node->count, type) &&
+         (node->kind == NODE_STORE || check_atomic(s, node));
+}
+
+static bool check_collective(const Checker *c, const Node *node) {
+  const Node *parent = c->path[c->depth - 1];
+  bool whole = parent->kind == NODE_ASSIGN ||
+               (parent->kind == NODE_STORE && parent->count == 2 && parent->kids[1] == node);
+  bool masked = collective_has_mask(node->mode), shuffles = collective_shuffles(node->mode);
+  if (!whole || !in_body(c) || node->mode >= COLLECTIVE_COUNT ||
+      node->count != 1u + masked + shuffles || node->value > (shuffles ? 4 : 0))
+    return false;
+  const CollectiveInfo *info = &collective_info[node->mode];
+  Type brought = node->kids[masked]->type;
+  return type_in(brought, info->types) && node->type == (info->result ? info->result : brought) &&
+         kids_are(node, 0, masked, TYPE_U32) && kids_are(node, 2, node->count, TYPE_U32);
+}
+
+static bool check_switch(const Node *node) {
+  Type type = node->kids[0]->type;
+  for (unsigned i = 1; i < node->count; i++) {
+    const Node *one = node->kids[i];
+    if (!is_literal(type, one->value) || one->mode > 1 || (one->mode && one->value))
+      return false;
+    for (unsigned j = 1; j < i; j++)
+      if (node->kids[j]->mode == one->mode && node->kids[j]->value == one->value)
+        return false;
+  }
+  return type_in(type, TYPES_INT);
+}
+
+static bool has_target(const Checker *c, const Node *jump) {
+  for (unsigned i = 0; i < c->depth; i++) {
+    NodeKind kind = c->path[i]->kind;
+    if (jump->kind == NODE_GOTO ? kind == NODE_LABEL && c->path[i]->ref == jump->ref
+                                : kind == NODE_FOR || kind == NODE_WHILE ||
+                                      (kind == NODE_SWITCH && jump->kind == NODE_BREAK))
+      return true;
+  }
+  return false;
+}
+
+// One that is called through a pointer calls no other, so the stack's size is plain to see.
+static bool check_function(const Checker *c, const Node *node) {
+  bool record = node->value & FUNCTION_RECORD;
+  for (unsigned i = 0; i < 7; i++) {
+    Type type = record && i + 2 < node->count ? node->kids[i + 2]->type : TYPE_VOID;
+    if (node_field_bits(node, i) > (type_is_integer(type) ? type_bits(type) : 0))
+      return false;
+  }
+  if ((node->value & FUNCTION_INDIRECT) &&
+      (record || node->count < 3 || node->kids[2]->type != TYPE_BOOL ||
+       node_count(node, NODE_CALL)))
+    return false;
+  return node->type == node->kids[1]->type && kernel_function(c->kernel, node->ref) == node &&
+         !(record && node->count < 3);
 }
 
 static bool check_operands(const Checker *c, const Node *node) {
@@ -115,34 +187,44 @@ static bool check_meaning(Checker *c, const Node *node) {
   case NODE_PARAM:
   case NODE_LOAD:
   case NODE_STORE:
+  case NODE_ATOMIC:
     return check_access(c, node);
+  case NODE_COLLECTIVE:
+    return check_collective(c, node);
   case NODE_OP:
   case NODE_CALL:
     return check_operands(c, node);
   case NODE_ASSIGN:
     return check_variable(c, node->ref, node->kids[0]->type);
   case NODE_IF:
-    return node->kids[0]->type == TYPE_BOOL;
+  case NODE_WHILE:
+    return node->kids[0]->type == TYPE_BOOL && node->value <= KERNEL_UNROLL_ALL;
+  case NODE_SWITCH:
+    return check_switch(node);
   case NODE_FOR:
     return type_in(node->kids[0]->type, TYPES_INT) && kids_are(node, 1, 3, node->kids[0]->type) &&
-           node->value <= 64 && check_variable(c, node->ref, node->kids[0]->type);
+           node->value <= KERNEL_UNROLL_ALL && check_variable(c, node->ref, node->kids[0]->type);
   case NODE_BREAK:
   case NODE_CONTINUE:
-    return c->loops > 0;
+  case NODE_GOTO:
+    return has_target(c, node);
+  case NODE_BARRIER:
+    return in_body(c) && node->count <= 1 && kids_are(node, 0, node->count, TYPE_U32);
+  case NODE_TRAP:
   case NODE_RETURN:
   case NODE_PRINT:
     return in_body(c) && node->count <= MAX_PRINTED_VALUES;
   case NODE_FORMAT:
     return check_format(node);
   case NODE_FUNCTION:
-    return node->type == node->kids[1]->type && kernel_function(c->kernel, node->ref) == node;
+    return check_function(c, node);
   default:
     return true;
   }
 }
 
-static const char *check_node(Checker *c, const Node *node, unsigned depth) {
-  if (depth > KERNEL_MAX_DEPTH)
+static const char *check_node(Checker *c, const Node *node) {
+  if (c->depth > KERNEL_MAX_DEPTH)
     return "the tree is too deep";
   if (!has_shape(node) || (node->kind == NODE_OP) != (node->op != NULL))
     return "a node has the wrong kids";
@@ -151,15 +233,15 @@ static const char *check_node(Checker *c, const Node *node, unsigned depth) {
   if (!check_meaning(c, node))
     return "a node has the wrong type, or names something that it cannot use";
   const char *problem = NULL;
-  c->loops += node->kind == NODE_FOR;
+  c->path[c->depth++] = node;
   for (unsigned i = 0; i < node->count && !problem; i++)
-    problem = check_node(c, node->kids[i], depth + 1);
-  c->loops -= node->kind == NODE_FOR;
+    problem = check_node(c, node->kids[i]);
+  c->depth--;
   return problem;
 }
 
 static bool check_storage(const Storage *s) {
-  bool vector = s->kind == STORAGE_OUTPUT && (s->width == 2 || s->width == 4);
+  bool vector = s->kind == STORAGE_OUTPUT && !s->data && (s->width == 2 || s->width == 4);
   if (s->type <= TYPE_BOOL || !(s->width == 1 || vector) || s->width * type_bytes(s->type) > 16 ||
       !s->count || s->count > (s->kind == STORAGE_PARAM ? 1 : KERNEL_MAX_ELEMENTS))
     return false;
@@ -169,6 +251,13 @@ static bool check_storage(const Storage *s) {
       return false;
   }
   return true;
+}
+
+static size_t bytes_of(const Kernel *kernel, StorageKind kind) {
+  size_t bytes = 0;
+  for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++)
+    bytes += s->kind == kind ? (size_t)s->count * type_bytes(s->type) : 0;
+  return bytes;
 }
 
 static bool check_launch(const Kernel *kernel) {
@@ -184,6 +273,9 @@ const char *kernel_check(const Kernel *kernel) {
   for (unsigned i = 0; i < kernel->storage_count; i++)
     if (!check_storage(&kernel->storage[i]))
       return "an array has a wrong type, size or value";
+  if (bytes_of(kernel, STORAGE_LOCAL) > MAX_LOCAL_BYTES ||
+      bytes_of(kernel, STORAGE_SHARED) > MAX_SHARED_BYTES)
+    return "the local or shared arrays are too large";
   const Node *program = kernel->program;
   if (program->kind != NODE_PROGRAM || !program->count)
     return "the program is missing";
@@ -195,7 +287,7 @@ const char *kernel_check(const Kernel *kernel) {
     bool last = c->callable + 1 == program->count;
     if (c->function->kind != (last ? NODE_BLOCK : NODE_FUNCTION))
       return "a program is functions and then one block";
-    problem = check_node(c, c->function, 0);
+    problem = check_node(c, c->function);
   }
   return problem;
 }

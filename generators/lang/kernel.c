@@ -45,8 +45,10 @@ void kernel_free(Kernel *kernel) {
 
 unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count) {
   g_assert(kernel->storage_count < KERNEL_MAX_STORAGE);
-  Value *data = kind == STORAGE_OUTPUT ? NULL : kernel_alloc(kernel, count * sizeof(Value));
-  kernel->storage[kernel->storage_count] = (Storage){kind, type, 1, count, data};
+  Storage *s = &kernel->storage[kernel->storage_count];
+  *s = (Storage){kind, type, 1, count, NULL};
+  if (!storage_is_writable(s))
+    s->data = kernel_alloc(kernel, count * sizeof(Value));
   return kernel->storage_count++;
 }
 
@@ -68,15 +70,19 @@ Node *kernel_function(const Kernel *kernel, unsigned ref) {
 
 typedef struct {
   unsigned ops, float_modes;
-  bool libdevice;
+  KernelNeeds needs;
 } Census;
 
 static void count_node(const Node *node, Census *census) {
   if (node->op) {
     census->ops += !op_is_free(node->op);
     census->float_modes |= node->op->row->float_modes;
-    census->libdevice |= node->op->row->libdevice != NULL;
+    census->needs.libdevice |= node->op->row->libdevice != NULL;
+    census->needs.sm = MAX(census->needs.sm, node->op->row->sm);
+    census->needs.clang = MAX(census->needs.clang, node->op->row->clang);
   }
+  if (node->kind == NODE_COLLECTIVE)
+    census->needs.sm = MAX(census->needs.sm, collective_info[node->mode].sm);
   if (type_is_float(node->type))
     census->float_modes |= FLOAT_FLUSH | FLOAT_FAST;
   for (unsigned i = 0; i < node->count; i++)
@@ -91,7 +97,13 @@ static Census take_census(const Kernel *kernel) {
 
 unsigned kernel_ops(const Kernel *kernel) { return take_census(kernel).ops; }
 unsigned kernel_float_modes(const Kernel *kernel) { return take_census(kernel).float_modes; }
-bool kernel_needs_libdevice(const Kernel *kernel) { return take_census(kernel).libdevice; }
+KernelNeeds kernel_needs(const Kernel *kernel) { return take_census(kernel).needs; }
+
+unsigned node_parts(const Kernel *kernel, const Node *access) {
+  Type whole = kernel->storage[access->ref].type;
+  Type own = access->count > 1 ? access->kids[1]->type : access->type;
+  return own == TYPE_U8 && type_is_integer(whole) ? type_bytes(whole) : 1;
+}
 
 Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref) {
   Node *node = kernel_alloc(kernel, sizeof *node);

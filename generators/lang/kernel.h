@@ -3,13 +3,15 @@
 #pragma once
 
 #include "generators/lang/op.h"
+#include "generators/lang/together.h"
 
 #define KERNEL_MAX_THREADS 1024
 #define KERNEL_MAX_STORAGE 96
 #define KERNEL_MAX_VARIABLES 2048
 #define KERNEL_MAX_ELEMENTS (1 << 20)
 #define KERNEL_MAX_DEPTH 200
-#define KERNEL_POISON 0xa5 // Every byte of an output, before the run.
+#define KERNEL_POISON 0xa5 // Every byte of an output without data, before the run.
+#define KERNEL_UNROLL_ALL 65
 
 typedef enum {
   // Expressions. They have no side effects, and all operands are evaluated.
@@ -17,25 +19,52 @@ typedef enum {
   NODE_VAR,     // ref
   NODE_PARAM,   // ref is the storage
   NODE_BUILTIN, // ref is a Builtin
-  NODE_LOAD,    // ref[kids[0] + value]
+  NODE_LOAD,    // ref[kids[0] + value]. With type u8, an array of wider integers is seen as bytes.
   NODE_OP,      // op(kids...)
-  NODE_CALL,    // ref(kids...)
+  // mode(mask, value, lane), as far as it takes them. A shuffle's width is 32 >> value. Other
+  // threads wait for it, so it may only be the whole value of an assignment or a store.
+  NODE_COLLECTIVE,
+  NODE_CALL, // ref(kids...)
   // Statements.
   NODE_BLOCK,
   NODE_ASSIGN, // ref = kids[0]
-  NODE_STORE,  // ref[kids[0] + value] = {kids[1]...}
+  NODE_STORE,  // ref[kids[0] + value] = {kids[1]...}, and to bytes as for NODE_LOAD.
+  NODE_ATOMIC, // mode(&ref[kids[0] + value], kids[1])
   NODE_IF,     // if (kids[0]) kids[1] else kids[2]
   NODE_FOR,    // for (ref = kids[0]; ref < kids[1]; ref += kids[2]) kids[3], unrolled `value` times
+  NODE_WHILE,  // while (kids[0]) kids[1], unrolled likewise. If `mode`, it is a do loop.
+  NODE_SWITCH, // switch (kids[0]), over NODE_CASE kids.
+  NODE_LABEL,  // kids[0] ref:
+  NODE_GOTO,   // To the end of the innermost NODE_LABEL around it with this ref.
   NODE_BREAK,
   NODE_CONTINUE,
   NODE_RETURN,
-  NODE_PRINT, // One line of NODE_FORMAT kids.
+  NODE_TRAP,    // No thread may reach it.
+  NODE_BARRIER, // __syncthreads(), or __syncwarp(kids[0]).
+  NODE_PRINT,   // One line of NODE_FORMAT kids.
   // Parts.
+  NODE_CASE,     // case value: kids[0], which falls through. If `mode`, it is the default.
   NODE_FORMAT,   // kids[0], by the printf conversion whose characters `value` holds.
-  NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }, not inlined if `value`.
-  NODE_PROGRAM,  // Functions, each before its callers, and last the kernel's body.
+  NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }, with FUNCTION_* in `value`.
+  NODE_PROGRAM,  // Functions, each before its callers, and last the body. PROGRAM_* in `value`.
   NODE_KIND_COUNT
 } NodeKind;
+
+enum {
+  FUNCTION_NOINLINE = 1,
+  // Its parameters travel in one struct, and so does its result if a field has that type. Byte
+  // i + 1 of `value`, if not 0, makes parameter i a bit-field of that width.
+  FUNCTION_RECORD = 2,
+  FUNCTION_ALIGNED = 4, // The struct is aligned to its size, as CUDA's vectors are.
+  // Its first parameter, a bool, chooses between two copies of it in a table of pointers.
+  FUNCTION_INDIRECT = 8,
+};
+
+enum {
+  PROGRAM_BLOCKS = 3,   // If not 0: __launch_bounds__(1024, this many), which limits registers.
+  PROGRAM_ALIGNED = 4,  // The compiler is told which arrays are aligned to 16 bytes.
+  PROGRAM_RESTRICT = 8, // The inputs are __restrict__.
+};
 
 // After BUILTIN_THREAD, the thread's number in the whole grid, come x, y and z of each.
 typedef enum {
@@ -52,7 +81,7 @@ struct Node {
   NodeKind kind;
   Type type; // An expression's or a function's. TYPE_VOID for the rest.
   const Op *op;
-  unsigned ref, count;
+  unsigned ref, mode, count;
   Value value;
   Node **kids;
   uint64_t marks; // For the use of one pass at a time. Copied with the node, but not stored.
@@ -66,6 +95,8 @@ typedef enum {
   STORAGE_OUTPUT,
   STORAGE_CONSTANT,
   STORAGE_GLOBAL,
+  STORAGE_LOCAL,
+  STORAGE_SHARED,
   STORAGE_KIND_COUNT
 } StorageKind;
 
@@ -74,7 +105,7 @@ typedef struct {
   Type type;
   unsigned width; // 1, or 2 or 4 for an output of vectors.
   unsigned count;
-  Value *data; // NULL for an output.
+  Value *data; // NULL for local and shared arrays, and for an output that starts as poison.
 } Storage;
 
 typedef struct {
@@ -97,7 +128,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
 
 // Zeroed memory that lives as long as the kernel.
 void *kernel_alloc(Kernel *kernel, size_t size);
-// Returns the new storage's index. Its data starts as zeros.
+// Returns the new storage's index. Its data starts as zeros, or as NULL if it is writable.
 unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count);
 unsigned kernel_threads(const Kernel *kernel);
 Node *kernel_body(const Kernel *kernel);
@@ -106,7 +137,13 @@ Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.
 unsigned kernel_ops(const Kernel *kernel);
 // The FLOAT_* liberties that could change the kernel's answer.
 unsigned kernel_float_modes(const Kernel *kernel);
-bool kernel_needs_libdevice(const Kernel *kernel);
+
+// What a build for the GPU must have to compile a kernel.
+typedef struct {
+  unsigned sm, clang; // The least architecture, such as 80, and the least major version of clang.
+  bool libdevice;     // Under clang.
+} KernelNeeds;
+KernelNeeds kernel_needs(const Kernel *kernel);
 
 // NULL if the tree is well formed and well typed, or else what is wrong with it.
 const char *kernel_check(const Kernel *kernel);
@@ -115,7 +152,8 @@ void kernel_prune(Kernel *kernel);
 
 static inline bool node_is_expression(const Node *node) { return node->kind <= NODE_CALL; }
 static inline bool node_names_storage(const Node *node) {
-  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node->kind == NODE_STORE;
+  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node->kind == NODE_STORE ||
+         node->kind == NODE_ATOMIC;
 }
 static inline bool node_sets_variable(const Node *node) {
   return node->kind == NODE_ASSIGN || node->kind == NODE_FOR;
@@ -123,6 +161,20 @@ static inline bool node_sets_variable(const Node *node) {
 static inline bool storage_is_argument(const Storage *storage) {
   return storage->kind <= STORAGE_OUTPUT;
 }
+
+static inline bool storage_is_writable(const Storage *storage) {
+  return storage->kind == STORAGE_OUTPUT || storage->kind >= STORAGE_LOCAL;
+}
+// Whether its contents are in the source.
+static inline bool storage_is_table(const Storage *storage) {
+  return storage->kind == STORAGE_CONSTANT || storage->kind == STORAGE_GLOBAL;
+}
+// The width of a function's parameter if it is a bit-field, or else 0.
+static inline unsigned node_field_bits(const Node *function, unsigned parameter) {
+  return parameter < 7 ? (unsigned)(function->value >> 8 * (parameter + 1)) & 0xff : 0;
+}
+// How many of this access's units make one element of its storage: 1, unless they are bytes.
+unsigned node_parts(const Kernel *kernel, const Node *access);
 
 Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref);
 // node_new, with kids that end at a NULL.

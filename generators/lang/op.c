@@ -8,8 +8,8 @@ typedef struct {
 
 static Type letter_type(char letter, Type generic) {
   static const char letters[] = "-BcCsSiIlLfd";
-  if (letter == 'n' || letter == 'p')
-    return TYPE_U32;
+  if (strchr("npHh", letter))
+    return letter == 'h' ? TYPE_U16 : TYPE_U32;
   return letter == 'T' ? generic : (Type)(strchr(letters, letter) - letters);
 }
 
@@ -32,7 +32,8 @@ static void add_row(Table *table, const OpRow *row) {
 static void *make_table(void *unused G_GNUC_UNUSED) {
   static Table table;
   table = (Table){g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
-  const OpRow *parts[] = {op_integer_rows, op_float_rows, op_packed_rows, op_ptx_rows};
+  const OpRow *parts[] = {op_integer_rows,      op_float_rows,   op_packed_rows, op_ptx_rows,
+                          op_ptx_compound_rows, op_rounded_rows, op_half_rows,   op_wide_rows};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
     for (const OpRow *row = parts[i]; row->name; row++)
       add_row(&table, row);
@@ -65,15 +66,16 @@ bool op_is_free(const Op *op) {
          type_bits(op->type) == type_bits(op->result);
 }
 
-static Value evaluate_packed(const OpRow *row, const OpCall *word) {
+static Value evaluate_packed(const OpRow *row, OpCall *word) {
   Type lane = row->lane;
   Value result = 0;
   for (unsigned at = 0; at < 32; at += type_bits(lane)) {
-    OpCall x = {.type = lane, .result = lane};
+    OpCall x = {.type = lane, .result = lane, .variant = row->variant};
     x.a.u = type_wrap(lane, word->a.u >> at);
     x.b.u = type_wrap(lane, word->b.u >> at);
     x.c.u = type_wrap(lane, word->c.u >> at);
     Value part = row->evaluate(&x);
+    word->hazards |= x.hazards;
     result += row->sums_lanes ? part : type_wrap(type_unsigned(lane), part) << at;
   }
   return result;
@@ -85,7 +87,7 @@ unsigned op_evaluate(const Op *op, Value *const operands[], const uint8_t *activ
   for (unsigned i = 0; i < OP_MAX_OPERANDS; i++)
     from[i] = operands[i < op->arity ? i : 0];
   const OpRow *row = op->row;
-  OpCall x = {.type = op->type, .result = op->result};
+  OpCall x = {.type = op->type, .result = op->result, .variant = row->variant};
   for (unsigned i = 0; i < lanes; i++) {
     if (!active[i])
       continue;
@@ -105,7 +107,8 @@ char *op_expand(const Op *op, const char *text) {
   const TypeInfo *info = &type_info[op->type];
   g_string_replace(out, "$T", info->c, 0);
   g_string_replace(out, "$U", type_info[type_unsigned(op->type)].c, 0);
-  g_string_replace(out, "$P", info->is_signed ? "s$N" : "u$N", 0);
+  g_string_replace(out, "$P", type_is_float(op->type) ? "f$N" : info->is_signed ? "s$N" : "u$N", 0);
+  g_string_replace(out, "$?", "@", 0);
   g_string_replace(out, "$N", info->name + 1, 0);
   return g_string_free(out, FALSE);
 }

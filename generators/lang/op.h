@@ -1,7 +1,7 @@
 // The operation table, which feeds the generator, the interpreter, the printer and the reducer.
 //
 // A row is generic over one type, T. It stands for one Op per type that T may take, named like
-// "min.i32". The rows are in op_integer.c, op_float.c, op_packed.c and op_ptx.c.
+// "min.i32". The rows are in the op_*.c files.
 #pragma once
 
 #include "generators/lang/type.h"
@@ -18,10 +18,13 @@ enum {
   HAZARD_NAN = 1 << 5,       // The sign or payload of a NaN would show.
   HAZARD_NAN_BITS = 1 << 6,  // Bits that would make a NaN, perhaps a signalling one.
   HAZARD_ZERO_SIGN = 1 << 7, // A choice between 0 and -0.
-  HAZARD_BOUNDS = 1 << 8,
-  HAZARD_UNSET = 1 << 9, // A read of what the thread has not written.
-  HAZARD_RACE = 1 << 10,
-  HAZARD_RUNAWAY = 1 << 11, // Too many steps or printed lines.
+  HAZARD_HALF = 1 << 8,      // A 16-bit float that is a NaN.
+  HAZARD_BOUNDS = 1 << 9,
+  HAZARD_UNSET = 1 << 10, // A read of what has not been written.
+  HAZARD_RACE = 1 << 11,
+  HAZARD_RUNAWAY = 1 << 12, // Too many steps or printed lines.
+  HAZARD_ABSENT = 1 << 13,  // A barrier, a mask or a shuffle counts on a thread that is not there.
+  HAZARD_TRAP = 1 << 14,
 };
 
 // Kinds of operation. A kernel draws on a random subset of them.
@@ -41,6 +44,10 @@ typedef enum {
   GROUP_PACKED,
   GROUP_FUSED,
   GROUP_PTX,
+  GROUP_ROUNDED,  // Floats with a named rounding mode.
+  GROUP_HALF,     // f16 and bf16.
+  GROUP_WIDE,     // 128-bit integers.
+  GROUP_EMULATED, // Instructions that today's GPUs lack, and so are slow to compile.
   GROUP_COUNT
 } OpGroup;
 
@@ -67,6 +74,7 @@ typedef union {
 typedef struct {
   Type type, result; // `type` is T, or the type of a packed lane.
   Operand a, b, c, d;
+  int variant;
   unsigned hazards;
 } OpCall;
 
@@ -74,11 +82,12 @@ typedef struct {
   static Value name(OpCall *x) { return (Value)(expression); }
 
 // In the strings, `@` separates one alternative for each type of T, in the order of Type.
-// $T is T's C name, $U its unsigned twin's, $N its bits and $P its PTX name.
+// $T is T's C name, $U its unsigned twin's, $N its bits and $P its PTX name. $? is an `@`.
 typedef struct {
   const char *name;
   // Result, colon, operands. T is generic, B bool, c s i l signed integers of 8 to 64 bits,
   // C S I L unsigned ones, f and d floats. n is an unsigned count of bits, p a byte selector.
+  // h holds the bits of a 16-bit float, and H those of a pair.
   const char *signature;
   unsigned types;
   OpGroup group;
@@ -94,6 +103,10 @@ typedef struct {
   const char *ptx;       // On the GPU the function is this inline PTX.
   const char *libdevice; // Under clang the function is this one of libdevice.
   unsigned float_modes;  // The FLOAT_* liberties that could change the result.
+  int variant;           // For an evaluator that serves several rows.
+  const char *nvidia;    // The function's statements for nvcc and NVRTC, if they do not have it.
+  const char *support;   // Definitions that `portable` needs on the host.
+  unsigned sm, clang;    // The least architecture and version of clang, if not all have it.
 } OpRow;
 
 typedef struct {
@@ -104,7 +117,8 @@ typedef struct {
 } Op;
 
 // Each ends with an empty row.
-extern const OpRow op_integer_rows[], op_float_rows[], op_packed_rows[], op_ptx_rows[];
+extern const OpRow op_integer_rows[], op_float_rows[], op_packed_rows[], op_ptx_rows[],
+    op_ptx_compound_rows[], op_rounded_rows[], op_half_rows[], op_wide_rows[];
 
 unsigned op_count(void);
 const Op *op_at(unsigned index);

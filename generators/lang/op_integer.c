@@ -99,6 +99,17 @@ static Value dot(const OpCall *x, Type part, unsigned first) {
   return sum;
 }
 
+static Value nth_one(OpCall *x) {
+  op_hazard(x, x->b.u > 31, HAZARD_COUNT);
+  int64_t left = ABS(x->c.s);
+  for (Value at = x->b.u & 31; at<32; at += x->c.s> 0 ? 1 : (Value)-1) {
+    left -= (int64_t)(x->a.u >> at & 1);
+    if (left <= 0)
+      return x->a.u >> at & 1 ? at : UINT64_MAX;
+  }
+  return UINT64_MAX;
+}
+
 static Value joined(const OpCall *x) { return x->b.u << 32 | x->a.u; }
 
 OP_EVALUATOR(add, checked(x, whole(x, x->a) + whole(x, x->b)))
@@ -226,6 +237,10 @@ const OpRow op_integer_rows[] = {
            "a ? __builtin_ctz(a) + 1 : 0@a ? __builtin_ctzll(a) + 1 : 0", false),
   FUNCTION("brev", "T:T", TYPES_UNSIGNED, GROUP_BITS, reverse_bits, "__brev@__brevll",
            "({ $T r = 0; for (int i = 0; i < $N; i++) r |= (a >> i & 1) << ($N - 1 - i); r; })", false),
+  FUNCTION("fns", "T:Tnc", TYPES(U32), GROUP_EMULATED, nth_one, "__fns",
+           "({ unsigned m = a & (c < 0 ? ~0u >> (31 - b) : c ? ~0u << b : 1u << b); "
+           "for (int n = c < 0 ? -c : c; n > 1 && m; n--) m &= c < 0 ? ~(1u << 31 >> __builtin_clz(m)) : m - 1; "
+           "!m ? -1 : c < 0 ? 31 - __builtin_clz(m) : __builtin_ctz(m); })", false),
   FUNCTION("byte_perm", "T:TTp", TYPES(U32), GROUP_BITS, permute, "__byte_perm",
            BYTE(0) " | " BYTE(1) " | " BYTE(2) " | " BYTE(3), false),
   FUNCTION("funnel_l", "T:TTn", TYPES(U32), GROUP_SHIFT, funnel_left, "__funnelshift_l",

@@ -30,6 +30,11 @@ OP_EVALUATOR(max3, most(most(x->a.s, x->b.s), x->c.s))
 OP_EVALUATOR(sum_min, least(wrapped_sum(x), x->c.s))
 OP_EVALUATOR(sum_max, most(wrapped_sum(x), x->c.s))
 
+static bool first_wins(const OpCall *x) { return x->variant ? x->a.s >= x->b.s : x->a.s <= x->b.s; }
+
+// The extreme, marked with `c` if the predicate is false.
+OP_EVALUATOR(marked_extreme, first_wins(x) ? x->a.u : x->b.u ^ x->c.u)
+
 // clang-format off
 #define RELATION(name, relation) \
   OP_EVALUATOR(name, x->a.s relation x->b.s) OP_EVALUATOR(name##_mask, -(x->a.s relation x->b.s))
@@ -72,6 +77,14 @@ RELU(min2) RELU(max2) RELU(min3) RELU(max3) RELU(sum_min) RELU(sum_max)
 #define MAX3(type) MAX_OF(MAX_OF("a", "b"), "c")
 #define ADD_MIN(type) MIN_OF("(" type ")(a + b)", "c")
 #define ADD_MAX(type) MAX_OF("(" type ")(a + b)", "c")
+#define MARKED(id, relation, is_max) \
+  {id, "T:TTT", TYPES_32, GROUP_FUSED, marked_extreme, id, "a " relation " b ? a : b ^ c", .variant = (is_max), \
+   .nvidia = "bool p; $T v = __" id "_$P(a, b, &p); return p ? v : v ^ c;"}, \
+  MARKED_PAIR(id "_s16x2", relation, is_max, TYPE_I16), MARKED_PAIR(id "_u16x2", relation, is_max, TYPE_U16)
+#define MARKED_PAIR(id, relation, is_max, type) \
+  {id, "T:TTT", TYPES(U32), GROUP_FUSED, marked_extreme, id, "a " relation " b ? a : b ^ c", .variant = (is_max), \
+   .lane = (type), .nvidia = "bool hi, lo; $T v = __" id "(a, b, &hi, &lo); " \
+                             "return v ^ (hi ? 0 : c & 0xffff0000) ^ (lo ? 0 : c & 0xffff);"}
 
 const OpRow op_packed_rows[] = {
   SIMD("vadd", U, "T:TT", plus, "a + b", true),
@@ -104,6 +117,7 @@ const OpRow op_packed_rows[] = {
   DPX_RELU("vimax3", "T:TTT", max3, MAX3("int"), MAX3("short")),
   DPX_RELU("viaddmin", "T:TTT", sum_min, ADD_MIN("int"), ADD_MIN("short")),
   DPX_RELU("viaddmax", "T:TTT", sum_max, ADD_MAX("int"), ADD_MAX("short")),
+  MARKED("vibmin", "<=", false), MARKED("vibmax", ">=", true),
   {0},
 };
 // clang-format on

@@ -1,6 +1,6 @@
 // Integer instructions as inline PTX, which reaches the assembler untouched by the front end.
 // The evaluators follow the PTX ISA's descriptions.
-#include "generators/lang/op.h"
+#include "generators/lang/op_ptx.h"
 
 static bool bit_at(Value value, Value position) { return value >> position & 1; }
 
@@ -43,10 +43,6 @@ static Value right_capped(OpCall *x) {
   return x->b.u < 64 ? x->a.u >> x->b.u : 0;
 }
 
-static bool below(const OpCall *x) {
-  return type_info[x->type].is_signed ? x->a.s < x->b.s : x->a.u < x->b.u;
-}
-
 OP_EVALUATOR(left_capped, x->b.u < 64 ? x->a.u << x->b.u : 0)
 OP_EVALUATOR(plain_add, x->a.u + x->b.u)
 OP_EVALUATOR(plain_sub, x->a.u - x->b.u)
@@ -58,6 +54,16 @@ OP_EVALUATOR(plain_max, below(x) ? x->b.u : x->a.u)
 OP_EVALUATOR(add_sat, op_clamp(x->a.s + x->b.s, TYPE_I32))
 OP_EVALUATOR(sub_sat, op_clamp(x->a.s - x->b.s, TYPE_I32))
 OP_EVALUATOR(narrow_sat, op_clamp(x->a.s, x->result))
+OP_EVALUATOR(resign_sat, x->a.s < 0 && !type_info[x->type].is_signed
+                             ? type_max(x->result)
+                             : (Value)op_clamp(x->a.s, x->result))
+OP_EVALUATOR(byte_sat, op_clamp(x->a.s, (Type)x->variant))
+OP_EVALUATOR(mad_high_sat, op_clamp((x->a.s * x->b.s >> 32) + x->c.s, TYPE_I32))
+OP_EVALUATOR(mul_wide, x->a.u * x->b.u)
+OP_EVALUATOR(plain_sad, (below(x) ? x->b.u - x->a.u : x->a.u - x->b.u) + x->c.u)
+OP_EVALUATOR(shift_to_top,
+             highest_bit(x) == UINT64_MAX ? UINT64_MAX : type_bits(x->type) - 1 - highest_bit(x))
+OP_EVALUATOR(join, x->a.u | x->b.u << type_bits(x->type))
 OP_EVALUATOR(mad_low, x->a.u * x->b.u + x->c.u)
 OP_EVALUATOR(mad_high, (x->a.u * x->b.u >> type_bits(x->type)) + x->c.u)
 OP_EVALUATOR(by_sign, x->c.s >= 0 ? x->a.u : x->b.u)
@@ -70,14 +76,7 @@ OP_EVALUATOR(with_carry, x->c.u + x->d.u + ((x->a.u + x->b.u) >> 32))
 OP_EVALUATOR(with_borrow, x->c.u - x->d.u - (x->a.u < x->b.u))
 
 // clang-format off
-#define PTX(id, sig, set, evaluator, text, body, swaps) \
-  {"ptx_" id, sig, set, GROUP_PTX, evaluator, "ptx_" id, body, .commutes = (swaps), .ptx = (text)}
-#define TWO " %0, %1, %2;"
-#define THREE " %0, %1, %2, %3;"
-#define HALVES (TYPES(I16) | TYPES(U16))
 #define WIDEN "(long long)a"
-#define CLAMPED(e, lo, hi) e " < " lo " ? " lo " : " e " > " hi " ? " hi " : " e
-#define SATURATED(e) CLAMPED(e, "-2147483648ll", "2147483647")
 #define BYTE(n) "({ unsigned s = c >> 4 * " #n ", v = ((unsigned long long)b << 32 | a) >> " \
   "8 * (s & 7) & 255; (s & 8 ? v < 128 ? 0 : 255 : v) << 8 * " #n "; })"
 #define CHAIN(first, second) \
@@ -94,6 +93,19 @@ const OpRow op_ptx_rows[] = {
   PTX("sub_sat", "T:TT", TYPES(I32), sub_sat, "sub.sat.s32" TWO, SATURATED(WIDEN " - b"), false),
   PTX("sat_s16", "s:T", TYPES(I32), narrow_sat, "cvt.sat.s16.s32 %0, %1;", CLAMPED("a", "-32768", "32767"), false),
   PTX("sat_u16", "S:T", TYPES(I32), narrow_sat, "cvt.sat.u16.s32 %0, %1;", CLAMPED("a", "0", "65535"), false),
+  PTX("sat_s32", "i:T", TYPES(U32) | TYPES_64, resign_sat, "cvt.sat.s32.$P %0, %1;",
+      "a > 2147483647 ? 2147483647 : a@" SATURATED("a") "@a > 2147483647 ? 2147483647 : a", false),
+  PTX("sat_u32", "I:T", TYPES(I32) | TYPES_64, resign_sat, "cvt.sat.u32.$P %0, %1;", CLAMPED("a", "0", "4294967295ll"), false),
+  PTX("sat_s8", "T:T", TYPES(I32), byte_sat, "cvt.sat.s8.s32 %0, %1;", CLAMPED("a", "-128", "127"), false, .variant = TYPE_I8),
+  PTX("sat_u8", "T:T", TYPES(I32), byte_sat, "cvt.sat.u8.s32 %0, %1;", CLAMPED("a", "0", "255"), false, .variant = TYPE_U8),
+  PTX("mad_hi_sat", "T:TTT", TYPES(I32), mad_high_sat, "mad.hi.sat.s32" THREE, SATURATED("(" WIDEN " * b >> 32) + c"), true),
+  PTX("mul_wide", "I:TT", HALVES, mul_wide, "mul.wide.$P" TWO, WIDEN " * b", true),
+  PTX("mad_wide", "I:TTI", HALVES, mad_low, "mad.wide.$P" THREE, WIDEN " * b + c", true),
+  PTX("sad", "T:TTT", HALVES | TYPES_64, plain_sad, "sad.$P" THREE, "(a < b ? ($U)b - a : ($U)a - b) + c", true),
+  PTX("join", "I:TT", TYPES(U16), join, "mov.b32 %0, {%1, %2};", "a | (unsigned)b << 16", false),
+  PTX("join", "L:TT", TYPES(U32), join, "mov.b64 %0, {%1, %2};", "a | (unsigned long long)b << 32", false),
+  PTX("bfind_shift", "I:T", TYPES_INT, shift_to_top, "bfind.shiftamt.$P %0, %1;",
+      "({ $U v = a < 0 ? ~a : a; v ? __builtin_clzll(v) - (64 - $N) : -1; })", false),
   PTX("mad_lo", "T:TTT", HALVES | TYPES_32, mad_low, "mad.lo.$P" THREE, "(unsigned)a * b + c", true),
   PTX("mad_hi", "T:TTT", HALVES | TYPES_32, mad_high, "mad.hi.$P" THREE, "((unsigned long long)a * b >> $N) + c", true),
   PTX("mad_wide", "L:TTL", TYPES_32, mad_low, "mad.wide.$P" THREE, "(unsigned long long)a * b + c", true),

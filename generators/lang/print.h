@@ -22,5 +22,7 @@ char *print_storage_type(const Storage *storage);
 typedef char *(*PrintLeaf)(const Node *node, void *data);
 char *print_expression(const Kernel *kernel, const Node *node, PrintLeaf leaf, void *data);
 
+// Whether its threads wait for each other, so that the host has to run them as fibers.
+bool print_needs_fibers(const Kernel *kernel);
 // For print_unit: the definitions that the kernels need in this dialect.
 void print_prelude(GString *out, const Kernel *const *kernels, unsigned count, Dialect dialect);

@@ -5,9 +5,16 @@ typedef struct {
   uint64_t words[KERNEL_MAX_VARIABLES / 64];
 } Live;
 
-// What is live at the places that `break` and `continue` lead to.
+typedef struct Label {
+  unsigned ref;
+  Live after;
+  const struct Label *outer;
+} Label;
+
+// What is live at the places that `break`, `continue` and `goto` lead to.
 typedef struct {
   Live after, next;
+  const Label *label;
 } Loop;
 
 static bool has(const Live *live, unsigned ref) { return live->words[ref / 64] >> ref % 64 & 1; }
@@ -34,7 +41,7 @@ static void read_all(const Node *node, Live *live) {
 }
 
 // What a statement does that matters.
-enum { WORKS = 1, LEAVES_LOOP = 2 };
+enum { WORKS = 1, BREAKS = 2, CONTINUES = 4 };
 
 static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut);
 
@@ -49,25 +56,47 @@ static unsigned flow_block(Node *block, Live *live, const Loop *loop, bool cut) 
   return effects;
 }
 
-static unsigned flow_for(Node *node, Live *live, bool cut) {
-  Loop loop = {*live, *live};
-  set(&loop.next, node->ref, true);
-  read_all(node->kids[1], &loop.next);
-  read_all(node->kids[2], &loop.next);
+static unsigned flow_loop(Node *node, Live *live, const Loop *outer, bool cut) {
+  bool counts = node->kind == NODE_FOR;
+  Node *body = node->kids[node->count - 1];
+  Loop loop = {*live, *live, outer->label};
+  if (counts)
+    set(&loop.next, node->ref, true);
+  for (unsigned i = counts; i + 1 < node->count; i++)
+    read_all(node->kids[i], &loop.next);
   Live entry;
   unsigned effects;
   do {
     entry = loop.next;
-    effects = flow(node->kids[3], &entry, &loop, false);
+    effects = flow(body, &entry, &loop, false);
   } while (merge(&loop.next, &entry));
-  if (!(effects & WORKS) && !has(live, node->ref))
+  if (!(effects & WORKS) && !(counts && has(live, node->ref)))
     return 0;
   entry = loop.next;
-  flow(node->kids[3], &entry, &loop, cut);
+  flow(body, &entry, &loop, cut);
   *live = loop.next;
-  set(live, node->ref, false);
+  if (counts)
+    set(live, node->ref, false);
   read_all(node->kids[0], live);
   return WORKS;
+}
+
+static unsigned flow_switch(Node *node, Live *live, const Loop *outer, bool cut) {
+  const Loop loop = {*live, outer->next, outer->label};
+  Live falling = *live;
+  unsigned effects = 0;
+  for (unsigned i = node->count; i-- > 1;) {
+    effects |= flow(node->kids[i]->kids[0], &falling, &loop, cut) & ~(unsigned)BREAKS;
+    merge(live, &falling);
+  }
+  if (effects)
+    read_all(node->kids[0], live);
+  return effects;
+}
+
+static unsigned flow_label(Node *node, Live *live, const Loop *outer, bool cut) {
+  const Label label = {node->ref, *live, outer->label};
+  return flow(node->kids[0], live, &(Loop){outer->after, outer->next, &label}, cut);
 }
 
 // Turns what is live after the statement into what is live before it. Returns 0 if it is dead.
@@ -76,7 +105,17 @@ static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
   case NODE_BLOCK:
     return flow_block(node, live, loop, cut);
   case NODE_FOR:
-    return flow_for(node, live, cut);
+  case NODE_WHILE:
+    return flow_loop(node, live, loop, cut);
+  case NODE_SWITCH:
+    return flow_switch(node, live, loop, cut);
+  case NODE_LABEL:
+    return flow_label(node, live, loop, cut);
+  case NODE_GOTO:
+    for (const Label *label = loop->label; label; label = label->outer)
+      if (label->ref == node->ref)
+        merge(live, &label->after);
+    break;
   case NODE_IF: {
     Live otherwise = *live;
     unsigned effects = flow(node->kids[1], live, loop, cut);
@@ -89,7 +128,7 @@ static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
   case NODE_BREAK:
   case NODE_CONTINUE:
     merge(live, node->kind == NODE_BREAK ? &loop->after : &loop->next);
-    return LEAVES_LOOP;
+    return node->kind == NODE_BREAK ? BREAKS : CONTINUES;
   case NODE_ASSIGN:
     if (!has(live, node->ref))
       return 0;
@@ -107,7 +146,14 @@ static bool is_integer_cast(const Node *node) {
          type_is_integer(node->op->type);
 }
 
-// Opens nested blocks, and drops each cast whose effect the next one undoes.
+static bool mentions(const Node *node, NodeKind kind, unsigned ref) {
+  bool found = node->kind == kind && node->ref == ref;
+  for (unsigned i = 0; i < node->count && !found; i++)
+    found = mentions(node->kids[i], kind, ref);
+  return found;
+}
+
+// Opens nested blocks and unused labels, and drops each cast whose effect the next one undoes.
 static void flatten(Kernel *kernel, Node *node) {
   for (unsigned i = node->count; i-- > 0;) {
     Node *kid = node->kids[i];
@@ -115,19 +161,14 @@ static void flatten(Kernel *kernel, Node *node) {
     if (is_integer_cast(kid) && is_integer_cast(kid->kids[0]) &&
         type_bits(kid->type) <= type_bits(kid->kids[0]->type))
       node->kids[i] = node_cast(kernel, kid->kids[0]->kids[0], kid->type);
+    if (kid->kind == NODE_LABEL && !mentions(kid, NODE_GOTO, kid->ref))
+      kid = kid->kids[0];
     if (node->kind != NODE_BLOCK || kid->kind != NODE_BLOCK)
       continue;
     node_remove(node, i);
     for (unsigned j = 0; j < kid->count; j++)
       node_insert(kernel, node, i + j, kid->kids[j]);
   }
-}
-
-static bool calls(const Node *node, unsigned ref) {
-  bool found = node->kind == NODE_CALL && node->ref == ref;
-  for (unsigned i = 0; i < node->count && !found; i++)
-    found = calls(node->kids[i], ref);
-  return found;
 }
 
 static void drop_dead_code(Kernel *kernel) {
@@ -139,9 +180,24 @@ static void drop_dead_code(Kernel *kernel) {
     Live live = {0};
     read_all(function->kids[1], &live);
     flow(function->kids[0], &live, &no_loop, true);
-    if (!calls(program, function->ref))
+    if (!mentions(program, NODE_CALL, function->ref))
       node_remove(program, i);
   }
+}
+
+// Removes the writes to local and shared arrays that nothing reads. Returns whether there were any.
+static bool drop_unread(const Kernel *kernel, Node *node) {
+  bool dropped = false;
+  for (unsigned i = node->count; i-- > 0;) {
+    Node *kid = node->kids[i];
+    bool unread = (kid->kind == NODE_STORE || kid->kind == NODE_ATOMIC) &&
+                  kernel->storage[kid->ref].kind != STORAGE_OUTPUT &&
+                  !mentions(kernel->program, NODE_LOAD, kid->ref);
+    if (unread)
+      node_remove(node, i);
+    dropped |= unread || (!node_is_expression(kid) && drop_unread(kernel, kid));
+  }
+  return dropped;
 }
 
 // The new number for `old`: the next one, the first time that it is asked for.
@@ -155,8 +211,9 @@ static unsigned renumber(GHashTable *numbers, unsigned old) {
 static void number_storage(Kernel *kernel, const GPtrArray *nodes) {
   g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
   g_autofree Storage *old = g_memdup2(kernel->storage, sizeof kernel->storage);
-  static const StorageKind order[] = {STORAGE_INPUT, STORAGE_OUTPUT, STORAGE_PARAM,
-                                      STORAGE_CONSTANT, STORAGE_GLOBAL};
+  static const StorageKind order[] = {STORAGE_INPUT,    STORAGE_OUTPUT, STORAGE_PARAM,
+                                      STORAGE_CONSTANT, STORAGE_GLOBAL, STORAGE_LOCAL,
+                                      STORAGE_SHARED};
   for (size_t k = 0; k < G_N_ELEMENTS(order); k++)
     for (unsigned i = 0; i < nodes->len; i++) {
       const Node *node = nodes->pdata[i];
@@ -173,7 +230,9 @@ static void number_storage(Kernel *kernel, const GPtrArray *nodes) {
 
 void kernel_prune(Kernel *kernel) {
   flatten(kernel, kernel->program);
-  drop_dead_code(kernel);
+  do
+    drop_dead_code(kernel);
+  while (drop_unread(kernel, kernel->program));
   g_autoptr(GPtrArray) nodes = node_list(kernel->program);
   g_autoptr(GHashTable) variables = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);

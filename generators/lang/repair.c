@@ -49,7 +49,40 @@ static void mend_range(Kernel *kernel, Node *node) {
 
 static void mend_bounds(Kernel *kernel, Node *node) {
   node->kids[0] = node_cast(kernel, node->kids[0], TYPE_U32);
-  guard(kernel, &node->kids[0], "rem", kernel->storage[node->ref].count - node->value);
+  guard(kernel, &node->kids[0], "rem",
+        (Value)kernel->storage[node->ref].count * node_parts(kernel, node) - node->value);
+}
+
+static bool may_be_nan(const Node *node, Value mask) {
+  if (node->op == op_cast(TYPE_U32, TYPE_U16))
+    node = node->kids[0];
+  if (node->op && node->op->row->group == GROUP_HALF)
+    return !strchr("hH", node->op->row->signature[0]);
+  return !node->op || node->op != op_get("and", node->type) || node->kids[1]->kind != NODE_CONST ||
+         node->kids[1]->value != mask;
+}
+
+// A 16-bit float whose exponent is even is finite. Operands that are known to be numbers are left
+// alone at first, so that chains of these operations stay whole.
+static void mend_halves(Kernel *kernel, Node *node) {
+  Value mask = (Value)(0xffff & ~(1 << (node->op->row->variant & 15))) * 0x10001;
+  bool mended = false;
+  for (int round = 0; round < 2 && !mended; round++)
+    for (unsigned i = 0; i < node->count; i++) {
+      Node **kid = &node->kids[i];
+      if (type_is_float((*kid)->type)) {
+        guard_real(kernel, kid, "min", 1e30);
+      } else if ((*kid)->kind == NODE_CONST && ((*kid)->value & ~mask)) {
+        (*kid)->value &= mask;
+      } else if ((*kid)->kind != NODE_CONST && (round || may_be_nan(*kid, mask))) {
+        *kid = node_cast(kernel, *kid, TYPE_U32);
+        guard(kernel, kid, "and", mask);
+        *kid = node_cast(kernel, *kid, node->op->operands[i]);
+      } else {
+        continue;
+      }
+      mended = true;
+    }
 }
 
 static void mend(Kernel *kernel, Node *node, unsigned hazards) {
@@ -67,6 +100,8 @@ static void mend(Kernel *kernel, Node *node, unsigned hazards) {
     guard(kernel, &node->kids[0], "and", ~((Value)1 << (type_bits(node->type) - 2)));
   for (unsigned i = 0; i < 2 && (hazards & HAZARD_ZERO_SIGN); i++) // -0 + 0 is 0.
     guard_real(kernel, &node->kids[i], "add", 0);
+  if (hazards & HAZARD_HALF)
+    mend_halves(kernel, node);
   if (hazards & HAZARD_BOUNDS)
     mend_bounds(kernel, node);
   if (hazards & HAZARD_OVERFLOW) // Last, as it replaces the node.

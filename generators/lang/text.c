@@ -5,24 +5,44 @@
 #define MAGIC "warpdiff-kernel"
 #define VERSION 1
 
-// `fields` lists what follows the name: t type, r ref, v value.
+// `fields` lists what follows the name: t type, r ref, m mode, v value, o a value that is left out
+// if it is 0.
 static const struct {
   const char *name, *fields;
 } forms[NODE_KIND_COUNT] = {
-    [NODE_CONST] = {"const", "tv"},   [NODE_VAR] = {"var", "tr"},
-    [NODE_PARAM] = {"param", "tr"},   [NODE_BUILTIN] = {"builtin", "tr"},
-    [NODE_LOAD] = {"load", "trv"},    [NODE_OP] = {"", ""},
-    [NODE_CALL] = {"call", "tr"},     [NODE_BLOCK] = {"block", ""},
-    [NODE_ASSIGN] = {"assign", "r"},  [NODE_STORE] = {"store", "rv"},
-    [NODE_IF] = {"if", ""},           [NODE_FOR] = {"for", "rv"},
-    [NODE_BREAK] = {"break", ""},     [NODE_CONTINUE] = {"continue", ""},
-    [NODE_RETURN] = {"return", ""},   [NODE_PRINT] = {"print", ""},
-    [NODE_FORMAT] = {"format", "v"},  [NODE_FUNCTION] = {"function", "trv"},
-    [NODE_PROGRAM] = {"program", ""},
+    [NODE_CONST] = {"const", "tv"},
+    [NODE_VAR] = {"var", "tr"},
+    [NODE_PARAM] = {"param", "tr"},
+    [NODE_BUILTIN] = {"builtin", "tr"},
+    [NODE_LOAD] = {"load", "trv"},
+    [NODE_OP] = {"", ""},
+    [NODE_CALL] = {"call", "tr"},
+    [NODE_BLOCK] = {"block", ""},
+    [NODE_ASSIGN] = {"assign", "r"},
+    [NODE_STORE] = {"store", "rv"},
+    [NODE_IF] = {"if", ""},
+    [NODE_FOR] = {"for", "rv"},
+    [NODE_BREAK] = {"break", ""},
+    [NODE_CONTINUE] = {"continue", ""},
+    [NODE_RETURN] = {"return", ""},
+    [NODE_PRINT] = {"print", ""},
+    [NODE_FORMAT] = {"format", "v"},
+    [NODE_FUNCTION] = {"function", "trv"},
+    [NODE_PROGRAM] = {"program", "o"},
+    [NODE_COLLECTIVE] = {"collective", "tmv"},
+    [NODE_ATOMIC] = {"atomic", "rmv"},
+    [NODE_WHILE] = {"while", "mv"},
+    [NODE_SWITCH] = {"switch", ""},
+    [NODE_CASE] = {"case", "mv"},
+    [NODE_LABEL] = {"label", "r"},
+    [NODE_GOTO] = {"goto", "r"},
+    [NODE_TRAP] = {"trap", ""},
+    [NODE_BARRIER] = {"barrier", ""},
 };
 
-static const char *const storage_names[STORAGE_KIND_COUNT] = {"param", "input", "output",
-                                                              "constant", "global"};
+// The last is an output with data.
+static const char *const storage_names[STORAGE_KIND_COUNT + 1] = {
+    "param", "input", "output", "constant", "global", "local", "shared", "updated"};
 
 static void write_value(GString *out, Type type, Value value) {
   g_string_append_printf(out, " %" PRIx64, value & UINT64_MAX >> (64 - type_bits(type)));
@@ -35,7 +55,9 @@ static void write_node(GString *out, const Node *node) {
     g_string_append_printf(out, " %s", type_info[node->type].name);
   if (strchr(fields, 'r'))
     g_string_append_printf(out, " %u", node->ref);
-  if (strchr(fields, 'v'))
+  if (strchr(fields, 'm'))
+    g_string_append_printf(out, " %u", node->mode);
+  if (strchr(fields, 'v') || (strchr(fields, 'o') && node->value))
     write_value(out, node->kind == NODE_CONST ? node->type : TYPE_U64, node->value);
   for (unsigned i = 0; i < node->count; i++) {
     g_string_append_c(out, node->kind == NODE_BLOCK ? '\n' : ' ');
@@ -50,8 +72,10 @@ char *text_write(const Kernel *kernel) {
   g_string_printf(out, MAGIC " %d %s %u %u %u %u %u %u\n", VERSION, kernel->family, grid[0],
                   grid[1], grid[2], block[0], block[1], block[2]);
   for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++) {
-    g_string_append_printf(out, "%s %s %u %u", storage_names[s->kind], type_info[s->type].name,
-                           s->width, s->count);
+    bool updated = s->kind == STORAGE_OUTPUT && s->data;
+    g_string_append_printf(out, "%s %s %u %u",
+                           storage_names[updated ? STORAGE_KIND_COUNT : s->kind],
+                           type_info[s->type].name, s->width, s->count);
     for (unsigned i = 0; s->data && i < s->count; i++)
       write_value(out, s->type, s->data[i]);
     g_string_append_c(out, '\n');
@@ -100,14 +124,18 @@ static unsigned read_count(Reader *r, unsigned max) { return (unsigned)read_numb
 static void read_storage(Reader *r) {
   const char *name = read_word(r);
   StorageKind kind = 0;
-  while (kind < STORAGE_KIND_COUNT && !g_str_equal(storage_names[kind], name))
+  while (kind <= STORAGE_KIND_COUNT && !g_str_equal(storage_names[kind], name))
     kind++;
   Type type = type_find(read_word(r));
   unsigned width = read_count(r, 4), count = read_count(r, KERNEL_MAX_ELEMENTS);
-  r->failed |= kind == STORAGE_KIND_COUNT || r->kernel->storage_count == KERNEL_MAX_STORAGE;
+  r->failed |= kind > STORAGE_KIND_COUNT || r->kernel->storage_count == KERNEL_MAX_STORAGE;
   if (r->failed)
     return;
-  Storage *s = &r->kernel->storage[kernel_add_storage(r->kernel, kind, type, count)];
+  bool updated = kind == STORAGE_KIND_COUNT;
+  Storage *s =
+      &r->kernel
+           ->storage[kernel_add_storage(r->kernel, updated ? STORAGE_INPUT : kind, type, count)];
+  s->kind = updated ? STORAGE_OUTPUT : kind;
   s->width = width;
   for (unsigned i = 0; s->data && i < count && !r->failed; i++)
     s->data[i] = type_wrap(type, read_number(r, 16, UINT64_MAX));
@@ -127,7 +155,9 @@ static Node *read_node(Reader *r, unsigned depth) {
     node->type = node->op ? node->op->result : type_find(read_word(r));
   if (strchr(fields, 'r'))
     node->ref = read_count(r, KERNEL_MAX_VARIABLES - 1);
-  if (strchr(fields, 'v'))
+  if (strchr(fields, 'm'))
+    node->mode = read_count(r, UINT8_MAX);
+  if (strchr(fields, 'v') || (strchr(fields, 'o') && peek(r) != '('))
     node->value =
         type_wrap(node->kind == NODE_CONST ? node->type : TYPE_U64, read_number(r, 16, UINT64_MAX));
   if (node->kind == NODE_VAR || node_sets_variable(node))

@@ -5,8 +5,8 @@
 //   output i32 1 32
 //   (program (block (store 1 0 (builtin u32 0) (neg.i32 (load i32 0 0 (const u32 1))))))
 //
-// A node is its kind or its operation, then those of type, ref and value that it has, then its
-// kids.
+// A node is its kind or its operation, then those of type, ref, mode and value that it has, then
+// its kids.
 #pragma once
 
 #include "generators/lang/kernel.h"

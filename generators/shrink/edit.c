@@ -36,22 +36,23 @@ static bool replace(Site *s, const Node *with) {
   return true;
 }
 
-static bool is_effect(const Node *node) {
-  return node->kind == NODE_STORE || node->kind == NODE_PRINT;
+static bool is_effect(const Kernel *kernel, const Node *node) {
+  bool writes = node->kind == NODE_STORE || node->kind == NODE_ATOMIC;
+  return writes ? kernel->storage[node->ref].kind == STORAGE_OUTPUT : node->kind == NODE_PRINT;
 }
 
-static void drop_effects_but(Node *node, const Node *kept) {
+static void drop_effects_but(const Kernel *kernel, Node *node, const Node *kept) {
   for (unsigned i = node->count; i-- > 0;)
-    if (is_effect(node->kids[i]) && node->kids[i] != kept)
+    if (is_effect(kernel, node->kids[i]) && node->kids[i] != kept)
       node_remove(node, i);
     else
-      drop_effects_but(node->kids[i], kept);
+      drop_effects_but(kernel, node->kids[i], kept);
 }
 
-static unsigned count_effects(const Node *node) {
-  unsigned count = is_effect(node);
+static unsigned count_effects(const Kernel *kernel, const Node *node) {
+  unsigned count = is_effect(kernel, node);
   for (unsigned i = 0; i < node->count; i++)
-    count += count_effects(node->kids[i]);
+    count += count_effects(kernel, node->kids[i]);
   return count;
 }
 
@@ -61,14 +62,14 @@ static bool thin_out(Site *s) {
   int period = s->choice < 2 ? 2 : 4, seen = 0;
   for (unsigned i = 0; i < nodes->len; i++) {
     Node *node = nodes->pdata[i];
-    if (is_effect(node) && i != s->witness && seen++ % period == s->choice % period)
+    if (is_effect(s->kernel, node) && i != s->witness && seen++ % period == s->choice % period)
       *node = (Node){.kind = NODE_BLOCK};
   }
   return true;
 }
 
 static bool keep_only(Site *s) {
-  drop_effects_but(s->kernel->program, s->node);
+  drop_effects_but(s->kernel, s->kernel->program, s->node);
   return true;
 }
 
@@ -94,13 +95,13 @@ static Type stored_type(const Node *node) {
 // Makes the expression's value the kernel's only output.
 static bool promote(Site *s) {
   // With many outputs left, the failure needs more than one of them.
-  if (s->in_function || count_effects(s->kernel->program) > 3)
+  if (s->in_function || count_effects(s->kernel, s->kernel->program) > 3)
     return false;
   Node *store = new_access(s, NODE_STORE, stored_type(s->node));
   node_append(s->kernel, store,
               node_cast(s->kernel, node_copy(s->kernel, s->node), stored_type(s->node)));
   node_insert(s->kernel, s->block, s->position, store);
-  drop_effects_but(s->kernel->program, store);
+  drop_effects_but(s->kernel, s->kernel->program, store);
   return true;
 }
 
@@ -161,6 +162,17 @@ static bool to_definition(Site *s) {
 
 static bool to_branch(Site *s) { return replace(s, s->node->kids[1 + s->choice]); }
 
+static bool to_last_kid(Site *s) { return replace(s, s->node->kids[s->node->count - 1]); }
+
+// Leaves one case of a switch, without its `break`.
+static bool to_case(Site *s) {
+  if ((unsigned)s->choice + 1 >= s->node->count)
+    return false;
+  Node *body = s->node->kids[s->choice + 1]->kids[0];
+  body->count -= body->count && body->kids[body->count - 1]->kind == NODE_BREAK;
+  return replace(s, body);
+}
+
 // One trip, with the counter at its start or one step on.
 static bool to_one_trip(Site *s) {
   Node *start = s->node->kids[0], *body = s->node->kids[3];
@@ -207,7 +219,7 @@ static bool keep_threads(Site *s) {
 }
 
 #define KIND(name) (1u << NODE_##name)
-#define COMPUTED (KIND(OP) | KIND(CALL) | KIND(LOAD))
+#define COMPUTED (KIND(OP) | KIND(CALL) | KIND(LOAD) | KIND(COLLECTIVE))
 #define EXPRESSION (COMPUTED | KIND(VAR) | KIND(BUILTIN) | KIND(PARAM) | KIND(CONST))
 #define ERASABLE (~0u << NODE_ASSIGN & ~(KIND(FUNCTION) | KIND(PROGRAM)))
 #define VALUE (KIND(CONST) | KIND(PARAM) | KIND(LOAD))
@@ -218,26 +230,30 @@ static const struct {
   bool (*make)(Site *s);
   int choice;
 } edits[] = {
-    {EDIT_PASS_TREE, KIND(STORE) | KIND(PRINT), keep_only, 0},
-    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), promote, 0},
+    {EDIT_PASS_TREE, KIND(STORE) | KIND(ATOMIC) | KIND(PRINT), keep_only, 0},
+    {EDIT_PASS_TREE, COMPUTED, promote, 0},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 0},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 1},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 2},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 3},
-    {EDIT_PASS_TREE, KIND(STORE), to_own_output, 0},
+    {EDIT_PASS_TREE, KIND(STORE) | KIND(ATOMIC), to_own_output, 0},
     {EDIT_PASS_TREE, ERASABLE, erase, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 1},
     {EDIT_PASS_TREE, KIND(FOR), to_one_trip, 0},
     {EDIT_PASS_TREE, KIND(FOR), to_one_trip, 1},
-    {EDIT_PASS_TREE, KIND(FOR) | KIND(FUNCTION), drop_attribute, 0},
+    {EDIT_PASS_TREE, KIND(WHILE), to_last_kid, 0},
+    {EDIT_PASS_TREE, KIND(SWITCH), to_case, 0},
+    {EDIT_PASS_TREE, KIND(SWITCH), to_case, 1},
+    {EDIT_PASS_TREE, KIND(FOR) | KIND(WHILE) | KIND(FUNCTION) | KIND(PROGRAM) | KIND(COLLECTIVE),
+     drop_attribute, 0},
     {EDIT_PASS_TREE, KIND(CALL), inline_call, 0},
     {EDIT_PASS_TREE, KIND(VAR), to_definition, 0},
     {EDIT_PASS_TREE, EXPRESSION, to_input, 0},
     {EDIT_PASS_TREE, EXPRESSION, to_param, 0},
     {EDIT_PASS_TREE, COMPUTED | KIND(VAR), to_constant, 0},
     {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 0},
-    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 1},
+    {EDIT_PASS_TREE, KIND(OP) | KIND(CALL) | KIND(COLLECTIVE), to_kid, 1},
     {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 2},
     {EDIT_PASS_TREE, KIND(OP) | KIND(CALL), to_kid, 3},
     {EDIT_PASS_TREE, KIND(PROGRAM), keep_threads, 0},
@@ -285,11 +301,13 @@ static unsigned value_cost(Type type, Value value) {
 
 static unsigned node_cost(const Kernel *kernel, const Node *node) {
   static const unsigned costs[NODE_KIND_COUNT] = {
-      [NODE_CONST] = 60,  [NODE_VAR] = 30,    [NODE_PARAM] = 50,    [NODE_BUILTIN] = 10,
-      [NODE_LOAD] = 20,   [NODE_OP] = 100,    [NODE_CALL] = 100,    [NODE_ASSIGN] = 40,
-      [NODE_STORE] = 50,  [NODE_IF] = 200,    [NODE_FOR] = 400,     [NODE_BREAK] = 50,
-      [NODE_PRINT] = 200, [NODE_RETURN] = 50, [NODE_CONTINUE] = 50, [NODE_FUNCTION] = 300,
-      [NODE_FORMAT] = 50,
+      [NODE_CONST] = 60,   [NODE_VAR] = 30,         [NODE_PARAM] = 50,    [NODE_BUILTIN] = 10,
+      [NODE_LOAD] = 20,    [NODE_OP] = 100,         [NODE_CALL] = 100,    [NODE_ASSIGN] = 40,
+      [NODE_STORE] = 50,   [NODE_IF] = 200,         [NODE_FOR] = 400,     [NODE_BREAK] = 50,
+      [NODE_PRINT] = 200,  [NODE_RETURN] = 50,      [NODE_CONTINUE] = 50, [NODE_FUNCTION] = 300,
+      [NODE_FORMAT] = 50,  [NODE_COLLECTIVE] = 200, [NODE_ATOMIC] = 200,  [NODE_WHILE] = 400,
+      [NODE_SWITCH] = 250, [NODE_CASE] = 50,        [NODE_LABEL] = 100,   [NODE_GOTO] = 50,
+      [NODE_TRAP] = 50,    [NODE_BARRIER] = 100,
   };
   unsigned cost = node->op && op_is_free(node->op) ? 10 : costs[node->kind];
   if (node->kind == NODE_BUILTIN && node->ref != BUILTIN_THREAD)

@@ -47,7 +47,8 @@ void launch_prepare(Launch *launch, const Kernel *kernel, char *name, GPtrArray 
     pointers[launch->pointer_count++] =
         (LaunchPointer){.param = launch->param_count, .buffer = launch->buffer_count};
     params[launch->param_count++] = (LaunchParam){NULL, sizeof(void *)};
-    buffers[launch->buffer_count++] = (LaunchBuffer){data, size, .output = !data};
+    buffers[launch->buffer_count++] =
+        (LaunchBuffer){data, size, .output = s->kind == STORAGE_OUTPUT};
   }
 }
 

@@ -156,9 +156,14 @@ static bool try_unit(const Unit *u, const Build *build, const Compiled *front, O
   return true;
 }
 
-static bool can_compile(const Build *build, const Kernel *kernel) {
-  return trial_dialect(build) != DIALECT_CLANG || build->front.tool->libdevice ||
-         !kernel_needs_libdevice(kernel);
+static bool can_compile(const Lab *lab, const Build *build, const Kernel *kernel) {
+  if (build_is_host(build))
+    return true;
+  const Toolchain *front = build->front.tool;
+  KernelNeeds needs = kernel_needs(kernel);
+  return strtoul(lab->arch + strcspn(lab->arch, "123456789"), NULL, 10) >= needs.sm &&
+         (front->kind != TOOLCHAIN_CLANG || (strtoul(front->version, NULL, 10) >= needs.clang &&
+                                             (front->libdevice || !needs.libdevice)));
 }
 
 GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,
@@ -171,7 +176,7 @@ GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,
   for (unsigned first = 0; first < build_count; first++) {
     Unit unit = {lab, specimens, members, 0};
     for (unsigned i = 0; i < count && !done[first]; i++)
-      if (can_compile(builds[first], specimens[i]->kernel))
+      if (can_compile(lab, builds[first], specimens[i]->kernel))
         members[unit.count++] = i;
     if (!unit.count)
       continue;

@@ -46,8 +46,11 @@ static void try_unit(void *after_first, void *data) {
   Symptom wanted = trial_can_run(&run->lab, run->build) ? SYMPTOM_NONE : SYMPTOM_UNCHECKED;
   for (unsigned i = 0; i < unit->len; i++) {
     const Outcome *outcome = outcomes->pdata[i];
-    run->passed += outcome->symptom == wanted;
-    if (outcome->symptom != wanted)
+    const OpRow *row = op_at(first + i)->row;
+    bool passed = outcome->symptom == wanted || // Not every build has every instruction.
+                  (outcome->symptom == SYMPTOM_UNCHECKED && (row->sm || row->clang));
+    run->passed += passed;
+    if (!passed)
       g_printerr("%s in %s: %s: %s\n", op_at(first + i)->name, run->build->name,
                  symptom_name(outcome->symptom), outcome->detail ? outcome->detail : "");
   }
@@ -82,6 +85,10 @@ int main(int argc, char **argv) {
     return device_executor_main(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
+  // Any other build, to compile only: CONFORMANCE_BUILD='clang@14 -O2' with -p /conformance/other.
+  const Row other = {"other", g_getenv("CONFORMANCE_BUILD"), DEVICE_CPU};
+  if (other.build)
+    g_test_add_data_func("/conformance/other", &other, test_build);
   for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
     g_autofree char *path = g_strconcat("/conformance/", rows[i].name, NULL);
     g_test_add_data_func(path, &rows[i], test_build);

@@ -1,0 +1,170 @@
+// Loads, stores and atomics, and the detection of races among them.
+//
+// Two threads' accesses to an element conflict unless both read it, both update it with the same
+// atomic, or a barrier that both took part in lies between them. Bytes count as their element.
+#include "generators/lang/machine.h"
+
+// How far apart the threads are that made some accesses.
+typedef enum { BY_NONE, BY_THREAD, BY_WARP, BY_BLOCK, BY_GRID } Spread;
+
+// The accesses of one kind that no later one of that kind is known to follow.
+typedef struct {
+  uint16_t thread : 12, spread : 4; // The last of them.
+  uint16_t time;
+} Accesses;
+
+struct Cell {
+  Accesses writes, reads, updates;
+  uint16_t update; // Which atomic, and its limit.
+};
+
+static Spread spread_with(const Machine *m, Accesses past, unsigned t) {
+  Spread apart = past.thread == t                                     ? BY_THREAD
+                 : machine_warp(m, past.thread) == machine_warp(m, t) ? BY_WARP
+                 : past.thread / m->block_size == t / m->block_size   ? BY_BLOCK
+                                                                      : BY_GRID;
+  return MAX(apart, (Spread)past.spread);
+}
+
+static bool follows(const Machine *m, Accesses past, unsigned t) {
+  if (past.spread == BY_NONE)
+    return true;
+  Spread spread = spread_with(m, past, t);
+  return spread == BY_THREAD || (spread == BY_WARP && m->warp_met[t] > past.time) ||
+         (spread <= BY_BLOCK && m->block_met[t] > past.time);
+}
+
+static void note(const Machine *m, Accesses *past, unsigned t) {
+  Spread spread = follows(m, *past, t) ? BY_THREAD : spread_with(m, *past, t);
+  *past = (Accesses){t & 0xfff, spread & 0xf, m->clock};
+}
+
+static unsigned copy_for(const Machine *m, const Storage *s, unsigned t) {
+  return s->kind == STORAGE_LOCAL ? t : s->kind == STORAGE_SHARED ? t / m->block_size : 0;
+}
+
+void machine_open_memory(Machine *m) {
+  for (unsigned ref = 0; ref < m->kernel->storage_count; ref++) {
+    const Storage *s = &m->kernel->storage[ref];
+    if (!storage_is_writable(s))
+      continue;
+    size_t count = (size_t)s->count * (copy_for(m, s, m->threads - 1) + 1);
+    m->cells[ref] = g_new0(Cell, count);
+    m->memory[ref] = g_new(Value, count * s->width);
+    Value poison = type_wrap(s->type, KERNEL_POISON * (UINT64_MAX / 255));
+    for (size_t i = 0; i < count * s->width; i++)
+      m->memory[ref][i] = s->data ? s->data[i] : poison;
+    if (s->kind == STORAGE_OUTPUT) {
+      m->answer->outputs[ref] = m->memory[ref];
+      m->answer->writers[ref] = g_new0(Writer, count);
+    }
+  }
+}
+
+void machine_close_memory(Machine *m) {
+  for (unsigned ref = 0; ref < m->kernel->storage_count; ref++) {
+    g_free(m->cells[ref]);
+    if (!m->answer->outputs[ref])
+      g_free(m->memory[ref]);
+  }
+}
+
+// Where each thread's access falls in the storage's memory, counted in bytes for an access to a
+// byte and else in elements. One out of bounds is refused, and then wraps.
+static Value *locate(Machine *m, const Node *node, const Mask *mask) {
+  const Storage *s = &m->kernel->storage[node->ref];
+  Value *at = machine_evaluate(m, node->kids[0], mask);
+  Value length = (Value)s->count * node_parts(m->kernel, node), room = length - node->value;
+  EACH_ACTIVE(t) {
+    if (at[t] >= room) {
+      machine_refuse(m, node, HAZARD_BOUNDS);
+      at[t] = (uint32_t)at[t] % room;
+    }
+    at[t] += node->value + length * copy_for(m, s, t);
+  }
+  return at;
+}
+
+// Checks an access that needs the element's value.
+static Cell *use_cell(Machine *m, const Node *node, Value element, unsigned t) {
+  Cell *cell = &m->cells[node->ref][element];
+  if (cell->writes.spread == BY_NONE && !m->kernel->storage[node->ref].data)
+    machine_refuse(m, node, HAZARD_UNSET);
+  if (!follows(m, cell->writes, t))
+    machine_refuse(m, node, HAZARD_RACE);
+  return cell;
+}
+
+static void note_writer(Machine *m, const Node *node, Value element, unsigned t) {
+  if (m->answer->writers[node->ref])
+    m->answer->writers[node->ref][element] = (Writer){node, t};
+}
+
+void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values) {
+  g_autofree Value *at = locate(m, node, mask);
+  const Value *memory = m->memory[node->ref];
+  const Value *data = memory ? memory : m->kernel->storage[node->ref].data;
+  unsigned parts = node_parts(m->kernel, node), shift = g_bit_storage(parts) - 1;
+  EACH_ACTIVE(t) {
+    Value element = at[t] >> shift;
+    values[t] = shift ? data[element] >> 8 * (at[t] % parts) & 0xff : data[element];
+    if (!memory)
+      continue;
+    Cell *cell = use_cell(m, node, element, t);
+    if (!follows(m, cell->updates, t))
+      machine_refuse(m, node, HAZARD_RACE);
+    note(m, &cell->reads, t);
+  }
+}
+
+void machine_store(Machine *m, const Node *node, const Mask *mask) {
+  const Storage *s = &m->kernel->storage[node->ref];
+  g_autofree Value *at = locate(m, node, mask);
+  unsigned parts = node_parts(m->kernel, node), shift = g_bit_storage(parts) - 1;
+  for (unsigned i = 0; i < s->width; i++) {
+    g_autofree Value *values = machine_evaluate(m, node->kids[1 + i], mask);
+    EACH_ACTIVE(t) {
+      Value *to = &m->memory[node->ref][(at[t] >> shift) * s->width + i];
+      Value bit = 8 * (at[t] & (parts - 1));
+      *to =
+          shift ? type_wrap(s->type, (*to & ~((Value)0xff << bit)) | values[t] << bit) : values[t];
+    }
+  }
+  EACH_ACTIVE(t) {
+    Value element = at[t] >> shift;
+    Cell *cell = shift ? use_cell(m, node, element, t) : &m->cells[node->ref][element];
+    if (!follows(m, cell->writes, t) || !follows(m, cell->reads, t) ||
+        !follows(m, cell->updates, t))
+      machine_refuse(m, node, HAZARD_RACE);
+    note(m, &cell->writes, t);
+    note_writer(m, node, element, t);
+  }
+}
+
+// Atomic sums wrap, so the operation's own hazards do not count.
+static Value updated(const Node *node, const Op *op, Value old, Value operand) {
+  if (!op && node->mode == ATOMIC_INC)
+    return old >= operand ? 0 : old + 1;
+  if (!op)
+    return old == 0 || old > operand ? operand : old - 1;
+  op_evaluate(op, (Value *[]){&old, &operand}, (const Mask[]){1}, 1, &old);
+  return old;
+}
+
+void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
+  g_autofree Value *at = locate(m, node, mask);
+  g_autofree Value *values = machine_evaluate(m, node->kids[1], mask);
+  const char *row = atomic_info[node->mode].row;
+  const Op *op = row ? op_get(row, node->kids[1]->type) : NULL;
+  uint16_t update = (uint16_t)(node->mode << 8 | (op ? 0 : node->kids[1]->value));
+  EACH_ACTIVE(t) {
+    Cell *cell = use_cell(m, node, at[t], t);
+    if (!follows(m, cell->reads, t) || (cell->update != update && !follows(m, cell->updates, t)))
+      machine_refuse(m, node, HAZARD_RACE);
+    cell->update = update;
+    note(m, &cell->updates, t);
+    note_writer(m, node, at[t], t);
+    Value *element = &m->memory[node->ref][at[t]];
+    *element = updated(node, op, *element, values[t]);
+  }
+}

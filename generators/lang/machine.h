@@ -1,0 +1,56 @@
+// The interpreter's state, for the interp*.c files alone.
+#pragma once
+
+#include "generators/lang/interp.h"
+
+typedef uint8_t Mask; // One for each thread.
+
+typedef struct Cell Cell;
+
+typedef struct {
+  const Kernel *kernel;
+  Answer *answer;
+  unsigned threads, block_size, steps, lines;
+  Value *variables; // variable_count rows of `threads`.
+  Mask *assigned;   // Likewise.
+  unsigned *line_numbers;
+  GString *printed;
+  // By storage that can be written: its elements, with a copy for each thread or block that has
+  // its own, and who last used each.
+  Value *memory[KERNEL_MAX_STORAGE];
+  Cell *cells[KERNEL_MAX_STORAGE];
+  // The clock ticks at each barrier. By thread: when its block, and its whole warp, last met.
+  uint16_t clock, block_met[KERNEL_MAX_THREADS], warp_met[KERNEL_MAX_THREADS];
+} Machine;
+
+#define EACH_ACTIVE(t)                                                                             \
+  for (unsigned t = 0; t < m->threads; t++)                                                        \
+    if (mask[t])
+
+// interp.c
+void machine_refuse(Machine *m, const Node *node, unsigned hazards);
+void machine_step(Machine *m, const Node *node);
+Value *machine_evaluate(Machine *m, const Node *node, const Mask *mask); // One for each thread.
+void machine_assign(Machine *m, unsigned ref, const Value *values, const Mask *mask);
+void machine_print(Machine *m, const Node *node, const Mask *mask);
+static inline Value *machine_variable(const Machine *m, unsigned ref) {
+  return m->variables + (size_t)ref * m->threads;
+}
+// The number of lane 0 of the thread's warp.
+static inline unsigned machine_warp(const Machine *m, unsigned thread) {
+  return thread - thread % m->block_size % WARP_SIZE;
+}
+
+// interp_flow.c: runs the body of the kernel or of a function.
+void machine_run(Machine *m, const Node *body, const Mask *mask);
+
+// interp_memory.c
+void machine_open_memory(Machine *m);
+void machine_close_memory(Machine *m);
+void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values);
+void machine_store(Machine *m, const Node *node, const Mask *mask);
+void machine_atomic(Machine *m, const Node *node, const Mask *mask);
+
+// interp_together.c
+void machine_barrier(Machine *m, const Node *node, const Mask *mask);
+void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *values);

@@ -1,0 +1,159 @@
+// Inline PTX with modes, tables, predicates or several instructions. The evaluators follow the PTX
+// ISA's descriptions.
+#include "generators/lang/op_ptx.h"
+
+static Value by_table(OpCall *x) {
+  Value result = 0;
+  for (unsigned i = 0; i < 32; i++) {
+    Value row = (x->a.u >> i & 1) << 2 | (x->b.u >> i & 1) << 1 | (x->c.u >> i & 1);
+    result |= ((Value)x->variant >> row & 1) << i;
+  }
+  return result;
+}
+
+enum { F4E, B4E, RC8, ECL, ECR, RC16 };
+
+static Value permute_by_mode(OpCall *x) {
+  static const uint16_t sources[][4] = {
+      [F4E] = {0x3210, 0x4321, 0x5432, 0x6543}, [B4E] = {0x5670, 0x6701, 0x7012, 0x0123},
+      [RC8] = {0x0000, 0x1111, 0x2222, 0x3333}, [ECL] = {0x3210, 0x3211, 0x3222, 0x3333},
+      [ECR] = {0x0000, 0x1110, 0x2210, 0x3210}, [RC16] = {0x1010, 0x3232, 0x1010, 0x3232}};
+  Value bytes = x->b.u << 32 | x->a.u, result = 0;
+  for (unsigned i = 0; i < 4; i++)
+    result |= (bytes >> 8 * (sources[x->variant][x->c.u & 3] >> 4 * i & 7) & 0xff) << 8 * i;
+  return result;
+}
+
+// The variant says whether counts are clamped to 32, or wrap.
+static Value count_of(const OpCall *x, Operand count) {
+  return x->variant ? MIN(count.u, 32) : count.u & 31;
+}
+
+static Value low_bits(Value value, Value count, bool extend) {
+  if (!count)
+    return 0;
+  value <<= 64 - count;
+  return extend ? (Value)((int64_t)value >> (64 - count)) : value >> (64 - count);
+}
+
+static Value part(const OpCall *x, Operand operand, unsigned at, unsigned bits) {
+  return low_bits(operand.u >> at, bits, type_info[x->type].is_signed);
+}
+
+static Value pack_saturated(OpCall *x) {
+  Type to = (Type)x->variant;
+  Value high = type_wrap(type_unsigned(to), (Value)op_clamp(x->a.s, to));
+  Value low = type_wrap(type_unsigned(to), (Value)op_clamp(x->b.s, to));
+  return (x->c.u << type_bits(to) | high) << type_bits(to) | low;
+}
+
+static Value mixed_dot(OpCall *x) {
+  Value sum = x->c.u;
+  for (unsigned at = 0; at < 32; at += 8)
+    sum += low_bits(x->a.u >> at, 8, x->variant) * low_bits(x->b.u >> at, 8, !x->variant);
+  return sum;
+}
+
+// Adds or subtracts two numbers of two words, a:c and b:d with the low words first, and then the
+// low word of the result from or to its high word, with the last carry.
+static Value long_chain(OpCall *x) {
+  unsigned bits = type_bits(x->type);
+  __int128 low = x->a.u + (__int128)x->variant * x->b.u;
+  __int128 high = x->c.u + (__int128)x->variant * x->d.u + (low >> bits);
+  return (Value)(high + x->variant * low + (high >> bits));
+}
+
+static Value multiply_chain(OpCall *x) {
+  return (Value)(((unsigned __int128)x->a.u * x->b.u + x->c.u) >> type_bits(x->type)) + x->d.u;
+}
+
+OP_EVALUATOR(carry, type_wrap(x->type, x->a.u + x->b.u) < x->a.u)
+OP_EVALUATOR(borrow, below(x) ? UINT64_MAX : 0)
+OP_EVALUATOR(extend, low_bits(x->a.u, count_of(x, x->b), type_info[x->type].is_signed))
+OP_EVALUATOR(bit_mask, low_bits(UINT64_MAX, count_of(x, x->b), false) << count_of(x, x->a))
+OP_EVALUATOR(high_24, part(x, x->a, 0, 24) * part(x, x->b, 0, 24) >> 16)
+OP_EVALUATOR(upper_half, x->a.u >> type_bits(x->result))
+OP_EVALUATOR(below_and, below(x) && x->c.u ? UINT64_MAX : 0)
+OP_EVALUATOR(not_below_or_not, !below(x) || !x->c.u ? UINT64_MAX : 0)
+OP_EVALUATOR(same_xor, (x->a.u == x->b.u) != x->c.u ? UINT64_MAX : 0)
+OP_EVALUATOR(two_predicates, !x->c.u ? x->d.u : below(x) ? x->a.u : x->b.u)
+OP_EVALUATOR(add_if, x->a.u ? x->b.u + x->c.u : x->b.u)
+OP_EVALUATOR(xor_unless, x->a.u ? x->b.u : x->b.u ^ x->c.u)
+OP_EVALUATOR(sub_or_neg, below(x) ? x->c.u - x->d.u : -x->c.u)
+OP_EVALUATOR(video_add, op_clamp(x->a.s + x->b.s, x->type))
+OP_EVALUATOR(video_sub, op_clamp(x->a.s - x->b.s, x->type))
+OP_EVALUATOR(video_distance, ABS((int64_t)(part(x, x->a, 8, 8) - part(x, x->b, 16, 16))) + x->c.s)
+OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b, 24, 8)) + x->c.s)
+
+// clang-format off
+#define TERM(table, bit, a, b, c) "(" #table " & " #bit " ? " a " & " b " & " c " : 0)"
+#define LOP3(table) PTX("lop3_" #table, "T:TTT", TYPES(U32), by_table, "lop3.b32 %0, %1, %2, %3, " #table ";", \
+  TERM(table, 1, "~a", "~b", "~c") " | " TERM(table, 2, "~a", "~b", "c") " | " TERM(table, 4, "~a", "b", "~c") " | " \
+  TERM(table, 8, "~a", "b", "c") " | " TERM(table, 16, "a", "~b", "~c") " | " TERM(table, 32, "a", "~b", "c") " | " \
+  TERM(table, 64, "a", "b", "~c") " | " TERM(table, 128, "a", "b", "c"), false, .variant = (table))
+// `source` numbers the byte that goes to place i under selector s.
+#define PRMT(id, mode, source) PTX("prmt_" id, "T:TTp", TYPES(U32), permute_by_mode, "prmt.b32." id THREE, \
+  "({ unsigned r = 0; for (int s = c & 3, i = 0; i < 4; i++) r |= (((unsigned long long)b << 32 | a) >> 8 * (" \
+  source ") & 255) << 8 * i; r; })", false, .variant = (mode))
+#define MODE(id, clamps, a, b) \
+  PTX("szext_" id, "T:Tn", TYPES_32, extend, "szext." id ".$P" TWO, \
+      b " ? ($T)((unsigned)a << (32 - " b ")) >> (32 - " b ") : 0", false, .variant = (clamps), .clang = 16), \
+  PTX("bmsk_" id, "T:nn", TYPES(U32), bit_mask, "bmsk." id ".b32" TWO, "((1ull << " b ") - 1) << " a, false, \
+      .variant = (clamps), .clang = 16)
+#define PACK(id, sig, type, tail, lo, hi, body) PTX("pack_" id, sig, TYPES(I32), pack_saturated, "cvt.pack.sat." id tail, \
+  "({ unsigned x = " CLAMPED("a", lo, hi) ", y = " CLAMPED("b", lo, hi) "; " body "; })", false, .variant = (type), .sm = 75)
+#define PACK_16(id, type, lo, hi) PACK(id, "I:TT", type, ".s32" TWO, lo, hi, "x << 16 | (y & 65535)")
+#define PACK_8(id, type, lo, hi) PACK(id, "I:TTI", type, ".s32.b32" THREE, lo, hi, "c << 16 | (x & 255) << 8 | (y & 255)")
+#define MIXED_DOT(id, types, first, second, signed_first) PTX("dp4a_" id, "T:TTT", TYPES(U32), mixed_dot, "dp4a." types THREE, \
+  "({ for (int i = 0; i < 32; i += 8) c += (" first " char)(a >> i) * (" second " char)(b >> i); c; })", false, \
+  .variant = (signed_first))
+#define WORDS(text) "{ .reg .$P x, y; " text " }"
+#define GIVEN(operand, text) "{ .reg .pred p, q; .reg .$P x; setp.ne.u32 p, " operand ", 0; " text " }"
+#define VIDEO(id, sig, evaluator, text, body) \
+  PTX_IN(GROUP_EMULATED, id, sig, TYPES_32, evaluator, text, body, false)
+
+const OpRow op_ptx_compound_rows[] = {
+  LOP3(0xea), LOP3(0xfe), LOP3(0x80), LOP3(0x78), LOP3(0xd2), LOP3(0x17), LOP3(0x2d), LOP3(0xb8),
+  PRMT("f4e", F4E, "s + i"), PRMT("b4e", B4E, "(s - i) & 7"), PRMT("rc8", RC8, "s"),
+  PRMT("ecl", ECL, "i > s ? i : s"), PRMT("ecr", ECR, "i < s ? i : s"), PRMT("rc16", RC16, "s % 2 * 2 + i % 2"),
+  MODE("clamp", true, "(a < 32 ? a : 32)", "(b < 32 ? b : 32)"), MODE("wrap", false, "a % 32", "b % 32"),
+  PACK_16("s16", TYPE_I16, "-32768", "32767"), PACK_16("u16", TYPE_U16, "0", "65535"),
+  PACK_8("s8", TYPE_I8, "-128", "127"), PACK_8("u8", TYPE_U8, "0", "255"),
+  MIXED_DOT("su", "s32.u32", "signed", "unsigned", true), MIXED_DOT("us", "u32.s32", "unsigned", "signed", false),
+  // The ISA defines it for operands that fit 24 bits.
+  PTX("mul24_hi", "T:TT", TYPES_32, high_24, WORDS("bfe.$P x, %1, 0, 24; bfe.$P y, %2, 0, 24; mul24.hi.$P %0, x, y;"),
+      "(long long)(($T)((unsigned)a << 8) >> 8) * (($T)((unsigned)b << 8) >> 8) >> 16", true),
+  PTX("upper", "S:T", TYPES(U32), upper_half, "{ .reg .b16 x; mov.b32 {x, %0}, %1; }", "a >> 16", false),
+  PTX("upper", "I:T", TYPES(U64), upper_half, "{ .reg .b32 x; mov.b64 {x, %0}, %1; }", "a >> 32", false),
+
+  PTX("carry", "T:TT", TYPES_UNSIGNED, carry, WORDS("add.cc.$P x, %1, %2; addc.$P %0, 0, 0;"), "a > ~b", true),
+  PTX("borrow", "T:TT", TYPES_UNSIGNED, borrow, WORDS("sub.cc.$P x, %1, %2; subc.$P %0, 0, 0;"), "-($T)(a < b)", false),
+  PTX("add_chain", "T:TTTT", TYPES_UNSIGNED, long_chain, WORDS("add.cc.$P x, %1, %2; addc.cc.$P y, %3, %4; addc.$P %0, y, x;"),
+      "({ $T x = a + b, y = c + d + (x < a); y + x + (x < a ? y <= c : y < c); })", true, .variant = 1),
+  PTX("sub_chain", "T:TTTT", TYPES_UNSIGNED, long_chain, WORDS("sub.cc.$P x, %1, %2; subc.cc.$P y, %3, %4; subc.$P %0, y, x;"),
+      "c - d - (a < b) - (a - b) - (a < b ? c <= d : c < d)", false, .variant = -1),
+  PTX("mad_chain", "T:TTTT", TYPES_UNSIGNED, multiply_chain, WORDS("mad.lo.cc.$P x, %1, %2, %3; madc.hi.$P %0, %1, %2, %4;"),
+      "($T)((unsigned __int128)a * b >> $N) + d + (a * b + c < c)", true),
+
+  PTX("set_lt_and", "I:TTB", HALVES | TYPES_INT, below_and, GIVEN("%3", "set.lt.and.u32.$P %0, %1, %2, p;"), "-(a < b && c)", false),
+  PTX("set_ge_or_not", "I:TTB", TYPES_INT, not_below_or_not, GIVEN("%3", "set.ge.or.u32.$P %0, %1, %2, !p;"), "-(a >= b || !c)", false),
+  PTX("set_eq_xor", "I:TTB", TYPES_UNSIGNED, same_xor, GIVEN("%3", "set.eq.xor.u32.$P %0, %1, %2, p;"), "-((a == b) != c)", true),
+  PTX("setp_both", "T:TTBT", HALVES | TYPES_INT, two_predicates,
+      GIVEN("%3", "setp.lt.and.$P p|q, %1, %2, p; selp.$P x, %2, %4, q; selp.$P %0, %1, x, p;"), "c ? a < b ? a : b : d", false),
+  PTX("add_if", "T:BTT", TYPES(U16) | TYPES_UNSIGNED, add_if, GIVEN("%1", "mov.$P x, %2; $?p add.$P x, x, %3; mov.$P %0, x;"),
+      "a ? b + c : b", false),
+  PTX("xor_unless", "T:BTT", TYPES(U16) | TYPES_UNSIGNED, xor_unless, GIVEN("%1", "mov.$P x, %2; $?!p xor.b$N x, x, %3; mov.$P %0, x;"),
+      "a ? b : b ^ c", false),
+  PTX("sub_or_neg", "T:TTTT", TYPES_INT, sub_or_neg,
+      "{ .reg .pred p; .reg .b$N x; setp.lt.$P p, %1, %2; neg.s$N x, %3; $?p sub.$P x, %3, %4; mov.b$N %0, x; }",
+      "a < b ? ($U)c - d : -($U)c", false),
+
+  VIDEO("vadd_sat", "T:TT", video_add, "vadd.$P.$P.$P.sat" TWO, SATURATED("(long long)a + b") "@a > ~b ? ~0u : a + b"),
+  VIDEO("vsub_sat", "T:TT", video_sub, "vsub.$P.$P.$P.sat" TWO, SATURATED("(long long)a - b") "@a < b ? 0 : a - b"),
+  VIDEO("vabsdiff_add", "T:TTT", video_distance, "vabsdiff.$P.$P.$P.add %0, %1.b1, %2.h1, %3;",
+        "({ int x = ($T)((unsigned)a << 16) >> 24, y = b >> 16; (unsigned)(x < y ? y - x : x - y) + c; })"),
+  VIDEO("vmax_add", "T:TTT", video_max, "vmax.$P.$P.$P.add %0, %1.h0, %2.b3, %3;",
+        "({ int x = ($T)((unsigned)a << 16) >> 16, y = b >> 24; (unsigned)(x < y ? y : x) + c; })"),
+  {0},
+};
+// clang-format on

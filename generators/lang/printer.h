@@ -1,0 +1,38 @@
+// The printer's state, for the print*.c files alone.
+#pragma once
+
+#include "generators/lang/print.h"
+
+// A NODE_LABEL that is being printed, and those around it.
+typedef struct OpenLabel {
+  unsigned ref, number;
+  const struct OpenLabel *outer;
+} OpenLabel;
+
+typedef struct {
+  GString *out;
+  const Kernel *kernel;
+  const char *prefix; // Keeps apart the arrays and functions of the kernels in one unit.
+  PrintLeaf leaf;
+  void *leaf_data;
+  const Node **declarations; // By variable: the statement that declares it, if one can.
+  int depth;
+  const OpenLabel *label;
+  unsigned label_count;
+} Printer;
+
+#define PUT(...) g_string_append_printf(p->out, __VA_ARGS__)
+
+// print_expression.c
+void put_owned(Printer *p, char *text);
+void put_storage_name(Printer *p, unsigned ref);
+void put_expression(Printer *p, const Node *node);
+// With parentheses, if it needs them as the first or a later operand of `outer`.
+void put_operand(Printer *p, const OpRow *outer, const Node *node, bool first);
+void put_list(Printer *p, const Node *node, unsigned from, const char *brackets);
+void put_element(Printer *p, const Node *node);
+// The parameter in whose field a function returns its record, or NULL if it returns a scalar.
+const Node *put_result_field(const Node *function);
+
+// print_statement.c: the declarations and statements of the kernel's body or of a function.
+void put_body(Printer *p, const Node *block, const Node *function);
