@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# A night's work: replays the known bugs, fuzzes, bisects and reports the new ones, and draws the
+# dashboard. See docs/nightly.md.
+# Usage: scripts/nightly.sh FOLDER [FUZZ-OPTION...]
+# Exit status: 1 for a new or regressed bug, else 125 if a step could not be done, else 0.
+set -uo pipefail
+
+if (($# == 0)) || [[ $1 == -* ]]; then
+  echo "Usage: $0 FOLDER [FUZZ-OPTION...]" >&2
+  exit 2
+fi
+root=$(cd "$(dirname "$0")/.." && pwd)
+warpdiff=${WARPDIFF:-$root/build/warpdiff}
+folder=$1
+shift
+db=$folder/warpdiff.db
+config=${WARPDIFF_CONFIG:-$root/configs/nightly.yaml}
+baseline=(${WARPDIFF_BASELINE:+--baseline "$WARPDIFF_BASELINE"})
+found=0 trouble=0 stopped=0
+
+mkdir -p "$folder/reports" || exit 125
+exec 9>"$folder/lock"
+if ! flock -n 9; then
+  echo "$folder: the last run is still going" >&2
+  exit 125
+fi
+trap 'stopped=1; kill -TERM "${child:-}" 2>/dev/null' TERM INT
+
+# run COMMAND ARGUMENT...: passes a signal on to warpdiff, and waits until it has stopped.
+run() {
+  echo "== warpdiff $*" >&2
+  "$warpdiff" "$@" --db "$db" --config "$config" 9>&- &
+  child=$!
+  while kill -0 "$child" 2>/dev/null; do wait "$child"; done
+  wait "$child"
+}
+
+# Status 1 is news only from replay and fuzz.
+look() {
+  ((stopped)) && return
+  run "$@" "${baseline[@]}" --junit "$folder/$1.xml"
+  case $? in
+  0) ;;
+  1) found=1 ;;
+  2) exit 2 ;;
+  *) trouble=1 ;;
+  esac
+}
+
+follow_up() {
+  run "$@"
+  (($? <= 1)) || { trouble=1 && false; }
+}
+
+rm -f "$folder"/{replay,fuzz}.xml
+if [[ -s $db ]]; then look replay; fi
+look fuzz "$@"
+
+# Those of an earlier night that was cut short have no report either.
+for bug in $("$warpdiff" list --db "$db" | awk '$2 == "new" { print $1 }'); do
+  report=$folder/reports/$bug
+  if ((stopped)) || [[ -e $report ]]; then continue; fi
+  follow_up bisect "$bug"
+  rm -rf "$report.part"
+  follow_up report "$bug" -o "$report.part" && mv "$report.part" "$report"
+done
+follow_up dashboard -o "$folder/dashboard.html"
+exit $((found ? 1 : trouble ? 125 : 0))

@@ -1,0 +1,67 @@
+"""scripts/nightly.sh, and the job array on a real Slurm."""
+
+import os
+import shlex
+import subprocess
+import unittest
+
+from campaigns import CampaignTest
+from support import ROOT, WARPDIFF, needs
+
+# Submits, and waits until the array and the merge have ended.
+SUBMIT = '{} && while [ -n "$(squeue --noheader)" ]; do sleep 1; done; scontrol -o show jobs'
+
+
+@needs("gcc")
+class NightlyTest(CampaignTest):
+    def script(self, *command, status=0, **env):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=self.folder,
+            env={**self.env, "WARPDIFF": str(WARPDIFF), **env},
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_only_the_first_night_of_a_bug_fails(self):
+        self.plant("compiler-crash=*in0")
+        night = [ROOT / "scripts/nightly.sh", "the night", "--count", 2, "--family", "arith"]
+        self.script(*night, status=1, WARPDIFF_CONFIG="c.yaml")
+        self.assertTrue(list((self.folder / "the night/reports/B1").iterdir()))
+        self.assertEqual(self.query("SELECT bug FROM bisections", db="the night/warpdiff.db"), [(1,)])
+        self.script(*night, WARPDIFF_CONFIG="c.yaml")
+        for name in "replay.xml", "fuzz.xml", "dashboard.html":
+            self.assertIn("planted", (self.folder / "the night" / name).read_text())
+
+    def submit(self, *arguments, task_options):
+        submit = shlex.join(map(str, [ROOT / "scripts/slurm/submit.sh", *arguments]))
+        local = [ROOT / "scripts/slurm/local.sh", "sh", "-c", SUBMIT.format(submit)]
+        return self.script(*local, TASK_OPTIONS=task_options)
+
+    on_request = unittest.skipUnless(
+        os.environ.get("WARPDIFF_TEST_SLURM"), "starts Slurm; as root, set WARPDIFF_TEST_SLURM=1"
+    )
+
+    @on_request
+    def test_slurm_shards_equal_one_run(self):
+        self.warpdiff(*self.fuzz, "--db", "whole.db", status=1)
+        jobs = self.submit("team/w.db", 4, *self.options, task_options="--cpus-per-task=1")
+        self.assertRegex(jobs, "JobName=warpdiff-merge .* ExitCode=1:0")
+        self.assertEqual(self.query("SELECT count(*) FROM campaigns", db="team/w.db"), [(4,)])
+        self.assert_same_results("team/w.db", "whole.db")
+
+    @on_request
+    def test_slurm_signal_stops_a_task_cleanly(self):
+        self.warpdiff(*self.fuzz, "--db", "team/w.db", status=1)
+        bugs = len(self.bugs("team/w.db"))
+        forever = ["--config", "c.yaml", "--time", "1h", "--seed", 1000]
+        jobs = self.submit("team/w.db", 1, *forever, task_options="--time=3")
+        self.assertNotIn("TIMEOUT", jobs)
+        [run] = (self.folder / "team/runs").iterdir()
+        self.assertIn("Stopped early", (run / "shard-1.log").read_text())
+        self.assertEqual(len(self.bugs(run / "shard-1.db")), bugs)
+        last = "SELECT kernels > 0, finished FROM campaigns WHERE id = 2"
+        self.assertEqual(self.query(last, db="team/w.db"), [(1, None)])
