@@ -36,6 +36,26 @@ seed_kernel() {
   echo -n '(min.32 !(neg.32))' >"$1/pattern"
 }
 
+# Without their first two lines, which the target writes itself.
+seed_pack() {
+  local member
+  printf '%s\n' 'source: source.cu' 'kernel: k' 'grid: 1' 'block: 1' \
+    'args: [{type: i32, count: 1, fill: 0, output: true}]' >"$1/case.yaml"
+  echo 'extern "C" __global__ void k(int *out) {}' >"$1/source.cu"
+  echo 'warpdiff-kernel 1 arith 1 1 1 1 1 1 output u32 1 1
+    (program (block (store 0 0 (builtin u32 0) (const u32 7))))' >"$1/kernel"
+  printf '\7\0\0\0' >"$1/expected"
+  echo .version >"$1/code-1"
+  printf '%s\n' '[pack]' symptom=fault detail=d build=nvrtc stage=ptxas flaky=true '[build 1]' \
+    axis=ptxas toolchain=ptxas@13.0 arch=sm_90 name=n code=code-1 image=ptx jit-level=3 kernel=k \
+    '[build 2]' axis=passes toolchain=clang@19 arch=sm_90 name=n limit=1 pass=p symptom=rejected \
+    detail=d log=l >"$1/index"
+  for member in kernel expected code-1 index source.cu case.yaml; do
+    echo "$member $(wc -c <"$1/$member")" && cat "$1/$member" && echo
+  done >"$1/of-case"
+  sed '/^source.cu /,$d' "$1/of-case" >"$1/of-kernel"
+}
+
 need "${BUILD_PACKAGES[@]}" clang-14 libclang-rt-14-dev
 make -s -j"$(nproc)"
 make -s -j"$(nproc)" BUILD=$out CC=clang-14 OPTIMISE=-O1 LDFLAGS=-fsanitize=fuzzer \
@@ -44,6 +64,7 @@ make -s -j"$(nproc)" BUILD=$out CC=clang-14 OPTIMISE=-O1 LDFLAGS=-fsanitize=fuzz
 for reader in "${readers[@]}"; do
   mkdir -p "$out/inputs/$reader"
   "seed_$reader" "$out/inputs/$reader"
-  G_DEBUG=fatal-criticals G_SLICE=always-malloc "$out/tests/fuzz/$reader" -max_total_time="$seconds" \
-    -timeout=30 -print_final_stats=1 -artifact_prefix="$out/$reader-" "$out/inputs/$reader"
+  TMPDIR=/dev/shm G_DEBUG=fatal-criticals G_SLICE=always-malloc "$out/tests/fuzz/$reader" \
+    -max_total_time="$seconds" -timeout=30 -print_final_stats=1 \
+    -artifact_prefix="$out/$reader-" "$out/inputs/$reader"
 done
