@@ -8,8 +8,9 @@ typedef struct {
   // the config's commands if it has any, else all that are installed. The unoptimised builds that
   // give the reference are always added.
   const char *const *toolchains;
-  const Config *config; // Or NULL. A subject's own comes first.
-  bool skip_sanitizer;  // Leave out compute-sanitizer, which takes seconds.
+  const Build *const *builds; // Or NULL. These instead, up to a NULL.
+  const Config *config;       // Or NULL. A subject's own comes first.
+  bool skip_sanitizer;        // Leave out compute-sanitizer, which takes seconds.
 } CheckOptions;
 
 typedef struct {
@@ -22,8 +23,9 @@ typedef struct {
 
   // What shows the difference or the crash, for reduction and reports. Either may be NULL.
   Build *bad, *good;
-  bool exact;  // With contraction off; see check_exact_flags.
-  guint round; // As in a Subject.
+  bool same_ptx; // They give two answers from one PTX, which proves a miscompile.
+  bool exact;    // With contraction off; see check_exact_flags.
+  guint round;   // As in a Subject.
 
   // For a subject with a known verdict: what these toolchains should give, and whether they do.
   Verdict due;

@@ -8,10 +8,10 @@ TEXT_EMBED(host_builtins, "host_builtins.cuh");
 TEXT_EMBED(host_runtime, "host_runtime.cuh");
 
 enum { HOST_SECONDS = 3 };
-typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, VARIANT_COUNT } Variant;
+typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT } Flavour;
 
 #define ZEROED "-ftrivial-auto-var-init=zero -DWD_DIRT=0 "
-static const char *const variant_flags[] = {
+static const char *const flavour_flags[] = {
     [SANITIZED] =
         "-g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=shift-base,vptr "
         "-DWD_DIRT=0 -DWD_BACKWARD=0",
@@ -35,11 +35,11 @@ typedef struct {
   Rig rig; // With the CPU as its device.
   const Toolchain *tool;
   char *source;
-  Trial trials[VARIANT_COUNT];
+  Trial trials[FLAVOUR_COUNT];
 } Host;
 
 static void host_clear(Host *host) {
-  for (Trial *trial = host->trials; trial < host->trials + VARIANT_COUNT; trial++) {
+  for (Trial *trial = host->trials; trial < host->trials + FLAVOUR_COUNT; trial++) {
     artifact_free(trial->artifact);
     observation_free(trial->seen);
     observation_free(trial->guarded);
@@ -101,10 +101,10 @@ static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifa
          program_run_compiler(host->tool, argv, subject, &host->rig, artifact, error);
 }
 
-static Artifact *compile(const Host *host, Variant variant, GError **error) {
+static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
   const Subject *subject = host->subject;
   g_autoptr(GPtrArray) flags = words_new();
-  g_auto(GStrv) own = g_strsplit(variant_flags[variant], " ", -1);
+  g_auto(GStrv) own = g_strsplit(flavour_flags[flavour], " ", -1);
   subject_add_flags(subject, host->tool->kind, flags);
   words_add(flags, (const char *const *)own);
   WORDS_ADD(flags, "-fpermissive", "-U_FORTIFY_SOURCE", "-fcf-protection=none");
@@ -126,16 +126,16 @@ static Artifact *compile(const Host *host, Variant variant, GError **error) {
   return artifact->compiled ? g_steal_pointer(&artifact) : NULL;
 }
 
-static bool try_variant(void *context, guint variant, GError **error) {
+static bool try_flavour(void *context, guint flavour, GError **error) {
   Host *host = context;
-  Trial *trial = &host->trials[variant];
+  Trial *trial = &host->trials[flavour];
   g_autoptr(GError) cause = NULL;
-  trial->artifact = compile(host, (Variant)variant, &cause);
+  trial->artifact = compile(host, (Flavour)flavour, &cause);
   if (trial->artifact)
     trial->seen =
         evidence_observe(host->subject, trial->artifact, &host->rig,
-                         variant == SANITIZED || host->subject->c ? 1 : 2, &trial->flake, &cause);
-  if (trial->seen && trial->seen->kind == OBSERVED_RAN && variant == SANITIZED && host->subject->c)
+                         flavour == SANITIZED || host->subject->c ? 1 : 2, &trial->flake, &cause);
+  if (trial->seen && trial->seen->kind == OBSERVED_RAN && flavour == SANITIZED && host->subject->c)
     trial->guarded = subject_run(host->subject, trial->artifact, &host->rig,
                                  &(RunManner){SUBJECT_POISON, .guard_end = true}, &cause);
   if (cause && cause->code == WD_ERROR_INTERRUPTED) {
@@ -215,7 +215,7 @@ static void read_sanitized(const Host *host, Evidence *evidence) {
 }
 
 // False if there is no telling. Else *difference is NULL or says how the two differ.
-static bool compare(const Host *host, Variant changed, Variant base, char **difference) {
+static bool compare(const Host *host, Flavour changed, Flavour base, char **difference) {
   const Trial *a = &host->trials[changed], *b = &host->trials[base];
   if (a->flake || b->flake || b->seen->kind != OBSERVED_RAN ||
       (a->seen->kind != OBSERVED_RAN && a->seen->kind != OBSERVED_FAULT))
@@ -279,7 +279,7 @@ bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *eviden
   g_auto(Host) host = {subject, *rig, tool, .source = host_source(subject, rig)};
   host.rig.kernel_timeout = host.rig.program_timeout = HOST_SECONDS;
   if (!(host.rig.device = device_open(DEVICE_CPU, 0, error)) ||
-      !parallel_run(VARIANT_COUNT, try_variant, &host, error))
+      !parallel_run(FLAVOUR_COUNT, try_flavour, &host, error))
     return false;
   const Artifact *warned = host.trials[LENIENT].artifact;
   evidence->warnings = g_strdup(warned ? warned->compiled->log : "");

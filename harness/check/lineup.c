@@ -66,8 +66,13 @@ static void add_command(Lineup *lineup, const ConfigCommand *command) {
   }
 }
 
-// The defaults come first. A program or a project takes seconds to build, so it gets only those of
-// clang and ptxas.
+static bool is_newest(const GPtrArray *tools, guint index) {
+  return index + 1 == tools->len ||
+         ((Toolchain *)tools->pdata[index + 1])->kind != ((Toolchain *)tools->pdata[index])->kind;
+}
+
+// The defaults come first. A program or a project takes seconds to build, so it gets each nvcc with
+// its own ptxas, and of clang only the newest, which is likeliest to take the toolkit's headers.
 static void add_installed(Lineup *lineup) {
   const Subject *subject = &lineup->subject;
   const Toolchains *set = lineup->rig->set;
@@ -81,7 +86,8 @@ static void add_installed(Lineup *lineup) {
       bool wanted = tool->kind == TOOLCHAIN_PTXAS ? !fronts || (!usual && subject->c)
                     : tool->kind == TOOLCHAIN_DRIVER
                         ? subject->ptx
-                        : subject->c || tool->kind == TOOLCHAIN_NVCC || usual;
+                        : subject->c || tool->kind == TOOLCHAIN_NVCC ||
+                              (tool->kind == TOOLCHAIN_CLANG && is_newest(tools, i));
       if (wanted && usual == (pass == 0))
         add_tool(lineup, tool, NULL);
     }
@@ -117,12 +123,14 @@ Lineup *lineup_plan(const Subject *subject, const CheckOptions *options, const R
   const Config *config = subject->config ? subject->config : options->config;
   const GPtrArray *commands = config && subject->kind == SUBJECT_PROGRAM ? config->commands : NULL;
   const char *const *names = subject->config && commands ? NULL : options->toolchains;
+  for (const Build *const *build = options->builds; build && *build; build++)
+    add_build(lineup, *build);
   for (const char *const *name = names; name && *name; name++)
     if (!add_named(lineup, *name, commands, error))
       return NULL;
   for (guint i = 0; !names && commands && i < commands->len; i++)
     add_command(lineup, commands->pdata[i]);
-  if (!names && !commands)
+  if (!names && !commands && !options->builds)
     add_installed(lineup);
   if (!lineup->entries->len) {
     wd_fail(error, WD_ERROR_UNTESTED, "no toolchain here can build %s; %s", subject->name,

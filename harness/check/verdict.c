@@ -36,7 +36,7 @@ static void group(const Lineup *lineup, char *(*describe)(const Entry *), GPtrAr
     }
     g_autofree char *list = text_list(names);
     if (text)
-      text_add(sentences, "With %s: %s%s", list, text, g_str_has_suffix(text, "…") ? "" : ".");
+      text_add(sentences, "With %s: %s.", list, text);
     shown += text != NULL;
   }
 }
@@ -173,6 +173,7 @@ static void set_pair(const Court *court, const Entry *entry, bool same_ptx) {
   const Build *good = same_ptx ? entry->probed.build : court->lineup->reference->build;
   g_clear_pointer(&result->bad, build_unref);
   g_clear_pointer(&result->good, build_unref);
+  result->same_ptx = same_ptx;
   result->bad = entry->build ? build_ref(entry->build) : NULL;
   result->good = good ? build_ref(good) : NULL;
 }
@@ -218,7 +219,7 @@ static bool judge_differences(const Court *court) {
     return rule(result, VERDICT_DIVERGENT,
                 "The builds differ, and the evidence does not say whose fault it is.");
   }
-  if (g_str_equal(result->stage, "ptxas") || g_str_equal(result->stage, "driver"))
+  if (result->same_ptx)
     text_add(result->evidence,
              "The same PTX gives the right result with `%s -O0`, each time it runs.",
              result->good->assembler.tool->name);
@@ -359,5 +360,9 @@ CheckResult *verdict_reach(const Lineup *first, const Lineup *last, const Eviden
   }
   group(last, its_absence, result->unchecked);
   words_add(result->unchecked, words_get(evidence->unchecked));
+  for (guint i = 0; i < result->evidence->len; i++) {
+    g_autofree char *sentence = result->evidence->pdata[i];
+    result->evidence->pdata[i] = text_replace(sentence, "…\\.", "…");
+  }
   return result;
 }

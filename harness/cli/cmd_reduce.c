@@ -1,6 +1,7 @@
 // warpdiff reduce: triages one divergence, one bug's kernel, or all that are queued.
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/cli/file_targets.h"
 #include "harness/cli/progress.h"
 #include "harness/cli/settings.h"
 #include "harness/report/describe.h"
@@ -56,25 +57,33 @@ static Divergence *load_target(Store *store, const char *target, GError **error)
 
 int cmd_reduce(int argc, char **argv) {
   g_auto(SettingFlags) flags = {0};
+  g_autofree char *output = NULL;
   const GOptionEntry options[] = {
       {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Reductions at once (one a core)", "N"},
       SETTINGS_LAB_OPTIONS(flags),
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where your reduced file goes (stdout)",
+       "FILE"},
+      FILE_TARGET_OPTIONS,
       {0}};
-  const CliCommand command = {
-      "[TARGET]",
-      "Reduces a divergence or a bug. With no target, triages all that is queued.",
-      "Examples:\n  warpdiff reduce\n  warpdiff reduce D1234",
-      options,
-      0,
-      1};
+  const CliCommand command = {"[TARGET]",
+                              "Reduces a divergence, a bug, a case file or a program.\n"
+                              "With no target, triages all that is queued.",
+                              "Examples:\n  warpdiff reduce\n  warpdiff reduce D1234\n"
+                              "  warpdiff reduce scan.yaml -o small.cu",
+                              options,
+                              0,
+                              1};
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
   g_autoptr(Config) config = NULL;
   g_autoptr(Store) store = NULL;
   g_autoptr(Divergence) divergence = NULL;
   g_autoptr(Bench) bench = NULL;
-  if (!cli_parse(&command, argc, argv, &args, &error) ||
-      !(config = settings_load(&args, &flags, &error)) ||
+  if (!cli_parse(&command, argc, argv, &args, &error))
+    return cli_fail(error);
+  if (*args.operands && file_target_is(*args.operands))
+    return file_target_reduce(&args, output);
+  if (!(config = settings_load(&args, &flags, &error)) ||
       !(store = store_open(args.db, false, &error)) ||
       (*args.operands && !(divergence = load_target(store, *args.operands, &error))) ||
       !(bench = settings_open_bench(config, &error)))

@@ -1,5 +1,6 @@
 // warpdiff report: writes a bug report, with a repro that has been tried.
 #include "harness/base/error.h"
+#include "harness/cli/file_targets.h"
 #include "harness/cli/settings.h"
 #include "harness/report/writeup.h"
 
@@ -62,12 +63,17 @@ static int report_stored(const CliArgs *args, const Config *config, char letter,
 
 int cmd_report(int argc, char **argv) {
   g_autofree char *folder = NULL;
+  gboolean whole = FALSE;
   const GOptionEntry options[] = {
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "The folder to write", "DIR"}, {0}};
+      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &folder, "The folder to write", "DIR"},
+      {"no-reduce", 0, 0, G_OPTION_ARG_NONE, &whole, "Report your file as it is", NULL},
+      FILE_TARGET_OPTIONS,
+      {0}};
   const CliCommand command = {
       "TARGET -o DIR",
       "Writes a bug report with a stand-alone repro, after building and running the repro.",
-      "Examples:\n  warpdiff report B7 -o reports/b7\n  warpdiff report D1234 -o d1234 --json",
+      "Examples:\n  warpdiff report B7 -o reports/b7\n  warpdiff report D1234 -o d1234 --json\n"
+      "  warpdiff report scan.yaml -o scan-report",
       options,
       1,
       1};
@@ -81,6 +87,8 @@ int cmd_report(int argc, char **argv) {
   char letter = settings_parse_id(args.operands[0], &id);
   if (!folder)
     wd_fail(&error, WD_ERROR_INPUT, "report needs a folder to write: add -o DIR");
+  else if (file_target_is(args.operands[0]))
+    return file_target_report(&args, folder, !whole);
   else if (!letter)
     wd_fail(&error, WD_ERROR_INPUT, "\"%s\" is not an id, such as B7 or D1234; see `warpdiff list`",
             args.operands[0]);

@@ -3,6 +3,8 @@
 
 STAGE_EMBED(clang_stand_in, "clang_stand_in.cuh");
 
+const char *compile_clang_stand_in(void) { return clang_stand_in; }
+
 typedef enum { HEADERS_NONE, HEADERS_STAND_IN, HEADERS_REAL } Headers;
 
 // The first clang that knows each architecture, and each PTX ISA.

@@ -63,6 +63,9 @@ bool compile_prove(const Toolchain *tool, GError **error);
 // The machine code of a cubin, from nvdisasm. WD_ERROR_UNTESTED if none here can read the image.
 char *compile_disassemble(const Toolchains *set, const Image *image, GError **error);
 
+// The header that clang gets in the place of CUDA's, as cuda_runtime.h in the folder "stand-in".
+const char *compile_clang_stand_in(void);
+
 // Stops the idle NVRTC workers, so that their CPU time is counted among our children's.
 void compile_stop_workers(void);
 

@@ -1,0 +1,306 @@
+// Puts a report together, and runs its commands.
+#include "harness/check/report.h"
+#include "harness/base/error.h"
+#include "harness/check/launcher.h"
+#include "harness/check/trial.h"
+#include "harness/check/variant.h"
+
+enum { BAD, GOOD, SIDES, MOST_QUOTED_BYTES = 8000 };
+static const char *const SIDE_NAMES[] = {"bad", "good"};
+
+typedef struct {
+  const Build *build; // NULL for the good side of a crash.
+  Artifact *artifact;
+  Observation *seen;
+  char *commands;        // For sh.
+  const Toolchain *tool; // The one whose folder they need on PATH.
+} Side;
+
+typedef struct {
+  const Subject *subject;
+  const CheckResult *found;
+  const Rig *rig;
+  Side sides[SIDES];
+  CheckReport *report;
+} Writer;
+
+static void writer_clear(Writer *writer) {
+  for (Side *side = writer->sides; side < writer->sides + SIDES; side++) {
+    artifact_free(side->artifact);
+    observation_free(side->seen);
+    g_free(side->commands);
+  }
+  check_report_free(writer->report);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+
+static void add_file(const Writer *writer, const char *stem, const char *suffix, const char *text) {
+  g_hash_table_insert(writer->report->files, g_strconcat(stem, suffix, NULL), g_strdup(text));
+}
+
+static bool try_side(Writer *writer, int which, GError **error) {
+  Side *side = &writer->sides[which];
+  if (!(side->artifact = subject_compile(writer->subject, side->build, writer->rig, error)) ||
+      !(side->seen = subject_run(writer->subject, side->artifact, writer->rig, NULL, error)))
+    return false;
+  const Compiled *compiled = side->artifact->compiled;
+  const Toolchain *last =
+      side->build->assembler.tool ? side->build->assembler.tool : side->build->front.tool;
+  g_autofree char *text = ptx_text(compiled->ptx), *ptx = compile_lower_version(text, last->cuda);
+  g_autofree char *sass = compile_disassemble(writer->rig->set, &compiled->image, NULL);
+  if (*ptx)
+    add_file(writer, SIDE_NAMES[which], ".ptx", ptx);
+  if (sass)
+    add_file(writer, SIDE_NAMES[which], ".sass", sass);
+  return true;
+}
+
+// Commands
+
+static bool is_crash(const Writer *writer) {
+  return writer->sides[BAD].seen->kind == OBSERVED_CRASH;
+}
+
+// NVRTC and nvcc of one release mostly give the same PTX. Nothing else is built from the source,
+// since clang's own headers would need a toolkit of its own age.
+static bool builds_from_source(const Writer *writer) {
+  for (const Side *side = writer->sides; side < writer->sides + SIDES && side->build; side++) {
+    const Toolchain *runner;
+    g_auto(GStrv) plain =
+        build_plain_command(writer->rig->set, side->build, writer->rig->arch, &runner);
+    if (!plain || !runner || runner->kind != TOOLCHAIN_NVCC)
+      return !writer->subject->c;
+  }
+  return !writer->subject->ptx;
+}
+
+static void command_from_source(const Writer *writer, Side *side) {
+  g_auto(GStrv) plain =
+      build_plain_command(writer->rig->set, side->build, writer->rig->arch, &side->tool);
+  g_autoptr(GPtrArray) words = words_new();
+  words_add(words, (const char *const *)plain);
+  bool clang = side->build->front.tool->kind == TOOLCHAIN_CLANG;
+  subject_add_flags(writer->subject, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
+  if (text_has(writer->subject->source, "^\\s*#\\s*include\\s*\""))
+    text_add(words, "-I%s", writer->subject->directory);
+  WORDS_ADD(words, "repro.cu", "-o", "repro", is_crash(writer) ? "-c" : clang ? "-lcudart" : NULL);
+  g_autofree char *command = process_quote(words_get(words));
+  side->commands = g_strconcat(command, is_crash(writer) ? "" : " && ./repro", NULL);
+}
+
+static void command_from_ptx(const Writer *writer, int which, Side *side) {
+  const Build *build = side->build;
+  const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
+  g_autofree char *own = text_find(side->artifact->compiled->command, "^ptxas (.*) kernel\\.ptx");
+  g_autofree char *made =
+      g_strdup_printf("-arch=%s%s", writer->rig->arch, build_is_unoptimised(build) ? " -O0" : "");
+  side->tool = toolchains_beside(writer->rig->set, last, TOOLCHAIN_PTXAS);
+  if (last->kind == TOOLCHAIN_PTXAS)
+    side->tool = last;
+  side->commands =
+      g_strdup_printf("ptxas %s %s.ptx -o kernel.cubin%s", own ? own : made, SIDE_NAMES[which],
+                      is_crash(writer) ? "" : " && nvcc repro.cu -lcuda -o repro && ./repro");
+}
+
+// A front end that crashed on a case is given the very command that it had.
+static void command_as_run(const Writer *writer, Side *side) {
+  side->tool = side->build->front.tool;
+  g_autofree char *command =
+      text_replace(side->artifact->compiled->command, "\\bkernel\\.cu\\b", "repro.cu");
+  side->commands =
+      text_replace(command, "-isystem stand-in -include cuda_runtime.h", "-include stand_in.h");
+  if (strstr(side->commands, "stand_in.h"))
+    add_file(writer, "stand_in.h", "", compile_clang_stand_in());
+}
+
+static void write_repro(Writer *writer, bool from_source) {
+  const Subject *subject = writer->subject;
+  Side *bad = &writer->sides[BAD];
+  const Observation *right = writer->sides[GOOD].seen;
+  for (int i = 0; i < SIDES && writer->sides[i].build; i++) {
+    g_clear_pointer(&writer->sides[i].commands, g_free);
+    if (from_source)
+      command_from_source(writer, &writer->sides[i]);
+    else if (writer->sides[i].artifact->compiled->ptx)
+      command_from_ptx(writer, i, &writer->sides[i]);
+    else
+      command_as_run(writer, &writer->sides[i]);
+  }
+  if (!subject->c || is_crash(writer)) {
+    if (!subject->ptx)
+      add_file(writer, "repro.cu", "", subject->source);
+    return;
+  }
+  bool twin = bad->seen->twin &&
+              case_compare(subject->c, bad->seen->outputs, right->outputs) != CASE_DIFFERENT;
+  const char *entry = from_source ? NULL : twin ? bad->artifact->same_as : bad->artifact->kernel;
+  g_autofree char *repro = launcher_write(subject, right, entry, twin, writer->report->files);
+  add_file(writer, "repro.cu", "", repro);
+  if (!from_source && !subject->ptx)
+    add_file(writer, "kernel.cu", "", subject->source);
+}
+
+// Proof
+
+static ProcessResult *run_commands(const Writer *writer, const Side *side, GError **error) {
+  g_autoptr(Scratch) scratch = scratch_new(error);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, writer->report->files);
+  for (void *name, *text; scratch && g_hash_table_iter_next(&each, &name, &text);)
+    if (!scratch_write(scratch, name, text, -1, error))
+      return NULL;
+  const Toolchain *nvcc = toolchains_default(writer->rig->set, TOOLCHAIN_NVCC);
+  g_autofree char *first = g_path_get_dirname(side->tool ? side->tool->path : "/");
+  g_autofree char *second = g_path_get_dirname(nvcc ? nvcc->path : "/");
+  g_autofree char *path = g_strdup_printf("PATH=%s:%s:%s", first, second, g_getenv("PATH"));
+  if (!scratch)
+    return NULL;
+  const ProcessSpec spec = {(const char *[]){"sh", "-c", side->commands, NULL},
+                            (const char *[]){path, "TMPDIR=.", NULL}, scratch_directory(scratch),
+                            writer->rig->compile_timeout, 0};
+  ProcessResult *ran = process_run(&spec, error);
+  // A compiler's status 1 is not the repro's.
+  if (ran && !is_crash(writer) && !g_file_test(scratch_path(scratch, "repro"), G_FILE_TEST_EXISTS))
+    ran->code = -1;
+  return ran;
+}
+
+static bool shows_bug(const Writer *writer, const ProcessResult *bad, const ProcessResult *good) {
+  if (is_crash(writer)) {
+    g_autofree char *signature = compiled_signature(&(Compiled){.log = bad->err});
+    return !process_succeeded(bad) &&
+           (bad->code > 128 || g_str_equal(signature, writer->sides[BAD].seen->message));
+  }
+  if (bad->code < 0 || good->code < 0)
+    return false;
+  g_autofree char *wrong = subject_filter(writer->subject, bad->out, true);
+  g_autofree char *right = subject_filter(writer->subject, good->out, true);
+  return (!writer->subject->c || (process_succeeded(good) && bad->code <= 1)) &&
+         (bad->code != good->code || !g_str_equal(wrong, right));
+}
+
+static bool prove(Writer *writer, GError **error) {
+  CheckReport *report = writer->report;
+  g_autoptr(ProcessResult) bad = run_commands(writer, &writer->sides[BAD], error);
+  g_autoptr(ProcessResult) good =
+      bad && !is_crash(writer) ? run_commands(writer, &writer->sides[GOOD], error) : NULL;
+  if (!bad || (!good && !is_crash(writer)))
+    return false;
+  report->proved = shows_bug(writer, bad, good);
+  const ProcessResult *odd = good && !process_succeeded(good) ? good : bad;
+  g_autofree char *said = text_find(*odd->err ? odd->err : odd->out, "(\\S.{0,200})");
+  if (report->proved)
+    text_set(&report->proof, "These commands were run, and they show the bug.");
+  else
+    text_set(&report->proof, "These commands were run, but did NOT show the bug: %s",
+             said ? said : "they printed nothing");
+  return true;
+}
+
+// The text
+
+static void add_block(GString *text, const char *language, const char *code) {
+  g_autofree char *cut = g_utf8_make_valid(code, (gssize)strnlen(code, MOST_QUOTED_BYTES));
+  const char *fence = strstr(cut, "```") ? "~~~~~~" : "```";
+  g_string_append_printf(text, "%s%s\n%s%s\n%s\n\n", fence, language, g_strchomp(cut),
+                         strlen(code) > MOST_QUOTED_BYTES ? "\n…" : "", fence);
+}
+
+static void add_list(GString *text, const char *title, const GPtrArray *items, const char *mark) {
+  if (items->len)
+    g_string_append_printf(text, "## %s\n\n", title);
+  for (guint i = 0; i < items->len; i++)
+    g_string_append_printf(text, "- %s%s%s\n%s", mark, (char *)items->pdata[i], mark,
+                           i + 1 == items->len ? "\n" : "");
+}
+
+static void add_versions(const Writer *writer, GString *text) {
+  g_autoptr(GPtrArray) lines = words_new();
+  for (int i = 0; i < 2 * SIDES && writer->sides[i / 2].build; i++) {
+    const Build *build = writer->sides[i / 2].build;
+    const Toolchain *tool = i % 2                  ? build->assembler.tool
+                            : writer->subject->ptx ? NULL
+                                                   : build->front.tool;
+    g_autofree char *line =
+        tool ? g_strdup_printf("%s %s", toolchain_kind_name(tool->kind), tool->version) : NULL;
+    if (line && !g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
+      WORDS_ADD(lines, line);
+  }
+  const DeviceInfo *gpu = writer->rig->device ? device_info(writer->rig->device) : NULL;
+  if (gpu)
+    text_add(lines, "%s (%s), driver %s", gpu->name, gpu->arch, gpu->driver);
+  add_list(text, "Versions", lines, "");
+}
+
+static void write_text(const Writer *writer) {
+  const CheckResult *found = writer->found;
+  const Side *bad = &writer->sides[BAD], *good = &writer->sides[GOOD];
+  g_autofree char *what = is_crash(writer)
+                              ? g_strdup(bad->seen->detail)
+                              : observation_describe(writer->subject, bad->seen, good->seen);
+  g_autoptr(GString) text = g_string_new(NULL);
+  g_string_printf(text, "# %s: %s\n\n%s\n\n", bad->artifact->name,
+                  is_crash(writer) ? "the compiler crashes"
+                  : found->stage   ? "wrong code"
+                                   : "another result than an unoptimised build",
+                  found->summary);
+  add_block(text, writer->subject->ptx ? "ptx" : "cuda", writer->subject->source);
+  if (!is_crash(writer))
+    g_string_append_printf(text, "Against what `%s` gives:\n\n", good->artifact->name);
+  add_block(text, "", what ? what : "No difference showed in this run.");
+  g_string_append(text, "## To reproduce\n\nThis shows the bug:\n\n");
+  add_block(text, "sh", bad->commands);
+  if (good->build) {
+    g_string_append(text, "This gives the right result:\n\n");
+    add_block(text, "sh", good->commands);
+  }
+  g_string_append_printf(text, "%s\n\n", writer->report->proof);
+  add_list(text, "Builds that fail", found->wrong, "`");
+  add_list(text, "Builds that pass", found->agreeing, "`");
+  add_list(text, "Evidence, from the source before any reduction", found->evidence, "");
+  add_list(text, "Not checked", found->unchecked, "");
+  add_versions(writer, text);
+  add_file(writer, "report.md", "", text->str);
+}
+
+CheckReport *check_report(const Subject *subject, const CheckResult *found, const char *source,
+                          const Rig *rig, GError **error) {
+  if (!variant_check_found(subject, found, error))
+    return NULL;
+  g_auto(Variant) variant;
+  variant_init(&variant, subject, found, source);
+  g_auto(Writer) writer = {&variant.subject,
+                           found,
+                           rig,
+                           {{.build = found->bad}, {.build = found->good}},
+                           g_new0(CheckReport, 1)};
+  writer.report->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  if (!try_side(&writer, BAD, error) || (found->good && !try_side(&writer, GOOD, error)))
+    return NULL;
+  if (found->good ? writer.sides[GOOD].seen->kind != OBSERVED_RAN : !is_crash(&writer)) {
+    wd_fail(error, WD_ERROR_UNTESTED, "%s did not do the same again; run `warpdiff check` on it",
+            subject->name);
+    return NULL;
+  }
+  bool from_source = builds_from_source(&writer);
+  write_repro(&writer, from_source);
+  if (!prove(&writer, error))
+    return NULL;
+  // nvcc may not give the PTX that NVRTC does.
+  if (!writer.report->proved && from_source && subject->c &&
+      writer.sides[BAD].artifact->compiled->ptx) {
+    write_repro(&writer, false);
+    if (!prove(&writer, error))
+      return NULL;
+  }
+  write_text(&writer);
+  return g_steal_pointer(&writer.report);
+}
+
+void check_report_free(CheckReport *report) {
+  if (!report)
+    return;
+  g_hash_table_unref(report->files);
+  g_free(report->proof);
+  g_free(report);
+}

@@ -1,0 +1,18 @@
+// What a compiler engineer wants attached, for a user's kernel, PTX or program: report.md, a repro
+// that needs nothing of warpdiff, the PTX, and the machine code where it can be disassembled.
+#pragma once
+
+#include "harness/check/check.h"
+
+typedef struct {
+  GHashTable *files; // Names to texts.
+  bool proved;       // The commands in report.md were run, and do what it says.
+  char *proof;       // That, or why not, in a sentence.
+} CheckReport;
+
+// `found` is check_subject's result for `subject`, and `source` the subject's own or a reduced one.
+// Fails as check_reduce does. Nothing is written outside temporary folders.
+CheckReport *check_report(const Subject *subject, const CheckResult *found, const char *source,
+                          const Rig *rig, GError **error);
+void check_report_free(CheckReport *report);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckReport, check_report_free)

@@ -1,0 +1,108 @@
+// Checks a user's file, reduces it and writes its report.
+#include "harness/cli/file_targets.h"
+#include "harness/base/error.h"
+#include "harness/base/process.h"
+#include "harness/check/reduce.h"
+#include "harness/check/report.h"
+#include "harness/cli/settings.h"
+#include "harness/report/bundle.h"
+#include <stdio.h>
+
+enum { REDUCE_SECONDS = 120 };
+
+char *file_target_time;
+
+typedef struct {
+  Checking checking;
+  Subject *subject;
+  CheckResult *found;
+  Reduction *reduction;
+} Job;
+
+static void job_clear(Job *job) {
+  reduction_free(job->reduction);
+  check_result_free(job->found);
+  subject_free(job->subject);
+  checking_clear(&job->checking);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+bool file_target_is(const char *target) {
+  return !settings_parse_id(target, &(gint64){0}) &&
+         (strpbrk(target, "./") || g_file_test(target, G_FILE_TEST_EXISTS));
+}
+
+static void show_progress(guint lines, G_GNUC_UNUSED void *context) {
+  g_printerr("Down to %u lines.\n", lines);
+}
+
+static bool begin(Job *job, const CliArgs *args, bool reduce, GError **error) {
+  ReduceOptions options = {REDUCE_SECONDS, .progress = show_progress};
+  if (!cli_duration("--time", file_target_time, &options.seconds, error) ||
+      !(job->subject = subject_load(args->operands[0], error)) ||
+      !checking_open(&job->checking, args->config, error) ||
+      !(job->found = checking_run(&job->checking, job->subject, error)))
+    return false;
+  if (reduce && !(job->reduction =
+                      check_reduce(job->subject, job->found, &job->checking.rig, &options, error)))
+    return false;
+  if (reduce && job->reduction->advice)
+    g_printerr("%s\n", job->reduction->advice);
+  return true;
+}
+
+int file_target_reduce(const CliArgs *args, const char *output) {
+  g_auto(Job) job = {0};
+  g_autoptr(GError) error = NULL;
+  if (output && g_file_test(output, G_FILE_TEST_EXISTS))
+    wd_fail(&error, WD_ERROR_INPUT, "%s exists already; name a new file after -o", output);
+  if (error || !begin(&job, args, true, &error))
+    return cli_fail(error);
+  const Reduction *reduction = job.reduction;
+  g_autoptr(GError) cause = NULL;
+  bool saved = output && g_file_set_contents(output, reduction->source, -1, &cause);
+  g_printerr("Reduced from %u lines to %u.\n", reduction->lines_before, reduction->lines_after);
+  if (args->json)
+    cli_print_json(g_variant_new_parsed(
+        "{'case': <%^ay>, 'verdict': <%s>, 'lines_before': <%u>, 'lines': <%u>, 'source': <%^ay>}",
+        job.subject->name, verdict_name(job.found->verdict), reduction->lines_before,
+        reduction->lines_after, reduction->source));
+  else if (!saved)
+    fputs(reduction->source, stdout);
+  if (cause)
+    wd_fail(&error, WD_ERROR_INPUT, "%s", cause->message);
+  return error ? cli_fail(error) : process_interrupted() ? EXIT_STOPPED : EXIT_CLEAN;
+}
+
+static void add_to_bundle(void *name, void *text, void *bundle) {
+  bundle_add(bundle, name, g_strdup(text));
+}
+
+int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
+  g_auto(Job) job = {0};
+  g_autoptr(GError) error = NULL;
+  g_autofree char *base = g_path_get_basename(args->operands[0]);
+  g_autofree char *name =
+      g_strcanon(g_strdup(base), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
+  g_autoptr(CheckReport) report = NULL;
+  if (!bundle_check_folder(folder, name, &error) || !begin(&job, args, reduce, &error) ||
+      !(report = check_report(job.subject, job.found,
+                              reduce ? job.reduction->source : job.subject->source,
+                              &job.checking.rig, &error)))
+    return cli_fail(error);
+  g_autoptr(Bundle) bundle = bundle_new();
+  g_hash_table_foreach(report->files, add_to_bundle, bundle);
+  bundle_seal(bundle, name);
+  if (!bundle_write(bundle, folder, name, &error))
+    return cli_fail(error);
+  g_auto(GStrv) files = bundle_names(bundle);
+  g_autofree char *list = g_strjoinv(", ", files), *shown = g_filename_display_name(folder);
+  if (args->json)
+    cli_print_json(g_variant_new_parsed("{'case': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, "
+                                        "'confirmed': <%b>, 'note': <%^ay>, 'lines': <%u>}",
+                                        job.subject->name, folder, files, report->proved,
+                                        report->proof, reduce ? job.reduction->lines_after : 0));
+  else
+    g_print("Wrote %s in %s\n%s\n", list, shown, report->proof);
+  return report->proved ? EXIT_CLEAN : EXIT_UNTESTED;
+}
