@@ -224,5 +224,5 @@ extern "C" void wd_assert_fail(const char *, const char *file, unsigned line,
                                const char *) noexcept {
   if (wd::self)
     wd::stop("an assertion fails", file, int(line));
-  _Exit(1);
+  abort();
 }

@@ -149,8 +149,6 @@ Lineup *lineup_plan(const Subject *subject, const CheckOptions *options, const R
 // Running
 
 static bool observe(const Lineup *lineup, Entry *entry, guint times, GError **error) {
-  if (!entry->artifact)
-    return true;
   g_clear_pointer(&entry->seen, observation_free);
   g_clear_pointer(&entry->flake, g_free);
   entry->seen =
@@ -185,16 +183,23 @@ static bool compile_entry(void *context, guint index, GError **error) {
   return true;
 }
 
-// Each hang costs seconds, so once two builds have hung and none has ended, the rest are spared.
+// A fault costs a new executor and a hang costs seconds, so once several builds have failed and
+// none has ended, the rest are spared, but for those that can put a fault down to the source.
 static bool run_cases(const Lineup *lineup, guint times, GError **error) {
-  guint hung = 0, ended = 0;
+  guint hung = 0, failed = 0, ended = 0;
   for (guint i = 0; i < lineup->entries->len; i++) {
     Entry *entry = lineup->entries->pdata[i];
-    if (hung >= 2 && !ended && !entry->seen && i + 1 < lineup->entries->len)
-      entry->seen = observation_new(OBSERVED_NOT_RUN, "the builds before it hung");
-    else if (!observe(lineup, entry, times, error))
+    if (entry->seen && entry->seen->kind != OBSERVED_RAN)
+      continue;
+    if (!ended && (entry->optimised ? failed >= 2 : hung >= 1) &&
+        entry->artifact->compiled->status == COMPILE_OK) {
+      observation_free(entry->seen);
+      entry->seen = observation_new(OBSERVED_NOT_RUN, "the builds before it all failed");
+    } else if (!observe(lineup, entry, times, error)) {
       return false;
-    hung += entry->seen->kind == OBSERVED_HANG;
+    }
+    hung += entry->seen->kind == OBSERVED_HANG && !entry->optimised;
+    failed += entry->seen->kind == OBSERVED_FAULT || entry->seen->kind == OBSERVED_HANG;
     ended += entry->seen->kind == OBSERVED_RAN;
   }
   return true;

@@ -1,9 +1,12 @@
 // Builds and runs a whole program, and runs a project.
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
+#include <sys/stat.h>
 #include <unistd.h>
 
 TEXT_EMBED(launch_watch, "launch_watch.cuh");
+
+enum { MOST_COPIED_BYTES = 16 << 20 };
 
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Subject *subject,
                           const Rig *rig, Artifact *artifact, GError **error) {
@@ -141,14 +144,22 @@ static void set_text(char **field, const Subject *subject, const Artifact *artif
   *field = subject_filter(subject, plain->str, false);
 }
 
-// A program runs in a folder of links to the current one's entries, so that it finds its inputs and
-// what it creates is thrown away.
-static void link_current_folder(Scratch *scratch) {
+// A program runs in a likeness of the current folder, so that it finds its inputs and what it
+// writes is thrown away. Folders, and files past the limit, are links.
+static void mirror_current_folder(Scratch *scratch) {
   g_autofree char *current = g_get_current_dir();
   g_autoptr(GDir) folder = g_dir_open(current, 0, NULL);
+  off_t room = MOST_COPIED_BYTES;
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
     g_autofree char *target = g_build_filename(current, name, NULL);
-    if (symlink(target, scratch_path(scratch, name)) != 0)
+    g_autofree char *data = NULL;
+    size_t size;
+    struct stat about;
+    if (stat(target, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= room &&
+        g_file_get_contents(target, &data, &size, NULL) &&
+        scratch_write(scratch, name, data, (gssize)size, NULL))
+      room -= MAX(about.st_size, about.st_blksize);
+    else if (symlink(target, scratch_path(scratch, name)) != 0)
       break;
   }
 }
@@ -169,7 +180,7 @@ static ProcessResult *start(const Subject *subject, const Artifact *artifact, do
   } else {
     text_add(argv, "%s/program", built);
     text_set(&folder, "%s", scratch_directory(scratch));
-    link_current_folder(scratch);
+    mirror_current_folder(scratch);
   }
   words_add(env, (const char *const *)artifact->env);
   words_add(env, more_env);

@@ -82,7 +82,7 @@ static const struct {
                "\\bbar\\.warp|%lane|%cluster|\\b(?:bar|barrier)\\S*\\s+[^0\\s]|\\bmbarrier\\."},
     {PTX_SHARED_MEMORY, "\\.shared\\b"},
     {PTX_DIVIDES, "\\b(?:div|rem)\\.[su]\\d+\\s[^;]*%\\w+\\s*;"},
-    {PTX_PRIVATE_MEMORY, "\\.(?:shared|local)\\b"},
+    {PTX_PRIVATE_MEMORY, "\\.(?:shared|local|const)\\b"},
 };
 
 static bool reads_back(const char *code) {

@@ -30,7 +30,7 @@ typedef enum {
   PTX_ORDERED_ATOMIC = 1 << 3, // One whose effect depends on the order of threads.
   PTX_UNSTEADY = 1 << 4,       // Reads a clock, or where and with whom the thread runs.
   PTX_WARP = 1 << 5,           // Relies on which threads share a warp.
-  PTX_PRIVATE_MEMORY = 1 << 6, // Shared or local memory, which no guard page surrounds.
+  PTX_PRIVATE_MEMORY = 1 << 6, // Shared, local or constant: no guard page surrounds it.
   PTX_READS_BACK = 1 << 7,     // A load follows a store with no barrier between.
   PTX_SHARED_MEMORY = 1 << 8,
   PTX_DIVIDES = 1 << 9, // Integers, by a register.

@@ -152,7 +152,9 @@ bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *comman
   else
     ok = parallel_run(G_N_ELEMENTS(tools), run_tool, &work, error);
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-    if (!evidence->bugs->len) // After a bad access, the other tools have nothing to add.
+    // After a bad access the other tools have nothing to add, and where memcheck could not run,
+    // their silence means nothing.
+    if (!evidence->bugs->len && (i == 0 || evidence->sanitized || work.found[i]->bugs->len))
       evidence_merge(evidence, work.found[i]);
     evidence_free(work.found[i]);
   }

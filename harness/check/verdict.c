@@ -87,7 +87,7 @@ static const struct {
   const char *doubt;
 } hazards[] = {
     {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
-     "No check ruled out an overrun of shared or local memory."},
+     "No check ruled out an overrun of shared, local or constant memory."},
     {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
     {PTX_READS_BACK, CLEAR_OF_RACES,
      "The kernel loads after it stores, and no check ruled out a race between the two."},
