@@ -18,20 +18,16 @@ static const Toolchain *find_tool(Incident *incident, const Toolchains *set, con
   g_autoptr(GPtrArray) installed = toolchains_select(set, name, NULL);
   if (installed)
     return installed->pdata[installed->len - 1];
-  size_t at = strcspn(name, "@");
-  g_autofree char *kind = g_strndup(name, at);
-  for (Toolchain tool = {0}; name[at] && tool.kind < TOOLCHAIN_KIND_COUNT; tool.kind++) {
-    if (!g_str_equal(toolchain_kind_name(tool.kind), kind))
-      continue;
-    char *minor;
-    tool.name = g_strdup(name);
-    tool.version = tool.name + at + 1;
-    long major = strtol(tool.version, &minor, 10);
-    tool.cuda = (int)(major % 100 * 100 + (*minor ? strtol(minor + 1, NULL, 10) % 100 : 0));
-    g_ptr_array_add(incident->stand_ins, g_memdup2(&tool, sizeof tool));
-    return incident->stand_ins->pdata[incident->stand_ins->len - 1];
-  }
-  return NULL;
+  Toolchain tool = {0};
+  if (!strchr(name, '@') || !toolchain_spec_kind(name, &tool.kind, NULL))
+    return NULL;
+  tool.name = g_strdup(name);
+  tool.version = strchr(tool.name, '@') + 1;
+  char *minor;
+  long major = strtol(tool.version, &minor, 10);
+  tool.cuda = (int)(major * 100 + (*minor ? strtol(minor + 1, NULL, 10) : 0));
+  g_ptr_array_add(incident->stand_ins, g_memdup2(&tool, sizeof tool));
+  return incident->stand_ins->pdata[incident->stand_ins->len - 1];
 }
 
 // A report can be written where the compilers are missing, so this never asks for them.

@@ -188,19 +188,20 @@ static bool check(const Incident *incident, const Lab *lab, Repro *repro, GError
 Repro *repro_make(const Incident *incident, const Lab *lab, GError **error) {
   const Build *bad = incident->builds[SIDE_BAD];
   bool runs = !incident_launches(incident) || trial_can_run(lab, bad);
+  // Only a run can tell that nvcc shares a bug of NVRTC's.
+  bool nvrtc_first = !runs && !g_strcmp0(incident->stage, "nvrtc");
+  const ReproForm order[FORM_COUNT] = {nvrtc_first ? FORM_NVRTC : FORM_PLAIN,
+                                       nvrtc_first ? FORM_PLAIN : FORM_NVRTC, FORM_STAGED};
+  ReproCheck enough = runs ? CHECK_CONFIRMED : CHECK_NOT_RUN;
   g_autoptr(Repro) best = NULL;
-  for (ReproForm form = 0; form < FORM_COUNT; form++) {
-    g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, form);
+  for (int n = 0; n < FORM_COUNT && !(best && best->check >= enough); n++) {
+    g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, order[n]);
     if (repro && !check(incident, lab, repro, error))
       return NULL;
-    // Only a run can tell that nvcc shares a bug of NVRTC's.
-    bool safer = !runs && form == FORM_NVRTC && !g_strcmp0(incident->stage, "nvrtc");
-    if (repro && (!best || repro->check > best->check || (safer && repro->check == best->check))) {
+    if (repro && (!best || repro->check > best->check)) {
       repro_free(best);
       best = g_steal_pointer(&repro);
     }
-    if (best && best->check == CHECK_CONFIRMED)
-      break;
   }
   const Toolchain *missing = incident_missing_tool(bad);
   if (!best)

@@ -141,27 +141,16 @@ static void say_versions(GString *out, const Incident *i, const Lab *lab, const 
 }
 
 static bool say_history(GString *out, Store *store, gint64 bug, GError **error) {
-  g_autoptr(GPtrArray) replays = store_children(store, &replays_table, "bug", bug, -1, error);
-  g_autoptr(GPtrArray) bisections =
-      replays ? store_children(store, &bisections_table, "bug", bug, -1, error) : NULL;
-  if (!bisections)
-    return false;
-  g_autoptr(GString) text = g_string_new(NULL);
-  for (unsigned n = 0; n < replays->len; n++) {
-    const Replay *r = replays->pdata[n];
-    g_string_append_printf(text, "%.10s  %-14s %-6s %s\n", r->at, r->toolchain, r->arch, r->result);
+  static const char *const lists[][2] = {{"bisections", "Bisections"}, {"history", "Replays"}};
+  g_autoptr(Description) description = describe_bug(store, bug, error);
+  for (size_t n = 0; description && n < G_N_ELEMENTS(lists); n++) {
+    const char *text;
+    if (g_variant_dict_lookup(description->fields, lists[n][0], "^&ay", &text) && *text) {
+      SAY("\n## %s\n", lists[n][1]);
+      writeup_append_block(out, "", text);
+    }
   }
-  for (unsigned n = 0; n < bisections->len; n++) {
-    const BisectionRow *b = bisections->pdata[n];
-    g_string_append_printf(text, "%.10s  bisected over %s on %s: first bad %s, fixed in %s\n  %s\n",
-                           b->at, b->axis, b->arch, b->first_bad ? b->first_bad : "none",
-                           b->fixed_in ? b->fixed_in : "none", b->strip);
-  }
-  if (text->len) {
-    SAY("\n## History\n");
-    writeup_append_block(out, "", text->str);
-  }
-  return true;
+  return description != NULL;
 }
 
 // Sets *lack to why there is none, if that is worth saying.

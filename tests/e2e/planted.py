@@ -1,9 +1,11 @@
 """Tests that put tests/planted/compiler.py in the place of a real compiler."""
 
 import contextlib
+import json
 import re
 import shlex
 import sqlite3
+import subprocess
 import sys
 
 from support import ROOT, WarpdiffTest, find_tool
@@ -14,7 +16,7 @@ CPU_CONFIG = "device: cpu\nbuilds: [host-gcc -O1]\n"
 
 class PlantedTest(WarpdiffTest):
     def wrap(self, *compilers):
-        """Puts wrappers for "gcc", "clang" or "nvcc" first on PATH, so they are the defaults."""
+        """Puts wrappers for gcc, clang, nvcc or ptxas first on PATH, so they are the defaults."""
         folder = self.folder.parent / "planted/bin"
         folder.mkdir(parents=True, exist_ok=True)
         for name in compilers:
@@ -22,7 +24,7 @@ class PlantedTest(WarpdiffTest):
             script = f'#!/bin/sh\nexec {shlex.join([*command, find_tool(name)])} "$@"\n'
             (folder / name).write_text(script)
             (folder / name).chmod(0o755)
-        self.env["PATH"] = f"{folder}:{self.env['PATH']}"
+        self.env["PATH"] = f"{folder}:{self.env['PATH']}:/usr/local/cuda/bin"
 
     def plant(self, *bugs):
         """Chooses the wrappers' bugs from now on: "min-of-max", "lost-store=TEXT", or none."""
@@ -43,3 +45,84 @@ class PlantedTest(WarpdiffTest):
         """The rows of one statement, which is committed."""
         with contextlib.closing(sqlite3.connect(self.folder / db)) as connection, connection:
             return connection.execute(sql, values).fetchall()
+
+    def report(self, target, *args, check="confirmed", **options):
+        """Writes a report to the folder named `target`. A failure shows all that it holds."""
+        args = (target, "-o", target, "--json", *args)
+        done = self.warpdiff("report", *args, status=None, **options)
+        files = sorted((self.folder / target).glob("rep*.[cm]*"))
+        story = "\n".join([done.stdout, done.stderr, *(f.read_text()[:9000] for f in files)])
+        self.assertEqual(done.returncode, 0 if check == "confirmed" else 125, story)
+        result = json.loads(done.stdout)
+        self.assertEqual(result["check"], check, story)
+        return result
+
+    def follow(self, report, side, status):
+        """Types a report's "bad" or "good" commands into a shell, and returns what they print."""
+        commands = report[f"{side}_commands"]
+        done = subprocess.run(
+            ["sh", "-ec", commands],
+            cwd=self.folder / report["folder"],
+            env=self.env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=300,
+        )
+        self.assertEqual(done.returncode, status, commands + done.stdout)
+        return done.stdout
+
+
+class DeviceSymptoms:
+    """For a PlantedTest with a `compiler` to wrap and a `config` that builds with it."""
+
+    def catch(self, bug, symptom, detail):
+        """Plants a bug in one of four kernels. Returns the id of what was found."""
+        self.wrap(self.compiler)
+        self.write("config.yaml", self.config + "batch: 2\nseed: 2\ncount: 4\n")
+        family = "printf" if bug == "wrong-printf" else "arith"
+        if family == "printf":  # Of each two, one prints.
+            self.plant(f"{bug}=printf(")
+            gen = ("gen", "--family", family, "--seed")
+            seeds = [s for s in range(2, 6) if "printf(" in self.warpdiff(*gen, s).stdout]
+        else:
+            seed, text = min(self.landmarks(range(2, 6), family).items())
+            self.plant(f"{bug}={text}")
+            seeds = [seed]
+        done = self.warpdiff("fuzz", "--config", "config.yaml", "--family", family, status=1)
+        rows = self.query(
+            "SELECT seed, symptom, detail, repeats = tries, bug FROM divergences"
+            " JOIN kernels ON kernels.id = kernel ORDER BY seed"
+        )
+        story = f"{done.stdout}{done.stderr}{rows}"
+        self.assertEqual([row[:2] for row in rows], [(seed, symptom) for seed in seeds], story)
+        self.assertRegex(rows[0][2], detail, story)
+        self.assertTrue(rows[0][3], story)
+        self.assertIn("4 kernels in 1 builds", done.stdout)
+        self.assertEqual({row[4] for row in rows} - {None, 1}, set(), story)
+        return "B1" if rows[0][4] else "D1"
+
+    def check_repro(self, target, words):
+        report = self.report(target, "--config", "config.yaml")
+        page = (self.folder / target / "report.md").read_text()
+        self.assertEqual(report["form"], "plain", page)
+        self.assertRegex(page, "(?s)These commands fail.*" + words + ".*These commands pass")
+
+    def test_wrong_value(self):
+        target = self.catch("wrong-value", "wrong-value", r"^out\d+\[\d+\].*: expected .*, got")
+        self.check_repro(target, "expected .*, got .*FAIL: wrong results")
+
+    def test_lost_store(self):
+        target = self.catch("lost-store", "wrong-value", "never written")
+        self.check_repro(target, "FAIL: wrong results")
+
+    def test_wrong_printf(self):
+        target = self.catch("wrong-printf", "wrong-print", "^printf: expected")
+        self.check_repro(target, r"expected \d+\.0:.*got +\d+\.\d+:.*FAIL: wrong results")
+
+    def test_out_of_bounds(self):
+        target = self.catch("out-of-bounds", "fault", "ILLEGAL_ADDRESS|Segmentation|SEGV")
+        self.check_repro(target, "FAIL: the kernel faults")
+
+    def test_kernel_hang(self):
+        self.check_repro(self.catch("kernel-hang", "hang", "."), "FAIL: the kernel does not finish")

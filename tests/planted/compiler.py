@@ -3,6 +3,7 @@
 When it optimises, it rewrites the generated kernels in its source before gcc, clang or nvcc sees
 them. PLANTED_BUGS has one bug to a line: a name from CHAINS, or NAME=TEXT with a name from EFFECTS,
 which strikes each kernel that holds TEXT. With PLANTED_ALWAYS set, they strike at every level.
+Around ptxas, "lost-ptx-store" is the one bug.
 """
 
 import os
@@ -16,7 +17,8 @@ CHAINS = {
     "abs-of-or": ("abs", r"\S+ \| \S+"),
 }
 
-KERNEL = re.compile(r'^extern "C" __global__ void (\w+)\(.*?^}\n', re.MULTILINE | re.DOTALL)
+KERNEL = re.compile(r'(?ms)^(extern "C" __global__ void|\.visible \.entry) (\w+)\(.*?^}\n')
+LAST_STORE = re.compile(r"(?s)\A(.*)\n *(out\d+\[[^\n]*?\]) = [^\n]*;")
 MACROS = """#define WRONG(x) ((x) ^ (sizeof(x) == 4))
 #define WRONG_min(a, b) WRONG(min(a, b))
 #define WRONG_abs(a) WRONG(abs(a))
@@ -27,8 +29,16 @@ def at_start(kernel, statement):
     return kernel.replace("{\n", "{\n" + statement + "\n", 1)
 
 
+def spoil_store(kernel, name):
+    return LAST_STORE.sub(r"\g<0> *(char *)&\2 ^= 1;", kernel)
+
+
 def lose_store(kernel, name):
-    return re.sub(r"(?s)(.*)\n *out\d+\[[^\n]* = [^\n]*;", r"\1", kernel)
+    return LAST_STORE.sub(r"\1", kernel)
+
+
+def lose_ptx_store(kernel, name):
+    return re.sub(r"(?s)\A(.*)\n\s*st\.global[^;]*;", r"\1", kernel)
 
 
 def lose_store_in_batch(kernel, name):
@@ -61,8 +71,10 @@ def hang_compiler(kernel, name):
 
 
 EFFECTS = {
+    "wrong-value": spoil_store,
     "lost-store": lose_store,
     "lost-store-in-batch": lose_store_in_batch,
+    "lost-ptx-store": lose_ptx_store,
     "wrong-printf": misprint,
     "out-of-bounds": read_out_of_bounds,
     "kernel-hang": hang_kernel,
@@ -86,7 +98,7 @@ def arguments(source, start):
 def plant(source, bugs):
     """The source as the compiler misreads it."""
     for name, _, text in (bug.partition("=") for bug in bugs if bug not in CHAINS):
-        source = KERNEL.sub(lambda k: EFFECTS[name](k[0], k[1]) if text in k[0] else k[0], source)
+        source = KERNEL.sub(lambda k: EFFECTS[name](k[0], k[2]) if text in k[0] else k[0], source)
     calls = set()
     for function, form in (CHAINS[bug] for bug in bugs if bug in CHAINS):
         for call in re.finditer(rf"\b{function}\(", source):
@@ -100,13 +112,14 @@ def plant(source, bugs):
 def optimises(compiler, words):
     if os.environ.get("PLANTED_ALWAYS"):
         return True
-    if os.path.basename(compiler) == "nvcc":
-        return "-G" not in words
+    if os.path.basename(compiler) in ("nvcc", "ptxas"):
+        return ("-G" if compiler.endswith("nvcc") else "-O0") not in words
     return any(re.fullmatch("-O[1-3s]", word) for word in words)
 
 
 def main(compiler, *words):
-    path = next((word for word in words if word.endswith((".cpp", ".cu"))), None)
+    inputs = ".ptx" if compiler.endswith("ptxas") else (".cpp", ".cu")
+    path = next((word for word in words if word.endswith(inputs)), None)
     if path and optimises(compiler, words):
         with open(path, encoding="utf-8") as file:
             source = file.read()

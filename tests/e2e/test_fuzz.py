@@ -1,0 +1,131 @@
+"""Campaigns on the CPU device: what they catch, what they refuse, and how they stop."""
+
+import signal
+import time
+
+from planted import CPU_CONFIG, DeviceSymptoms, PlantedTest
+from support import needs
+
+
+@needs("gcc", "g++")
+class Symptoms(DeviceSymptoms, PlantedTest):
+    compiler = "gcc"
+    config = CPU_CONFIG + "timeouts: {kernel: 100ms}\n"
+
+    def test_compiler_crash(self):
+        target = self.catch("compiler-crash", "compiler-crash", "^internal compiler error: in pl")
+        self.check_repro(target, "internal compiler error")
+        [bug] = self.warpdiff_json("list")
+        self.assertRegex(bug["title"], "^host-gcc -O1 and up: .* crashes the compiler")
+        self.assertLessEqual(bug["ops"], 2, self.warpdiff("show", "B1").stdout)
+
+    def test_compiler_hang(self):
+        self.config = CPU_CONFIG + "timeouts: {compile: 2s}\ntriage: {enabled: false}\n"
+        self.check_repro(self.catch("compiler-hang", "compiler-hang", "."), "did not finish in 2 s")
+
+
+@needs("gcc", "g++", "clang")
+class NoFalseAlarms(PlantedTest):
+    def agree(self, compiler, seed):
+        build = f"{compiler} -O0 -fsanitize=address,undefined,float-cast-overflow"
+        self.write("config.yaml", f"device: cpu\nbuilds: ['{build}']\n")
+        args = ("--config", "config.yaml", "--count", 128, "--seed", seed, "--no-triage")
+        [summary] = self.warpdiff_json("fuzz", *args, status=None)
+        self.assertEqual(self.query("SELECT detail, log FROM divergences"), [])
+        self.assertEqual((summary["kernels"], summary["compared"]), (128, 128))
+
+    def test_gcc_with_sanitizers(self):
+        self.agree("host-gcc", 1000)
+
+    def test_clang_with_sanitizers(self):
+        self.agree("host-clang", 2000)
+
+
+@needs("gcc", "g++")
+class Stopping(PlantedTest):
+    def test_ctrl_c_keeps_the_results(self):
+        self.wrap("gcc")
+        self.plant("lost-store=in0")
+        self.write("config.yaml", CPU_CONFIG + "batch: 2\nfamilies: arith\n")
+        process = self.start("fuzz", "--config", "config.yaml", "--time", "1h", "--no-triage")
+        self.assertIn("Fuzzing on", process.stderr.readline())
+        while process.poll() is None and not self.query("SELECT id FROM divergences"):
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=120)
+        self.assertEqual(process.returncode, 1, out + err)
+        self.assertIn("Stopped early", out)
+        [(kernels,)] = self.query("SELECT kernels FROM campaigns")
+        self.assertEqual(self.query("SELECT sum(kernels) FROM blocks"), [(kernels,)])
+        self.assertIn(f"{kernels} kernels in 1 builds", out)
+        self.assertIn("warpdiff show D1", out)
+
+        [shown] = self.warpdiff_json("show", "d1")
+        source = self.warpdiff("gen", "--seed", shown["seed"], "--family", "arith").stdout
+        self.assertIn(shown["source"], source)
+        text = self.warpdiff("show", "D1").stdout
+        for part in "wrong-value in host-gcc@", "(never written)", "__global__", "in0 = {", "-O1":
+            self.assertIn(part, text)
+
+
+class Gen(PlantedTest):
+    def test_a_kernel_is_a_function_of_its_seed(self):
+        first, again, other = (self.warpdiff("gen", "--seed", seed).stdout for seed in (7, 7, 9))
+        self.assertIn("__global__", first)
+        self.assertEqual(first, again)
+        self.assertNotEqual(first, other)
+
+    def test_families(self):
+        for family in "arith", "binning", "index", "printf":
+            [kernel] = self.warpdiff_json("gen", "--seed", 1, "--family", family)
+            self.assertEqual(kernel["family"], family)
+            self.assertGreater(kernel["ops"], 0)
+
+
+class BadInput(PlantedTest):
+    def refused(self, words, *args):
+        before = {path: path.read_bytes() for path in self.folder.iterdir()}
+        done = self.warpdiff(*args, status=2)
+        self.assertRegex(done.stderr, words)
+        self.assertEqual(done.stdout, "")
+        self.assertEqual({path: path.read_bytes() for path in self.folder.iterdir()}, before)
+
+    def test_flags(self):
+        for words, *args in [
+            ("--cuont", "--cuont", "5"),
+            ("--count", "--count", "five"),
+            ("--time", "--time", "soon"),
+            ('did you mean "arith"', "--family", "airth"),
+            ("--device", "--device", "tpu"),
+            ('did you mean "nvrtc"', "--toolchain", "nvrct"),
+            ("missing.yaml", "--config", "missing.yaml"),
+        ]:
+            with self.subTest(args):
+                self.refused(words, "fuzz", *args)
+
+    def test_configs(self):
+        for words, text in [
+            ('c.yaml:2: unknown key "biulds"; did you mean "builds"', "count: 1\nbiulds: []\n"),
+            ("c.yaml:2: .*time", "count: 1\r\ntime: soon\r\n"),
+            (r"c.yaml:\d: ", "count: 1\nfamilies: [arith\n"),
+            ("c.yaml:2: .*airth", "count: 1\nfamilies: [airth]\n"),
+            ("c.yaml:3: .*host-gc", "device: cpu\nbuilds:\n  - host-gc -O2\n"),
+        ]:
+            with self.subTest(text):
+                self.write("c.yaml", text)
+                self.refused(words, "fuzz", "--config", "c.yaml")
+
+    def test_databases(self):
+        self.write("notes.db", "Not a database, but worth keeping.\n" * 9)
+        self.query("CREATE TABLE other (x)", db="other.db")
+        self.query(f"PRAGMA application_id = {int.from_bytes(b'WDif', 'big')}", db="newer.db")
+        self.query("PRAGMA user_version = 999", db="newer.db")
+        for name, words in [
+            ("notes.db", "not a warpdiff database"),
+            ("other.db", "not a warpdiff database"),
+            ("newer.db", "made by a newer warpdiff"),
+        ]:
+            for command in ["fuzz", "--count", 1], ["list"], ["report", "B1", "-o", "out"]:
+                with self.subTest(name=name, command=command):
+                    self.refused(f"{name}: {words}", *command, "--db", name)
+        self.refused("no database here", "show", "B1")
