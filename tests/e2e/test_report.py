@@ -4,6 +4,7 @@ from planted import CPU_CONFIG, PlantedTest
 from support import find_tool, needs
 
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
+FAMILIES = "arith atomic binning control float index memory printf shared warp".split()
 
 
 @needs("gcc", "g++")
@@ -54,6 +55,18 @@ class Folders(ReportTest):
         self.assertIn("nvcc@11.1 is not installed", report["note"])
         self.assertRegex(report["bad_commands"], r"^nvcc -arch=sm_90 -Xptxas=-O3 repro.cu -o repro")
         self.assertIn("**Not confirmed.**", self.read("report.md"))
+
+
+class Families(ReportTest):
+    def test_a_repro_passes_where_the_compiler_is_right(self):
+        self.find()
+        self.relabel("host-gcc -O0", "wrong-value")
+        self.query("DELETE FROM builds")
+        for family in FAMILIES:
+            with self.subTest(family):
+                gen = self.warpdiff("gen", "--seed", 2, "--family", family, "--format", "stored")
+                self.query("UPDATE kernels SET text = ?", gen.stdout)
+                self.assertIn("it passes with", self.report("D1", check="not-shown")["note"])
 
 
 @needs("nvcc", "ptxas")
