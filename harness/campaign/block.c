@@ -137,11 +137,12 @@ static void count_results(const GPtrArray *unit, const GPtrArray *outcomes, Bloc
 // A device that is lost makes every kernel hang or fault.
 static bool check_device(const BlockContext *c, const GPtrArray *outcomes, unsigned count,
                          GError **error) {
-  for (unsigned i = 0; i < outcomes->len; i++) {
-    Symptom symptom = ((const Outcome *)outcomes->pdata[i])->symptom;
-    if (symptom == SYMPTOM_HANG || symptom == SYMPTOM_FAULT)
-      return matrix_check_device(c->lab, c->matrix->builds->pdata[i / count], error);
-  }
+  for (unsigned b = 0; b < c->matrix->builds->len; b++)
+    for (unsigned i = 0; i < count; i++) {
+      Symptom symptom = ((const Outcome *)outcomes->pdata[b * count + i])->symptom;
+      if (symptom == SYMPTOM_HANG || symptom == SYMPTOM_FAULT)
+        return matrix_check_device(c->lab, c->matrix->builds->pdata[b], error);
+    }
   return true;
 }
 

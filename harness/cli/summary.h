@@ -17,5 +17,5 @@ typedef struct {
 } Summary;
 
 void summary_print(const Summary *summary, const CliArgs *args);
-void summary_add_cases(const Summary *summary, Junit *junit);
-int summary_status(const Summary *summary);
+void summary_add_cases(const Summary *all, Junit *junit);
+int summary_status(const Summary *all);

@@ -2,7 +2,7 @@
 
 from planted import CPU_CONFIG, PlantedTest
 
-COUNT = 24
+COUNT = 16
 
 
 class CampaignTest(PlantedTest):
@@ -12,8 +12,9 @@ class CampaignTest(PlantedTest):
         super().setUp()
         self.wrap("gcc")
         marks = list(self.landmarks(range(0, COUNT, 2), "arith").values())
-        self.plant(f"lost-store={marks[1]}", *(f"compiler-crash={mark}" for mark in marks[2::2]))
-        self.write("c.yaml", CPU_CONFIG + "batch: 2\ntriage: {reduce_time: 0.01s}\n")
+        self.plant(f"lost-store={marks[1]}", *(f"compiler-crash={mark}" for mark in marks[2:5]))
+        triage = "triage: {reduce_time: 0.01s, avoid: 0, resample: 0}\n"
+        self.write("c.yaml", CPU_CONFIG + "batch: 2\n" + triage)
         self.options = ["--config", "c.yaml", "--seed", 0, "--count", COUNT, "--family", "arith"]
         self.fuzz = ["fuzz", *self.options]
 

@@ -24,16 +24,17 @@ class MergeTest(CampaignTest):
         shards = [f"shards/a b?{i}.db" for i in range(3)]
         for i, db in enumerate(shards):
             self.warpdiff(*self.fuzz, "--shard", f"{i}/3", "--db", db, status=None)
-        [(crash,)] = self.query("SELECT id FROM bugs WHERE kind LIKE '%crash'", db=shards[2])
-        self.warpdiff("mark", f"B{crash}", "reported", "--url", "u", "--db", shards[2])
+        marks = "SELECT id, status, url FROM bugs WHERE kind LIKE '%crash'"
+        last = max(i for i, db in enumerate(shards) if self.query(marks, db=db))
+        [(crash, *_)] = self.query(marks, db=shards[last])
+        self.warpdiff("mark", f"B{crash}", "reported", "--url", "u", "--db", shards[last])
         sources = self.files()
 
         self.warpdiff("merge", *shards, "--db", "team.db")
         self.assert_same_results("team.db", "whole.db")
-        marks = "SELECT id, status, url FROM bugs WHERE kind LIKE '%crash'"
         [(crash, *mark)] = self.query(marks, db="team.db")
         self.assertEqual(mark, ["reported", "u"])
-        self.warpdiff("mark", f"B{crash}", "new", "--db", "team.db")
+        self.warpdiff("mark", f"B{crash}", "known", "--db", "team.db")  # The later mark stays.
         before = self.dump("team.db")
         self.warpdiff("merge", *reversed(shards), "--db", "team.db")
         self.assertEqual(self.dump("team.db"), before)
@@ -42,8 +43,7 @@ class MergeTest(CampaignTest):
         # To a shard that starts from the team's bugs they are no news, and its hits add to theirs.
         self.warpdiff("merge", "--bugs-only", "team.db", "--db", "next.db")
         self.assertEqual(len(self.findings("next.db")), len(self.bugs("team.db")))
-        self.write("c.yaml", (self.folder / "c.yaml").read_text().replace("{", "{avoid: 0, "))
-        [again] = self.warpdiff_json(*self.fuzz, "--shard", "3/3", "--db", "next.db")
+        [again] = self.warpdiff_json(*self.fuzz, "--shard", f"{last}/3", "--db", "next.db")
         self.assertGreater(again["divergences"], 0)
         hits = sum(hits for *_, hits in self.bugs("team.db"))
         self.warpdiff("merge", "next.db", "--db", "team.db")
@@ -51,15 +51,14 @@ class MergeTest(CampaignTest):
 
     def test_later_hits_of_a_known_bug_are_only_counted(self):
         self.plant("compiler-crash=*in0")
-        self.write("c.yaml", (self.folder / "c.yaml").read_text().replace("{", "{resample: 0, "))
-        self.warpdiff(*self.fuzz, "--no-triage", "-j", 4, "--db", "queued.db", status=1)
+        self.warpdiff(*self.fuzz, "--count", 22, "--no-triage", "--db", "queued.db", status=1)
         self.warpdiff("merge", "queued.db", "--db", "team.db")
         self.warpdiff("reduce", "--config", "c.yaml", "--db", "team.db", status=1)
         self.warpdiff("merge", "queued.db", "--db", "team.db")
         self.warpdiff("merge", "team.db", "team.db", "--db", "copy.db")
         for db in "team.db", "copy.db":
             self.assert_intact(db)
-            self.assertEqual(self.bugs(db), [("compiler-crash", "host-gcc", 24)])
+            self.assertEqual(self.bugs(db), [("compiler-crash", "host-gcc", 22)])
             self.assertEqual(len(self.findings(db)), 20)
 
     def test_bad_input_changes_nothing(self):

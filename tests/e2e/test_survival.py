@@ -41,10 +41,10 @@ class SurvivalTest(CampaignTest):
         process = self.start(*self.fuzz, "--resume", "--db", db)
         if random.random() < 0.8:  # The others strike while it starts.
             any(line.startswith("Fuzzing on") for line in process.stderr)
-        time.sleep(random.uniform(0, seconds))
+        time.sleep(seconds / 2)
         with contextlib.suppress(IndexError, ProcessLookupError):
             os.kill(random.choice(family_of(process.pid)[1:]), signal.SIGKILL)
-        time.sleep(random.uniform(0, seconds))
+        time.sleep(seconds / 2)
         process.kill()
         _, errors = process.communicate()
         self.assertIn(process.returncode, (-signal.SIGKILL, 1, 125), errors)
@@ -57,7 +57,7 @@ class SurvivalTest(CampaignTest):
         [whole] = self.warpdiff_json(*self.fuzz, "--db", "whole.db", status=1)
         kills, names = 0, ["0.db"]
         while kills < KILLS:
-            if self.disturb(names[-1], whole["seconds"] / 20):
+            if self.disturb(names[-1], random.expovariate(20 / min(whole["seconds"], 8))):
                 kills += 1
             else:
                 names.append(f"{len(names)}.db")
@@ -73,8 +73,8 @@ class SurvivalTest(CampaignTest):
         mount = ["unshare", "-rm", "sh", "-c", 'mount -t tmpfs -o size=300k none disk && eval "$0"']
         if subprocess.run([*mount, "true"], cwd=self.folder, capture_output=True).returncode:
             self.skipTest("needs the right to mount a small disk in a namespace")
-        fuzz = shlex.join(map(str, [WARPDIFF, *self.fuzz, "--no-triage", "--db", "disk/w.db"]))
-        script = f"{fuzz}; status=$?; cp disk/* .; exit $status"
+        fuzz = shlex.join(map(str, [WARPDIFF, *self.fuzz, "--no-triage", "-j", 1]))
+        script = f"{fuzz} --db disk/w.db; status=$?; cp disk/* .; exit $status"
         done = subprocess.run(
             [*mount, script], cwd=self.folder, env=self.env, capture_output=True, text=True
         )
