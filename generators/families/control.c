@@ -6,7 +6,7 @@
 
 // Each is a small number, or near one.
 static const char *const selectors[] = {
-    "(and ? 7)",   "(and ? 3)", "(rem.U ? 6)", "(sub (and ? 7) 3)", "(shr.U ? (sub.u32 B 3))",
+    "(and ? 7)",   "(and ? 3)", "(rem.U ? 6)", "(sub (and ? 7) 1)", "(shr.U ? (sub.u32 B 3))",
     "(min.U ? 9)", "?"};
 
 static const char *const rare[] = {"(eq (and ? 7) 5)", "(eq ? ?)", "(and.bool (lt ? ?) (gt ? #))",
@@ -47,12 +47,12 @@ static void add_switch(Gen *g) {
   Node *node = gen_add(g, node_with(g->kernel, NODE_SWITCH, TYPE_VOID, 0, selector, NULL));
   unsigned count = gen_between(g, 2, g->nesting && !of_constants ? 4 : 8);
   unsigned otherwise = gen_below(g, count + 2);
-  Value value = gen_chance(g, 0.25) ? (Value)-3 : gen_below(g, 2);
+  Value value = gen_chance(g, 0.2) ? (Value)-1 : gen_below(g, 2);
   for (unsigned i = 0; i < count; i++) {
     Node *one = node_new(g->kernel, NODE_CASE, TYPE_VOID, 0);
     one->mode = i == otherwise;
     one->value = one->mode ? 0 : type_wrap(type, value);
-    value += gen_chance(g, 0.9) ? 1 : gen_between(g, 2, 130);
+    value += gen_chance(g, 0.85) ? 1 : gen_between(g, 2, i + 2 == count ? 130 : 3);
     fill_case(g, one, of_constants, result);
     node_insert(g->kernel, node, gen_chance(g, 0.7) ? node->count : 1, one);
   }

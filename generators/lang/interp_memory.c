@@ -158,8 +158,10 @@ void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
   const Op *op = row ? op_get(row, node->kids[1]->type) : NULL;
   uint16_t update = (uint16_t)(node->mode << 8 | (op ? 0 : node->kids[1]->value));
   EACH_ACTIVE(t) {
-    Cell *cell = use_cell(m, node, at[t], t);
-    if (!follows(m, cell->reads, t) || (cell->update != update && !follows(m, cell->updates, t)))
+    Cell *cell = &m->cells[node->ref][at[t]];
+    if (cell->update != update && cell->updates.spread != BY_NONE)
+      cell->writes = cell->updates; // To this kind, those of the kind before are plain writes.
+    if (!follows(m, use_cell(m, node, at[t], t)->reads, t))
       machine_refuse(m, node, HAZARD_RACE);
     cell->update = update;
     note(m, &cell->updates, t);
