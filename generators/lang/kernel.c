@@ -70,16 +70,18 @@ Node *kernel_function(const Kernel *kernel, unsigned ref) {
 
 typedef struct {
   unsigned ops, float_modes;
-  KernelNeeds needs;
+  OpNeeds needs;
+  bool libdevice;
 } Census;
 
 static void count_node(const Node *node, Census *census) {
   if (node->op) {
     census->ops += !op_is_free(node->op);
     census->float_modes |= node->op->row->float_modes;
-    census->needs.libdevice |= node->op->row->libdevice != NULL;
-    census->needs.sm = MAX(census->needs.sm, node->op->row->sm);
-    census->needs.clang = MAX(census->needs.clang, node->op->row->clang);
+    const OpNeeds *own = &node->op->row->needs, all = census->needs;
+    census->needs =
+        (OpNeeds){MAX(all.sm, own->sm), MAX(all.clang, own->clang), MAX(all.nvrtc, own->nvrtc)};
+    census->libdevice |= node->op->row->libdevice != NULL;
   }
   if (node->kind == NODE_COLLECTIVE)
     census->needs.sm = MAX(census->needs.sm, collective_info[node->mode].sm);
@@ -97,7 +99,8 @@ static Census take_census(const Kernel *kernel) {
 
 unsigned kernel_ops(const Kernel *kernel) { return take_census(kernel).ops; }
 unsigned kernel_float_modes(const Kernel *kernel) { return take_census(kernel).float_modes; }
-KernelNeeds kernel_needs(const Kernel *kernel) { return take_census(kernel).needs; }
+bool kernel_needs_libdevice(const Kernel *kernel) { return take_census(kernel).libdevice; }
+OpNeeds kernel_needs(const Kernel *kernel) { return take_census(kernel).needs; }
 
 unsigned node_parts(const Kernel *kernel, const Node *access) {
   Type whole = kernel->storage[access->ref].type;

@@ -137,13 +137,8 @@ Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.
 unsigned kernel_ops(const Kernel *kernel);
 // The FLOAT_* liberties that could change the kernel's answer.
 unsigned kernel_float_modes(const Kernel *kernel);
-
-// What a build for the GPU must have to compile a kernel.
-typedef struct {
-  unsigned sm, clang; // The least architecture, such as 80, and the least major version of clang.
-  bool libdevice;     // Under clang.
-} KernelNeeds;
-KernelNeeds kernel_needs(const Kernel *kernel);
+OpNeeds kernel_needs(const Kernel *kernel);
+bool kernel_needs_libdevice(const Kernel *kernel); // Under clang.
 
 // NULL if the tree is well formed and well typed, or else what is wrong with it.
 const char *kernel_check(const Kernel *kernel);

@@ -81,6 +81,13 @@ typedef struct {
 #define OP_EVALUATOR(name, expression)                                                             \
   static Value name(OpCall *x) { return (Value)(expression); }
 
+// What a build for the GPU must have at least. 0 where any will do.
+typedef struct {
+  unsigned sm;    // The architecture: 80.
+  unsigned clang; // The major version, if clang is the front end.
+  unsigned nvrtc; // The release, such as 1204, if NVRTC is.
+} OpNeeds;
+
 // In the strings, `@` separates one alternative for each type of T, in the order of Type.
 // $T is T's C name, $U its unsigned twin's, $N its bits and $P its PTX name. $? is an `@`.
 typedef struct {
@@ -106,7 +113,7 @@ typedef struct {
   int variant;           // For an evaluator that serves several rows.
   const char *nvidia;    // The function's statements for nvcc and NVRTC, if they do not have it.
   const char *support;   // Definitions that `portable` needs on the host.
-  unsigned sm, clang;    // The least architecture and version of clang, if not all have it.
+  OpNeeds needs;
 } OpRow;
 
 typedef struct {

@@ -99,7 +99,7 @@ static const char support[] =
 // `m` is the number of fraction bits. clang knows sm_90 from version 16.
 #define HALF(id, sig, set, evaluator, text, body, mode, arch, packs) \
   {id, sig, set, GROUP_HALF, evaluator, id, body, .ptx = (text), .variant = (mode), .support = support, \
-   .sm = (arch), .clang = (arch) >= 90 ? 16 : 0, .lane = (packs)}
+   .needs.sm = (arch), .needs.clang = (arch) >= 90 ? 16 : 0, .lane = (packs)}
 #define V(m, operand) "half_value(" #m ", " operand ")"
 #define CODE(m, arguments) "half_code(" #m ", " arguments ")"
 #define ONE " %0, %1;"

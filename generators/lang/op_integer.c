@@ -160,6 +160,8 @@ OP_EVALUATOR(dot_2_high, dot(x, TYPE_I16, 2))
 #define CAST(id, sig, set, c) PREFIX("to_" id, sig, set, GROUP_CAST, convert, "(" c ")")
 #define FUNCTION(id, sig, set, kind, evaluator, text, body, swaps) \
   {id, sig, set, kind, evaluator, text, body, .commutes = (swaps)}
+#define DOT(id, evaluator, body, swaps) \
+  {id, "T:TTT", TYPES_32, GROUP_FUSED, evaluator, "__" id, body, .commutes = (swaps), .needs.nvrtc = 1204}
 #define INTEGERS (TYPES_NARROW | TYPES_INT)
 #define ANY (TYPES(BOOL) | INTEGERS | TYPES_FLOAT)
 #define JOINED "((unsigned long long)b << 32 | a)"
@@ -223,12 +225,9 @@ const OpRow op_integer_rows[] = {
            "((long long)a + b + 1) >> 1", true),
   FUNCTION("sad", "I:TTI", TYPES_32, GROUP_FUSED, distance_plus, "__sad@__usad",
            "(a < b ? (unsigned)b - a : (unsigned)a - b) + c", true),
-  FUNCTION("dp4a", "T:TTT", TYPES_32, GROUP_FUSED, dot_4, "__dp4a",
-           DOT4("signed char") "@" DOT4("unsigned char"), true),
-  FUNCTION("dp2a_lo", "T:TTT", TYPES_32, GROUP_FUSED, dot_2_low, "__dp2a_lo",
-           DOT2("signed", 0, 8) "@" DOT2("unsigned", 0, 8), false),
-  FUNCTION("dp2a_hi", "T:TTT", TYPES_32, GROUP_FUSED, dot_2_high, "__dp2a_hi",
-           DOT2("signed", 16, 24) "@" DOT2("unsigned", 16, 24), false),
+  DOT("dp4a", dot_4, DOT4("signed char") "@" DOT4("unsigned char"), true),
+  DOT("dp2a_lo", dot_2_low, DOT2("signed", 0, 8) "@" DOT2("unsigned", 0, 8), false),
+  DOT("dp2a_hi", dot_2_high, DOT2("signed", 16, 24) "@" DOT2("unsigned", 16, 24), false),
   FUNCTION("popc", "i:T", TYPES_UNSIGNED, GROUP_BITS, count_ones, "__popc@__popcll",
            "__builtin_popcount(a)@__builtin_popcountll(a)", false),
   FUNCTION("clz", "i:T", TYPES_SIGNED, GROUP_BITS, leading_zeros, "__clz@__clzll",

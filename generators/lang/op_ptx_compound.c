@@ -97,11 +97,11 @@ OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b
   source ") & 255) << 8 * i; r; })", false, .variant = (mode))
 #define MODE(id, clamps, a, b) \
   PTX("szext_" id, "T:Tn", TYPES_32, extend, "szext." id ".$P" TWO, \
-      b " ? ($T)((unsigned)a << (32 - " b ")) >> (32 - " b ") : 0", false, .variant = (clamps), .clang = 16), \
+      b " ? ($T)((unsigned)a << (32 - " b ")) >> (32 - " b ") : 0", false, .variant = (clamps), .needs.clang = 16), \
   PTX("bmsk_" id, "T:nn", TYPES(U32), bit_mask, "bmsk." id ".b32" TWO, "((1ull << " b ") - 1) << " a, false, \
-      .variant = (clamps), .clang = 16)
+      .variant = (clamps), .needs.clang = 16)
 #define PACK(id, sig, type, tail, lo, hi, body) PTX("pack_" id, sig, TYPES(I32), pack_saturated, "cvt.pack.sat." id tail, \
-  "({ unsigned x = " CLAMPED("a", lo, hi) ", y = " CLAMPED("b", lo, hi) "; " body "; })", false, .variant = (type), .sm = 75)
+  "({ unsigned x = " CLAMPED("a", lo, hi) ", y = " CLAMPED("b", lo, hi) "; " body "; })", false, .variant = (type), .needs.sm = 75)
 #define PACK_16(id, type, lo, hi) PACK(id, "I:TT", type, ".s32" TWO, lo, hi, "x << 16 | (y & 65535)")
 #define PACK_8(id, type, lo, hi) PACK(id, "I:TTI", type, ".s32.b32" THREE, lo, hi, "c << 16 | (x & 255) << 8 | (y & 255)")
 #define MIXED_DOT(id, types, first, second, signed_first) PTX("dp4a_" id, "T:TTT", TYPES(U32), mixed_dot, "dp4a." types THREE, \

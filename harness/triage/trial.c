@@ -160,10 +160,13 @@ static bool can_compile(const Lab *lab, const Build *build, const Kernel *kernel
   if (build_is_host(build))
     return true;
   const Toolchain *front = build->front.tool;
-  KernelNeeds needs = kernel_needs(kernel);
-  return strtoul(lab->arch + strcspn(lab->arch, "123456789"), NULL, 10) >= needs.sm &&
-         (front->kind != TOOLCHAIN_CLANG || (strtoul(front->version, NULL, 10) >= needs.clang &&
-                                             (front->libdevice || !needs.libdevice)));
+  OpNeeds needs = kernel_needs(kernel);
+  if (strtoul(lab->arch + strcspn(lab->arch, "123456789"), NULL, 10) < needs.sm)
+    return false;
+  if (front->kind == TOOLCHAIN_CLANG)
+    return strtoul(front->version, NULL, 10) >= needs.clang &&
+           (front->libdevice || !kernel_needs_libdevice(kernel));
+  return front->kind != TOOLCHAIN_NVRTC || front->cuda >= (int)needs.nvrtc;
 }
 
 GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,

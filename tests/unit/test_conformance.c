@@ -46,9 +46,10 @@ static void try_unit(void *after_first, void *data) {
   Symptom wanted = trial_can_run(&run->lab, run->build) ? SYMPTOM_NONE : SYMPTOM_UNCHECKED;
   for (unsigned i = 0; i < unit->len; i++) {
     const Outcome *outcome = outcomes->pdata[i];
-    const OpRow *row = op_at(first + i)->row;
-    bool passed = outcome->symptom == wanted || // Not every build has every instruction.
-                  (outcome->symptom == SYMPTOM_UNCHECKED && (row->sm || row->clang));
+    const OpNeeds *needs = &op_at(first + i)->row->needs;
+    bool passed =
+        outcome->symptom == wanted || // Not every build has every instruction.
+        (outcome->symptom == SYMPTOM_UNCHECKED && (needs->sm || needs->clang || needs->nvrtc));
     run->passed += passed;
     if (!passed)
       g_printerr("%s in %s: %s: %s\n", op_at(first + i)->name, run->build->name,

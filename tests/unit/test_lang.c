@@ -149,8 +149,8 @@ static void test_undefined(const void *index) {
   g_assert_cmphex(answer->hazards & hazard, ==, hazard);
   g_assert_null(specimen_new(kernel_copy(kernel)));
 
-  g_autofree char *both = g_strconcat(
-      IF(BELOW(0), STORE(4, U(0), "(div.u32 " T "(shl.u32 " T T "))")), body, NULL);
+  g_autofree char *both =
+      g_strconcat(IF(BELOW(0), STORE(4, U(0), "(div.u32 " T "(shl.u32 " T T "))")), body, NULL);
   g_autoptr(Specimen) repaired = interp_repair(parse(both));
   g_assert_true((repaired != NULL) == (hazard <= HAZARD_BOUNDS));
   if (!repaired)
@@ -205,8 +205,10 @@ static bool outputs_within(const Specimen *part, const Specimen *whole) {
     bool found = s->kind != STORAGE_OUTPUT;
     for (unsigned j = 0; j < whole->kernel->storage_count && !found; j++) {
       const Storage *other = &whole->kernel->storage[j];
-      found = other->kind == STORAGE_OUTPUT && other->count == s->count && other->width == s->width &&
-              !memcmp(part->answer->outputs[i], whole->answer->outputs[j], sizeof(Value) * s->count * s->width);
+      found = other->kind == STORAGE_OUTPUT && other->count == s->count &&
+              other->width == s->width &&
+              !memcmp(part->answer->outputs[i], whole->answer->outputs[j],
+                      sizeof(Value) * s->count * s->width);
     }
     if (!found)
       return false;
