@@ -14,7 +14,7 @@ function describeLatest() {
     latest.length > 1 ? `${latest.length} shards` : `Campaign ${latest[0].id}`,
     minute(latest[0].started),
     `${count(sum(latest, "kernels"), "kernel")} in ${duration(Math.max(...latest.map((c) => c.seconds)))}`,
-    ...distinct(latest.map((c) => `${c.deviceName} (${c.arch})`)),
+    ...distinct(latest.map((c) => c.device === "cpu" ? c.deviceName : `${c.deviceName} (${c.arch})`)),
     ...(latest.every((c) => c.finished) ? [] : ["still running, or stopped early"]),
   ].join(" · ");
 }
