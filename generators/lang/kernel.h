@@ -168,6 +168,12 @@ static inline bool storage_is_table(const Storage *storage) {
 static inline unsigned node_field_bits(const Node *function, unsigned parameter) {
   return parameter < 7 ? (unsigned)(function->value >> 8 * (parameter + 1)) & 0xff : 0;
 }
+// The CUDA name of a collective or an atomic. NULL for any other node.
+static inline const char *node_intrinsic(const Node *node) {
+  return node->kind == NODE_COLLECTIVE ? collective_info[node->mode].name
+         : node->kind == NODE_ATOMIC   ? atomic_info[node->mode].name
+                                       : NULL;
+}
 // How many of this access's units make one element of its storage: 1, unless they are bytes.
 unsigned node_parts(const Kernel *kernel, const Node *access);
 

@@ -181,13 +181,17 @@ GPtrArray *pattern_suggest(const Kernel *kernel) {
 
 GPtrArray *pattern_flow(const Kernel *kernel) {
   static const char *const statements[NODE_KIND_COUNT] = {
-      [NODE_IF] = "if", [NODE_FOR] = "for", [NODE_CALL] = "call", [NODE_PRINT] = "printf"};
+      [NODE_IF] = "if",        [NODE_FOR] = "for",        [NODE_CALL] = "call",
+      [NODE_PRINT] = "printf", [NODE_WHILE] = "for",      [NODE_SWITCH] = "switch",
+      [NODE_GOTO] = "goto",    [NODE_BARRIER] = "barrier"};
   GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(Flow) flow = flow_new(kernel);
   for (unsigned i = 0; i < flow->nodes->len; i++) {
     const Node *node = flow->nodes->pdata[i];
     if (statements[node->kind])
       g_ptr_array_add(words, g_strdup(statements[node->kind]));
+    if (node_intrinsic(node))
+      g_ptr_array_add(words, g_strdup(node_intrinsic(node)));
     if (!node->op || op_is_free(node->op))
       continue;
     g_ptr_array_add(words, g_strdup(pattern_label(node->op)));

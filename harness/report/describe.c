@@ -44,14 +44,14 @@ char *describe_inputs(const Kernel *kernel) {
     if (!s->data || !storage_is_argument(s))
       continue;
     g_autofree char *name = print_storage_name(kernel, ref);
-    g_string_append_printf(out, "\n%s = %s", name, s->kind == STORAGE_INPUT ? "{" : "");
+    g_string_append_printf(out, "\n%s = %s", name, s->kind != STORAGE_PARAM ? "{" : "");
     for (unsigned i = 0; i < MIN(s->count, SHOWN_VALUES); i++) {
       g_autofree char *value = type_show(s->type, s->data[i]);
       g_string_append_printf(out, "%s%s", i ? ", " : "", value);
     }
     if (s->count > SHOWN_VALUES)
       g_string_append_printf(out, ", … %u in all", s->count);
-    g_string_append(out, s->kind == STORAGE_INPUT ? "}" : "");
+    g_string_append(out, s->kind != STORAGE_PARAM ? "}" : "");
   }
   return g_string_free(out, FALSE);
 }

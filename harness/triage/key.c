@@ -82,7 +82,12 @@ static char *subject(const Exhibit *exhibit) {
   g_autofree char *text = root
                               ? print_expression(kernel, root, name_leaf, &(Naming){kernel, leaves})
                               : g_strdup("a copy");
-  const char *where = node_count(program, NODE_FOR)    ? " with a loop"
+  const char *where = node_count(program, NODE_COLLECTIVE) ? " with a collective"
+                      : node_count(program, NODE_ATOMIC)   ? " with an atomic"
+                      : node_count(program, NODE_BARRIER)  ? " with a barrier"
+                      : node_count(program, NODE_SWITCH)   ? " with a switch"
+                      : node_count(program, NODE_FOR) || node_count(program, NODE_WHILE)
+                          ? " with a loop"
                       : node_count(program, NODE_IF)   ? " with a branch"
                       : node_count(program, NODE_CALL) ? " with a call"
                                                        : "";
