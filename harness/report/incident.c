@@ -33,22 +33,16 @@ static const Toolchain *find_tool(Incident *incident, const Toolchains *set, con
 // A report can be written where the compilers are missing, so this never asks for them.
 static Build *read_build(Incident *incident, const Toolchains *set, const char *name,
                          GError **error) {
-  g_auto(GStrv) words = NULL;
-  g_autoptr(GPtrArray) stages = g_ptr_array_new();
-  const char *const *assembler = NULL;
-  bool ok = g_shell_parse_argv(name, NULL, &words, NULL);
-  for (char **word = words; ok && *word; word++)
-    g_ptr_array_add(stages, g_str_equal(*word, "|") ? NULL : *word);
-  guint bar;
-  bool two = g_ptr_array_find(stages, NULL, &bar);
-  g_ptr_array_add(stages, NULL);
-  if (two)
-    assembler = (const char *const *)stages->pdata + bar + 1;
-  const Toolchain *front = ok ? find_tool(incident, set, words[0]) : NULL;
-  const Toolchain *last = assembler && *assembler ? find_tool(incident, set, *assembler) : NULL;
-  if (front && (last || !assembler))
-    return build_new(front, (const char *const *)stages->pdata + 1, last,
-                     last ? assembler + 1 : NULL);
+  g_auto(GStrv) sides = g_strsplit(name, " | ", 2);
+  g_auto(GStrv) first = NULL, second = NULL;
+  const Toolchain *front = NULL, *last = NULL;
+  if (sides[0] && g_shell_parse_argv(sides[0], NULL, &first, NULL))
+    front = find_tool(incident, set, first[0]);
+  if (front && sides[1] && g_shell_parse_argv(sides[1], NULL, &second, NULL))
+    last = find_tool(incident, set, second[0]);
+  if (front && (last || !sides[1]))
+    return build_new(front, (const char *const *)first + 1, last,
+                     last ? (const char *const *)second + 1 : NULL);
   wd_fail(error, WD_ERROR_INPUT, "%s: its build \"%s\" is damaged, or from a newer warpdiff",
           incident->id, name);
   return NULL;

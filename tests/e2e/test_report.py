@@ -20,7 +20,8 @@ class ReportTest(PlantedTest):
 
     def relabel(self, build, symptom, stage=None):
         """Makes the divergences look as if a GPU campaign had found them."""
-        self.query("UPDATE divergences SET build = ?, symptom = ?, stage = ?", build, symptom, stage)
+        change = "UPDATE divergences SET build = ?, symptom = ?, stage = ?"
+        self.query(change, build, symptom, stage)
         self.query("UPDATE campaigns SET device = 'gpu'")
 
     def read(self, name):
@@ -39,7 +40,7 @@ class Folders(ReportTest):
         self.write("own/report.md", "Mine.")
         self.write("file", "Mine.")
         before = {path: path.read_text() for path in [*folder.iterdir(), self.folder / "file"]}
-        for target, output in ("D2", folder), ("D1", "own"), ("D1", "file"), ("D1", "."), ("D1", ""):
+        for target, output in ("D2", folder), *(("D1", name) for name in ("own", "file", ".", "")):
             refusal = self.warpdiff("report", target, "-o", output, status=2)
             self.assertIn("folder with -o", refusal.stderr)
         (folder / "notes.txt").touch()
@@ -99,7 +100,7 @@ class Cuda(ReportTest):
     def test_a_clang_that_cannot_read_the_toolkit_goes_stage_by_stage(self):
         self.find()
         report = self.builds("clang@14 -O2 | ptxas -O3", "wrong-value", "staged")
-        self.assertRegex(report["bad_commands"], "^clang.* kernel.cu .*\nptxas .*\nnvcc .*\n./repro")
+        self.assertRegex(report["bad_commands"], "^clang.* kernel.cu .*\nptxas.*\nnvcc.*\n./repro")
 
     def test_a_crash_needs_no_gpu(self):
         self.find()
