@@ -228,9 +228,12 @@ static void read_flag_probe(const Lineup *lineup, const Job *job, Evidence *evid
     return;
   }
   if (job->flag == FLAG_TRAPS) {
-    if (job->seen && job->seen->kind == OBSERVED_RAN)
-      evidence->cleared |= CLEAR_OF_BAD_ARITHMETIC;
-    else if (job->seen)
+    bool clean = job->seen && job->seen->kind == OBSERVED_RAN;
+    if (clean && !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
+      text_add(evidence->notes,
+               "clang's checks find no signed overflow, bad shift or division by zero.");
+    evidence->cleared |= clean ? CLEAR_OF_BAD_ARITHMETIC : 0;
+    if (job->seen && !clean)
       text_add(evidence->bugs, "A signed integer overflows, a shift is too large or a divisor is "
                                "zero: the kernel traps under clang's checks for these.");
     return;

@@ -86,7 +86,8 @@ static bool run_tool(void *context, guint index, GError **error) {
   g_autoptr(GPtrArray) wrapper = words_new();
   WORDS_ADD(wrapper, work->sanitizer->path, "--tool", tools[index].name, "--log-file", path,
             "--print-limit", api ? "2000" : "4", "--show-backtrace", "no", "--check-exit-code",
-            "no", "--target-processes", "all", "--report-api-errors", api ? "explicit" : "no");
+            "no", "--target-processes", "all", "--max-connections", "64", "--report-api-errors",
+            api ? "explicit" : "no");
   words_add(wrapper, tools[index].options);
   g_autoptr(GError) cause = NULL;
   g_autoptr(Observation) seen = run_under(work, wrapper, &cause);

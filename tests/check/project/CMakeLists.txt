@@ -1,0 +1,3 @@
+cmake_minimum_required(VERSION 3.18)
+project(least CUDA)
+add_executable(least least.cu)

@@ -1,0 +1,228 @@
+"""warpdiff check with no GPU, and with the fake one of tests/check."""
+
+import functools
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs
+
+CORPUS = ROOT / "corpus"
+FAKES = ROOT / "tests/check"
+CASE = """source: k.cu
+kernel: {kernel}
+grid: 1
+block: 32
+args:
+  - {{name: in, type: i32, count: 32, fill: [5, -100, 50, 0]}}
+  - {{name: out, type: i32, count: 32, {out}}}
+  - {{name: n, type: i32, value: 37}}
+"""
+HEAD = 'extern "C" __global__ void k(const int *in, int *out, int n) {\n  int t = threadIdx.x;\n'
+# An empty statement in PTX, which keeps the kernel from being built for the CPU.
+GPU_ONLY = '  asm volatile("mov.b32 %0, %0;" : "+r"(t));\n'
+LEAST = "min(min(-n, in[t]), 9)"
+# It answers as compute-sanitizer would, with what the test left for each tool.
+SANITIZER = """#!/bin/sh
+[ "$1" = --version ] && echo 'Version 2025.3.1.0' && exit
+cat "$0.$2" >"$4" 2>/dev/null || echo '========= ERROR SUMMARY: 0 errors' >"$4"
+while [ "${1#--}" != "$1" ]; do shift 2; done
+exec "$@"
+"""
+
+
+@functools.lru_cache(maxsize=None)
+def fake_gpu():
+    folder = tempfile.TemporaryDirectory(prefix="fake-")
+    command = ["gcc", "-w", "-shared", "-fPIC", "-I.", FAKES / "fake_gpu.c"]
+    subprocess.run([*command, "-o", f"{folder.name}/libcuda.so.1"], cwd=ROOT, check=True)
+    return folder
+
+
+class CheckTest(WarpdiffTest):
+    options = ()
+
+    def case(self, body, out="output: true", kernel="k", head=HEAD):
+        self.write("k.cu", f"{head}{body}\n}}\n")
+        return self.write("k.yaml", CASE.format(out=out, kernel=kernel))
+
+    def expect(self, target, verdict, *words, options=None):
+        options = self.options if options is None else options
+        [result] = self.warpdiff_json("check", target, *options, status=None)
+        self.assertEqual(result["verdict"], verdict, result)
+        for word in words:
+            self.assertIn(word, "\n".join(result["evidence"] + result["not_checked"]), result)
+        return result
+
+
+@needs("nvcc", "g++")
+class NoGpuTest(CheckTest):
+    def setUp(self):
+        super().setUp()
+        self.options = ("--toolchain", "nvrtc", "--config", self.write("cpu.yaml", "device: cpu\n"))
+
+    def test_the_host_names_the_cause(self):
+        for name, words in {
+            "read-one-past-end": "read out of bounds at read-one-past-end.cu:4",
+            "aliased-words": "aliasing rules",
+            "uninitialised-variable": "uninitialised",
+            "shared-race": "Threads race",
+            "silent-overrun-async": "silent-overrun.cu:6",
+        }.items():
+            with self.subTest(name):
+                self.assertTrue(self.expect(CORPUS / f"{name}.yaml", "kernel-bug", words)["passed"])
+
+    def test_a_sound_template_is_untested(self):
+        head = "template <int N> __global__ void k(const int *in, int *out, int n) {\n"
+        body = """extern __shared__ int box[];
+            int t = threadIdx.x, sum = in[t] * N;
+            for (int step = 16; step; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);
+            box[t] = sum;
+            __syncthreads();
+            out[t] = box[31 - t];"""
+        path = self.case(body, kernel="k<3>", head=head)
+        path.write_text(path.read_text() + "shared: 128\n")
+        self.expect(path, "untested", "runs clean", "neither the order of threads")
+
+    def test_printf_formats(self):
+        path = self.case('out[t] = 1; printf("%d %zu\\n", (long long)n, sizeof n);', head="#include <cstdio>\n" + HEAD)
+        self.expect(path, "kernel-bug", "does not support %zu", "k.cu:4 expects int")
+
+    @needs("clang-19")
+    def test_a_crash(self):
+        options = ("--toolchain", "clang@19", *self.options[2:])
+        result = self.expect(CORPUS / "two-byte-vector.yaml", "compiler-crash", options=options)
+        self.assertEqual((result["stage"], result["passed"]), ("clang", True))
+
+    def test_bad_input(self):
+        ran = self.warpdiff("check", self.case("out[t] = oops;"), *self.options, status=125)
+        self.assertRegex(ran.stderr, "k.cu.3.*oops")
+        ran = self.warpdiff("check", self.case("", kernel="j"), *self.options, status=2)
+        self.assertIn('k.yaml:2: there is no kernel named "j"; choose from k', ran.stderr)
+        self.assertIn("--init k.cu", self.warpdiff("check", "k.cu", status=2).stderr)
+
+    def test_drafts(self):
+        self.case("out[t] = in[t] + n;")
+        draft = self.warpdiff("check", "--init", "k.cu").stdout
+        self.assertIn("{name: out, type: i32, count: 2048, fill: iota, output: true}", draft)
+        draft = self.warpdiff("check", "--init", FAKES / "triton-least.ptx").stdout
+        self.assertIn("kernel: least\ngrid: 1\nblock: 128\n", draft)
+
+
+@needs("gcc")
+class CommandTest(CheckTest):
+    def program(self, body, more=""):
+        build = "gcc -O2 {source} -o {output}"
+        self.write("c.yaml", f"commands: [{{name: cc, build: '{build}', unoptimised: -O0, gpu: false{more}}}]\n")
+        self.options = ("--config", "c.yaml")
+        return self.write("my prögram.c", f"#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n")
+
+    def test_timings(self):
+        path = self.program('printf("7\\ntook %d ms\\n", getpid());')
+        self.assertIn("--ignore", self.expect(path, "nondeterministic")["summary"])
+        self.expect(path, "agree", options=(*self.options, "--ignore", "^took"))
+
+    def test_a_difference_is_no_proof(self):
+        self.expect(self.program('#ifdef __OPTIMIZE__\nputs("a");\n#endif\nputs("b");'), "divergent")
+
+    def test_a_fault(self):
+        self.expect(self.program("*(volatile int *)8 = 1;"), "kernel-bug", "Segmentation fault")
+
+    def test_what_is_untested(self):
+        self.expect(self.program(""), "untested")
+        self.expect(self.program('puts("7");', ", proof: launched"), "untested", "fell back to the host")
+        self.expect(self.program('for (;;) puts("a flood of words");'), "untested", "more than 16 MiB")
+        self.expect(self.program("pause();"), "untested", "did not finish", options=(*self.options, "--timeout", "0.2s"))
+
+    def test_files_are_read_and_left_alone(self):
+        data = self.write("data.txt", "x")
+        path = self.program('FILE *f = fopen("data.txt", "r+"); putchar(fgetc(f)); fputs("more", f);')
+        self.expect(path, "agree")
+        self.assertEqual(data.read_text(), "x")
+
+
+@needs("nvcc", "g++")
+class FakeGpuTest(CheckTest):
+    """Its ptxas drops a negation that feeds a minimum, unless at -O0."""
+
+    options = ("--toolchain", "ptxas")
+
+    def setUp(self):
+        super().setUp()
+        path = f"{FAKES}:{self.folder}/bin"
+        self.env.update(PATH=path, LD_LIBRARY_PATH=fake_gpu().name, FAKE_GPU=fake_gpu().name)
+        self.write("bin/compute-sanitizer", SANITIZER).chmod(0o755)
+        # With no clang in sight, as on many a GPU machine.
+        toolkit = Path(find_tool("nvcc")).resolve().parents[1]
+        self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(toolkit))
+        for name in filter(find_tool, ["gcc", "as", "ld", "python3", "sh", "cat", "git"]):
+            (self.folder / "bin" / name).symlink_to(sys.executable if name == "python3" else find_tool(name))
+
+    def sanitizer_says(self, tool, *lines):
+        self.write(f"bin/compute-sanitizer.{tool}", "".join(f"========= {line}\n" for line in lines))
+
+    def test_a_miscompile(self):
+        result = self.expect(CORPUS / "min-of-negated.yaml", "miscompile", "memcheck runs clean")
+        self.assertEqual((result["stage"], result["passed"]), ("ptxas", True))
+        self.assertEqual(result["wrong"], ["nvrtc@13.0 | ptxas@13.0"])
+
+    def test_contraction(self):
+        self.expect(CORPUS / "fma-residue.yaml", "float-variation")
+
+    def test_a_bug_beside_a_miscompile_is_the_users(self):
+        for words, body in {
+            "past the end of a buffer": f"out[t] = {LEAST} + in[t + 1];",
+            "uninitialised": f"volatile int a[4]; a[n & 3] = 1; out[t] = {LEAST} + a[t & 3];",
+            "Threads race": f"out[t / 2] = {LEAST};",
+        }.items():
+            with self.subTest(words):
+                self.expect(self.case(GPU_ONLY + body, "fill: 0, output: true"), "kernel-bug", words)
+
+    def test_unwritten_output(self):
+        self.expect(self.case(GPU_ONLY + "if (t < 30) out[t] = n;"), "kernel-bug", "2 of the 32 elements")
+
+    def test_a_missing_check_is_no_proof(self):
+        path = self.case(GPU_ONLY + f"out[t] = {LEAST} / (in[t] | 1);", "expect: [-7, 1, 0, -37]")
+        self.expect(path, "divergent", "division by zero")
+
+    def test_the_sanitizer(self):
+        path = self.case(GPU_ONLY + "out[t] = n;")
+        self.sanitizer_says("racecheck", "Error: Race reported between Write access at k+0x70 in /a/k.cu:5",
+                            "    and Read access at k+0x90 in /a/k.cu:6 [512 hazards]")  # fmt: skip
+        self.expect(path, "kernel-bug", "Write access at k in k.cu:5 and Read access at k in k.cu:6.")
+
+    @needs("git")
+    def test_git_bisect(self):
+        def git(*args):
+            command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *map(str, args)]
+            ran = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True)
+            self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
+            return ran.stdout
+
+        git("init")
+        for step, value in enumerate(["n", "n + 0", "n +", "n * 1", "n + 1", "1 + n"]):
+            self.case(GPU_ONLY + f"out[t] = {value};", "expect: 37")
+            git("add", "k.cu", "k.yaml")
+            git("commit", "-m", f"Step {step}")
+        git("bisect", "start", "HEAD", "HEAD~5")
+        log = git("bisect", "run", WARPDIFF, "check", "k.yaml", *self.options)
+        self.assertIn("No toolchain compiles it", log)
+        self.assertIn("Step 4", git("log", "-1", "refs/bisect/bad"))
+
+    def test_ptx_is_reduced_and_reported(self):
+        ptx = (FAKES / "triton-least.ptx").read_text()
+        self.write("triton-least.ptx", ptx.replace("\tret;", "\tadd.s32 %r5, %r5, 1;\n\tret;"))
+        shutil.copy(FAKES / "triton-least.yaml", self.folder)
+        self.warpdiff("report", "triton-least.yaml", "-o", "out", *self.options, status=125)
+        reduced = (self.folder / "out/bad.ptx").read_text()
+        self.assertNotIn("add.s32", reduced)
+        self.assertIn("neg.s32", reduced)
+        self.assertIn("(128, {-37, -100, -37, -40})", (self.folder / "out/repro.cu").read_text())
+        self.assertIn("did NOT show the bug", (self.folder / "out/report.md").read_text())
+
+
+if __name__ == "__main__":
+    unittest.main()
