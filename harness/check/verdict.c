@@ -150,21 +150,22 @@ static const char *doubt_about_front(const Court *court, const Entry *entry) {
              : "The build differs only where `expect` says nothing.";
 }
 
+static bool gives_two_answers(const Lineup *lineup, const Entry *entry) {
+  return observation_same(&lineup->subject, entry->probed.seen[PTX_UNPROBED],
+                          lineup->reference->seen);
+}
+
 // The stage that is proved wrong, or NULL with *doubt set.
 static const char *blame(const Court *court, const Entry *entry, const char **doubt) {
   const Lineup *lineup = court->lineup;
   if ((*doubt = doubt_about(court, entry)))
     return NULL;
   const Build *build = entry->build;
-  if (!observation_same(&lineup->subject, entry->probed.seen[PTX_UNPROBED],
-                        lineup->reference->seen))
+  if (!gives_two_answers(lineup, entry))
     return (*doubt = doubt_about_front(court, entry))
                ? NULL
                : toolchain_kind_name(build->front.tool->kind);
-  if (!lineup->confirmed && lineup->agreeing < 2) {
-    *doubt = "No two unoptimised builds agree on the right result.";
-    return NULL;
-  }
+
   return toolchain_kind_name(build->assembler.tool ? build->assembler.tool->kind : TOOLCHAIN_PTXAS);
 }
 
@@ -202,8 +203,7 @@ static bool judge_differences(const Court *court) {
       continue;
     const char *doubt, *stage = blame(court, entry, &doubt);
     if (!proved->len && (stage || !unproved->len))
-      set_pair(court, entry,
-               stage && !g_str_equal(stage, toolchain_kind_name(entry->build->front.tool->kind)));
+      set_pair(court, entry, stage && gives_two_answers(lineup, entry));
     WORDS_ADD(stage ? proved : unproved, entry->name);
     if (doubt)
       say_once(doubts, doubt);

@@ -1,7 +1,6 @@
 """warpdiff check with no GPU, and with the fake one of tests/check."""
 
 import functools
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -31,6 +30,11 @@ SANITIZER = """#!/bin/sh
 cat "$0.$2" >"$4" 2>/dev/null || echo '========= ERROR SUMMARY: 0 errors' >"$4"
 while [ "${1#--}" != "$1" ]; do shift 2; done
 exec "$@"
+"""
+CRASHING_PTXAS = """#!/bin/sh
+[ "$1" = --version ] && echo 'Cuda compilation tools, release 13.0, V13.0.1' && exit
+for word; do case $word in *.ptx) grep -q neg.s32 "$word" && kill -SEGV $$;; esac; done
+echo code >kernel.cubin
 """
 
 
@@ -212,16 +216,37 @@ class FakeGpuTest(CheckTest):
         self.assertIn("No toolchain compiles it", log)
         self.assertIn("Step 4", git("log", "-1", "refs/bisect/bad"))
 
-    def test_ptx_is_reduced_and_reported(self):
-        ptx = (FAKES / "triton-least.ptx").read_text()
-        self.write("triton-least.ptx", ptx.replace("\tret;", "\tadd.s32 %r5, %r5, 1;\n\tret;"))
-        shutil.copy(FAKES / "triton-least.yaml", self.folder)
-        self.warpdiff("report", "triton-least.yaml", "-o", "out", *self.options, status=125)
-        reduced = (self.folder / "out/bad.ptx").read_text()
-        self.assertNotIn("add.s32", reduced)
-        self.assertIn("neg.s32", reduced)
+    def test_a_report_on_ptx(self):
+        args = [FAKES / "triton-least.yaml", "-o", "out", "--no-reduce", *self.options]
+        self.warpdiff("report", *args, status=125)  # The fake GPU cannot run the repro.
         self.assertIn("(128, {-37, -100, -37, -40})", (self.folder / "out/repro.cu").read_text())
-        self.assertIn("did NOT show the bug", (self.folder / "out/report.md").read_text())
+        text = (self.folder / "out/report.md").read_text()
+        self.assertIn("The same PTX gives the right result", text)
+        self.assertRegex(text, "did NOT show the bug: cudaFree")
+
+
+@needs("nvcc")
+class ReduceTest(CheckTest):
+    """Its ptxas crashes on any PTX with a negation."""
+
+    def setUp(self):
+        super().setUp()
+        self.write("bin/ptxas", CRASHING_PTXAS).chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        self.options = ("--toolchain", "ptxas", "--config", self.write("cpu.yaml", "device: cpu\n"))
+
+    def test_ptx(self):
+        [result] = self.warpdiff_json("report", FAKES / "triton-least.yaml", "-o", "out", *self.options)
+        self.assertTrue(result["confirmed"], result)
+        self.assertRegex((self.folder / "out/bad.ptx").read_text(), r"\A\s*neg.s32.*\s*\Z")
+
+    def test_cuda(self):
+        path = self.case("int a = in[t] * 3;\nif (a > 2) {\nout[1] = a;\n}\nout[t] = -n;")
+        before = (self.folder / "k.cu").read_text()
+        [result] = self.warpdiff_json("reduce", path, *self.options)
+        self.assertIn("-n", result["source"])
+        self.assertNotIn("out[1]", result["source"])
+        self.assertEqual((self.folder / "k.cu").read_text(), before)
 
 
 if __name__ == "__main__":
