@@ -131,7 +131,7 @@ void family_index(Gen *g) {
   d.type = gen_type(g, TYPES_INT);
   choose_launch(g, d.axes);
   gen_input(g, gen_type(g, ~0u), gen_value);
-  GenScope scopes[3];
+  GenScope scopes[3] = {0};
   for (unsigned axis = d.axes; axis-- > 0;)
     scopes[axis] = open_axis(g, &d, axis);
   visit_cell(g, &d);

@@ -51,6 +51,9 @@ bool stage_host(Stage *stage, GError **error) {
   g_strv_builder_add_many(arguments, "-x", "c++", "-std=c++17", "-shared", "-fPIC", "-pipe",
                           "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
                           "-ffp-contract=off", NULL);
+  // Without it, gcc 12 folds 0.0 - (double)i to -(double)i even at -O0, which gives -0 for 0.
+  if (stage->step->tool->kind == TOOLCHAIN_HOST_GCC)
+    g_strv_builder_add(arguments, "-frounding-math");
   if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG)
     g_strv_builder_add_many(arguments, "-fno-crash-diagnostics", runtime ? "-shared-libsan" : NULL,
                             NULL);
