@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 2
+#define FAMILY_VERSION 3
 
 typedef struct Family Family;
 

@@ -44,6 +44,7 @@ typedef enum {
   GROUP_PACKED,
   GROUP_FUSED,
   GROUP_PTX,
+  GROUP_COMPOUND, // Inline PTX with modes, predicates or several instructions.
   GROUP_ROUNDED,  // Floats with a named rounding mode.
   GROUP_HALF,     // f16 and bf16.
   GROUP_WIDE,     // 128-bit integers.

@@ -76,6 +76,7 @@ OP_EVALUATOR(with_carry, x->c.u + x->d.u + ((x->a.u + x->b.u) >> 32))
 OP_EVALUATOR(with_borrow, x->c.u - x->d.u - (x->a.u < x->b.u))
 
 // clang-format off
+#define PTX(...) PTX_IN(GROUP_PTX, __VA_ARGS__)
 #define WIDEN "(long long)a"
 #define BYTE(n) "({ unsigned s = c >> 4 * " #n ", v = ((unsigned long long)b << 32 | a) >> " \
   "8 * (s & 7) & 255; (s & 8 ? v < 128 ? 0 : 255 : v) << 8 * " #n "; })"

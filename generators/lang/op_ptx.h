@@ -12,7 +12,6 @@ static inline bool below(const OpCall *x) {
 // with an operand, so only the last instruction may write %0.
 #define PTX_IN(group, id, sig, set, evaluator, text, body, ...) \
   {"ptx_" id, sig, set, group, evaluator, "ptx_" id, body, .ptx = (text), .commutes = __VA_ARGS__}
-#define PTX(...) PTX_IN(GROUP_PTX, __VA_ARGS__)
 #define TWO " %0, %1, %2;"
 #define THREE " %0, %1, %2, %3;"
 #define HALVES (TYPES(I16) | TYPES(U16))

@@ -86,6 +86,7 @@ OP_EVALUATOR(video_distance, ABS((int64_t)(part(x, x->a, 8, 8) - part(x, x->b, 1
 OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b, 24, 8)) + x->c.s)
 
 // clang-format off
+#define PTX(...) PTX_IN(GROUP_COMPOUND, __VA_ARGS__)
 #define TERM(table, bit, a, b, c) "(" #table " & " #bit " ? " a " & " b " & " c " : 0)"
 #define LOP3(table) PTX("lop3_" #table, "T:TTT", TYPES(U32), by_table, "lop3.b32 %0, %1, %2, %3, " #table ";", \
   TERM(table, 1, "~a", "~b", "~c") " | " TERM(table, 2, "~a", "~b", "c") " | " TERM(table, 4, "~a", "b", "~c") " | " \
