@@ -142,7 +142,7 @@ static bool try_flavour(void *context, guint flavour, GError **error) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
   }
-  if (!trial->seen)
+  if (cause && !trial->seen)
     trial->seen = observation_new(OBSERVED_NOT_RUN, cause->message);
   return true;
 }

@@ -126,7 +126,7 @@ static void write_repro(Writer *writer, bool from_source) {
     else
       command_as_run(writer, &writer->sides[i]);
   }
-  if (!subject->c || is_crash(writer)) {
+  if (!subject->c || !right) {
     if (!subject->ptx)
       add_file(writer, "repro.cu", "", subject->source);
     return;
@@ -194,6 +194,26 @@ static bool prove(Writer *writer, GError **error) {
   else
     text_set(&report->proof, "These commands were run, but did NOT show the bug: %s",
              said ? said : "they printed nothing");
+  return true;
+}
+
+static bool write_and_prove(Writer *writer, GError **error) {
+  bool from_source = builds_from_source(writer);
+  write_repro(writer, from_source);
+  if (!prove(writer, error))
+    return false;
+  // nvcc may not give the PTX that NVRTC does.
+  if (!writer->report->proved && from_source && writer->subject->c &&
+      writer->sides[BAD].artifact->compiled->ptx) {
+    g_autofree char *first = g_strdup(writer->report->proof);
+    write_repro(writer, false);
+    if (!prove(writer, error))
+      return false;
+    if (!writer->report->proved) {
+      write_repro(writer, true);
+      text_set(&writer->report->proof, "%s", first);
+    }
+  }
   return true;
 }
 
@@ -282,17 +302,8 @@ CheckReport *check_report(const Subject *subject, const CheckResult *found, cons
             subject->name);
     return NULL;
   }
-  bool from_source = builds_from_source(&writer);
-  write_repro(&writer, from_source);
-  if (!prove(&writer, error))
+  if (!write_and_prove(&writer, error))
     return NULL;
-  // nvcc may not give the PTX that NVRTC does.
-  if (!writer.report->proved && from_source && subject->c &&
-      writer.sides[BAD].artifact->compiled->ptx) {
-    write_repro(&writer, false);
-    if (!prove(&writer, error))
-      return NULL;
-  }
   write_text(&writer);
   return g_steal_pointer(&writer.report);
 }

@@ -92,7 +92,10 @@ class NoGpuTest(CheckTest):
         self.expect(path, "untested", "runs clean", "neither the order of threads")
 
     def test_printf_formats(self):
-        path = self.case('out[t] = 1; printf("%d %zu\\n", (long long)n, sizeof n);', head="#include <cstdio>\n" + HEAD)
+        path = self.case(
+            'out[t] = 1; printf("%d %zu\\n", (long long)n, sizeof n);',
+            head="#include <cstdio>\n" + HEAD,
+        )
         self.expect(path, "kernel-bug", "does not support %zu", "k.cu:4 expects int")
 
     @needs("clang-19")
@@ -120,9 +123,14 @@ class NoGpuTest(CheckTest):
 class CommandTest(CheckTest):
     def program(self, body, more=""):
         build = "gcc -O2 {source} -o {output}"
-        self.write("c.yaml", f"commands: [{{name: cc, build: '{build}', unoptimised: -O0, gpu: false{more}}}]\n")
+        self.write(
+            "c.yaml",
+            f"commands: [{{name: cc, build: '{build}', unoptimised: -O0, gpu: false{more}}}]\n",
+        )
         self.options = ("--config", "c.yaml")
-        return self.write("my prögram.c", f"#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n")
+        return self.write(
+            "my prögram.c", f"#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n"
+        )
 
     def test_timings(self):
         path = self.program('printf("7\\ntook %d ms\\n", getpid());')
@@ -130,20 +138,33 @@ class CommandTest(CheckTest):
         self.expect(path, "agree", options=(*self.options, "--ignore", "^took"))
 
     def test_a_difference_is_no_proof(self):
-        self.expect(self.program('#ifdef __OPTIMIZE__\nputs("a");\n#endif\nputs("b");'), "divergent")
+        self.expect(
+            self.program('#ifdef __OPTIMIZE__\nputs("a");\n#endif\nputs("b");'), "divergent"
+        )
 
     def test_a_fault(self):
         self.expect(self.program("*(volatile int *)8 = 1;"), "kernel-bug", "Segmentation fault")
 
     def test_what_is_untested(self):
         self.expect(self.program(""), "untested")
-        self.expect(self.program('puts("7");', ", proof: launched"), "untested", "fell back to the host")
-        self.expect(self.program('for (;;) puts("a flood of words");'), "untested", "more than 16 MiB")
-        self.expect(self.program("pause();"), "untested", "did not finish", options=(*self.options, "--timeout", "0.2s"))
+        self.expect(
+            self.program('puts("7");', ", proof: launched"), "untested", "fell back to the host"
+        )
+        self.expect(
+            self.program('for (;;) puts("a flood of words");'), "untested", "more than 16 MiB"
+        )
+        self.expect(
+            self.program("pause();"),
+            "untested",
+            "did not finish",
+            options=(*self.options, "--timeout", "0.2s"),
+        )
 
     def test_files_are_read_and_left_alone(self):
         data = self.write("data.txt", "x")
-        path = self.program('FILE *f = fopen("data.txt", "r+"); putchar(fgetc(f)); fputs("more", f);')
+        path = self.program(
+            'FILE *f = fopen("data.txt", "r+"); putchar(fgetc(f)); fputs("more", f);'
+        )
         self.expect(path, "agree")
         self.assertEqual(data.read_text(), "x")
 
@@ -162,11 +183,15 @@ class FakeGpuTest(CheckTest):
         # With no clang in sight, as on many a GPU machine.
         toolkit = Path(find_tool("nvcc")).resolve().parents[1]
         self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(toolkit))
-        for name in filter(find_tool, ["gcc", "as", "ld", "python3", "sh", "cat", "git"]):
-            (self.folder / "bin" / name).symlink_to(sys.executable if name == "python3" else find_tool(name))
+        for name in filter(find_tool, ["gcc", "g++", "as", "ld", "python3", "sh", "cat", "git"]):
+            (self.folder / "bin" / name).symlink_to(
+                sys.executable if name == "python3" else find_tool(name)
+            )
 
     def sanitizer_says(self, tool, *lines):
-        self.write(f"bin/compute-sanitizer.{tool}", "".join(f"========= {line}\n" for line in lines))
+        self.write(
+            f"bin/compute-sanitizer.{tool}", "".join(f"========= {line}\n" for line in lines)
+        )
 
     def test_a_miscompile(self):
         result = self.expect(CORPUS / "min-of-negated.yaml", "miscompile", "memcheck runs clean")
@@ -183,10 +208,14 @@ class FakeGpuTest(CheckTest):
             "Threads race": f"out[t / 2] = {LEAST};",
         }.items():
             with self.subTest(words):
-                self.expect(self.case(GPU_ONLY + body, "fill: 0, output: true"), "kernel-bug", words)
+                self.expect(
+                    self.case(GPU_ONLY + body, "fill: 0, output: true"), "kernel-bug", words
+                )
 
     def test_unwritten_output(self):
-        self.expect(self.case(GPU_ONLY + "if (t < 30) out[t] = n;"), "kernel-bug", "2 of the 32 elements")
+        self.expect(
+            self.case(GPU_ONLY + "if (t < 30) out[t] = n;"), "kernel-bug", "2 of the 32 elements"
+        )
 
     def test_a_missing_check_is_no_proof(self):
         path = self.case(GPU_ONLY + f"out[t] = {LEAST} / (in[t] | 1);", "expect: [-7, 1, 0, -37]")
@@ -196,13 +225,24 @@ class FakeGpuTest(CheckTest):
         path = self.case(GPU_ONLY + "out[t] = n;")
         self.sanitizer_says("racecheck", "Error: Race reported between Write access at k+0x70 in /a/k.cu:5",
                             "    and Read access at k+0x90 in /a/k.cu:6 [512 hazards]")  # fmt: skip
-        self.expect(path, "kernel-bug", "Write access at k in k.cu:5 and Read access at k in k.cu:6.")
+        self.expect(
+            path, "kernel-bug", "Write access at k in k.cu:5 and Read access at k in k.cu:6."
+        )
 
     @needs("git")
     def test_git_bisect(self):
         def git(*args):
-            command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", *map(str, args)]
-            ran = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True)
+            command = [
+                "git",
+                "-c",
+                "user.name=t",
+                "-c",
+                "user.email=t@example.org",
+                *map(str, args),
+            ]
+            ran = subprocess.run(
+                command, cwd=self.folder, env=self.env, capture_output=True, text=True
+            )
             self.assertEqual(ran.returncode, 0, ran.stdout + ran.stderr)
             return ran.stdout
 
@@ -236,16 +276,21 @@ class ReduceTest(CheckTest):
         self.options = ("--toolchain", "ptxas", "--config", self.write("cpu.yaml", "device: cpu\n"))
 
     def test_ptx(self):
-        [result] = self.warpdiff_json("report", FAKES / "triton-least.yaml", "-o", "out", *self.options)
+        [result] = self.warpdiff_json(
+            "report", FAKES / "triton-least.yaml", "-o", "out", *self.options
+        )
         self.assertTrue(result["confirmed"], result)
         self.assertRegex((self.folder / "out/bad.ptx").read_text(), r"\A\s*neg.s32.*\s*\Z")
 
     def test_cuda(self):
-        path = self.case("int a = in[t] * 3;\nif (a > 2) {\nout[1] = a;\n}\nout[t] = -n;")
+        path = self.case(
+            "int a = in[t] * 3;\nif (a > 2) {\nout[t] += a;\n}\nout[t] ^= -n;",
+            "fill: 0, output: true",
+        )
         before = (self.folder / "k.cu").read_text()
         [result] = self.warpdiff_json("reduce", path, *self.options)
         self.assertIn("-n", result["source"])
-        self.assertNotIn("out[1]", result["source"])
+        self.assertNotIn("+= a", result["source"])
         self.assertEqual((self.folder / "k.cu").read_text(), before)
 
 

@@ -40,12 +40,19 @@ class CheckOnGpuTest(WarpdiffTest):
         start = time.monotonic()
         ran = self.warpdiff(*args, "--json", status=None)
         result = json.loads(ran.stdout or "{}")
-        print(f"{time.monotonic() - start:5.1f} s  {args[0]} {args[1]}: {result.get('verdict', '')}")
+        print(
+            f"{time.monotonic() - start:5.1f} s  {args[0]} {args[1]}: {result.get('verdict', '')}"
+        )
         return result, f"\n{json.dumps(result, indent=1, ensure_ascii=False)}\n{ran.stderr}"
 
     def skip_unless_ptxas_has_the_bug(self):
-        version = subprocess.run([find_tool("ptxas"), "--version"], capture_output=True, text=True).stdout
-        if not any(f"release {v}," in version for v in ("12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3")):
+        version = subprocess.run(
+            [find_tool("ptxas"), "--version"], capture_output=True, text=True
+        ).stdout
+        if not any(
+            f"release {v}," in version
+            for v in ("12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3")
+        ):
             self.skipTest("needs a ptxas from 12.6 to 13.3")
 
     def test_the_corpus(self):
@@ -58,18 +65,24 @@ class CheckOnGpuTest(WarpdiffTest):
                     self.skipTest("needs GCC's or clang's offload" + story)
                 self.assertTrue(result.get("passed"), story)
                 evidence = "\n".join(result["evidence"])
-                self.assertTrue(any(word in evidence for word in CAUSES.get(path.stem, [""])), story)
+                self.assertTrue(
+                    any(word in evidence for word in CAUSES.get(path.stem, [""])), story
+                )
             if path.stem == "min-of-negated":
                 print(story)
 
     def test_a_buried_bug_is_reduced_and_its_repro_works(self):
         self.skip_unless_ptxas_has_the_bug()
-        result, story = self.timed("report", FILES / "buried.yaml", "-o", "out", "--toolchain", "nvrtc", "--time", "40s")
+        result, story = self.timed(
+            "report", FILES / "buried.yaml", "-o", "out", "--toolchain", "nvrtc", "--time", "40s"
+        )
         self.assertIn("lines", result, story)
         story += (self.folder / "out/report.md").read_text()
         self.assertTrue(result["confirmed"], story)
         self.assertLess(result["lines"], 20, story)
-        self.assertRegex((self.folder / "out/bad.ptx").read_text(), r"(?s)neg\.s32.*min\.s32.*min\.s32", story)
+        self.assertRegex(
+            (self.folder / "out/bad.ptx").read_text(), r"(?s)neg\.s32.*min\.s32.*min\.s32", story
+        )
 
     def test_ptx_from_triton(self):
         self.skip_unless_ptxas_has_the_bug()
