@@ -23,7 +23,7 @@ INSERT INTO campaigns (started, finished, version, generator, seed, settings, ma
     device_name, arch, kernels, seconds)
   SELECT strftime('%Y-%m-%dT%H:%M:%fZ', started, n || ' days'), finished, version, generator, n,
     settings, machine, device, device_name, arch, 320000, 28800
-  FROM campaigns, numbers WHERE n < 100;
+  FROM campaigns, (SELECT n FROM numbers LIMIT 99);
 INSERT INTO blocks (campaign, number, kernels, families, snapshot, seconds)
   SELECT 1 + (n - 1) / 10000, n, 32, '{"arith": 20, "index": 12}', 1, n % 10000 * 2.88 FROM numbers;
 -- Only the bugs' kernels are read, so the others are short.
@@ -34,7 +34,7 @@ INSERT INTO bugs (id, title, status, kind, stage, toolchain, arch, kernel, ops, 
     hits, campaign, created)
   SELECT n, 'ptxas: example ' || n || ' gives the wrong value', 'new', 'wrong-value', 'ptxas',
     'ptxas@13.0', 'sm_90', n, 50, 'nvrtc@13.0 | ptxas@13.0', 'out0[0]: expected 1, got 2', 0, c.id, started
-  FROM numbers JOIN campaigns c ON c.id = 1 + (n - 1) / 10 WHERE n <= 1000;
+  FROM (SELECT n FROM numbers LIMIT 1000) JOIN campaigns c ON c.id = 1 + (n - 1) / 10;
 INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeats, state, stage, bug,
     reduce_seconds)
   SELECT 1 + (n - 1) / 10000, 1 + (n - 1) % 250000, 'nvrtc@13.0 | ptxas@13.0 -O' || ((n - 1) / 250000),
@@ -43,7 +43,7 @@ INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeat
   FROM numbers;
 INSERT INTO replays (bug, toolchain, arch, result, at)
   SELECT id, 'ptxas@12.' || (n - 1), 'sm_90', iif((id + n) % 3, 'fails', 'absent'), created
-  FROM bugs, numbers WHERE n <= 10;
+  FROM bugs, (SELECT n FROM numbers LIMIT 10);
 UPDATE bugs SET hits = (SELECT count(*) FROM divergences WHERE bug = bugs.id);
 COMMIT;
 END
