@@ -26,8 +26,10 @@ all: $(BUILD)/warpdiff
 units: $(UNITS)
 test: all units
 	@python3 tests/run.py --build $(BUILD)
+# A sanitizer's usual status, 1, would pass for "something found".
 test-sanitized:
-	@G_SLICE=always-malloc $(MAKE) test BUILD=$(BUILD)/sanitized OPTIMISE=-O1 \
+	@G_SLICE=always-malloc ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 \
+	  $(MAKE) test BUILD=$(BUILD)/sanitized OPTIMISE=-O1 \
 	  CFLAGS='-g -fsanitize=address,undefined -fno-sanitize-recover=all'
 lint:
 	@scripts/lint.sh $(COMPILE)
