@@ -11,8 +11,10 @@ class CampaignTest(PlantedTest):
     def setUp(self):
         super().setUp()
         self.wrap("gcc")
-        marks = list(self.landmarks(range(0, COUNT, 2), "arith").values())
-        self.plant(f"lost-store={marks[1]}", *(f"compiler-crash={mark}" for mark in marks[2:5]))
+        # A hurried reduction ends in another place each time, so only one kernel loses a store.
+        marks = list(self.landmarks(range(COUNT), "arith").values())
+        self.crashes = [f"compiler-crash={mark}" for mark in marks[1:5]]
+        self.plant(f"lost-store={marks[0]}", *self.crashes)
         triage = "triage: {reduce_time: 0.01s, avoid: 0, resample: 0}\n"
         self.write("c.yaml", CPU_CONFIG + "batch: 2\n" + triage)
         self.options = ["--config", "c.yaml", "--seed", 0, "--count", COUNT, "--family", "arith"]

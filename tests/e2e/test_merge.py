@@ -43,6 +43,7 @@ class MergeTest(CampaignTest):
         # To a shard that starts from the team's bugs they are no news, and its hits add to theirs.
         self.warpdiff("merge", "--bugs-only", "team.db", "--db", "next.db")
         self.assertEqual(len(self.findings("next.db")), len(self.bugs("team.db")))
+        self.plant(*self.crashes)
         [again] = self.warpdiff_json(*self.fuzz, "--shard", f"{last}/3", "--db", "next.db")
         self.assertGreater(again["divergences"], 0)
         hits = sum(hits for *_, hits in self.bugs("team.db"))
