@@ -149,7 +149,8 @@ const OpRow op_ptx_compound_rows[] = {
       "{ .reg .pred p; .reg .b$N x; setp.lt.$P p, %1, %2; neg.s$N x, %3; $?p sub.$P x, %3, %4; mov.b$N %0, x; }",
       "a < b ? ($U)c - d : -($U)c", false),
 
-  VIDEO("vadd_sat", "T:TT", video_add, "vadd.$P.$P.$P.sat" TWO, SATURATED("(long long)a + b") "@a > ~b ? ~0u : a + b"),
+  // Not for u32, where every build wraps around instead.
+  PTX_IN(GROUP_EMULATED, "vadd_sat", "T:TT", TYPES(I32), video_add, "vadd.s32.s32.s32.sat" TWO, SATURATED("(long long)a + b"), false),
   VIDEO("vsub_sat", "T:TT", video_sub, "vsub.$P.$P.$P.sat" TWO, SATURATED("(long long)a - b") "@a < b ? 0 : a - b"),
   VIDEO("vabsdiff_add", "T:TTT", video_distance, "vabsdiff.$P.$P.$P.add %0, %1.b1, %2.h1, %3;",
         "({ int x = ($T)((unsigned)a << 16) >> 24, y = b >> 16; (unsigned)(x < y ? y - x : x - y) + c; })"),

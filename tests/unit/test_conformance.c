@@ -31,6 +31,14 @@ typedef struct {
   _Atomic unsigned passed;
 } Run;
 
+// Not every build has every instruction. The headers write DPX in a PTX that clang has from 17 on.
+static bool may_lack(const Build *build, const Op *op) {
+  const OpNeeds *needs = &op->row->needs;
+  return needs->sm || needs->clang || needs->nvrtc ||
+         (strstr(build->name, "--cuda-headers") && g_str_has_prefix(op->name, "vi") &&
+          strtoul(build->front.tool->version, NULL, 10) < 17);
+}
+
 static void try_unit(void *after_first, void *data) {
   Run *run = data;
   unsigned first = GPOINTER_TO_UINT(after_first) - 1;
@@ -46,10 +54,8 @@ static void try_unit(void *after_first, void *data) {
   Symptom wanted = trial_can_run(&run->lab, run->build) ? SYMPTOM_NONE : SYMPTOM_UNCHECKED;
   for (unsigned i = 0; i < unit->len; i++) {
     const Outcome *outcome = outcomes->pdata[i];
-    const OpNeeds *needs = &op_at(first + i)->row->needs;
-    bool passed =
-        outcome->symptom == wanted || // Not every build has every instruction.
-        (outcome->symptom == SYMPTOM_UNCHECKED && (needs->sm || needs->clang || needs->nvrtc));
+    bool passed = outcome->symptom == wanted ||
+                  (outcome->symptom == SYMPTOM_UNCHECKED && may_lack(run->build, op_at(first + i)));
     run->passed += passed;
     if (!passed)
       g_printerr("%s in %s: %s: %s\n", op_at(first + i)->name, run->build->name,
