@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 3
+#define FAMILY_VERSION 4
 
 typedef struct Family Family;
 

@@ -208,23 +208,47 @@ static unsigned renumber(GHashTable *numbers, unsigned old) {
   return GPOINTER_TO_UINT(g_hash_table_lookup(numbers, GUINT_TO_POINTER(old)));
 }
 
+// Parameters go widest first, which leaves no padding between them.
+static unsigned rank(const Storage *s) {
+  static const unsigned ranks[STORAGE_KIND_COUNT] = {
+      [STORAGE_INPUT] = 0,  [STORAGE_OUTPUT] = 1, [STORAGE_CONSTANT] = 6,
+      [STORAGE_GLOBAL] = 7, [STORAGE_LOCAL] = 8,  [STORAGE_SHARED] = 9};
+  return s->kind == STORAGE_PARAM ? 6 - g_bit_storage(type_bytes(s->type)) : ranks[s->kind];
+}
+
+// What lies behind the last parameter is left over from earlier launches, so a compiler that reads
+// a narrow one too widely would fail only now and then. An unused one of poison goes there.
+static void guard_parameters(Kernel *kernel, GHashTable *numbers) {
+  unsigned count = g_hash_table_size(numbers);
+  const Storage *last = count ? &kernel->storage[count - 1] : NULL;
+  if (!last || last->kind != STORAGE_PARAM || !type_in(last->type, TYPES_NARROW) ||
+      kernel->storage_count == KERNEL_MAX_STORAGE)
+    return;
+  kernel->storage_count = renumber(numbers, KERNEL_MAX_STORAGE);
+  unsigned guard = kernel_add_storage(kernel, STORAGE_PARAM, last->type, 1);
+  kernel->storage[guard].data[0] = type_wrap(last->type, KERNEL_POISON * (Value)0x101);
+}
+
 static void number_storage(Kernel *kernel, const GPtrArray *nodes) {
   g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
   g_autofree Storage *old = g_memdup2(kernel->storage, sizeof kernel->storage);
-  static const StorageKind order[] = {STORAGE_INPUT,    STORAGE_OUTPUT, STORAGE_PARAM,
-                                      STORAGE_CONSTANT, STORAGE_GLOBAL, STORAGE_LOCAL,
-                                      STORAGE_SHARED};
-  for (size_t k = 0; k < G_N_ELEMENTS(order); k++)
-    for (unsigned i = 0; i < nodes->len; i++) {
-      const Node *node = nodes->pdata[i];
-      if (node_names_storage(node) && old[node->ref].kind == order[k])
-        kernel->storage[renumber(numbers, node->ref)] = old[node->ref];
+  g_autoptr(GPtrArray) uses = g_ptr_array_new();
+  for (unsigned i = 0; i < nodes->len; i++)
+    if (node_names_storage(nodes->pdata[i]))
+      g_ptr_array_add(uses, nodes->pdata[i]);
+  for (unsigned k = 0; k <= rank(&(Storage){.kind = STORAGE_SHARED}); k++) {
+    if (k == rank(&(Storage){.kind = STORAGE_CONSTANT}))
+      guard_parameters(kernel, numbers);
+    for (unsigned i = 0; i < uses->len; i++) {
+      unsigned ref = ((const Node *)uses->pdata[i])->ref;
+      if (rank(&old[ref]) == k)
+        kernel->storage[renumber(numbers, ref)] = old[ref];
     }
+  }
   kernel->storage_count = g_hash_table_size(numbers);
-  for (unsigned i = 0; i < nodes->len; i++) {
-    Node *node = nodes->pdata[i];
-    if (node_names_storage(node))
-      node->ref = renumber(numbers, node->ref);
+  for (unsigned i = 0; i < uses->len; i++) {
+    Node *node = uses->pdata[i];
+    node->ref = renumber(numbers, node->ref);
   }
 }
 

@@ -259,6 +259,20 @@ static void add(const char *group, const char *name, const void *data, GTestData
   g_test_add_data_func(path, data, test);
 }
 
+static void test_no_gap_follows_a_narrow_parameter(void) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel = text_read(
+      "warpdiff-kernel 1 test 1 1 1 1 1 1 output u32 1 1 param u16 1 1 7 param u32 1 1 9 (program "
+      "(block " OUT("(add.u32 (to_u32.u16 (param u16 1)) (param u32 2))") "))",
+      &problem);
+  for (int round = 0; round < 2; round++) {
+    kernel_prune(kernel);
+    g_autofree char *source = print_unit((const Kernel **)&kernel, 1, DIALECT_NVIDIA);
+    g_assert_nonnull(strstr(source, "unsigned n0, unsigned short n1, unsigned short n2)"));
+    g_assert_cmphex(kernel->storage[3].data[0], ==, 0xa5a5);
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   for (unsigned i = 0; i < G_N_ELEMENTS(undefined); i++)
@@ -273,5 +287,6 @@ int main(int argc, char **argv) {
   }
   add("twins", "index", "index", test_twins);
   add("twins", "printf", "printf", test_twins);
+  g_test_add_func("/lang/narrow-parameter", test_no_gap_follows_a_narrow_parameter);
   return g_test_run();
 }
