@@ -16,7 +16,7 @@ const KindInfo kind_table[TOOLCHAIN_KIND_COUNT] = {
     [TOOLCHAIN_NVCC] = {"nvcc", "^nvcc$", NVIDIA_BANNER, 2, true, INSTALL("nvcc")},
     [TOOLCHAIN_CLANG] = {"clang", CLANG_FILES, CLANG_BANNER, 1, false,
                          "run `sudo apt-get install clang` or `warpdiff toolchains install clang`"},
-    [TOOLCHAIN_PTXAS] = {"ptxas", "^ptxas$", NVIDIA_BANNER, 2, true, INSTALL("ptxas")},
+    [TOOLCHAIN_PTXAS] = {"ptxas", "^ptxas(-[a-z]+)?$", NVIDIA_BANNER, 2, true, INSTALL("ptxas")},
     [TOOLCHAIN_DRIVER] = {"driver", NULL, NULL, 1, false,
                           "install NVIDIA's GPU driver, which brings libcuda.so.1"},
     [TOOLCHAIN_HOST_GCC] = {"host-gcc", "^(gcc(-[0-9]+)?|g\\+\\+)$", "\\) " NUMBERS, 1, false,

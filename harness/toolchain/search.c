@@ -51,8 +51,9 @@ void search_file(GPtrArray *found, const char *path) {
 
 void search_folder(GPtrArray *found, const char *folder) {
   // Plain names come before numbered ones, since the first of a kind may become its default.
-  g_auto(GStrv) paths = search_glob(folder, "{nvcc,ptxas,nvdisasm,compute-sanitizer,gcc,g++,clang,"
-                                            "clang-[0-9]*,gcc-[0-9]*,libnvrtc.so*}");
+  g_auto(GStrv) paths =
+      search_glob(folder, "{nvcc,ptxas,ptxas-*,nvdisasm,compute-sanitizer,gcc,g++,clang,"
+                          "clang-[0-9]*,gcc-[0-9]*,libnvrtc.so*}");
   for (char **path = paths; *path; path++)
     search_file(found, *path);
 }

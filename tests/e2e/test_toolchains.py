@@ -102,6 +102,7 @@ class BareMachineTest(WarpdiffTest):
             "12.1.1": ("a toolkit/bin/ptxas", "a toolkit"),
             "12.2.2": ("venv/lib/python3.9/site-packages/nvidia/cuda_nvcc/bin/ptxas", "venv"),
             "12.3.3": ("lone/ptxas", "lone/ptxas"),
+            "12.4.4": ("triton/ptxas-blackwell", "triton/ptxas-blackwell"),
         }
         for version, (program, given) in places.items():
             self.script(program, f"echo release 12.0, V{version}; echo code >\"${{4:-/dev/null}}\"")
