@@ -26,7 +26,7 @@ class Symptoms(DeviceSymptoms, PlantedTest):
 class Drivers(PlantedTest):
     def find(self):
         self.wrap("ptxas")
-        self.plant("lost-ptx-store=ld.global")
+        self.plant("lost-ptx-store=ld.const")
         self.write("config.yaml", UNTRIAGED + "builds: [nvrtc | ptxas -O3]\nfamilies: printf\n")
         self.warpdiff("fuzz", "--config", "config.yaml", "--seed", 2, "--count", 2, status=1)
 
