@@ -45,3 +45,17 @@ void flow_origins(const Flow *flow, const Node *node, GPtrArray *origins) {
   g_autoptr(GPtrArray) visited = g_ptr_array_new();
   follow(flow, node, origins, visited);
 }
+
+static bool folds(const Flow *flow, const Node *origin, unsigned depth) {
+  if (!origin->op || !depth)
+    return origin->kind == NODE_CONST;
+  bool all = true;
+  for (unsigned i = 0; i < origin->count && all; i++) {
+    g_autoptr(GPtrArray) origins = g_ptr_array_new();
+    flow_origins(flow, origin->kids[i], origins);
+    all = origins->len == 1 && folds(flow, origins->pdata[0], depth - 1);
+  }
+  return all;
+}
+
+bool flow_is_constant(const Flow *flow, const Node *origin) { return folds(flow, origin, 4); }

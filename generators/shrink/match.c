@@ -37,7 +37,7 @@ static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const No
 
 static bool match_node(Match *m, const Pattern *pattern, const Node *node) {
   if (pattern->constant)
-    return node->kind == NODE_CONST;
+    return flow_is_constant(m->flow, node);
   bool found = node->op && pattern->ops[node->op->index] && !(node->marks & OPAQUE) &&
                match_kids(m, pattern, 0, node, 0);
   if (found && m->involved)

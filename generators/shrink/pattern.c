@@ -3,8 +3,31 @@
 
 #define MAX_DEPTH 6
 
-static char *width_name(Type type) {
-  return g_strdup_printf("%s%u", type_is_float(type) ? "f" : "", type_bits(type));
+// Operations that differ only in these ways become the same instruction, and share their bugs.
+static char *kin_name(const char *row_name) {
+  static const char *const rules[][2] = {
+      {"^ptx_(r[znmp]i)_[su](\\d+)$", "to_\\2"},
+      {"^ptx_|_relu$|_0x..$", ""},
+      {"^(b?f16)_r[nz]$", "to_f16"},
+      {"_r[nzud]$", ""},
+      {"^to_[iu]", "to_"},
+      {"^bf16", "f16"},
+      {"^(v.*|f16.*)(min|max)", "\\1minmax"},
+      {"^(sat|pack)_[su]\\d+$", "\\1"},
+      {"(_|minmax)[su](\\d)", "\\1\\2"},
+      {"^(majority|bit_select|parity)$", "lop3"},
+      {"^v(add|sub|neg)2$", "vadd2"},
+      {"^(lt|le|gt|ge)$", "order"},
+      {"^(eq|ne)$", "equal"},
+  };
+  char *name = g_strdup(row_name);
+  for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
+    static GRegex *compiled[G_N_ELEMENTS(rules)];
+    compiled[i] = compiled[i] ? compiled[i] : g_regex_new(rules[i][0], 0, 0, NULL);
+    g_autofree char *before = name;
+    name = g_regex_replace(compiled[i], before, -1, 0, rules[i][1], 0, NULL);
+  }
+  return name;
 }
 
 static void *make_labels(void *unused G_GNUC_UNUSED) {
@@ -12,10 +35,9 @@ static void *make_labels(void *unused G_GNUC_UNUSED) {
   g_assert(op_count() <= PATTERN_MAX_OPS);
   for (unsigned i = 0; i < op_count(); i++) {
     const Op *op = op_at(i);
-    g_autofree char *from = width_name(op->type), *to = width_name(op->result);
-    g_autofree char *label = op->row->group == GROUP_CAST
-                                 ? g_strconcat("to_", to, ".", from, NULL)
-                                 : g_strconcat(op->row->name, ".", from, NULL);
+    g_autofree char *kin = kin_name(op->row->name);
+    g_autofree char *label =
+        g_strdup_printf("%s.%s%u", kin, type_is_float(op->type) ? "f" : "", type_bits(op->type));
     labels[i] = g_intern_string(label);
   }
   return labels;
@@ -102,9 +124,10 @@ static Pattern *chain(const Flow *flow, const Node *node, unsigned depth, GPtrAr
   Pattern *pattern = g_new0(Pattern, 1);
   g_ptr_array_add(parts, pattern);
   g_ptr_array_add(used, (Node *)node);
-  pattern->constant = !node->op;
-  if (node->op)
-    allow(pattern, pattern_label(node->op));
+  pattern->constant = depth && flow_is_constant(flow, node);
+  if (pattern->constant)
+    return pattern;
+  allow(pattern, pattern_label(node->op));
   for (unsigned i = 0; i < node->count && depth < MAX_DEPTH; i++) {
     g_autoptr(GPtrArray) origins = g_ptr_array_new();
     flow_origins(flow, node->kids[i], origins);
@@ -130,9 +153,10 @@ static const Node *longest(const Flow *flow, GPtrArray *covered) {
       continue;
     g_autoptr(GPtrArray) parts = g_ptr_array_new(), used = g_ptr_array_new();
     pattern_free(chain(flow, node, 0, parts, used));
-    if (parts->len > best_size) {
+    unsigned size = flow_is_constant(flow, node) ? 0 : parts->len;
+    if (size >= best_size) { // The later one is nearer to the result.
       best = node;
-      best_size = parts->len;
+      best_size = size;
     }
   }
   return best;
@@ -144,12 +168,55 @@ const Node *pattern_root(const Kernel *kernel) {
   return longest(flow, none);
 }
 
-// An intrinsic that needs nothing of its own operands.
+// An intrinsic that needs no other operation before it.
 static bool is_lone_intrinsic(const Pattern *part) {
-  for (unsigned i = 0; i < op_count() && !part->count; i++)
+  for (unsigned i = 0; i < part->count; i++)
+    if (!part->kids[i]->constant)
+      return false;
+  for (unsigned i = 0; i < op_count(); i++)
     if (part->ops[i])
       return op_at(i)->row->binding == BIND_CALL && op_at(i)->row->group != GROUP_ORDER;
   return false;
+}
+
+static Pattern *without_other_operations(const Pattern *pattern) {
+  Pattern *copy = g_memdup2(pattern, sizeof *pattern);
+  copy->count = 0;
+  for (unsigned i = 0; i < pattern->count; i++)
+    if (pattern->kids[i]->constant || pattern->kids[i]->cut)
+      copy->kids[copy->count++] = without_other_operations(pattern->kids[i]);
+  return copy;
+}
+
+Pattern *pattern_core(const Pattern *pattern) {
+  Pattern *core = NULL;
+  for (unsigned i = 0; i < pattern->count && !core; i++)
+    core =
+        pattern->kids[i]->cut ? without_other_operations(pattern) : pattern_core(pattern->kids[i]);
+  return core;
+}
+
+static const Pattern *broken_operand(const Pattern *core) {
+  unsigned i = 0;
+  while (!core->kids[i]->cut)
+    i++;
+  return core->kids[i];
+}
+
+Pattern *pattern_widen(const Pattern *a, const Pattern *b) {
+  g_autoptr(Pattern) first = pattern_core(a), second = pattern_core(b);
+  const char *operand = broken_operand(first)->label;
+  bool same_user = first->label == second->label;
+  if (same_user == (operand == broken_operand(second)->label) || (!same_user && !operand))
+    return NULL;
+  g_autofree char *text =
+      g_strdup_printf("(%s !(%s))", same_user ? first->label : "*", same_user ? "*" : operand);
+  return pattern_parse(text);
+}
+
+bool pattern_names_operand(const Pattern *pattern) {
+  g_autoptr(Pattern) core = pattern_core(pattern);
+  return g_strcmp0(broken_operand(core)->label, "*") != 0;
 }
 
 const char *pattern_culprit(const Pattern *pattern) {

@@ -1,11 +1,11 @@
 // Patterns: the chains of operations that known bugs need. A pattern is written like
 //
-//   (min.32 (min.32 !(neg.32)))     (ptx_sub_sat.32 !#)     (* !(mul24.32))
+//   (min.32 (min.32 !(neg.32)))     (sub_sat.32 !#)     (* !(mul24.32))
 //
-// A node names an operation by row and width, or is * for any, and then says what some of its
-// operands must be, in any order; # is any constant. Matching looks through variables, calls and
-// changes of signedness. `!` marks the one operand at which the pattern is broken, by passing the
-// value through an operation with a zero that the compiler cannot see. That changes no result.
+// A node has a label, or * for any, and then says what some of its operands must be, in any order;
+// # is whatever folds to a constant. Matching looks through variables, calls and changes of
+// signedness. `!` marks the one operand at which the pattern is broken, by passing the value
+// through an operation with a zero that the compiler cannot see. That changes no result.
 #pragma once
 
 #include "generators/lang/kernel.h"
@@ -19,6 +19,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pattern, pattern_free)
 
 // The patterns that a reduced kernel suggests: its chains, longest first, broken at each operand.
 GPtrArray *pattern_suggest(const Kernel *kernel);
+// Only the broken operand and its user, with their constants.
+Pattern *pattern_core(const Pattern *pattern);
+// Where two cores share only the user or only the broken operand: that, with * for the other.
+// Otherwise NULL.
+Pattern *pattern_widen(const Pattern *a, const Pattern *b);
+// False if the broken operand is a *.
+bool pattern_names_operand(const Pattern *pattern);
 // The label of the broken operand if that is an intrinsic with any operands, or else NULL.
 const char *pattern_culprit(const Pattern *pattern);
 // Words for the kernel's operations, for each pair in which one feeds another ("a<b"), and for its
@@ -26,7 +33,8 @@ const char *pattern_culprit(const Pattern *pattern);
 GPtrArray *pattern_flow(const Kernel *kernel);
 // The operation at the end of the kernel's longest chain, or NULL if it has no operations.
 const Node *pattern_root(const Kernel *kernel);
-// An operation's row and width: "min.32", "to_16.32".
+// An operation's kin and width: "minmax.32", "to_16.32". Kin differ only in signedness, direction
+// or rounding, or in being inline PTX. Stored patterns and keys hold labels, so none may change.
 const char *pattern_label(const Op *op);
 
 bool pattern_occurs(const Pattern *const *patterns, unsigned count, const Kernel *kernel);

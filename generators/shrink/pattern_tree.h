@@ -25,3 +25,5 @@ void flow_free(Flow *flow);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Flow, flow_free)
 // Adds the operations, constants and other leaves whose value `node` may pass on unchanged.
 void flow_origins(const Flow *flow, const Node *node, GPtrArray *origins);
+// Whether an origin is a constant, or a few operations on constants, which a compiler folds.
+bool flow_is_constant(const Flow *flow, const Node *origin);

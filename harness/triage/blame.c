@@ -139,6 +139,18 @@ static bool is_sanitised(const Build *build) {
   return g_strv_length(others) < g_strv_length(build->front.flags);
 }
 
+// ptxas has bugs at -O0 too. It is at fault if it gives two answers for PTX that means the same.
+static const Toolchain *unoptimised_assembler(Inquiry *q, const Build *bad) {
+  if (build_is_host(bad) || symptom_in_compiler(q->outcome->symptom) || q->exhibit->unit->len > 1)
+    return NULL;
+  const Build *build = through_ptxas(q, bad, 0);
+  g_autoptr(Outcome) outcome =
+      build->assembler.tool && !q->error
+          ? trial_with_copies(q->lab, q->exhibit->specimen, build, &q->error)
+          : NULL;
+  return outcome && outcome->symptom == SYMPTOM_NONE ? build->assembler.tool : NULL;
+}
+
 // The verdict's builds belong to the inquiry.
 static Blame cross(Inquiry *q, Build *bad, bool strict) {
   const Toolchain *front = bad->front.tool, *crashed = q->outcome->tool;
@@ -151,6 +163,9 @@ static Blame cross(Inquiry *q, Build *bad, bool strict) {
       return (Blame){last ? last : front, bad, other, NULL};
   }
   Build *good = other_front_end(q, bad, strict);
+  const Toolchain *assembler = good ? unoptimised_assembler(q, bad) : NULL;
+  if (assembler)
+    return (Blame){bad->assembler.tool ? bad->assembler.tool : assembler, bad, good, NULL};
   bool certain = crashed && q->outcome->symptom != SYMPTOM_REJECTED;
   return (Blame){good || certain ? crashed ? crashed : front : NULL, bad, good, NULL};
 }

@@ -6,18 +6,30 @@
 #include "harness/triage/key.h"
 
 #define MAX_SUGGESTIONS 12
-#define SAMPLE_KERNELS 24
+#define SAMPLE_KERNELS 256
+#define COMMON 0.4          // A pattern in more of all kernels than this says nothing about a bug.
+#define RARE 0.15           // One in fewer can be avoided at little cost to other bugs.
 #define MAX_COMPARED_OPS 10 // A larger kernel's PTX may hold another's by chance.
 #define BUGS_FOR_CULPRIT 3
 
-static bool is_common(const Pattern *pattern) {
+static void *make_sample(void *unused G_GNUC_UNUSED) {
+  static Kernel *sample[SAMPLE_KERNELS];
   const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
-  unsigned occurrences = 0;
-  for (unsigned seed = 0; seed < SAMPLE_KERNELS; seed++) {
-    g_autoptr(Specimen) sample = family_generate(2 * seed, &settings);
-    occurrences += pattern_occurs(&pattern, 1, sample->kernel);
+  for (uint64_t i = 0; i < SAMPLE_KERNELS; i++) {
+    g_autoptr(Specimen) specimen = family_generate(2 * i, &settings);
+    sample[i] = kernel_copy(specimen->kernel);
   }
-  return occurrences > SAMPLE_KERNELS / 2;
+  return sample;
+}
+
+// The share of all kernels that have the pattern.
+static double frequency(const Pattern *pattern) {
+  static GOnce once = G_ONCE_INIT;
+  Kernel *const *sample = g_once(&once, make_sample, NULL);
+  double occurrences = 0;
+  for (unsigned i = 0; i < SAMPLE_KERNELS; i++)
+    occurrences += pattern_occurs(&pattern, 1, sample[i]);
+  return occurrences / SAMPLE_KERNELS;
 }
 
 static bool cures(const Pattern *pattern, const Lab *lab, const Specimen *specimen,
@@ -36,7 +48,10 @@ bool group_find_pattern(const Lab *lab, const Finding *finding, Pattern **patter
     bool cured;
     if (!cures(suggestions->pdata[i], lab, specimen, finding->blame->bad, &cured, error))
       return false;
-    if (cured && !is_common(suggestions->pdata[i]))
+    g_autoptr(Pattern) core = pattern_core(suggestions->pdata[i]);
+    if (cured && frequency(core) < RARE)
+      *pattern = g_steal_pointer(&core);
+    else if (cured && frequency(suggestions->pdata[i]) < COMMON)
       *pattern = g_steal_pointer(&suggestions->pdata[i]);
   }
   return true;
@@ -156,6 +171,20 @@ static bool has_pattern(const Known *known, const char *stage, const char *text)
   return found;
 }
 
+// A bug that has shown in two spellings will show in more, so what the two share is avoided too.
+static bool save_wider_pattern(Store *store, const Known *known, const Bug *bug,
+                               const Pattern *pattern, GError **error) {
+  g_autoptr(GPtrArray) earlier = known_select(known, bug->stage, bug->id);
+  for (unsigned i = 0; pattern && i < earlier->len; i++) {
+    g_autoptr(Pattern) wider = pattern_widen(earlier->pdata[i], pattern);
+    g_autofree char *text = wider ? pattern_text(wider) : NULL;
+    if (text && !has_pattern(known, bug->stage, text) && frequency(wider) < RARE)
+      return store_save(store, &bug_patterns_table, &(BugPattern){0, bug->id, bug->stage, text},
+                        error);
+  }
+  return true;
+}
+
 // In a transaction, as the bug's hits and status may change at any time. `key` is NULL if stored.
 static bool save(Store *store, const Lab *lab, const Finding *finding, gint64 id, char *key,
                  char *pattern, Bug **saved, GError **error) {
@@ -195,6 +224,7 @@ Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding 
     g_clear_pointer(&text, g_free);
   *is_new = !id;
   g_autoptr(Bug) bug = NULL;
-  ok = ok && save(store, lab, finding, id, key, text, &bug, error);
+  ok = ok && save(store, lab, finding, id, key, text, &bug, error) &&
+       save_wider_pattern(store, known, bug, pattern, error);
   return store_end(store, ok, error) ? g_steal_pointer(&bug) : NULL;
 }

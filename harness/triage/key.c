@@ -6,8 +6,15 @@
 
 #define MAX_TITLE_EXPRESSION 90
 
+// Without widths, since a front end's passes treat them all alike.
 static char *source_flow(const Kernel *kernel) {
+  g_autoptr(GRegex) widths =
+      g_regex_new("(?<=to_|to_f|\\.f)\\d+|(?<=[a-z])[24](?=\\.)|\\.\\d+", 0, 0, NULL);
   g_autoptr(GPtrArray) words = pattern_flow(kernel);
+  for (unsigned i = 0; i < words->len; i++) {
+    g_autofree char *word = words->pdata[i];
+    words->pdata[i] = g_regex_replace_literal(widths, word, -1, 0, "", 0, NULL);
+  }
   return words_join_set(words);
 }
 

@@ -39,7 +39,8 @@ GPtrArray *known_select(const Known *known, const char *stage, gint64 bug) {
   GPtrArray *patterns = g_ptr_array_new();
   for (unsigned i = 0; i < known->rows->len; i++) {
     const BugPattern *row = known->rows->pdata[i];
-    if (g_str_equal(row->stage, stage) && (!bug || row->bug == bug))
+    if (g_str_equal(row->stage, stage) && (!bug || row->bug == bug) &&
+        pattern_names_operand(known->patterns->pdata[i]))
       g_ptr_array_add(patterns, known->patterns->pdata[i]);
   }
   return patterns;
@@ -54,7 +55,9 @@ Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsig
 // Sets *passed, unless there is no specimen.
 static bool try_passes(const Lab *lab, const Specimen *specimen, const Build *build, bool *passed,
                        GError **error) {
-  g_autoptr(Outcome) outcome = specimen ? trial_one(lab, specimen, build, error) : NULL;
+  // Breaking a pattern of floats adds a sum, which would not be checked under contraction.
+  g_autoptr(Build) exact = build_without_contraction(build);
+  g_autoptr(Outcome) outcome = specimen ? trial_one(lab, specimen, exact, error) : NULL;
   if (outcome)
     *passed = trial_can_run(lab, build) ? outcome->symptom == SYMPTOM_NONE
                                         : !symptom_fails(outcome->symptom);

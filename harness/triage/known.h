@@ -16,7 +16,8 @@ Known *known_ref(Known *known);
 void known_unref(Known *known);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Known, known_unref)
 
-// The patterns, borrowed, of one bug, or with a bug of 0 of all at that stage.
+// The patterns, borrowed, of one bug, or with a bug of 0 of all at that stage. Those with * for the
+// broken operand are left out: they are good for avoiding a bug, but too wide to recognise it.
 GPtrArray *known_select(const Known *known, const char *stage, gint64 bug);
 // A copy with the patterns broken, or NULL if none of them occurs.
 Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites);

@@ -6,6 +6,7 @@ typedef struct {
   char *kind;         // NULL for one that only moves a value.
   GPtrArray *sources; // The Instructions that last wrote its operands.
   bool root, varies, visited;
+  bool real, narrows; // It gives a float; it stores part of a register.
 } Instruction;
 
 typedef struct {
@@ -65,6 +66,8 @@ static void read_operands(Reader *r, Instruction *instruction, const char *opera
   }
 }
 
+#define NARROW_STORE "\\.[sub](8\\s.*,\\s*%|16\\s.*,\\s*%(?!rs)|32\\s.*,\\s*%[rf]d)"
+
 static void read_statement(Reader *r, const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
   if (!g_regex_match(r->form, text, 0, &match))
@@ -76,9 +79,9 @@ static void read_statement(Reader *r, const char *text) {
   Instruction *instruction = g_new(Instruction, 1);
   *instruction = (Instruction){kind_of(parts), g_ptr_array_new(), .varies = load};
   instruction->root = store || g_regex_match_simple("^(bra|brx|red|atom)\\b", opcode, 0, 0);
-  bool narrows = store && g_regex_match_simple("\\.[sub](8|16)\\b", opcode, 0, 0) && operands &&
-                 !strstr(operands, "%rs");
-  if (load || g_str_equal(parts[0], "mov") || (store && !narrows))
+  instruction->real = g_regex_match_simple("^(?!setp)[a-z]+(\\.[a-z]+)*\\.b?f\\d", opcode, 0, 0);
+  instruction->narrows = store && g_regex_match_simple(NARROW_STORE, text, 0, 0);
+  if (load || g_str_equal(parts[0], "mov") || (store && !instruction->narrows))
     g_clear_pointer(&instruction->kind, g_free);
   if (g_regex_match_simple("^(ld|st)\\.(local|shared)", opcode, 0, 0)) {
     g_free(instruction->kind);
@@ -103,6 +106,10 @@ static void collect(Reader *r, Instruction *instruction, const Instruction *user
   if (instruction->kind) {
     if (user && user->varies && !instruction->varies)
       return;
+    if (user && user->narrows && instruction->real) { // Only its type counts, as its bits are used.
+      g_ptr_array_add(r->pairs, g_strdup("float>st"));
+      return;
+    }
     g_ptr_array_add(user ? r->pairs : r->kinds,
                     g_strjoin(">", instruction->kind, user ? user->kind : NULL, NULL));
     if (instruction->visited)
@@ -148,4 +155,20 @@ bool ptx_flow_includes(const char *whole, const char *part) {
 
 bool ptx_flow_has_rare_source(const char *flow) {
   return g_regex_match_simple("(^| )(?!" EVERYDAY ">)[^ ]+>", flow, 0, 0);
+}
+
+static gboolean add_copy(const GMatchInfo *match, GString *out, void *unused G_GNUC_UNUSED) {
+  g_autofree char *statement = g_match_info_fetch(match, 0), *name = g_match_info_fetch(match, 1);
+  int bits = name[2] == 's' || name[1] == 'h' ? 16 : name[2] == 'd' ? 64 : 32;
+  g_string_append_printf(out, "%s mov.b%d %s, %s;", statement, bits, name, name);
+  return FALSE;
+}
+
+GBytes *ptx_flow_add_copies(GBytes *ptx) {
+  // Nothing may come between the loads of a call's result.
+  g_autoptr(GRegex) writes = g_regex_new(
+      "(?<![\\w.])(?!ld\\.param)[a-z][\\w.:]*\\s+(%(?:[rf]d?|rs|h)\\d+)\\s*,[^;]*;", 0, 0, NULL);
+  char *text = g_regex_replace_eval(writes, g_bytes_get_data(ptx, NULL),
+                                    (gssize)g_bytes_get_size(ptx), 0, 0, add_copy, NULL, NULL);
+  return g_bytes_new_take(text, strlen(text));
 }

@@ -1,5 +1,6 @@
 // Takes a unit of kernels through each build, and splits the units that do not compile.
 #include "harness/triage/launch.h"
+#include "harness/triage/ptx_flow.h"
 
 static const char *const symptom_names[SYMPTOM_COUNT] = {
     "none", "unchecked",      "wrong-value",   "wrong-print", "fault",
@@ -199,6 +200,18 @@ GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,
 Outcome *trial_one(const Lab *lab, const Specimen *specimen, const Build *build, GError **error) {
   g_autoptr(GPtrArray) outcomes = trial_run(lab, (Specimen **)&specimen, 1, &build, 1, error);
   return outcomes ? g_ptr_array_steal_index(outcomes, 0) : NULL;
+}
+
+Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build *build,
+                           GError **error) {
+  const Unit unit = {lab, (Specimen **)&specimen, (const unsigned[]){0}, 1};
+  g_autoptr(Compiled) front = compile_unit(&unit, build, error);
+  if (front && front->ptx) {
+    g_autoptr(GBytes) plain = front->ptx;
+    front->ptx = ptx_flow_add_copies(plain);
+  }
+  g_autoptr(Outcome) outcome = g_memdup2(&(Outcome){.symptom = SYMPTOM_UNCHECKED}, sizeof(Outcome));
+  return front && try_unit(&unit, build, front, &outcome, error) ? g_steal_pointer(&outcome) : NULL;
 }
 
 bool trial_confirm(const Lab *lab, const Specimen *specimen, const Build *build,

@@ -30,6 +30,9 @@ static void test_flows(void) {
   check_flow("{ .reg .u32 low; add.cc.u32 low, %r1, %r1; addc.u32 %r4, %r8, %r8; }" STORE,
              "add.cc.32>addc.32");
   check_flow("setp.lt.s32 %p1, %r1, 3;\n@%p1 bra $L__BB0_2;\n$L__BB0_2:\n", "set.32>bra");
+  check_flow("cvt.rn.f16.u32 %rs1, %r1; st.global.u8 [%rd3], %rs1;", "float>st");
+  check_flow("cvt.rn.f64.s32 %rd4, %r1; st.global.b32 [%rd3], %rd4;", "float>st");
+  check_flow("cvt.rzi.s32.f32 %r4, %r1; st.global.u8 [%rd3], %r4;", "cvt.f32.32>cvt.8");
   check_flow("bfe.s32 %r4, %r1, 32, 1;" STORE, "bfe.32");
 }
 
@@ -46,9 +49,21 @@ static void test_inclusion(void) {
   g_assert_false(key_is_everyday(PTXAS "cnot.32>shf.32"));
 }
 
+static void test_copies(void) {
+  static const char ptx[] = "ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1;\n"
+                            "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; } st.global.u8 [%rd3], %rs2;";
+  g_autoptr(GBytes) before = g_bytes_new_static(ptx, strlen(ptx));
+  g_autoptr(GBytes) after = ptx_flow_add_copies(before);
+  g_assert_cmpstr(g_bytes_get_data(after, NULL), ==,
+                  "ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1; mov.b16 %rs2, %rs2;\n"
+                  "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; mov.b64 %rd3, %rd3; } "
+                  "st.global.u8 [%rd3], %rs2;");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/key/flows", test_flows);
   g_test_add_func("/key/inclusion", test_inclusion);
+  g_test_add_func("/key/copies", test_copies);
   return g_test_run();
 }

@@ -31,6 +31,10 @@ static void test_matching(void) {
   g_assert_true(occurs("(min.32 !(neg.32))", "(min.i32 A (to_i32.u32 (neg.u32 (to_u32.i32 A))))"));
   g_assert_true(occurs("(* !(neg.32))", "(max.i32 A (var i32 0))"));
   g_assert_true(occurs("(min.32 !#)", "(min.i32 A (const i32 3))"));
+  g_assert_true(occurs("(min.32 !#)", "(min.i32 A (xor.i32 (const i32 3) (const i32 5)))"));
+  g_assert_true(occurs("(min.32 !(neg.32))", "(ptx_min.i32 A (ptx_neg.i32 A))"));
+  g_assert_true(occurs("(viminmax3.32 !(neg.32))", "(vimax3_relu.i32 A A (var i32 0))"));
+  g_assert_false(occurs("(min.32 !#)", "(min.i32 A (xor.i32 (const i32 3) A))"));
   g_assert_false(occurs("(min.32 !(neg.32))", "(max.i32 (neg.i32 A) A)"));
   g_assert_false(occurs("(min.32 !(neg.32))", "(neg.i32 (min.i32 A A))"));
   g_assert_false(occurs("(min.32 !(neg.32) (neg.32))", "(min.i32 (neg.i32 A) A)"));
@@ -38,7 +42,7 @@ static void test_matching(void) {
 }
 
 static void test_pattern_text(void) {
-  const char *good[] = {"(min.32 (min.32 !(neg.32)))", "(ptx_bfe.32 !# #)", "(* !(mul24.32))"};
+  const char *good[] = {"(min.32 (min.32 !(neg.32)))", "(bfe.32 !# #)", "(* !(mul24.32))"};
   for (size_t i = 0; i < G_N_ELEMENTS(good); i++) {
     g_autoptr(Pattern) pattern = pattern_parse(good[i]);
     g_autofree char *text = pattern_text(pattern);
@@ -59,6 +63,38 @@ static void test_suggestions(void) {
   g_assert_cmpstr(first, ==, "(add.32 (min.32 !(mul24.32) #))");
   g_assert_cmpstr(pattern_culprit(patterns->pdata[0]), ==, "mul24.32");
   g_assert_null(pattern_culprit(patterns->pdata[1]));
+}
+
+static void assert_pattern(Pattern *pattern, const char *expected) {
+  g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
+  g_assert_cmpstr(text, ==, expected);
+  pattern_free(pattern);
+}
+
+static void test_widening(void) {
+  g_autoptr(Pattern) chain = pattern_parse("(add.32 (min.32 !(mul24.32 (neg.32) #) (not.32)))");
+  g_autoptr(Pattern) other_user = pattern_parse("(abs.32 !(mul24.32))");
+  g_autoptr(Pattern) other_operand = pattern_parse("(min.32 !#)");
+  assert_pattern(pattern_core(chain), "(min.32 !(mul24.32 #))");
+  assert_pattern(pattern_widen(chain, other_user), "(* !(mul24.32))");
+  assert_pattern(pattern_widen(other_operand, chain), "(min.32 !(*))");
+  assert_pattern(pattern_widen(other_operand, other_user), NULL);
+  assert_pattern(pattern_widen(chain, chain), NULL);
+  g_autoptr(Pattern) wide = pattern_widen(chain, other_operand);
+  g_assert_true(pattern_names_operand(other_operand));
+  g_assert_false(pattern_names_operand(wide));
+}
+
+// Databases hold labels in their patterns, which must mean the same in every release.
+static void test_labels(void) {
+  static const char *const labels[][2] = {
+      {"to_u8.i32", "to_8.32"},         {"to_u32_rd.f32", "to_32.f32"},
+      {"ptx_rni_u32.f32", "to_32.f32"}, {"ptx_sat_u8.i32", "sat.32"},
+      {"ge.u64", "order.64"},           {"vibmin_s16x2.u32", "vibminmax_16x2.32"},
+      {"bf16_rz.f32", "to_f16.f32"},    {"ptx_lop3_0x17.u32", "lop3.32"},
+      {"vneg2.u32", "vadd2.32"},        {"max.f64", "max.f64"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+    g_assert_cmpstr(pattern_label(op_find(labels[i][0])), ==, labels[i][1]);
 }
 
 static void assert_same_answer(const Specimen *a, const Specimen *b) {
@@ -155,6 +191,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/pattern/matching", test_matching);
   g_test_add_func("/pattern/text", test_pattern_text);
   g_test_add_func("/pattern/suggestions", test_suggestions);
+  g_test_add_func("/pattern/widening", test_widening);
+  g_test_add_func("/pattern/labels", test_labels);
   g_test_add_func("/pattern/breaking-keeps-the-answer", test_breaking_keeps_the_answer);
   g_test_add_func("/shrink/stays-defined", test_reduction_stays_defined);
   g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
