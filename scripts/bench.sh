@@ -5,7 +5,7 @@ set -euo pipefail
 export LC_ALL=C
 root=$(cd "$(dirname "$0")/.." && pwd)
 warpdiff=${WARPDIFF:-$root/build/warpdiff}
-seconds=${BENCH_SECONDS:-20}
+seconds=${BENCH_SECONDS:-30}
 cores=$(nproc)
 sample=$((cores * 6))
 PATH=$PATH:/usr/local/cuda/bin
@@ -36,13 +36,13 @@ profile() {
     { f[$1] = $2 }
     END {
       rate = f["kernels"] / f["seconds"]
-      printf "%-8s %-6s %4d %10.1f %9.2f %6.1f %9.1f%% %5.1f%% %8d %10d\n", name, f["device"],
+      printf "%-8s %-6s %4d %10.1f %9.2f %6.1f %9.1f%% %5.1f%% %8d %10d %12d\n", name, f["device"],
         f["median_ops"], rate, slow, rate / slow, 100 * f["compiler_cpu_share"], 100 * f["cpu_busy"],
-        f["main_megabytes"], f["worker_megabytes"]
+        f["main_megabytes"], f["worker_megabytes"], f["divergences"]
     }'
 }
 
 echo "$cores cores, ${arch:-no GPU, so kernels are compiled but not run}, $seconds s a profile"
-echo "profile  device  ops  kernels/s  baseline  ratio  compilers   busy  main MB  worker MB"
+echo "profile  device  ops  kernels/s  baseline  ratio  compilers   busy  main MB  worker MB  divergences"
 profile fixed "$root/configs/bench.yaml"
 profile default "$root/configs/ptxas.yaml"

@@ -6,8 +6,10 @@
 
 enum { LEAST_FREE_BYTES = 1 << 20 };
 
-// Huge pages for the heap make NVRTC and ptxas a few percent faster.
-const char stage_allocator_settings[] = "GLIBC_TUNABLES=glibc.malloc.hugetlb=1";
+// Huge pages, and a heap that keeps what is freed, make NVRTC and ptxas a few percent faster.
+const char stage_allocator_settings[] =
+    "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=2000:glibc.malloc.mxfast=0:"
+    "glibc.malloc.trim_threshold=134217728:glibc.malloc.mmap_threshold=16777216";
 
 const char *stage_arch_number(const char *arch) { return arch + strcspn(arch, G_CSET_DIGITS); }
 

@@ -1,0 +1,7 @@
+# The most distinct bugs for each core-minute; docs/performance.md says why. It needs only CUDA.
+time: 8m
+families: [arith, float, memory, warp]
+builds:
+  - nvrtc | ptxas -O3
+triage:
+  share: 0.4
