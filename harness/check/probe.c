@@ -178,7 +178,7 @@ static void plan_jobs(const Lineup *lineup, Entry *entry, const Evidence *eviden
   bool routine = subject->c && !entry->optimised && entry->seen->kind == OBSERVED_RAN;
   if (!entry->build || !entry->has_ptx || !(entry->difference || routine))
     return;
-  for (int probe = 0; probe < PTX_PROBE_COUNT; probe++)
+  for (int probe = 0; probe < (entry->difference ? PTX_PROBE_COUNT : PTX_COPIED); probe++)
     g_array_append_val(jobs, ((Job){entry, (PtxProbe)probe, FLAG_NONE, NULL}));
   const bool wanted[FLAG_COUNT] = {
       [FLAG_WRAP] = entry_is_clang(entry) && entry->optimised,
@@ -257,7 +257,7 @@ bool probe_builds(Lineup *lineup, Evidence *evidence, GError **error) {
       job->entry->probed.build = probe_build(lineup, job->entry, FLAG_NONE);
     if (ok && !evidence->bugs->len && job->flag)
       read_flag_probe(lineup, job, evidence);
-    if (ok && !evidence->bugs->len && job->probe == PTX_PROBE_COUNT - 1)
+    if (ok && !evidence->bugs->len && job->probe == PTX_MIRRORED)
       read_ptx_probes(lineup, job->entry, evidence);
     observation_free(job->seen);
   }

@@ -46,6 +46,8 @@ typedef enum {
   PTX_START_DIRTY,
   // Blocks take each other's places. So do threads, unless the code has PTX_WARP.
   PTX_MIRRORED,
+  // Not a search for the user's bug: it stops ptxas -O0 from joining instructions.
+  PTX_COPIED,
   PTX_PROBE_COUNT
 } PtxProbe;
 

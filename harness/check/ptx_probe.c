@@ -1,6 +1,7 @@
 // Rewrites PTX so that a kernel that reads what it never wrote, or whose threads race, shows it.
 #include "harness/check/ptx.h"
 #include "harness/check/text.h"
+#include "harness/toolchain/compile.h"
 
 #define DIRTY_BYTE 0x35
 
@@ -139,5 +140,7 @@ char *ptx_probe(const char *ptx, PtxProbe probe) {
   if (probe == PTX_UNPROBED)
     return g_strdup(ptx);
   g_autofree char *code = text_replace(ptx, "(\"[^\"\\n]*\")|//.*", "\\1");
+  if (probe == PTX_COPIED)
+    return compile_add_copies(code);
   return probe == PTX_MIRRORED ? mirror(code) : fill(code, probe == PTX_START_DIRTY);
 }

@@ -115,7 +115,7 @@ static const char *doubt_about(const Court *court, const Entry *entry) {
   for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
     if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
       return hazards[i].doubt;
-  for (int i = 0; i < PTX_PROBE_COUNT; i++)
+  for (int i = 0; i < PTX_COPIED; i++)
     if (!probed[i] || !observation_same(subject, probed[i], probed[PTX_UNPROBED]))
       return "The probes for uninitialised values and races did not all run and agree.";
   if (entry->traits & PTX_FUSABLE && !lineup->exact_flags)
@@ -155,13 +155,18 @@ static bool gives_two_answers(const Lineup *lineup, const Entry *entry) {
                           lineup->reference->seen);
 }
 
+static bool is_cured_by_copies(const Lineup *lineup, const Entry *entry) {
+  const Observation *seen = entry->probed.seen[PTX_COPIED];
+  return seen && observation_same(&lineup->subject, seen, lineup->reference->seen);
+}
+
 // The stage that is proved wrong, or NULL with *doubt set.
 static const char *blame(const Court *court, const Entry *entry, const char **doubt) {
   const Lineup *lineup = court->lineup;
   if ((*doubt = doubt_about(court, entry)))
     return NULL;
   const Build *build = entry->build;
-  if (!gives_two_answers(lineup, entry))
+  if (!gives_two_answers(lineup, entry) && !is_cured_by_copies(lineup, entry))
     return (*doubt = doubt_about_front(court, entry))
                ? NULL
                : toolchain_kind_name(build->front.tool->kind);
@@ -223,6 +228,9 @@ static bool judge_differences(const Court *court) {
     text_add(result->evidence,
              "The same PTX gives the right result with `%s -O0`, each time it runs.",
              result->good->assembler.tool->name);
+  else if (g_str_equal(result->stage, "ptxas"))
+    text_add(result->evidence, "The PTX gives a wrong result even with ptxas -O0, and the right "
+                               "one if each register is also copied onto itself.");
   else
     text_add(result->evidence,
              "The PTX gives a wrong result even with ptxas -O0, each time it runs.");

@@ -116,24 +116,6 @@ Compiled *compile_front(const Build *build, const char *source, const CompileOpt
   return run_stage(stage, "", error);
 }
 
-char *compile_lower_version(const char *ptx, int cuda) {
-  char *text = g_strdup(ptx);
-  int newest = release_ptx_isa(cuda);
-  for (char *at = text; (at = strstr(at, ".version ")); at++) {
-    char *digits = at + strlen(".version ");
-    if ((at != text && at[-1] != '\n') || strspn(digits, "0123456789.") < 3)
-      continue;
-    int release = version_release(digits);
-    if (newest > 0 && release / 100 * 10 + release % 100 > newest) {
-      g_autofree char *before = text;
-      text = g_strdup_printf("%.*s%d.%d%s", (int)(digits - before), before, newest / 10,
-                             newest % 10, digits + strspn(digits, "0123456789."));
-    }
-    break;
-  }
-  return text;
-}
-
 static Compiled *assemble(const BuildStep *assembler, GBytes *ptx, const char *earlier_commands,
                           const CompileOptions *options, GError **error) {
   size_t size;

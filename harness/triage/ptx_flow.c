@@ -156,19 +156,3 @@ bool ptx_flow_includes(const char *whole, const char *part) {
 bool ptx_flow_has_rare_source(const char *flow) {
   return g_regex_match_simple("(^| )(?!" EVERYDAY ">)[^ ]+>", flow, 0, 0);
 }
-
-static gboolean add_copy(const GMatchInfo *match, GString *out, void *unused G_GNUC_UNUSED) {
-  g_autofree char *statement = g_match_info_fetch(match, 0), *name = g_match_info_fetch(match, 1);
-  int bits = name[2] == 's' || name[1] == 'h' ? 16 : name[2] == 'd' ? 64 : 32;
-  g_string_append_printf(out, "%s mov.b%d %s, %s;", statement, bits, name, name);
-  return FALSE;
-}
-
-GBytes *ptx_flow_add_copies(GBytes *ptx) {
-  // Nothing may come between the loads of a call's result.
-  g_autoptr(GRegex) writes = g_regex_new(
-      "(?<![\\w.])(?!ld\\.param)[a-z][\\w.:]*\\s+(%(?:[rf]d?|rs|h)\\d+)\\s*,[^;]*;", 0, 0, NULL);
-  char *text = g_regex_replace_eval(writes, g_bytes_get_data(ptx, NULL),
-                                    (gssize)g_bytes_get_size(ptx), 0, 0, add_copy, NULL, NULL);
-  return g_bytes_new_take(text, strlen(text));
-}

@@ -2,7 +2,6 @@
 // removed.
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 
 // The kinds of instruction that feed one another on the way to a store or a branch, sorted, as in
@@ -13,5 +12,3 @@ char *ptx_flow(const char *ptx);
 bool ptx_flow_includes(const char *whole, const char *part);
 // Whether an instruction that is not in everyday use feeds another.
 bool ptx_flow_has_rare_source(const char *flow);
-// The PTX with a `mov` of each result onto itself.
-GBytes *ptx_flow_add_copies(GBytes *ptx);

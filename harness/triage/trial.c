@@ -1,6 +1,5 @@
 // Takes a unit of kernels through each build, and splits the units that do not compile.
 #include "harness/triage/launch.h"
-#include "harness/triage/ptx_flow.h"
 
 static const char *const symptom_names[SYMPTOM_COUNT] = {
     "none", "unchecked",      "wrong-value",   "wrong-print", "fault",
@@ -208,7 +207,9 @@ Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build
   g_autoptr(Compiled) front = compile_unit(&unit, build, error);
   if (front && front->ptx) {
     g_autoptr(GBytes) plain = front->ptx;
-    front->ptx = ptx_flow_add_copies(plain);
+    g_autofree char *text = g_strndup(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    char *copied = compile_add_copies(text);
+    front->ptx = g_bytes_new_take(copied, strlen(copied));
   }
   g_autoptr(Outcome) outcome = g_memdup2(&(Outcome){.symptom = SYMPTOM_UNCHECKED}, sizeof(Outcome));
   return front && try_unit(&unit, build, front, &outcome, error) ? g_steal_pointer(&outcome) : NULL;

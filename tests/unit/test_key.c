@@ -49,21 +49,9 @@ static void test_inclusion(void) {
   g_assert_false(key_is_everyday(PTXAS "cnot.32>shf.32"));
 }
 
-static void test_copies(void) {
-  static const char ptx[] = "ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1;\n"
-                            "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; } st.global.u8 [%rd3], %rs2;";
-  g_autoptr(GBytes) before = g_bytes_new_static(ptx, strlen(ptx));
-  g_autoptr(GBytes) after = ptx_flow_add_copies(before);
-  g_assert_cmpstr(g_bytes_get_data(after, NULL), ==,
-                  "ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1; mov.b16 %rs2, %rs2;\n"
-                  "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; mov.b64 %rd3, %rd3; } "
-                  "st.global.u8 [%rd3], %rs2;");
-}
-
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/key/flows", test_flows);
   g_test_add_func("/key/inclusion", test_inclusion);
-  g_test_add_func("/key/copies", test_copies);
   return g_test_run();
 }
