@@ -200,6 +200,32 @@ static bool inline_call(Site *s) {
   return replace(s, function->kids[1]);
 }
 
+static bool is_read(const GPtrArray *nodes, const Node *parameter) {
+  bool read = false;
+  for (unsigned i = 0; i < nodes->len; i++) {
+    const Node *node = nodes->pdata[i];
+    read |= node != parameter && node->kind == NODE_VAR && node->ref == parameter->ref;
+  }
+  return read;
+}
+
+// Drops a function's last unused parameter, and its argument in every call.
+static bool drop_parameter(Site *s) {
+  g_autoptr(GPtrArray) nodes = node_list(s->kernel->program);
+  unsigned kid = s->node->count - 1;
+  while (kid >= 2 && is_read(nodes, s->node->kids[kid]))
+    kid--;
+  if (kid < 2)
+    return false;
+  node_remove(s->node, kid);
+  for (unsigned i = 0; i < nodes->len; i++) {
+    Node *call = nodes->pdata[i];
+    if (call->kind == NODE_CALL && call->ref == s->node->ref)
+      node_remove(call, kid - 2);
+  }
+  return true;
+}
+
 // One block of `choice` threads around the one that failed, or of all of them if that is 0.
 static bool keep_threads(Site *s) {
   Kernel *kernel = s->kernel;
@@ -248,6 +274,7 @@ static const struct {
     {EDIT_PASS_TREE, KIND(FOR) | KIND(WHILE) | KIND(FUNCTION) | KIND(PROGRAM) | KIND(COLLECTIVE),
      drop_attribute, 0},
     {EDIT_PASS_TREE, KIND(CALL), inline_call, 0},
+    {EDIT_PASS_TREE, KIND(FUNCTION), drop_parameter, 0},
     {EDIT_PASS_TREE, KIND(VAR), to_definition, 0},
     {EDIT_PASS_TREE, EXPRESSION, to_input, 0},
     {EDIT_PASS_TREE, EXPRESSION, to_param, 0},

@@ -186,6 +186,27 @@ static void test_reduction_is_minimal(void) {
   }
 }
 
+static int needs_a_call(Specimen *const *candidates, unsigned count, Witness *witness,
+                        void *data G_GNUC_UNUSED) {
+  *witness = (Witness){0};
+  for (unsigned i = 0; i < count; i++)
+    if (node_count(candidates[i]->kernel->program, NODE_CALL))
+      return (int)i;
+  return SHRINK_NONE;
+}
+
+static void test_unused_parameters_go(void) {
+  unsigned reduced = 0;
+  for (unsigned seed = 0; reduced < 4; seed++) {
+    g_autoptr(Specimen) start = family_generate(seed, &settings);
+    if (!node_count(start->kernel->program, NODE_CALL))
+      continue;
+    g_autoptr(Specimen) end = shrink(start, (Witness){0}, &(Shrinker){needs_a_call, NULL, NULL, 8});
+    g_assert_cmpuint(end->kernel->program->kids[0]->count, <=, 3); // Body, result, one parameter.
+    reduced++;
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/pattern/matching", test_matching);
@@ -196,5 +217,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/pattern/breaking-keeps-the-answer", test_breaking_keeps_the_answer);
   g_test_add_func("/shrink/stays-defined", test_reduction_stays_defined);
   g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
+  g_test_add_func("/shrink/unused-parameters", test_unused_parameters_go);
   return g_test_run();
 }
