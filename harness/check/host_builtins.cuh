@@ -183,6 +183,22 @@ inline int wd_to_int(double a) { return a != a ? 0 : int(fmin(fmax(a, INT_MIN), 
 #define __float2int_rd(a) wd_to_int(floorf(a))
 #define __float2int_ru(a) wd_to_int(ceilf(a))
 
+// Of the two floats around `a`, the one on the side of `goal`.
+inline float wd_to_float(long double a, float goal) {
+  float nearest = float(a);
+  return (goal > a ? nearest < a : nearest > a) ? nextafterf(nearest, goal) : nearest;
+}
+#define WD_TO_FLOAT(name, From)                                                                    \
+  inline float name##2float_rn(From a) { return float(a); }                                        \
+  inline float name##2float_rz(From a) { return wd_to_float(a, 0); }                               \
+  inline float name##2float_rd(From a) { return wd_to_float(a, -INFINITY); }                       \
+  inline float name##2float_ru(From a) { return wd_to_float(a, INFINITY); }
+WD_TO_FLOAT(__int, int)
+WD_TO_FLOAT(__uint, unsigned)
+WD_TO_FLOAT(__ll, long long)
+WD_TO_FLOAT(__ull, unsigned long long)
+WD_TO_FLOAT(__double, double)
+
 #define WD_BITS(name, To, From)                                                                    \
   inline To name(From a) { return wd::load<To>(&a); }
 WD_BITS(__float_as_int, int, float)

@@ -1,0 +1,8 @@
+source: char-argument-widened.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i8, count: 1, fill: -127}
+  - {name: out0, type: u32, count: 1, output: true, expect: 1}
+verdict: miscompile

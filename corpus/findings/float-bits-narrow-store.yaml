@@ -1,0 +1,8 @@
+source: float-bits-narrow-store.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: out0, type: i8, count: 1, output: true, expect: 0}
+verdict: miscompile

@@ -1,0 +1,10 @@
+source: min-of-cnot.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 5}
+  - {name: in1, type: u32, count: 1, fill: 0}
+  - {name: in2, type: u32, count: 1, fill: 5}
+  - {name: out0, type: u32, count: 1, output: true, expect: 1}
+verdict: miscompile

@@ -1,0 +1,8 @@
+source: mul24-overflow.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 0xee30dfad}
+  - {name: out0, type: i32, count: 1, output: true, expect: 1}
+verdict: miscompile

@@ -1,0 +1,9 @@
+source: prmt-sign-masked.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 0xfffffffd}
+  - {name: in1, type: u32, count: 1, fill: 7}
+  - {name: out0, type: u32, count: 1, output: true, expect: 255}
+verdict: miscompile

@@ -1,0 +1,8 @@
+source: rounding-lost.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: f32, count: 1, fill: 50.872673}
+  - {name: out0, type: u32, count: 1, output: true, expect: 51}
+verdict: miscompile

@@ -1,0 +1,9 @@
+source: set-with-false-predicate.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i64, count: 1, fill: 4}
+  - {name: in1, type: i64, count: 1, fill: 1}
+  - {name: out0, type: u32, count: 1, output: true, expect: 1}
+verdict: miscompile

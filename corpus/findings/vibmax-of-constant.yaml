@@ -1,0 +1,9 @@
+source: vibmax-of-constant.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 5}
+  - {name: in1, type: u32, count: 1, fill: 1}
+  - {name: out0, type: u32, count: 1, output: true, expect: 0xffffffff}
+verdict: miscompile
