@@ -17,7 +17,8 @@ void *kernel_alloc(Kernel *kernel, size_t size) {
 
 Kernel *kernel_new(const char *family) {
   Kernel *kernel = g_new(Kernel, 1);
-  *kernel = (Kernel){.family = g_intern_string(family), .grid = {1, 1, 1}, .block = {1, 1, 1}};
+  *kernel = (Kernel){.grid = {1, 1, 1}, .block = {1, 1, 1}};
+  g_strlcpy(kernel->family, family, sizeof kernel->family);
   kernel->arena = g_ptr_array_new_with_free_func(g_free);
   Node *body = node_new(kernel, NODE_BLOCK, TYPE_VOID, 0);
   kernel->program = node_with(kernel, NODE_PROGRAM, TYPE_VOID, 0, body, NULL);

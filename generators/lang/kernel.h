@@ -109,7 +109,7 @@ typedef struct {
 } Storage;
 
 typedef struct {
-  const char *family; // Interned.
+  char family[40];
   unsigned grid[3], block[3];
   Storage storage[KERNEL_MAX_STORAGE];
   unsigned storage_count;

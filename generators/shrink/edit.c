@@ -292,7 +292,7 @@ static const struct {
     {EDIT_PASS_VALUES, VALUE, to_small_value, 5},
     {EDIT_PASS_VALUES, VALUE, to_small_value, -3},
 };
-G_STATIC_ASSERT(G_N_ELEMENTS(edits) <= 63);
+G_STATIC_ASSERT(G_N_ELEMENTS(edits) <= 64);
 
 unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
 

@@ -14,7 +14,7 @@ typedef struct {
 // Edits come in passes, each worth running only once the one before is exhausted.
 typedef enum { EDIT_PASS_TREE, EDIT_PASS_THREADS, EDIT_PASS_VALUES, EDIT_PASS_COUNT } EditPass;
 
-// There are at most 63, so that a node's marks can tell which have been tried on it.
+// There are at most 64, so that a node's marks can tell which have been tried on it.
 unsigned edit_count(void);
 EditPass edit_pass(unsigned edit);
 // A pruned copy with the edit made at the node of this index, or NULL if it does not apply there.

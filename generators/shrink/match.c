@@ -1,14 +1,48 @@
 // Finds patterns in kernels, and breaks them.
 #include "generators/shrink/pattern_tree.h"
 
-// The mark of the nodes that break a pattern. They never match.
-#define OPAQUE ((uint64_t)1 << 63)
-
 typedef struct {
   const Flow *flow;
+  unsigned next;       // The first of its nodes that may still match.
   Node **cut;          // The operand to break.
   GPtrArray *involved; // If not NULL: gathers the nodes that matched.
 } Match;
+
+// A zero in constant memory, which the host could have changed. For floats -0, as x + -0 is x.
+static Value zero_of(Type type) { return type_is_float(type) ? type_from_real(type, -0.0) : 0; }
+
+static bool is_hidden_zero(const Storage *s) {
+  return s->kind == STORAGE_CONSTANT && s->count == 1 && s->data[0] == zero_of(s->type);
+}
+
+static bool mixes_in_zero(const Kernel *kernel, const Node *node) {
+  return node->op && node->count == 2 && node->kids[1]->kind == NODE_LOAD &&
+         is_hidden_zero(&kernel->storage[node->kids[1]->ref]) &&
+         g_str_equal(node->op->row->name, type_is_float(node->type) ? "add" : "xor");
+}
+
+// A narrow value is widened for that, and narrowed again by this node.
+static bool narrows_hidden(const Kernel *kernel, const Node *node) {
+  if (!node->op || type_in(node->type, TYPES_NUMBER) || !mixes_in_zero(kernel, node->kids[0]))
+    return false;
+  const Node *wide = node->kids[0]->kids[0];
+  bool converts =
+      node->type == TYPE_BOOL ? g_str_equal(node->op->row->name, "ne") : node->count == 1;
+  return converts &&
+         (wide->kind == NODE_CONST || (wide->op && wide->op == op_cast(node->type, TYPE_U32)));
+}
+
+// The nodes that break a pattern match none. Their form alone tells, so that this still holds once
+// the kernel is stored or reduced.
+static bool hides(const Kernel *kernel, const Node *node) {
+  return mixes_in_zero(kernel, node) || narrows_hidden(kernel, node);
+}
+
+static bool widens_hidden(const Flow *flow, unsigned index) {
+  const Node *outer = index >= 2 ? flow->nodes->pdata[index - 2] : NULL;
+  return outer && narrows_hidden(flow->kernel, outer) &&
+         outer->kids[0]->kids[0] == flow->nodes->pdata[index];
+}
 
 static bool match_node(Match *m, const Pattern *pattern, const Node *node);
 
@@ -26,7 +60,7 @@ static bool match_operand(Match *m, const Pattern *pattern, Node **operand) {
 // Gives each of the pattern's kids from `next` on an operand of its own, outside the set `taken`.
 static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const Node *node,
                        unsigned taken) {
-  if (next == pattern->count)
+  if (next >= MIN(pattern->count, OP_MAX_OPERANDS))
     return true;
   for (unsigned i = 0; i < node->count; i++)
     if (!(taken >> i & 1) && match_operand(m, pattern->kids[next], &node->kids[i]) &&
@@ -38,18 +72,21 @@ static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const No
 static bool match_node(Match *m, const Pattern *pattern, const Node *node) {
   if (pattern->constant)
     return flow_is_constant(m->flow, node);
-  bool found = node->op && pattern->ops[node->op->index] && !(node->marks & OPAQUE) &&
+  bool found = node->op && pattern->ops[node->op->index] && !hides(m->flow->kernel, node) &&
                match_kids(m, pattern, 0, node, 0);
   if (found && m->involved)
     g_ptr_array_add(m->involved, (Node *)node);
   return found;
 }
 
+// Goes on from the node of the last match, since breaking one never makes another.
 static bool find(Match *m, const Pattern *const *patterns, unsigned count) {
   bool found = false;
-  for (unsigned i = 0; i < m->flow->nodes->len; i++) {
-    const Node *node = m->flow->nodes->pdata[i];
-    for (unsigned j = 0; j < count && node->op; j++) {
+  for (; m->next < m->flow->nodes->len; m->next++) {
+    const Node *node = m->flow->nodes->pdata[m->next];
+    if (!node->op || widens_hidden(m->flow, m->next))
+      continue;
+    for (unsigned j = 0; j < count; j++) {
       found |= match_node(m, patterns[j], node);
       if (found && !m->involved)
         return true;
@@ -63,15 +100,13 @@ bool pattern_occurs(const Pattern *const *patterns, unsigned count, const Kernel
   return find(&(Match){.flow = flow}, patterns, count);
 }
 
-// A zero in constant memory, which the host could have changed. For floats -0, as x + -0 is x.
 static Node *hidden_zero(Kernel *kernel, Type type) {
-  Value zero = type_is_float(type) ? type_from_real(type, -0.0) : 0;
   unsigned ref = 0;
   for (const Storage *s = kernel->storage; ref < kernel->storage_count; s++, ref++)
-    if (s->kind == STORAGE_CONSTANT && s->type == type && s->count == 1 && s->data[0] == zero)
+    if (s->type == type && is_hidden_zero(s))
       break;
   if (ref == kernel->storage_count)
-    kernel->storage[kernel_add_storage(kernel, STORAGE_CONSTANT, type, 1)].data[0] = zero;
+    kernel->storage[kernel_add_storage(kernel, STORAGE_CONSTANT, type, 1)].data[0] = zero_of(type);
   return node_with(kernel, NODE_LOAD, type, ref, node_const(kernel, TYPE_U32, 0), NULL);
 }
 
@@ -81,8 +116,6 @@ static void hide(Kernel *kernel, Node **operand) {
   Node *hidden = node_apply(kernel, type_is_float(type) ? "add" : "xor",
                             node_cast(kernel, value, type), hidden_zero(kernel, type));
   *operand = node_cast(kernel, hidden, value->type);
-  for (Node *node = *operand; node != value && node->count; node = node->kids[0])
-    node->marks |= OPAQUE;
 }
 
 // Leaves room for a hidden zero.

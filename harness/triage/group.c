@@ -1,9 +1,10 @@
-// Two findings are one bug if their keys are equal, if one does not survive breaking the other's
-// pattern, or if one's PTX holds all of the other's. And three bugs that are each cured by hiding
-// the result of the same intrinsic are one bug, in that intrinsic.
+// Two findings are one bug if their keys are equal or kin, or if one does not survive breaking the
+// other's pattern. And three bugs that are each cured by hiding the result of the same intrinsic
+// are one bug, in that intrinsic.
 #include "harness/triage/group.h"
 #include "generators/families/family.h"
 #include "harness/triage/key.h"
+#include "harness/triage/kinship.h"
 
 #define MAX_SUGGESTIONS 12
 #define SAMPLE_KERNELS 256
@@ -81,23 +82,42 @@ static bool find_cured_bug(Store *store, const Lab *lab, const Finding *finding,
   return bugs != NULL;
 }
 
-static bool find_by_pattern(Store *store, const Lab *lab, const Known *known,
-                            const Finding *finding, const Pattern *pattern, gint64 *found,
-                            GError **error) {
-  if (symptom_in_compiler(finding->outcome->symptom) || finding->exhibit->unit->len > 1)
-    return true;
-  return known_explain(known, lab, finding->exhibit->specimen, blame_stage(finding->blame),
-                       finding->blame->bad, false, found, error) &&
-         (*found || !pattern || find_cured_bug(store, lab, finding, pattern, found, error));
+// In a kernel this small nearly any rewrite is a cure, so the bug's keys must not speak against it.
+static void doubt(const GPtrArray *keys, const char *key, gint64 *found) {
+  bool possible = false;
+  for (unsigned i = 0; i < keys->len; i++) {
+    const BugKey *other = keys->pdata[i];
+    possible |= other->bug == *found && kinship_possible(key, other->key);
+  }
+  *found = possible ? *found : 0;
 }
 
-static bool find_by_inclusion(Store *store, const Finding *finding, const char *key, gint64 *found,
-                              GError **error) {
+static bool find_by_pattern(Store *store, const Lab *lab, const Known *known,
+                            const Finding *finding, const Pattern *pattern, const char *key,
+                            gint64 *found, GError **error) {
+  if (symptom_in_compiler(finding->outcome->symptom) || finding->exhibit->unit->len > 1)
+    return true;
   g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
-  bool small = kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
-  for (unsigned i = 0; keys && i < keys->len && small && !*found; i++) {
+  if (!keys || !known_explain(known, lab, finding->exhibit->specimen, blame_stage(finding->blame),
+                              finding->blame->bad, false, found, error))
+    return false;
+  doubt(keys, key, found);
+  if (!*found && pattern && !find_cured_bug(store, lab, finding, pattern, found, error))
+    return false;
+  doubt(keys, key, found);
+  return true;
+}
+
+static bool is_small(const Finding *finding) {
+  return kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
+}
+
+static bool find_by_kinship(Store *store, const Finding *finding, const char *key, gint64 *found,
+                            GError **error) {
+  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
+  for (unsigned i = 0; keys && i < keys->len && is_small(finding) && !*found; i++) {
     const BugKey *other = keys->pdata[i];
-    if (!key_includes(key, other->key) && !key_includes(other->key, key))
+    if (!kinship_same_bug(key, other->key))
       continue;
     g_autoptr(Bug) bug = store_load(store, &bugs_table, other->bug, error);
     if (!bug)
@@ -119,7 +139,7 @@ static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const char
     g_autoptr(Bug) bug = store_original_bug(store, row->bug, error);
     if (!bug)
       return NULL;
-    if (g_hash_table_add(seen, GSIZE_TO_POINTER(bug->id)))
+    if (bug->ops <= MAX_COMPARED_OPS && g_hash_table_add(seen, GSIZE_TO_POINTER(bug->id)))
       g_ptr_array_add(bugs, g_steal_pointer(&bug));
   }
   return g_steal_pointer(&bugs);
@@ -212,11 +232,13 @@ Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding 
     return NULL;
   if (id)
     g_clear_pointer(&key, g_free);
-  else if (!find_by_pattern(store, lab, known, finding, pattern, &id, error) ||
-           !find_by_inclusion(store, finding, key, &id, error))
+  else if (!find_by_kinship(store, finding, key, &id, error) ||
+           (!id && !find_by_pattern(store, lab, known, finding, pattern, key, &id, error)))
     return NULL;
   g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
-  const char *culprit = pattern && !id && !key_is_everyday(key) ? pattern_culprit(pattern) : NULL;
+  const char *culprit = pattern && !id && is_small(finding) && !kinship_is_everyday(key)
+                            ? pattern_culprit(pattern)
+                            : NULL;
   if (!store_begin(store, error))
     return NULL;
   bool ok = !culprit || find_by_culprit(store, known, stage, culprit, &id, &text, error);

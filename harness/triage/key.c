@@ -45,22 +45,6 @@ char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const
   return what ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), what, NULL) : NULL;
 }
 
-// What follows the stage and the symptom, if it is a flow of PTX.
-static const char *flow_of(const char *key) {
-  return g_regex_match_simple("^(ptxas|driver): (wrong-value|fault|hang): ", key, 0, 0)
-             ? strrchr(key, ':') + 2
-             : NULL;
-}
-
-bool key_includes(const char *whole, const char *part) {
-  return flow_of(whole) && flow_of(part) && !strncmp(whole, part, (size_t)(flow_of(part) - part)) &&
-         ptx_flow_includes(flow_of(whole), flow_of(part));
-}
-
-bool key_is_everyday(const char *key) {
-  return flow_of(key) && !ptx_flow_has_rare_source(flow_of(key));
-}
-
 typedef struct {
   const Kernel *kernel;
   GPtrArray *leaves; // Their source text, in order of appearance.

@@ -7,9 +7,5 @@
 // of data in what the blamed stage saw: the PTX for an assembler, and otherwise the source.
 char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const Outcome *outcome,
                GError **error);
-// Whether one assembler's key holds all of another, particular one.
-bool key_includes(const char *whole, const char *part);
-// Whether an assembler's key has only everyday instructions feeding others.
-bool key_is_everyday(const char *key);
 // "ptxas -O1 and up: min(min(-a, b), c) gives the wrong value"
 char *key_title(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome);

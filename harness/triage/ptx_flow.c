@@ -1,6 +1,7 @@
 // Reads PTX just far enough to say which kinds of instruction feed which.
 #include "harness/triage/ptx_flow.h"
 #include "harness/base/words.h"
+#include <stdbool.h>
 
 typedef struct {
   char *kind;         // NULL for one that only moves a value.
@@ -14,6 +15,7 @@ typedef struct {
   GHashTable *writers; // By register.
   GPtrArray *instructions;
   GPtrArray *pairs, *kinds;
+  bool in_kernel;
 } Reader;
 
 static void instruction_free(void *data) {
@@ -39,19 +41,22 @@ static bool is_type(const char *part) {
 }
 
 // Without signedness, and with only the modifiers that make it another operation. A conversion
-// between integers goes by its narrower side, and so does a store of part of a register.
+// between integers goes by its narrower side, and so does a store of part of a register. One that
+// saturates has no width, and nor has arithmetic on floats and doubles.
 static char *kind_of(char *const *parts) {
   static const char *const kept[] = {"sat", "hi", "wide", "cc", NULL};
   bool converts = g_str_equal(parts[0], "cvt") || g_str_equal(parts[0], "st");
   GString *kind = g_string_new(converts ? "cvt" : family_of(parts[0]));
   const char *width = NULL;
   for (char *const *part = parts + 1; *part; part++)
-    if (g_strv_contains(kept, *part) || (is_type(*part) && strchr(*part, 'f')))
+    if (!converts && (g_str_equal(*part, "f32") || g_str_equal(*part, "f64")))
+      g_string_append(kind, ".float");
+    else if (g_strv_contains(kept, *part) || (is_type(*part) && strchr(*part, 'f')))
       g_string_append_printf(kind, ".%s", *part);
     else if (is_type(*part) &&
              (!width || g_ascii_strtoll(*part + 1, NULL, 10) < g_ascii_strtoll(width, NULL, 10)))
       width = *part + 1;
-  if (width)
+  if (width && !g_str_equal(kind->str, "cvt.sat"))
     g_string_append_printf(kind, ".%s", width);
   return g_string_free(kind, FALSE);
 }
@@ -66,10 +71,17 @@ static void read_operands(Reader *r, Instruction *instruction, const char *opera
   }
 }
 
+// Front ends write a register twice only in a loop, which ptxas may unroll.
+static bool feeds_itself(const char *target, const char *operands) {
+  g_auto(GStrv) names = g_strsplit_set(operands ? operands : "", " \t\n,", -1);
+  return *target == '%' && g_strv_contains((const char *const *)names, target);
+}
+
 #define NARROW_STORE "\\.[sub](8\\s.*,\\s*%|16\\s.*,\\s*%(?!rs)|32\\s.*,\\s*%[rf]d)"
 
 static void read_statement(Reader *r, const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
+  r->in_kernel = strstr(text, ".entry") || (r->in_kernel && !strstr(text, ".func"));
   if (!g_regex_match(r->form, text, 0, &match))
     return;
   g_autofree char *guard = g_match_info_fetch(match, 1), *opcode = g_match_info_fetch(match, 2);
@@ -87,9 +99,13 @@ static void read_statement(Reader *r, const char *text) {
     g_free(instruction->kind);
     instruction->kind = g_strjoin(".", parts[0], parts[1], NULL);
   }
+  if (g_regex_match_simple("\\bld\\.param\\.[sub](8|16)\\s.*_param_", text, 0, 0))
+    instruction->kind = g_strdup(r->in_kernel ? "parameter.narrow" : "argument.narrow");
   g_ptr_array_add(r->instructions, instruction);
   read_operands(r, instruction, guard);
   read_operands(r, instruction, operands && !load ? operands : "");
+  if (instruction->kind && !store && feeds_itself(targets, operands))
+    g_ptr_array_add(instruction->sources, instruction);
   if (g_regex_match_simple("^(add|sub|mad)c\\.", opcode, 0, 0))
     read_operands(r, instruction, "carry");
   if (g_strv_contains((const char *const *)parts, "cc"))
@@ -133,26 +149,11 @@ char *ptx_flow(const char *ptx) {
   g_autoptr(GPtrArray) instructions = g_ptr_array_new_with_free_func(instruction_free);
   g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
-  Reader reader = {form, writers, instructions, pairs, kinds};
+  Reader reader = {form, writers, instructions, pairs, kinds, false};
   for (char **statement = statements; *statement; statement++)
     read_statement(&reader, *statement);
   for (unsigned i = 0; i < instructions->len; i++)
     if (((Instruction *)instructions->pdata[i])->root)
       collect(&reader, instructions->pdata[i], NULL);
   return words_join_set(pairs->len ? pairs : kinds);
-}
-
-#define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
-
-bool ptx_flow_includes(const char *whole, const char *part) {
-  g_auto(GStrv) all = g_strsplit(whole, " ", -1), some = g_strsplit(part, " ", -1);
-  bool included = strchr(part, '>') &&
-                  (some[1] || !g_regex_match_simple("^" EVERYDAY ">" EVERYDAY "$", part, 0, 0));
-  for (char **pair = some; *pair; pair++)
-    included &= g_strv_contains((const char *const *)all, *pair);
-  return included;
-}
-
-bool ptx_flow_has_rare_source(const char *flow) {
-  return g_regex_match_simple("(^| )(?!" EVERYDAY ">)[^ ]+>", flow, 0, 0);
 }

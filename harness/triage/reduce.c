@@ -37,7 +37,8 @@ Specimen *reduce_kernel(const Lab *lab, const Specimen *start, const Build *buil
   r.deadline += (gint64)(seconds * G_USEC_PER_SEC);
   // Each candidate that faults, hangs or stops the compiler costs far more than a compile does.
   unsigned batch = outcome->symptom <= SYMPTOM_WRONG_PRINT ? 16 : 1;
-  const Shrinker shrinker = {test, shunned ? admit : NULL, &r, batch};
+  // If the start is not admitted, few of its edits would be.
+  const Shrinker shrinker = {test, shunned && admit(start->kernel, &r) ? admit : NULL, &r, batch};
   g_autoptr(Specimen) smallest = shrink(start, outcome->witness, &shrinker);
   if (!r.error)
     return g_steal_pointer(&smallest);

@@ -1,6 +1,7 @@
 // Keys from PTX, in the forms that NVRTC 13.0 writes.
-#include "harness/triage/key.h"
+#include "harness/triage/kinship.h"
 #include "harness/triage/ptx_flow.h"
+#include <glib.h>
 
 static void check_flow(const char *body, const char *expected) {
   g_autofree char *ptx = g_strconcat(
@@ -33,25 +34,48 @@ static void test_flows(void) {
   check_flow("cvt.rn.f16.u32 %rs1, %r1; st.global.u8 [%rd3], %rs1;", "float>st");
   check_flow("cvt.rn.f64.s32 %rd4, %r1; st.global.b32 [%rd3], %rd4;", "float>st");
   check_flow("cvt.rzi.s32.f32 %r4, %r1; st.global.u8 [%rd3], %r4;", "cvt.f32.32>cvt.8");
+  check_flow("ld.param.u16 %r2, [k_param_1]; min.s16x2 %r4, %r1, %r2;" STORE,
+             "parameter.narrow>minmax.16x2");
+  check_flow("neg.s32 %r2, %r1; cvt.sat.s8.s32 %r4, %r2;" STORE, "neg.32>cvt.sat");
+  check_flow("mov.u32 %r4, %r8;\n$L__BB0_1:\nneg.s32 %r2, %r1; min.s32 %r4, %r4, %r2;" STORE,
+             extremes);
   check_flow("bfe.s32 %r4, %r1, 32, 1;" STORE, "bfe.32");
 }
 
-static void test_inclusion(void) {
 #define PTXAS "ptxas: wrong-value: "
-  g_assert_true(key_includes(PTXAS "add.16x2>cvt.16 not.32>add.16x2", PTXAS "add.16x2>cvt.16"));
-  g_assert_true(key_includes(PTXAS "add.32>shl.32 neg.32>add.32 shl.32>set.32",
-                             PTXAS "add.32>shl.32 neg.32>add.32"));
-  g_assert_false(key_includes(PTXAS "add.32>shl.32 neg.32>add.32", PTXAS "neg.32>add.32"));
-  g_assert_false(key_includes(PTXAS "add.16x2>cvt.16", PTXAS "add.16x2>cvt.16 not.32>add.16x2"));
-  g_assert_false(key_includes("ptxas: hang: add.16x2>cvt.16", PTXAS "add.16x2>cvt.16"));
-  g_assert_false(key_includes("ptxas: compiler-crash: a>b c>d", "ptxas: compiler-crash: a>b"));
-  g_assert_true(key_is_everyday(PTXAS "neg.32>add.sat.32"));
-  g_assert_false(key_is_everyday(PTXAS "cnot.32>shf.32"));
+#define NVRTC "nvrtc: wrong-value: "
+
+static void check_kin(const char *a, const char *b, bool same) {
+  g_assert_cmpint(kinship_same_bug(a, b), ==, same);
+  g_assert_cmpint(kinship_same_bug(b, a), ==, same);
+}
+
+static void test_kinship(void) {
+  check_kin(PTXAS "add.16x2>cvt.16 not.32>add.16x2", PTXAS "add.16x2>cvt.16", true);
+  check_kin(PTXAS "add.32>shl.32 neg.32>add.32 shl.32>set.32", PTXAS "add.32>shl.32 neg.32>add.32",
+            true);
+  check_kin(PTXAS "add.32>shl.32 neg.32>add.32", PTXAS "neg.32>add.32", false);
+  check_kin("ptxas: hang: add.16x2>cvt.16", PTXAS "add.16x2>cvt.16", false);
+  check_kin("ptxas: compiler-crash: a>b c>d", "ptxas: compiler-crash: a>b", false);
+  check_kin(PTXAS "cvt.16>neg.16 neg.16>shr.16", PTXAS "neg.16>sad.16", true);
+  check_kin(PTXAS "argument.narrow>neg.16 neg.16>shr.16", PTXAS "neg.16>sad.16", false);
+  check_kin(PTXAS "argument.narrow>set.16", PTXAS "argument.narrow>cvt.f64.32", true);
+  check_kin(PTXAS "argument.narrow>set.16", PTXAS "parameter.narrow>set.16", false);
+  check_kin(PTXAS "abs.32>rem.32", PTXAS "abs.32>slct.32", false);
+  check_kin(NVRTC "equal for if order", NVRTC "and equal for if order", true);
+  check_kin(NVRTC "max max<sub sub", NVRTC "max max<sub min min<max sub", false);
+
+  g_assert_true(kinship_possible(PTXAS "mul.hi.32>add.cc.32", PTXAS "mul.hi.32>add.32"));
+  g_assert_false(
+      kinship_possible(PTXAS "mul.hi.32>add.32 set.32>bra", PTXAS "add.32>minmax.32 set.32>bra"));
+  g_assert_true(kinship_possible(NVRTC "abs", NVRTC "max"));
+  g_assert_true(kinship_is_everyday(PTXAS "neg.32>add.sat.32"));
+  g_assert_false(kinship_is_everyday(PTXAS "cnot.32>shf.32"));
 }
 
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/key/flows", test_flows);
-  g_test_add_func("/key/inclusion", test_inclusion);
+  g_test_add_func("/key/kinship", test_kinship);
   return g_test_run();
 }

@@ -131,6 +131,7 @@ typedef struct {
   const Pattern *bug; // The kernels that have it fail. With none, the dice decide.
   GRand *dice;
   unsigned tested;
+  const Pattern *known;
 } Compiler;
 
 // Judges each candidate anew, from its stored text.
@@ -154,7 +155,7 @@ static int judge(Specimen *const *candidates, unsigned count, Witness *witness, 
 
 static void test_reduction_stays_defined(void) {
   g_autoptr(GRand) dice = g_rand_new_with_seed(1);
-  Compiler compiler = {NULL, dice, 0};
+  Compiler compiler = {.dice = dice};
   for (const char *const *family = family_names(); *family; family++) {
     FamilySettings one = settings;
     one.families = (const char *[]){*family, NULL};
@@ -182,6 +183,33 @@ static void test_reduction_is_minimal(void) {
     g_assert_cmpuint(kernel_ops(end->kernel), ==, 2);
     g_assert_cmpuint(kernel_threads(end->kernel), ==, 1);
     g_assert_cmpuint(node_count(end->kernel->program, NODE_FUNCTION), ==, 0);
+    reduced++;
+  }
+}
+
+static bool lacks_pattern(const Kernel *candidate, void *data) {
+  return !pattern_occurs(&((Compiler *)data)->known, 1, candidate);
+}
+
+// The known pattern has * for its user, which the operation that breaks it must not match.
+static void test_reduction_past_a_known_bug(void) {
+  g_autoptr(Pattern) bug = pattern_parse("(xor.32 !(add.32))");
+  const char *texts[] = {"(* !(sub.32))", "(* !(order.32))"};
+  FamilySettings arith = {(const char *[]){"arith", NULL}, .narrow = true};
+  for (unsigned seed = 0, reduced = 0; reduced < 6; seed++) {
+    g_autoptr(Pattern) known = pattern_parse(texts[reduced % 2]);
+    g_autoptr(Specimen) fresh = family_generate(seed, &arith);
+    Compiler compiler = {.bug = bug, .known = known};
+    if (!pattern_break(&compiler.known, 1, fresh->kernel) ||
+        !pattern_occurs(&compiler.bug, 1, fresh->kernel))
+      continue;
+    const char *problem = NULL;
+    g_autofree char *text = text_write(fresh->kernel);
+    g_autoptr(Specimen) stored = specimen_new(text_read(text, &problem));
+    g_assert_true(lacks_pattern(stored->kernel, &compiler));
+    const Shrinker shrinker = {judge, lacks_pattern, &compiler, 8};
+    g_autoptr(Specimen) end = shrink(stored, (Witness){0}, &shrinker);
+    g_assert_cmpuint(kernel_ops(end->kernel), ==, 2);
     reduced++;
   }
 }
@@ -217,6 +245,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/pattern/breaking-keeps-the-answer", test_breaking_keeps_the_answer);
   g_test_add_func("/shrink/stays-defined", test_reduction_stays_defined);
   g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
+  g_test_add_func("/shrink/past-a-known-bug", test_reduction_past_a_known_bug);
   g_test_add_func("/shrink/unused-parameters", test_unused_parameters_go);
   return g_test_run();
 }

@@ -1,0 +1,92 @@
+// Compares the words of keys: "STAGE: SYMPTOM: WORD WORD…".
+#include "harness/triage/kinship.h"
+#include <glib.h>
+
+#define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
+#define NARROW "^(\\w+\\.narrow|(neg|abs|not|add|mul|mad|shl)\\.16)$"
+#define MIN_LOOP_WORDS 4
+
+static bool matches(const char *regex, const char *text) {
+  return g_regex_match_simple(regex, text, 0, 0);
+}
+
+static bool is_wrong_code(const char *key) {
+  return matches("^[\\w-]+: (wrong-value|fault|hang): ", key);
+}
+
+static bool is_ptx(const char *key) {
+  return is_wrong_code(key) && matches("^(ptxas|driver):", key);
+}
+
+static const char *flow_of(const char *key) { return strrchr(key, ':') + 2; }
+
+static GStrv words_of(const char *key) { return g_strsplit(flow_of(key), " ", -1); }
+
+static bool has(char *const *words, const char *word) {
+  return g_strv_contains((const char *const *)words, word);
+}
+
+// In PTX: two pairs, or one with an unusual instruction. In source: a loop of some size.
+static bool is_particular(const char *key, GStrv words) {
+  if (!is_ptx(key))
+    return has(words, "for") && g_strv_length(words) >= MIN_LOOP_WORDS;
+  return strchr(key, '>') && (words[1] || !matches("^" EVERYDAY ">" EVERYDAY "$", words[0]));
+}
+
+static bool includes(const char *whole, const char *part) {
+  g_auto(GStrv) all = words_of(whole), some = words_of(part);
+  bool included = is_particular(part, some);
+  for (char **word = some; *word; word++)
+    included &= has(all, *word);
+  return included;
+}
+
+// Whether nothing but a conversion of integers feeds this kind of instruction.
+static bool starts_chain(const char *key, const char *kind) {
+  g_autofree char *regex = g_strdup_printf(" (?!cvt\\.\\d+>)[^ ]+>\\Q%s\\E( |$)", kind);
+  g_autofree char *feeds = g_strdup_printf(" %s>", kind);
+  return strstr(key, feeds) && !matches(regex, key);
+}
+
+static bool share_narrow_start(const char *a, const char *b) {
+  g_auto(GStrv) kinds = g_strsplit_set(flow_of(a), " >", -1);
+  bool shared = false;
+  for (char **kind = kinds; *kind; kind++)
+    shared |= matches(NARROW, *kind) && starts_chain(a, *kind) && starts_chain(b, *kind);
+  return shared;
+}
+
+bool kinship_same_bug(const char *a, const char *b) {
+  if (!is_wrong_code(a) || !is_wrong_code(b) || strncmp(a, b, (size_t)(flow_of(a) - a)))
+    return false;
+  return includes(a, b) || includes(b, a) || (is_ptx(a) && share_narrow_start(a, b));
+}
+
+// Its pairs, but for those that any branch has, and its unusual instructions.
+static GPtrArray *notable_words(const char *key) {
+  GPtrArray *notable = g_ptr_array_new_with_free_func(g_free);
+  g_auto(GStrv) words = words_of(key);
+  for (char **word = words; *word && !g_str_equal(*word, "from"); word++) {
+    if (strchr(*word, '>') && !matches(">(bra|set\\.32)$", *word))
+      g_ptr_array_add(notable, g_strdup(*word));
+    g_auto(GStrv) kinds = g_strsplit(*word, ">", -1);
+    for (char **kind = kinds; *kind; kind++)
+      if (!matches("^" EVERYDAY "$", *kind))
+        g_ptr_array_add(notable, g_strdup(*kind));
+  }
+  return notable;
+}
+
+bool kinship_possible(const char *a, const char *b) {
+  if (!is_ptx(a) || !is_ptx(b))
+    return true;
+  g_autoptr(GPtrArray) first = notable_words(a), second = notable_words(b);
+  bool shared = !first->len || !second->len;
+  for (unsigned i = 0; i < first->len; i++)
+    shared |= g_ptr_array_find_with_equal_func(second, first->pdata[i], g_str_equal, NULL);
+  return shared;
+}
+
+bool kinship_is_everyday(const char *key) {
+  return is_ptx(key) && !matches(" (?!" EVERYDAY ">)[^ ]+>", key);
+}

@@ -1,0 +1,13 @@
+// How two keys of wrong code that are not equal relate.
+#pragma once
+
+#include <stdbool.h>
+
+// Whether two small kernels are taken to show one bug. Either one key holds all of the other, which
+// is too particular for that to be an accident; or both start from the same kind of value that
+// fills only part of its register, whose other bits go wrong whichever instruction reads them.
+bool kinship_same_bug(const char *a, const char *b);
+// False for two keys of an assembler that share nothing of note.
+bool kinship_possible(const char *a, const char *b);
+// Whether an assembler's key has only everyday instructions feeding others.
+bool kinship_is_everyday(const char *key);
