@@ -3,6 +3,6 @@ kernel: k
 grid: 1
 block: 1
 args:
-  - {name: in0, type: i8, count: 1, fill: -127}
-  - {name: out0, type: u32, count: 1, output: true, expect: 1}
+  - {name: in0, type: u32, count: 1, fill: 0xfffffffc}
+  - {name: out0, type: u32, count: 1, output: true, expect: 65532}
 verdict: miscompile

@@ -4,6 +4,7 @@
 #include "harness/base/process.h"
 #include "harness/campaign/ledger.h"
 #include "harness/store/progress.h"
+#include <malloc.h>
 #include <math.h>
 
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 4)
@@ -62,9 +63,12 @@ static bool take_job(Campaign *c, Job *job) {
 
 static bool attempt(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
   BlockContext context = c->context;
-  if (job->kernel)
-    return triage_kernel(context.triage, job->kernel, error) &&
-           store_thin_out(context.store, job->kernel, error);
+  if (job->kernel) {
+    bool ok = triage_kernel(context.triage, job->kernel, error) &&
+              store_thin_out(context.store, job->kernel, error);
+    malloc_trim(0); // Or each thread's heap stays as large as its largest reduction.
+    return ok;
+  }
   Lab lab = fleet_lab(c->fleet, job->turn++);
   context.lab = &lab;
   g_autoptr(Known) latest = c->fixed ? NULL : triage_known(context.triage);

@@ -1,0 +1,9 @@
+source: remainder-of-abs.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i32, count: 1, fill: -2147483648}
+  - {name: in1, type: i32, count: 1, fill: 5}
+  - {name: out0, type: i32, count: 1, output: true, expect: -3}
+verdict: miscompile

@@ -1,0 +1,12 @@
+source: selected-bits-as-float.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: in1, type: u32, count: 1, fill: 0}
+  - {name: in2, type: f32, count: 1, fill: 0}
+  - {name: in3, type: f32, count: 1, fill: 1}
+  - {name: out0, type: u16, count: 1, output: true, expect: 0}
+  - {name: out1, type: f32, count: 1, output: true, expect: 0}
+verdict: miscompile
