@@ -6,3 +6,4 @@ args:
   - {name: in0, type: u32, count: 1, fill: 1}
   - {name: out0, type: i8, count: 1, output: true, expect: 0}
 verdict: miscompile
+wrong_in: [ptxas@12.0..13.0, nvrtc@12.0..13.0, nvcc@12.0..13.0]

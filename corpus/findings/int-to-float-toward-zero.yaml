@@ -6,3 +6,4 @@ args:
   - {name: in0, type: i32, count: 1, fill: 953529587}
   - {name: out0, type: f32, count: 1, output: true, expect: 953529536}
 verdict: miscompile
+wrong_in: [clang@14..19]

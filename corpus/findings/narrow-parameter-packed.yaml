@@ -8,3 +8,4 @@ args:
   - {name: n1, type: u16, value: 1}
   - {name: n2, type: u16, value: 42405}
 verdict: miscompile
+wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]

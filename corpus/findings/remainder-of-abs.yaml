@@ -7,3 +7,4 @@ args:
   - {name: in1, type: i32, count: 1, fill: 5}
   - {name: out0, type: i32, count: 1, output: true, expect: -3}
 verdict: miscompile
+wrong_in: [ptxas@12.0..13.0, nvrtc@12.0..13.0, nvcc@12.0..13.0]

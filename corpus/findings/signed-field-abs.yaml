@@ -6,3 +6,4 @@ args:
   - {name: in0, type: u32, count: 1, fill: 0xffff0003}
   - {name: out0, type: u32, count: 1, output: true, expect: 0x10003}
 verdict: miscompile
+wrong_in: [clang@14..16]

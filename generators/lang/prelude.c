@@ -101,12 +101,12 @@ static void define_vector(GString *out, const Storage *storage, const char *name
 
 typedef struct {
   GString *intrinsics, *assembly;
-  GHashTable *defined; // Of interned names.
+  GHashTable *defined; // Of names.
   Dialect dialect;
 } Prelude;
 
 static bool is_new(Prelude *p, const char *name) {
-  return g_hash_table_add(p->defined, (char *)g_intern_string(name));
+  return g_hash_table_add(p->defined, g_strdup(name));
 }
 
 static void need_op(Prelude *p, const Op *op) {
@@ -168,7 +168,7 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
 
 void print_prelude(GString *out, const Kernel *const *kernels, unsigned count, Dialect dialect) {
   g_autoptr(GString) intrinsics = g_string_new(NULL), assembly = g_string_new(NULL);
-  g_autoptr(GHashTable) defined = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   Prelude prelude = {intrinsics, assembly, defined, dialect};
   for (unsigned i = 0; i < count; i++)
     define_for(&prelude, kernels[i], kernels[i]->program);

@@ -54,7 +54,7 @@ static bool allow(Pattern *pattern, const char *label) {
     if (!op_is_free(op_at(i)) &&
         (g_str_equal(label, "*") || g_str_equal(pattern_label(op_at(i)), label)))
       pattern->ops[i] = known = true;
-  pattern->label = g_intern_string(label);
+  pattern->label = known ? g_intern_string(label) : NULL;
   return known;
 }
 

@@ -93,15 +93,17 @@ static void check_formats(const Lineup *lineup, Evidence *evidence) {
   }
 }
 
-// A bug of clang is in the front end. The others are in the last stage.
-static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *entry) {
+// A bug of clang is in the front end. The others are in the last stage, unless the front end is
+// blamed.
+static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *entry,
+                           bool front_blamed) {
   for (char **spec = subject->wrong_in; entry->build && spec && *spec; spec++) {
     g_autoptr(GPtrArray) tools = toolchains_select(rig->set, *spec, NULL);
     const Build *build = entry->build;
     const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
     for (guint i = 0; tools && i < tools->len; i++) {
       const Toolchain *tool = tools->pdata[i];
-      if (tool->kind == TOOLCHAIN_CLANG ? tool == build->front.tool : tool == last)
+      if (tool->kind == TOOLCHAIN_CLANG || front_blamed ? tool == build->front.tool : tool == last)
         return true;
     }
   }
@@ -111,9 +113,10 @@ static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *
 static void compare_with_known(const Lineup *lineup, CheckResult *result) {
   const Subject *subject = &lineup->subject;
   bool listed = subject->wrong_in && *subject->wrong_in, tried = false, spread = false;
+  bool front_blamed = !g_strcmp0(result->stage, "nvrtc") || !g_strcmp0(result->stage, "nvcc");
   for (guint i = 0; listed && i < lineup->entries->len; i++) {
     const Entry *entry = lineup->entries->pdata[i];
-    bool known = is_known_wrong(subject, lineup->rig, entry);
+    bool known = is_known_wrong(subject, lineup->rig, entry, front_blamed);
     bool wrong = g_ptr_array_find_with_equal_func(result->wrong, entry->name, g_str_equal, NULL);
     tried |= known && (entry->optimised || wrong) && entry->seen->kind != OBSERVED_REJECTED;
     if (wrong && !known)

@@ -1,11 +1,12 @@
 // Builds a user's CUDA source for the CPU, and runs it under the host's sanitizers and with probes.
+#include "harness/base/embed.h"
 #include "harness/base/error.h"
 #include "harness/check/evidence.h"
 #include "harness/check/parallel.h"
 
-TEXT_EMBED(host_threads, "host_threads.cuh");
-TEXT_EMBED(host_builtins, "host_builtins.cuh");
-TEXT_EMBED(host_runtime, "host_runtime.cuh");
+EMBED(host_threads, "harness/check/host_threads.cuh");
+EMBED(host_builtins, "harness/check/host_builtins.cuh");
+EMBED(host_runtime, "harness/check/host_runtime.cuh");
 
 enum { HOST_SECONDS = 3 };
 typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT } Flavour;

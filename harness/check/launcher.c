@@ -1,8 +1,9 @@
 // Writes a case out as a program.
 #include "harness/check/launcher.h"
+#include "harness/base/embed.h"
 #include "harness/check/text.h"
 
-TEXT_EMBED(launcher_main, "launcher_main.cuh");
+EMBED(launcher_main, "harness/check/launcher_main.cuh");
 
 enum { MOST_LISTED = 512, PER_LINE = 8 };
 

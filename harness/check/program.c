@@ -1,10 +1,11 @@
 // Builds and runs a whole program, and runs a project.
+#include "harness/base/embed.h"
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
 #include <sys/stat.h>
 #include <unistd.h>
 
-TEXT_EMBED(launch_watch, "launch_watch.cuh");
+EMBED(launch_watch, "harness/check/launch_watch.cuh");
 
 enum { MOST_COPIED_BYTES = 16 << 20 };
 

@@ -28,9 +28,3 @@ void words_add(GPtrArray *words, const char *const *more);
 int words_compare(const void *a, const void *b);
 // With a NULL at the end. Good until the list changes.
 const char *const *words_get(GPtrArray *words);
-
-// Defines `name` as the text of a file in this folder.
-#define TEXT_EMBED(name, file)                                                                     \
-  __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/check/" file "\"\n"                  \
-          ".byte 0\n.popsection");                                                                 \
-  extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */

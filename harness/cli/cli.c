@@ -41,6 +41,17 @@ static bool check_operands(const CliCommand *command, const CliArgs *args, GErro
   return true;
 }
 
+// GLib does not take a short option joined to its value, as in -j8.
+static GStrv spell_out(char **argv) {
+  GStrv words = g_strdupv(argv);
+  for (char **word = words; *word && !g_str_equal(*word, "--"); word++)
+    if (g_regex_match_simple("^-j[0-9]+$", *word, 0, 0)) {
+      g_autofree char *joined = *word;
+      *word = g_strconcat("--jobs=", joined + 2, NULL);
+    }
+  return words;
+}
+
 bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, GError **error) {
   *args = (CliArgs){0};
   const GOptionEntry common[] = {
@@ -57,9 +68,11 @@ bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, 
   g_option_context_add_main_entries(context, common, NULL);
 
   g_autoptr(GError) failure = NULL;
-  if (!g_option_context_parse(context, &argc, &argv, &failure)) {
+  g_auto(GStrv) owned = spell_out(argv);
+  g_autofree char **words = g_memdup2(owned, ((gsize)argc + 1) * sizeof *owned);
+  if (!g_option_context_parse(context, &argc, &words, &failure)) {
     g_autofree char *unknown = failure->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                   ? find_unknown_option(argv, command->options, common)
+                                   ? find_unknown_option(owned, command->options, common)
                                    : NULL;
     if (unknown)
       return wd_fail(error, WD_ERROR_INPUT, "%s", unknown);

@@ -36,8 +36,8 @@ int cmd_list(int argc, char **argv) {
   }
   g_autofree char *db = settings_db_option(&args);
   if (open[0])
-    g_printerr("%" PRId64 " divergences, from D%" PRId64
-               " on, are not triaged; run `warpdiff reduce%s`.\n",
+    g_printerr("Divergences not yet triaged: %" PRId64 ", from D%" PRId64
+               " on. Run `warpdiff reduce%s`.\n",
                open[0], open[1], db);
   return EXIT_CLEAN;
 }

@@ -57,7 +57,7 @@ int cmd_merge(int argc, char **argv) {
         "{'campaigns': <%x>, 'divergences': <%x>, 'bugs': <%x>, 'new_bugs': <%x>}", added.campaigns,
         added.divergences, added.bugs, added.unmarked_bugs));
   else
-    g_print("Added %" PRId64 " campaigns, %" PRId64 " divergences and %" PRId64 " bugs.\n",
+    g_print("Added campaigns: %" PRId64 ", divergences: %" PRId64 ", bugs: %" PRId64 ".\n",
             added.campaigns, added.divergences, added.bugs);
   return EXIT_CLEAN;
 }

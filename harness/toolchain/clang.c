@@ -1,7 +1,8 @@
 // Compiles CUDA to PTX with clang, which needs no toolkit for it.
+#include "harness/base/embed.h"
 #include "harness/toolchain/stage.h"
 
-STAGE_EMBED(clang_stand_in, "clang_stand_in.cuh");
+EMBED(clang_stand_in, "harness/toolchain/clang_stand_in.cuh");
 
 const char *compile_clang_stand_in(void) { return clang_stand_in; }
 

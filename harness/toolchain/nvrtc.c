@@ -1,11 +1,12 @@
 // Compiles with NVRTC, in a pool of workers. Each has one version and one set of flags for life,
 // since a compile with -G can spoil later ones in the same process.
 #include "harness/toolchain/nvrtc.h"
+#include "harness/base/embed.h"
 #include "harness/base/error.h"
 #include "harness/base/worker.h"
 #include "harness/toolchain/stage.h"
 
-STAGE_EMBED(nvrtc_stand_in, "nvrtc_stand_in.cuh");
+EMBED(nvrtc_stand_in, "harness/toolchain/nvrtc_stand_in.cuh");
 
 enum { MOST_COMPILES = 500, MOST_KIB = 400 << 10, IDLE_PER_CORE = 4, LEAST_IDLE = 12 };
 

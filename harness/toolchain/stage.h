@@ -43,9 +43,3 @@ bool stage_write_headers(Stage *stage, const char *folder, const char *const *na
                          const char *text, GError **error);
 // Adds the CUDA headers, each folder after `option`.
 void stage_add_cuda_headers(const Stage *stage, GStrvBuilder *arguments, const char *option);
-
-// Defines `name` as the text of a file in this folder.
-#define STAGE_EMBED(name, file)                                                                    \
-  __asm__(".pushsection .rodata\n" #name ": .incbin \"harness/toolchain/" file                     \
-          "\"\n.byte 0\n.popsection");                                                             \
-  extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */

@@ -71,6 +71,11 @@ class CheckOnGpuTest(WarpdiffTest):
             if path.stem == "min-of-negated":
                 print(story)
 
+    def test_the_findings(self):
+        results = self.warpdiff_json("check", ROOT / "corpus/findings", status=None)
+        self.assertEqual(len(results), len(list((ROOT / "corpus/findings").glob("*.yaml"))))
+        self.assertEqual([result for result in results if not result["passed"]], [])
+
     def test_a_buried_bug_is_reduced_and_its_repro_works(self):
         self.skip_unless_ptxas_has_the_bug()
         result, story = self.timed(

@@ -26,6 +26,10 @@ class CliTest(WarpdiffTest):
     def test_option_before_the_command(self):
         self.assertIn("a command must come before", self.warpdiff("--json", status=2).stderr)
 
+    def test_jobs_joined_to_their_number(self):
+        self.assertIn("--jobs", self.warpdiff("fuzz", "-j9999", status=2).stderr)
+        self.assertIn("1024", self.warpdiff("fuzz", "-j9999", status=2).stderr)
+
     def test_accents_survive_any_locale(self):
         for locale in "C", "POSIX", "de_DE.ISO-8859-1":
             self.assertIn('"café"', self.warpdiff("café", status=2, env={"LC_ALL": locale}).stderr)

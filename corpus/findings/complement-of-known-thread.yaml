@@ -1,0 +1,10 @@
+source: complement-of-known-thread.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: out0, type: u32, count: 1, output: true, expect: 8}
+  - {name: n0, type: u32, value: 8}
+verdict: miscompile
+wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]

@@ -1,0 +1,9 @@
+source: counter-wraps-widened.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i64, count: 1, fill: 0}
+  - {name: out0, type: i64, count: 1, output: true, expect: 1}
+verdict: miscompile
+wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]

@@ -1,0 +1,10 @@
+source: lop3-compared-crash.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: in1, type: u32, count: 1, fill: 1}
+  - {name: out0, type: u32, count: 1, output: true, expect: 1}
+verdict: compiler-crash
+wrong_in: [ptxas@12.2..13.4, nvrtc@12.2..13.4, nvcc@12.2..13.4]

@@ -1,0 +1,14 @@
+source: negated-borrow-carried.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 0xfffffffd}
+  - {name: in1, type: u32, count: 1, fill: 1}
+  - {name: in2, type: u32, count: 1, fill: 0}
+  - {name: in3, type: u32, count: 1, fill: 0}
+  - {name: in4, type: u32, count: 1, fill: 1}
+  - {name: in5, type: u32, count: 1, fill: 1}
+  - {name: out0, type: u32, count: 1, output: true, expect: 0xfffffffc}
+verdict: miscompile
+wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]

@@ -1,0 +1,11 @@
+source: relu-compared-with-operand.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 7}
+  - {name: in1, type: i32, count: 1, fill: 1}
+  - {name: in2, type: i32, count: 1, fill: 7}
+  - {name: out0, type: u32, count: 1, output: true, expect: 0}
+verdict: miscompile
+wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
