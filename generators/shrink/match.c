@@ -124,8 +124,10 @@ static bool has_room(const Kernel *kernel) { return kernel->storage_count < KERN
 unsigned pattern_break(const Pattern *const *patterns, unsigned count, Kernel *kernel) {
   g_autoptr(Flow) flow = flow_new(kernel);
   unsigned rewrites = 0;
-  for (Match m = {.flow = flow}; has_room(kernel) && find(&m, patterns, count); rewrites++)
+  for (Match m = {.flow = flow}; has_room(kernel) && find(&m, patterns, count); rewrites++) {
+    g_assert(m.cut); // Every pattern marks one operand.
     hide(kernel, m.cut);
+  }
   return rewrites;
 }
 

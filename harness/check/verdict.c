@@ -230,7 +230,7 @@ static bool judge_differences(const Court *court) {
     text_add(result->evidence,
              "The same PTX gives the right result with `%s -O0`, each time it runs.",
              result->good->assembler.tool->name);
-  else if (g_str_equal(result->stage, "ptxas"))
+  else if (!g_strcmp0(result->stage, "ptxas"))
     text_add(result->evidence, "The PTX gives a wrong result even with ptxas -O0, and the right "
                                "one if each register is also copied onto itself.");
   else

@@ -57,7 +57,7 @@ static bool share_narrow_start(const char *a, const char *b) {
 }
 
 bool kinship_same_bug(const char *a, const char *b) {
-  if (!is_wrong_code(a) || !is_wrong_code(b) || strncmp(a, b, (size_t)(flow_of(a) - a)))
+  if (!is_wrong_code(a) || !is_wrong_code(b) || strncmp(a, b, (size_t)(flow_of(a) - a)) != 0)
     return false;
   return includes(a, b) || includes(b, a) || (is_ptx(a) && share_narrow_start(a, b));
 }
