@@ -170,8 +170,9 @@ bool block_run(const BlockContext *c, guint64 number, unsigned count, const Know
                  avoided->snapshot,
                  .seconds = (double)(g_get_monotonic_time() - c->start) / G_USEC_PER_SEC};
   ledger_measure(&block);
-  if (!store_begin(c->store, error) ||
-      !store_end(c->store, save(c->store, &block, hits, error), error))
+  counts->unsaved = !store_begin(c->store, error) ||
+                    !store_end(c->store, save(c->store, &block, hits, error), error);
+  if (counts->unsaved)
     return false;
   for (unsigned i = 0; i < hits->len && c->triage; i++)
     triage_enqueue(c->triage, ((Hit *)hits->pdata[i])->row->id, ((Hit *)hits->pdata[i])->kernel);

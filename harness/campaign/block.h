@@ -22,6 +22,7 @@ typedef struct {
   guint64 kernels, divergences;
   guint64 compared; // Pairs of a kernel and a build whose results were checked.
   guint64 sizes[BLOCK_MAX_OPS + 1];
+  bool unsaved; // It ran, but could not be stored.
 } BlockCounts;
 
 FamilySettings block_family_settings(const Config *config);

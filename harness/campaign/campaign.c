@@ -10,6 +10,8 @@
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 4)
 #define ATTEMPTS 2
 #define FAILED_JOBS_IN_A_ROW 3
+// Not in a row: a full disk still takes the small blocks, which are those with no findings.
+#define UNSAVED_BLOCKS 3
 
 typedef struct {
   BlockContext context; // With no matrix there is only triage, and neither plan nor fleet.
@@ -21,7 +23,7 @@ typedef struct {
   GMutex lock; // For all below.
   GCond changed;
   guint64 next_block;
-  unsigned running, fuzzing, triaging, turn, blocks_left;
+  unsigned running, fuzzing, triaging, turn, blocks_left, unsaved;
   BlockCounts counts;
   guint64 earlier_kernels;
   GError *error;
@@ -94,6 +96,7 @@ static void end_job(Campaign *c, const Job *job, const BlockCounts *counts, bool
   c->fuzzing -= job->size > 0;
   c->triaging -= job->kernel != 0;
   c->blocks_left += job->size && cut_short;
+  c->unsaved += counts->unsaved;
   c->counts.kernels += counts->kernels;
   c->counts.divergences += counts->divergences;
   c->counts.compared += counts->compared;
@@ -119,7 +122,7 @@ static void *work(void *data) {
     end_job(c, &job, &counts, is_trouble(error));
     failures = error ? failures + 1 : 0;
     if (error && !c->error && !process_interrupted() &&
-        (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW))
+        (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW || c->unsaved >= UNSAVED_BLOCKS))
       c->error = g_steal_pointer(&error);
     g_cond_broadcast(&c->changed);
   }

@@ -220,21 +220,28 @@ static void test_bad_arguments(void) {
   refused(ARG("fields: []") "- {name: a, fields: []}", "c.yaml:7: name: \"a\" is already used");
 }
 
-static void test_corpus(void) {
-  g_autoptr(GDir) folder = g_dir_open("corpus", 0, NULL);
-  g_assert_nonnull(folder); // Run this from the root of the repository.
+// Loads a folder's case files, leaving out those that name a whole program, and counts them.
+static int load_known_cases(const char *folder) {
+  g_autoptr(GDir) names = g_dir_open(folder, 0, NULL);
+  g_assert_nonnull(names); // Run this from the root of the repository.
   int count = 0;
-  for (const char *name; (name = g_dir_read_name(folder));) {
-    if (!g_str_has_suffix(name, ".yaml"))
+  for (const char *name; (name = g_dir_read_name(names));) {
+    g_autofree char *path = g_build_filename(folder, name, NULL), *text = NULL;
+    if (!g_str_has_suffix(name, ".yaml") || !g_file_get_contents(path, &text, NULL, NULL) ||
+        g_str_has_prefix(text, "program:"))
       continue;
-    g_autofree char *path = g_build_filename("corpus", name, NULL);
     g_autoptr(GError) error = NULL;
     g_autoptr(Case) c = case_load(path, &error);
     g_assert_no_error(error);
     g_assert_true(c->has_verdict);
     count++;
   }
-  g_assert_cmpint(count, >=, 11);
+  return count;
+}
+
+static void test_corpus(void) {
+  g_assert_cmpint(load_known_cases("corpus"), >=, 17);
+  g_assert_cmpint(load_known_cases("corpus/findings"), >=, 35);
 }
 
 int main(int argc, char **argv) {
