@@ -7,4 +7,4 @@ args:
   - {name: out0, type: u32, count: 1, output: true, expect: 8}
   - {name: n0, type: u32, value: 8}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]

@@ -128,6 +128,23 @@ static void compare_with_known(const Lineup *lineup, CheckResult *result) {
   result->as_known = result->verdict == result->due && !spread;
 }
 
+// NVRTC and nvcc hold an assembler. A crash is that one's if their release's ptxas has it alone.
+static void place_crash(const Lineup *lineup, CheckResult *result) {
+  const Build *bad = result->bad;
+  const Toolchain *ptxas =
+      result->verdict == VERDICT_COMPILER_CRASH && bad && !bad->assembler.tool
+          ? toolchains_beside(lineup->rig->set, bad->front.tool, TOOLCHAIN_PTXAS)
+          : NULL;
+  if (!ptxas || !lineup->subject.c)
+    return;
+  g_autoptr(Build) staged = build_new(bad->front.tool, (const char *const *)bad->front.flags, ptxas,
+                                      (const char *[]){NULL});
+  g_autoptr(Artifact) artifact = subject_compile(&lineup->subject, staged, lineup->rig, NULL);
+  if (artifact && artifact->compiled->status >= COMPILE_CRASHED &&
+      artifact->compiled->tool == ptxas)
+    result->stage = toolchain_kind_name(TOOLCHAIN_PTXAS);
+}
+
 CheckResult *check_subject(const Subject *subject, const CheckOptions *options, const Rig *rig,
                            GError **error) {
   g_auto(Inquiry) inquiry = {options, rig, .subject = *subject};
@@ -149,6 +166,7 @@ CheckResult *check_subject(const Subject *subject, const CheckOptions *options, 
   if (!evidence->bugs->len && !probe_builds(last, evidence, error))
     return NULL;
   CheckResult *result = verdict_reach(inquiry.first, last, evidence);
+  place_crash(last, result);
   if (subject->has_verdict)
     compare_with_known(last, result);
   return result;

@@ -104,6 +104,13 @@ class NoGpuTest(CheckTest):
         result = self.expect(CORPUS / "two-byte-vector.yaml", "compiler-crash", options=options)
         self.assertEqual((result["stage"], result["passed"]), ("clang", True))
 
+    def test_a_crash_inside_nvrtc_is_put_down_to_its_assembler(self):
+        case = CORPUS / "findings/lop3-compared-crash.yaml"
+        [result] = self.warpdiff_json("check", case, *self.options, status=None)
+        if result["verdict"] == "untested":
+            self.skipTest("needs a toolkit that has this crash")
+        self.assertEqual((result["stage"], result["passed"]), ("ptxas", True), result)
+
     def test_bad_input(self):
         ran = self.warpdiff("check", self.case("out[t] = oops;"), *self.options, status=125)
         self.assertRegex(ran.stderr, "k.cu.3.*oops")
