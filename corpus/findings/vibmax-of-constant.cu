@@ -1,5 +1,4 @@
-// With a constant first operand, the operands are swapped but the predicates are not, so a tie
-// gives false.
+// With a constant first operand, the operands are swapped but the predicates are not.
 static __device__ inline unsigned vibmax_u16x2(unsigned a, unsigned b, unsigned c) {
   bool hi, lo; unsigned v = __vibmax_u16x2(a, b, &hi, &lo); return v ^ (hi ? 0 : c & 0xffff0000) ^ (lo ? 0 : c & 0xffff);
 }
