@@ -94,8 +94,9 @@ static Worker *spawn(const Pool *pool, const char *preload, GError **error) {
   const char *backend = !pool->gpu ? "cpu" : pool->wrapper ? "gpu-plain" : "gpu";
   const char *gpu_env[] = {"CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
                            "CUDA_FORCE_PTX_JIT=0", NULL};
-  const char *cpu_env[] = {"ASAN_OPTIONS=detect_leaks=0", "UBSAN_OPTIONS=halt_on_error=1", library,
-                           NULL};
+  // A warpdiff that is itself built with ASan may get UBSan's runtime ahead of its own.
+  const char *cpu_env[] = {"ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
+                           "UBSAN_OPTIONS=halt_on_error=1", library, NULL};
   return worker_start_under((const char *const *)pool->wrapper,
                             (const char *[]){"--executor", backend, index, NULL},
                             pool->gpu ? gpu_env : cpu_env, error);

@@ -249,8 +249,11 @@ static void run_rig_test(const void *data) {
 static void add_rig_test(const char *group, const char *name, RigOpen *open,
                          void (*run)(const Rig *rig)) {
   g_autofree char *path = g_strdup_printf("/device/%s/%s", group, name);
-  g_test_add_data_func_full(path, g_memdup2(&(RigTest){open, run}, sizeof(RigTest)), run_rig_test,
-                            g_free);
+  static RigTest tests[64]; // GLib would not free those that a subprocess leaves out.
+  static size_t count;
+  g_assert_cmpuint(count, <, G_N_ELEMENTS(tests));
+  tests[count] = (RigTest){open, run};
+  g_test_add_data_func(path, &tests[count++], run_rig_test);
 }
 
 static void add_scenarios(const char *group, RigOpen *open, bool gpu) {

@@ -32,6 +32,9 @@ def needs(*tools):
 
 
 needs_gpu = unittest.skipUnless(has_gpu(), "needs a GPU")
+needs_plain_build = unittest.skipIf(
+    WARPDIFF.exists() and b"__asan_init" in WARPDIFF.read_bytes(), "needs a build without ASan"
+)
 needs_no_gpu = unittest.skipIf(has_gpu(), "needs a machine without a GPU")
 
 

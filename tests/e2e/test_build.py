@@ -5,7 +5,7 @@ import subprocess
 import sys
 import unittest
 
-from support import ROOT, WARPDIFF, WarpdiffTest, needs
+from support import ROOT, WARPDIFF, WarpdiffTest, needs, needs_plain_build
 
 
 def output(*command):
@@ -29,6 +29,7 @@ class PackageTest(WarpdiffTest):
         self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
         self.assertIn(".SS fuzz", (prefix / "share/man/man1/warpdiff.1").read_text())
 
+    @needs_plain_build
     def test_dist_needs_only_the_c_library(self):
         self.make("dist")
         [archive] = WARPDIFF.parent.glob("warpdiff-*.tar.gz")

@@ -4,13 +4,17 @@ import signal
 import time
 
 from planted import CPU_CONFIG, DeviceSymptoms, PlantedTest
-from support import needs
+from support import needs, needs_plain_build
 
 
 @needs("gcc", "g++")
 class Symptoms(DeviceSymptoms, PlantedTest):
     compiler = "gcc"
-    config = CPU_CONFIG + "timeouts: {kernel: 100ms}\n"
+    config = CPU_CONFIG
+
+    def test_kernel_hang(self):
+        self.config += "timeouts: {kernel: 100ms}\n"
+        super().test_kernel_hang()
 
     def test_compiler_crash(self):
         target = self.catch("compiler-crash", "compiler-crash", "^internal compiler error: in pl")
@@ -37,6 +41,7 @@ class NoFalseAlarms(PlantedTest):
     def test_gcc_with_sanitizers(self):
         self.agree("host-gcc", 1000)
 
+    @needs_plain_build  # One process cannot hold both gcc's and clang's ASan.
     def test_clang_with_sanitizers(self):
         self.agree("host-clang", 2000)
 
