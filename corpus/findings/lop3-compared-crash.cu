@@ -1,4 +1,4 @@
-// ptxas crashes on a branch that tests a lop3 with the same operand twice.
+// ptxas crashes on a branch that tests the result of a lop3.
 static __device__ inline unsigned ptx_majority(unsigned a, unsigned b, unsigned c) {
   unsigned r;
   asm("lop3.b32 %0, %1, %2, %3, 0xe8;" : "=r"(r) : "r"(a), "r"(b), "r"(c));
