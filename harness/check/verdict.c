@@ -32,8 +32,7 @@ static void group(const Lineup *lineup, char *(*describe)(const Entry *), GPtrAr
       if (g_strcmp0(text, texts->pdata[j]) != 0)
         continue;
       g_autofree char *name = g_strdup_printf("`%s`", ((Entry *)lineup->entries->pdata[j])->name);
-      if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_ptr_array_add(names, g_steal_pointer(&name));
+      say_once(names, name);
       g_clear_pointer(&texts->pdata[j], g_free);
     }
     g_autofree char *list = text_list(names);

@@ -42,13 +42,15 @@ static bool check_operands(const CliCommand *command, const CliArgs *args, GErro
 }
 
 // GLib does not take a short option joined to its value, as in -j8.
-static GStrv spell_out(char **argv) {
-  GStrv words = g_strdupv(argv);
-  for (char **word = words; *word && !g_str_equal(*word, "--"); word++)
-    if (g_regex_match_simple("^-j[0-9]+$", *word, 0, 0)) {
-      g_autofree char *joined = *word;
-      *word = g_strconcat("--jobs=", joined + 2, NULL);
-    }
+static GStrv spell_out(int argc, char **argv) {
+  GStrv words = g_new0(char *, (gsize)argc + 1);
+  bool options = true;
+  for (int i = 0; i < argc; i++) {
+    options &= !g_str_equal(argv[i], "--");
+    words[i] = options && g_regex_match_simple("^-j[0-9]+$", argv[i], 0, 0)
+                   ? g_strconcat("--jobs=", argv[i] + 2, NULL)
+                   : g_strdup(argv[i]);
+  }
   return words;
 }
 
@@ -68,11 +70,10 @@ bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, 
   g_option_context_add_main_entries(context, common, NULL);
 
   g_autoptr(GError) failure = NULL;
-  g_auto(GStrv) owned = spell_out(argv);
-  g_autofree char **words = g_memdup2(owned, ((gsize)argc + 1) * sizeof *owned);
-  if (!g_option_context_parse(context, &argc, &words, &failure)) {
+  g_auto(GStrv) words = spell_out(argc, argv);
+  if (!g_option_context_parse_strv(context, &words, &failure)) {
     g_autofree char *unknown = failure->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                   ? find_unknown_option(owned, command->options, common)
+                                   ? find_unknown_option(words, command->options, common)
                                    : NULL;
     if (unknown)
       return wd_fail(error, WD_ERROR_INPUT, "%s", unknown);

@@ -93,13 +93,12 @@ static void doubt(const GPtrArray *keys, const char *key, gint64 *found) {
 }
 
 static bool find_by_pattern(Store *store, const Lab *lab, const Known *known,
-                            const Finding *finding, const Pattern *pattern, const char *key,
-                            gint64 *found, GError **error) {
+                            const Finding *finding, const Pattern *pattern, const GPtrArray *keys,
+                            const char *key, gint64 *found, GError **error) {
   if (symptom_in_compiler(finding->outcome->symptom) || finding->exhibit->unit->len > 1)
     return true;
-  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
-  if (!keys || !known_explain(known, lab, finding->exhibit->specimen, blame_stage(finding->blame),
-                              finding->blame->bad, false, found, error))
+  if (!known_explain(known, lab, finding->exhibit->specimen, blame_stage(finding->blame),
+                     finding->blame->bad, false, found, error))
     return false;
   doubt(keys, key, found);
   if (!*found && pattern && !find_cured_bug(store, lab, finding, pattern, found, error))
@@ -112,10 +111,9 @@ static bool is_small(const Finding *finding) {
   return kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
 }
 
-static bool find_by_kinship(Store *store, const Finding *finding, const char *key, gint64 *found,
+static bool find_by_kinship(Store *store, const GPtrArray *keys, const char *key, gint64 *found,
                             GError **error) {
-  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
-  for (unsigned i = 0; keys && i < keys->len && is_small(finding) && !*found; i++) {
+  for (unsigned i = 0; i < keys->len && !*found; i++) {
     const BugKey *other = keys->pdata[i];
     if (!kinship_same_bug(key, other->key))
       continue;
@@ -124,7 +122,16 @@ static bool find_by_kinship(Store *store, const Finding *finding, const char *ke
       return false;
     *found = bug->ops <= MAX_COMPARED_OPS ? bug->id : 0;
   }
-  return keys != NULL;
+  return true;
+}
+
+// For a finding whose key is new.
+static bool find_related(Store *store, const Lab *lab, const Known *known, const Finding *finding,
+                         const Pattern *pattern, const char *key, gint64 *found, GError **error) {
+  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
+  if (!keys || (is_small(finding) && !find_by_kinship(store, keys, key, found, error)))
+    return false;
+  return *found || find_by_pattern(store, lab, known, finding, pattern, keys, key, found, error);
 }
 
 // The bugs, oldest first, that have a pattern with this culprit.
@@ -232,8 +239,7 @@ Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding 
     return NULL;
   if (id)
     g_clear_pointer(&key, g_free);
-  else if (!find_by_kinship(store, finding, key, &id, error) ||
-           (!id && !find_by_pattern(store, lab, known, finding, pattern, key, &id, error)))
+  else if (!find_related(store, lab, known, finding, pattern, key, &id, error))
     return NULL;
   g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
   const char *culprit = pattern && !id && is_small(finding) && !kinship_is_everyday(key)
