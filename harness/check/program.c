@@ -11,8 +11,11 @@ enum { MOST_COPIED_BYTES = 16 << 20 };
 
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Subject *subject,
                           const Rig *rig, Artifact *artifact, GError **error) {
-  const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", NULL},
-                            scratch_directory(artifact->scratch), rig->compile_timeout, 0};
+  const char *folder = scratch_directory(artifact->scratch), *inherited = g_getenv("PATH");
+  // Debian's nvcc takes ptxas from PATH.
+  g_autofree char *path = g_strconcat("PATH=", folder, "/toolkit/bin:", inherited, NULL);
+  const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", path, NULL},
+                            folder, rig->compile_timeout, 0};
   artifact->compiled = compile_command(tool, &spec, subject->source, error);
   return artifact->compiled != NULL;
 }

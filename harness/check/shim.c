@@ -3,7 +3,6 @@
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -24,10 +23,8 @@ static bool link_entries(const char *from, const char *to, const char *except, G
 
 // nvcc finds its tools beside the name that it was started by.
 static bool mirror_toolkit(const Toolchain *nvcc, Scratch *scratch, GError **error) {
-  g_autofree char *real = realpath(nvcc->path, NULL);
-  g_autofree char *bin = g_path_get_dirname(real ? real : nvcc->path);
-  g_autofree char *root = g_path_get_dirname(bin);
-  return link_entries(root, scratch_path(scratch, "toolkit"), "bin", error) &&
+  g_autofree char *bin = g_build_filename(nvcc->root, "bin", NULL);
+  return link_entries(nvcc->root, scratch_path(scratch, "toolkit"), "bin", error) &&
          link_entries(bin, scratch_path(scratch, "toolkit/bin"), "ptxas", error);
 }
 

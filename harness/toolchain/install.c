@@ -112,10 +112,8 @@ static Toolchain *find_in(const char *tree, ToolchainKind kind, GError **error) 
 
 // Moves what the toolchain needs from where the client put it to `tree`.
 static bool trim(const Toolchain *tool, const char *tree, GError **error) {
-  if (!client_is_lone(tool->kind)) {
-    g_autofree char *root = search_root_of(tool->path);
-    return home_move(root, tree, error);
-  }
+  if (!client_is_lone(tool->kind))
+    return home_move(tool->root, tree, error);
   bool library = tool->kind == TOOLCHAIN_NVRTC;
   g_autofree char *real = search_real_path(tool->path);
   g_autofree char *folder = g_path_get_dirname(real);

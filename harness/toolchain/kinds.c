@@ -137,6 +137,7 @@ void toolchain_free(Toolchain *tool) {
   g_free(tool->name);
   g_free(tool->version);
   g_free(tool->path);
+  g_free(tool->root);
   g_free(tool->include);
   g_free(tool->libdevice);
   g_free(tool);

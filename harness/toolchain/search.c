@@ -33,9 +33,31 @@ GStrv search_glob(const char *folder, const char *pattern) {
 
 char *search_real_path(const char *path) { return realpath(path, NULL); }
 
-char *search_root_of(const char *path) {
+static char *root_of(const char *path) {
   g_autofree char *real = search_real_path(path);
   return g_canonicalize_filename("../..", real ? real : path);
+}
+
+// An nvcc with no profile beside it is a script or a cache that starts the real one, whose dry run
+// says where it is.
+static char *nvcc_root(const char *path) {
+  g_autofree char *root = root_of(path);
+  g_autofree char *profile = g_build_filename(root, "bin/nvcc.profile", NULL);
+  if (g_file_test(profile, G_FILE_TEST_EXISTS))
+    return g_steal_pointer(&root);
+  const ProcessSpec spec = {
+      .argv = (const char *[]){path, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL},
+      .timeout = PROBE_SECONDS};
+  g_autoptr(ProcessResult) result = process_run(&spec, NULL);
+  g_autofree char *bin = result ? text_capture("^#\\$ _HERE_=(.+)$", result->err) : NULL;
+  g_autofree char *real = bin ? g_build_filename(bin, "nvcc", NULL) : NULL;
+  return real ? root_of(real) : g_steal_pointer(&root);
+}
+
+static void add_file(GPtrArray *found, ToolchainKind kind, const char *path) {
+  Toolchain *tool = toolchain_new(kind, path);
+  tool->root = (kind == TOOLCHAIN_NVCC ? nvcc_root : root_of)(tool->path);
+  g_ptr_array_add(found, tool);
 }
 
 void search_file(GPtrArray *found, const char *path) {
@@ -45,7 +67,7 @@ void search_file(GPtrArray *found, const char *path) {
     if (files && g_regex_match_simple(files, name, G_REGEX_RAW, 0) &&
         g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         (kind == TOOLCHAIN_NVRTC || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
-      g_ptr_array_add(found, toolchain_new(kind, path));
+      add_file(found, kind, path);
   }
 }
 
@@ -107,8 +129,7 @@ static char *nvrtc_version(const char *path) {
 }
 
 // clang is slow to start, and Debian's packages state their version in a folder's name.
-static char *debian_clang_version(const char *path) {
-  g_autofree char *root = search_root_of(path);
+static char *debian_clang_version(const char *root) {
   g_autofree char *major = text_capture("^/usr/lib/llvm-([0-9]+)$", root);
   if (!major)
     return NULL;
@@ -123,7 +144,7 @@ static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
     tool->version = nvrtc_version(tool->path);
     return;
   }
-  if (tool->kind == TOOLCHAIN_CLANG && (tool->version = debian_clang_version(tool->path)))
+  if (tool->kind == TOOLCHAIN_CLANG && (tool->version = debian_clang_version(tool->root)))
     return;
   const ProcessSpec spec = {.argv = (const char *[]){tool->path, "--version", NULL},
                             .env = (const char *[]){"LC_ALL=C", NULL},
@@ -143,11 +164,11 @@ static void describe(Toolchain *tool) {
   if (!kind_table[tool->kind].from_toolkit)
     return;
   tool->cuda = version_release(tool->version);
-  g_autofree char *root = search_root_of(tool->path);
+  const char *root = tool->root;
   g_autofree char *header = first_match(root, "{,targets/x86_64-linux/}include/cuda_runtime.h");
   // Not /usr/include, as in Debian's packages: NVRTC cannot read the C library's headers.
   tool->include = header && !g_str_equal(root, "/usr") ? g_path_get_dirname(header) : NULL;
-  tool->libdevice = first_match(root, "{nvvm,lib/nvidia-cuda-toolkit}/libdevice/libdevice.10.bc");
+  tool->libdevice = first_match(root, "{nvvm/,,lib/nvidia-cuda-toolkit/}libdevice/libdevice.10.bc");
 }
 
 void search_identify(GPtrArray *found) {

@@ -1,7 +1,7 @@
 // Looks for toolchains in folders and asks them their versions. For toolchain/ alone.
 //
 // A search is an array that owns its Toolchain records, in the order found. Until search_identify,
-// they have only a kind and a path.
+// they have only a kind, a path and a root.
 #pragma once
 
 #include "harness/toolchain/kinds.h"
@@ -23,8 +23,6 @@ void search_identify(GPtrArray *found);
 GStrv search_glob(const char *folder, const char *pattern);
 // A file's path with no links in it, or NULL.
 char *search_real_path(const char *path);
-// The folder above the one that really holds the file: a toolkit's root, for bin/nvcc.
-char *search_root_of(const char *path);
 // A folder in WARPDIFF_HOME: "toolchains" holds one KIND@VERSION folder for each install, and
 // "added" one link for each program or library that was added.
 char *search_home(const char *folder);

@@ -28,9 +28,8 @@ static void search_system(GPtrArray *found) {
   search_variable(found, "PATH", search_folder);
   for (guint i = 0, on_path = found->len; i < on_path; i++) {
     const Toolchain *tool = found->pdata[i];
-    g_autofree char *root = tool->kind == TOOLCHAIN_NVCC ? search_root_of(tool->path) : NULL;
-    if (root)
-      search_tree(found, root);
+    if (tool->kind == TOOLCHAIN_NVCC)
+      search_tree(found, tool->root);
   }
   search_variable(found, "CUDA_HOME", search_tree);
   search_variable(found, "CUDA_PATH", search_tree);

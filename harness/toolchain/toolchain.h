@@ -28,6 +28,8 @@ typedef struct {
   // The CUDA release that it comes from, 1204 for 12.4, or for the driver the newest that it runs.
   // For clang, that of the default ptxas. 0 if there is none.
   int cuda;
+  // The folder above the one that really holds it, past links and, for nvcc, past wrappers.
+  char *root;
 } Toolchain;
 
 typedef struct Toolchains Toolchains;

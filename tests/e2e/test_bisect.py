@@ -1,6 +1,12 @@
 """`bisect` with no GPU: on the mock driver, on real compilers' crashes, and on planted bugs."""
 
+import os
+import re
+import shlex
+import shutil
+import subprocess
 import sys
+from pathlib import Path
 
 from mock_gpu import CASE, DEEDS, PTXAS, MockGpuTest, strip
 from planted import PlantedTest
@@ -136,6 +142,41 @@ class WholeProgramTest(WarpdiffTest):
 
     def test_a_project(self):
         self.expect_crash("--build", "nvcc -arch=sm_90 -cubin main.cu", "--run", "true")
+
+
+class WrappedNvccTest(WholeProgramTest):
+    """The same, with an nvcc on PATH that is a script outside its toolkit."""
+
+    def setUp(self):
+        super().setUp()
+        self.site = self.folder.parent / "site/bin"
+        self.env["PATH"] = f"{self.site}:{self.env['PATH']}"
+        self.wrap(find_tool("nvcc"))
+
+    def wrap(self, nvcc):
+        self.write(self.site / "nvcc", f'#!/bin/sh\nexec {shlex.quote(nvcc)} "$@"\n').chmod(0o755)
+
+    def test_the_rest_of_its_toolkit_is_found(self):
+        (self.site / "gcc").symlink_to(find_tool("gcc"))
+        places = ["WARPDIFF_SYSTEM_ROOTS", "CUDA_HOME", "CUDA_PATH", "LD_LIBRARY_PATH"]
+        alone = {**dict.fromkeys(places, ""), "PATH": str(self.site)}
+        rows = self.warpdiff_json("toolchains", "list", env=alone)
+        self.assertIn("ptxas", [row["kind"] for row in rows])
+
+    def test_an_nvcc_that_takes_ptxas_from_path(self):
+        """As in Debian's package, its profile names fixed folders that hold no ptxas."""
+        dry = [find_tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull]
+        said = subprocess.run(dry, capture_output=True, text=True, check=True).stderr
+        real, own = Path(re.search("_HERE_=(.*)", said)[1]), self.folder.parent / "lib/bin"
+        profile = (real / "nvcc.profile").read_text()
+        profile = profile.replace("$(_HERE_)/..", str(real.parent)).replace("$(_HERE_)", str(own))
+        self.write(own / "nvcc.profile", profile)
+        shutil.copy(real / "nvcc", own)
+        for entry in real.iterdir():
+            if entry.name not in ("nvcc", "nvcc.profile", "ptxas"):
+                (own / entry.name).symlink_to(entry)
+        self.wrap(str(own / "nvcc"))
+        self.expect_crash("main.cu")
 
 
 @needs("clang-14", "clang-16", "clang-19")
