@@ -1,6 +1,7 @@
 // Finds toolchains by the names of their files, and learns their versions.
 #include "harness/toolchain/search.h"
 #include "harness/base/process.h"
+#include "harness/base/scratch.h"
 #include <dlfcn.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -43,11 +44,12 @@ static char *root_of(const char *path) {
 static char *nvcc_root(const char *path) {
   g_autofree char *root = root_of(path);
   g_autofree char *profile = g_build_filename(root, "bin/nvcc.profile", NULL);
-  if (g_file_test(profile, G_FILE_TEST_EXISTS))
+  g_autoptr(Scratch) scratch = g_file_test(profile, G_FILE_TEST_EXISTS) ? NULL : scratch_new(NULL);
+  if (!scratch)
     return g_steal_pointer(&root);
-  const ProcessSpec spec = {
-      .argv = (const char *[]){path, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL},
-      .timeout = PROBE_SECONDS};
+  const ProcessSpec spec = {(const char *[]){path, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL},
+                            (const char *[]){"TMPDIR=.", NULL}, scratch_directory(scratch),
+                            PROBE_SECONDS, 0};
   g_autoptr(ProcessResult) result = process_run(&spec, NULL);
   g_autofree char *bin = result ? text_capture("^#\\$ _HERE_=(.+)$", result->err) : NULL;
   g_autofree char *real = bin ? g_build_filename(bin, "nvcc", NULL) : NULL;
