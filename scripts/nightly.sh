@@ -9,7 +9,7 @@ if (($# == 0)) || [[ $1 == -* ]]; then
   echo "Usage: $0 FOLDER [FUZZ-OPTION...]" >&2
   exit 2
 fi
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(cd "$(dirname "$(realpath "$0")")/.." && pwd)
 warpdiff=${WARPDIFF:-$root/build/warpdiff}
 folder=$1
 shift

@@ -8,7 +8,7 @@ if (($# < 2)) || [[ ! $2 =~ ^[1-9][0-9]*$ ]]; then
   echo "Usage: $0 TEAM-DB SHARDS [FUZZ-OPTION...]" >&2
   exit 2
 fi
-scripts=$(cd "$(dirname "$0")" && pwd)
+scripts=$(dirname "$(realpath "$0")")
 warpdiff=$(realpath -e "$(command -v "${WARPDIFF:-$scripts/../../build/warpdiff}")")
 team=$(realpath -m "$1") shards=$2
 shift 2

@@ -26,9 +26,11 @@ wait $! || status=$?
 trap '' TERM
 
 if [[ -s $db ]]; then
+  trap 'echo "The shard could not be saved. It is still in $db on $HOSTNAME." >&2' EXIT
   "$warpdiff" list --db "$db" # After a kill, this also moves the database's log into the file.
   cp "$db" "$shard.part"
   mv "$shard.part" "$shard.db"
+  trap 'rm -rf "$folder"' EXIT
 fi
 echo "$status" >"$shard.status"
 exit "$status"

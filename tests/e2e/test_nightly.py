@@ -36,6 +36,13 @@ class NightlyTest(CampaignTest):
         for name in "replay.xml", "fuzz.xml", "dashboard.html":
             self.assertIn("planted", (self.folder / "the night" / name).read_text())
 
+    def test_a_task_that_cannot_save_its_shard_keeps_it(self):
+        task = [ROOT / "scripts/slurm/task.sh", WARPDIFF, "gone", 1, "--config", "c.yaml"]
+        slurm = {"SLURM_ARRAY_TASK_ID": "1", "SLURM_TMPDIR": "."}
+        self.script(*task, "--seed", 100, "--count", 2, status=1, **slurm)
+        [db] = self.folder.glob("warpdiff-shard-*/shard.db")
+        self.assertEqual(self.query("SELECT kernels FROM campaigns", db=db), [(2,)])
+
     def submit(self, *arguments, task_options):
         submit = shlex.join(map(str, [ROOT / "scripts/slurm/submit.sh", *arguments]))
         local = [ROOT / "scripts/slurm/local.sh", "sh", "-c", SUBMIT.format(submit)]
