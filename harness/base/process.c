@@ -42,7 +42,12 @@ static void prepare_child(void *unused G_GNUC_UNUSED) {
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 }
 
-static GStrv merge_environment(const char *const *entries) {
+bool process_signal_is_external(int signal) {
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+         signal == SIGXFSZ || signal == SIGXCPU;
+}
+
+GStrv process_environment(const char *const *entries) {
   GStrv env = g_get_environ();
   for (; entries && *entries; entries++) {
     g_auto(GStrv) pair = g_strsplit(*entries, "=", 2);
@@ -72,7 +77,7 @@ static bool start(const ProcessSpec *spec, Child *child, GError **error) {
   int lifeline[2];
   if (!g_unix_open_pipe(lifeline, FD_CLOEXEC, &cause))
     return fail_to_start(spec, cause, error);
-  g_auto(GStrv) env = merge_environment(spec->env);
+  g_auto(GStrv) env = process_environment(spec->env);
   bool started = g_spawn_async_with_pipes_and_fds(
       spec->directory, spec->argv, (const char *const *)env,
       G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP | G_SPAWN_CLOEXEC_PIPES,

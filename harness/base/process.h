@@ -29,6 +29,11 @@ bool process_succeeded(const ProcessResult *result);
 void process_result_free(ProcessResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ProcessResult, process_result_free)
 
+// Whether a signal comes from the system or a person, and so says nothing of the process it ends.
+bool process_signal_is_external(int signal);
+// Our own environment with these "NAME=value" entries, which may be NULL, laid over it.
+GStrv process_environment(const char *const *entries);
+
 // The command as a shell would take it, for people to read and paste. Never run.
 char *process_quote(const char *const *argv);
 

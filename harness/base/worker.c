@@ -44,15 +44,6 @@ static GVariant *parse_message(const char *type, GBytes *body) {
 
 // Starting
 
-static char **overlay_environment(const char *const *env) {
-  char **all = g_get_environ();
-  for (; env && *env; env++) {
-    g_auto(GStrv) pair = g_strsplit(*env, "=", 2);
-    all = g_environ_setenv(all, pair[0], pair[1], TRUE);
-  }
-  return all;
-}
-
 // Returns an errno value.
 static int spawn(pid_t *pid, const char *program, char **argv, const char *const *env, int channel,
                  int output) {
@@ -65,7 +56,7 @@ static int spawn(pid_t *pid, const char *program, char **argv, const char *const
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  g_auto(GStrv) environment = overlay_environment(env);
+  g_auto(GStrv) environment = process_environment(env);
   int failure = posix_spawnp(pid, program, &files, &attributes, argv, environment);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);

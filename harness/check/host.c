@@ -96,7 +96,8 @@ static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifa
             "-iquote", subject->directory);
   words_add(argv, words_get(flags));
   WORDS_ADD(argv, "program.cpp", "-o", "program", "-lstdc++", "-lm");
-  artifact->env = g_strsplit("ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0", " ", -1);
+  artifact->env = g_strsplit(
+      "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:verify_asan_link_order=0", " ", -1);
   return (artifact->scratch = scratch_new(error)) &&
          scratch_write(artifact->scratch, "program.cpp", host->source, -1, error) &&
          program_run_compiler(host->tool, argv, subject, &host->rig, artifact, error);
@@ -166,7 +167,7 @@ static char *describe_access(const char *report) {
   g_autofree char *kind = text_find(report, "ERROR: AddressSanitizer: ([\\w-]+)");
   g_autofree char *verb = text_find(report, "\\b(READ|WRITE)\\b");
   g_autofree char *place =
-      text_find(report, "^ +#\\d+ 0x\\w+ in .*?[ /]([^/ <>]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
+      text_find(report, "(?i)^ +#\\d+ 0x\\w+ in .*?[ /]([^/ <>]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
   for (size_t i = 0; kind && place && i < G_N_ELEMENTS(accesses); i++)
     if (g_str_equal(kind, accesses[i].kind))
       return g_strdup_printf("%s %s at %s",

@@ -3,6 +3,7 @@
 #include "harness/base/error.h"
 #include "harness/check/parallel.h"
 
+enum { FAULT_RUNS = 3 };
 static const guint RUNS[] = {[SUBJECT_CASE] = 5, [SUBJECT_PROGRAM] = 3, [SUBJECT_PROJECT] = 2};
 
 static void entry_free(void *data) {
@@ -263,7 +264,7 @@ bool lineup_has_differences(const Lineup *lineup) {
 }
 
 // A case stays at the first of its rounds that shows anything.
-bool lineup_run(Lineup *lineup, GError **error) {
+static bool run_rounds(Lineup *lineup, GError **error) {
   const Case *c = lineup->subject.c;
   if (!parallel_run(lineup->entries->len, compile_entry, lineup, error) ||
       (c && !run_cases(lineup, RUNS[SUBJECT_CASE], error)))
@@ -287,4 +288,27 @@ bool lineup_run(Lineup *lineup, GError **error) {
   if (differed && lineup->reference && !lineup_has_differences(lineup))
     text_set(&((Entry *)lineup->reference)->flake, "one of the repeats differed, and then did not");
   return true;
+}
+
+// A fault that sets one build apart from the others counts only if it comes again.
+static bool repeat_fault(const Lineup *lineup, Entry *entry, GError **error) {
+  for (guint i = 1; i < FAULT_RUNS && !entry->flake; i++) {
+    g_autoptr(Observation) again =
+        subject_run(&lineup->subject, entry->artifact, lineup->rig, NULL, error);
+    if (!again)
+      return false;
+    if (again->kind != OBSERVED_FAULT)
+      entry->flake = observation_summary(entry->seen);
+  }
+  return true;
+}
+
+bool lineup_run(Lineup *lineup, GError **error) {
+  bool ok = run_rounds(lineup, error);
+  for (guint i = 0; ok && i < lineup->entries->len; i++) {
+    Entry *entry = lineup->entries->pdata[i];
+    if (entry->difference && entry->seen->kind == OBSERVED_FAULT)
+      ok = repeat_fault(lineup, entry, error);
+  }
+  return ok;
 }

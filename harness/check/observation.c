@@ -1,6 +1,5 @@
 // Makes, compares and describes observations, and finds the reference among them.
 #include "harness/base/error.h"
-#include "harness/check/parallel.h"
 #include "harness/check/trial.h"
 #include <stdlib.h>
 
@@ -139,19 +138,6 @@ char *observation_shortfall(const Subject *subject, const Observation *observati
 
 // The reference
 
-typedef struct {
-  const Subject *subject;
-  const Rig *rig;
-  const GPtrArray *inputs;
-  GPtrArray *results;
-} Work;
-
-static bool compile_one(void *context, guint index, GError **error) {
-  Work *work = context;
-  return (work->results->pdata[index] =
-              subject_compile(work->subject, work->inputs->pdata[index], work->rig, error));
-}
-
 static Reference *reference_new(Observation *observation, char *name) {
   return g_memdup2(&(Reference){observation, name}, sizeof(Reference));
 }
@@ -192,17 +178,6 @@ Reference *subject_reference_from(const Subject *subject, const GPtrArray *artif
           subject->c ? "add `expect` to the case, or run `warpdiff check` on it"
                      : "run `warpdiff check` on it");
   return NULL;
-}
-
-Reference *subject_reference(const Subject *subject, const Rig *rig, GError **error) {
-  g_autoptr(GPtrArray) builds = subject_reference_builds(subject, rig);
-  g_autoptr(GPtrArray) artifacts = g_ptr_array_new_with_free_func((GDestroyNotify)artifact_free);
-  if (!subject->c || !subject->c->has_expect)
-    g_ptr_array_set_size(artifacts, (int)builds->len);
-  Work work = {subject, rig, builds, artifacts};
-  return parallel_run(artifacts->len, compile_one, &work, error)
-             ? subject_reference_from(subject, artifacts, rig, error)
-             : NULL;
 }
 
 char *reference_describe(const Subject *subject, const Reference *reference,

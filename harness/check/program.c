@@ -220,6 +220,12 @@ Observation *program_run(const Subject *subject, const Artifact *artifact, const
       start(subject, artifact, timeout, manner->wrapper, NULL, &watched, error);
   if (!ran)
     return NULL;
+  if (ran->end == PROCESS_SIGNALLED && process_signal_is_external(ran->code)) {
+    wd_fail(error, WD_ERROR_MACHINE,
+            "%s was stopped from outside (%s); is the machine out of memory?", subject->name,
+            g_strsignal(ran->code));
+    return NULL;
+  }
   ObservedKind kind = judge_end(ran, watched, timeout, &words);
   if (kind != OBSERVED_HANG && !manner->wrapper &&
       !check_use(subject, artifact, timeout, &unused, error))

@@ -1,12 +1,17 @@
 // Builds a copy of a project, with a toolchain put in its environment.
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
+#include "harness/toolchain/environment.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_MIB = 1024, MOST_ENTRIES = 200000 };
+
+static const char CUDA_CRASH[] =
+    "(?i)^nvcc error *: '(?:cicc|cudafe\\+\\+|ptxas)' died|^ptxas .*internal (?:compiler )?error|"
+    "\\(\\d+\\): (?:error: )?internal (?:compiler )?error";
 
 typedef struct {
   size_t bytes, entries;
@@ -59,13 +64,17 @@ static bool copy_tree(const char *from, const char *to, Copy *copy, GError **err
   return true;
 }
 
-static const char *inherited(const char *name) { return g_getenv(name) ? g_getenv(name) : ""; }
+static const char *inherited(const char *name) {
+  const char *value = g_environ_getenv(environment_set_aside(), name);
+  return value ? value : g_getenv(name) ? g_getenv(name) : "";
+}
 
 static GStrv environment(const Subject *subject, Artifact *artifact, bool has_nvcc,
                          const char *toolkit, const Rig *rig) {
   g_autoptr(GPtrArray) env = words_new();
   g_autofree char *flags = g_strjoinv(" ", artifact->build->front.flags);
   g_autofree char *own = g_strjoinv(" ", subject->flags);
+  words_add(env, (const char *const *)environment_set_aside());
   text_add(env, "PATH=%s/bin:%s", toolkit, inherited("PATH"));
   text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", toolkit);
   text_add(env, "TRITON_CACHE_DIR=%s", scratch_path(artifact->scratch, "triton-cache"));
@@ -102,8 +111,15 @@ bool project_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Art
   artifact->env = environment(subject, artifact, nvcc != NULL, toolkit, rig);
   const ProcessSpec spec = {(const char *[]){"sh", "-c", subject->build_command, NULL},
                             (const char *const *)artifact->env, folder, rig->project_timeout, 0};
-  if (!(artifact->compiled = compile_command(front, &spec, "", error)))
+  const Toolchain command = {front->kind, "the build command", .path = subject->build_command};
+  Compiled *compiled = artifact->compiled = compile_command(&command, &spec, "", error);
+  if (!compiled)
     return false;
+  compiled->tool = front;
+  // Any of the project's own steps may crash or take too long.
+  if (compiled->status != COMPILE_OK && !shim_saw_crash(artifact) &&
+      !text_has(compiled->log, CUDA_CRASH))
+    compiled->status = COMPILE_REJECTED;
   shim_collect(artifact);
   return true;
 }

@@ -78,8 +78,9 @@ static const struct {
     // An atomic whose old value is used.
     {PTX_ORDERED_ATOMIC, "\\batom\\.\\S+\\s+(%\\w+)\\s*,(?s:.*?)\\1\\b"},
     {PTX_UNSTEADY, "%(?:clock|globaltimer|smid|warpid|gridid|pm\\d)|\\bactivemask\\b"},
-    {PTX_WARP, "\\b(?:shfl|vote|match|redux|elect|ldlineup|stlineup|movlineup|tcgen05)\\.|mma\\.|"
+    {PTX_WARP, "\\b(?:shfl|vote|match|redux|elect|ldmatrix|stmatrix|movmatrix|tcgen05)\\.|mma\\.|"
                "\\bbar\\.warp|%lane|%cluster|\\b(?:bar|barrier)\\S*\\s+[^0\\s]|\\bmbarrier\\."},
+    {PTX_FITTED_GRID, "\\.entry _ZN\\w*?(?:3cub|6thrust)"},
     {PTX_SHARED_MEMORY, "\\.shared\\b"},
     {PTX_DIVIDES, "\\b(?:div|rem)\\.[su]\\d+\\s[^;]*%\\w+\\s*;"},
     {PTX_PRIVATE_MEMORY, "\\.(?:shared|local|const)\\b"},

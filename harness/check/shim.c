@@ -4,9 +4,10 @@
 #include "harness/check/trial.h"
 #include <errno.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { STATUS_NOT_STARTED = 127 };
+enum { STATUS_NOT_STARTED = 127, STATUS_SIGNAL = 128 };
 // Its own arguments. The build's flags follow, then "--", then the caller's.
 enum { ARG_FOLDER = 2, ARG_PROBE, ARG_ARCH, ARG_RELEASE, ARG_PTXAS, ARG_FLAGS };
 
@@ -86,6 +87,10 @@ bool shim_collect(Artifact *artifact) {
   return artifact->compiled->ptx != NULL;
 }
 
+bool shim_saw_crash(const Artifact *artifact) {
+  return g_file_test(scratch_path(artifact->scratch, "ptx/crashed"), G_FILE_TEST_EXISTS);
+}
+
 // The path of the PTX that ptxas is to get in the place of `path`, or NULL if that is not PTX.
 static char *take_ptx(char **argv, const char *path, bool for_this_gpu) {
   g_autofree char *text = NULL;
@@ -121,6 +126,14 @@ int subject_shim_main(int argc, char **argv) {
       WORDS_ADD(words, ptx ? ptx : *word);
   }
   words_add(words, (const char *const *)argv + ARG_FLAGS);
-  execv(argv[ARG_PTXAS], (char *const *)words_get(words));
-  return STATUS_NOT_STARTED;
+  int status;
+  if (!g_spawn_sync(NULL, (char **)words_get(words), NULL, G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL,
+                    NULL, NULL, &status, NULL))
+    return STATUS_NOT_STARTED;
+  // nvcc reports a signal as a shell does, with no word of which tool it struck.
+  int code = WIFSIGNALED(status) ? STATUS_SIGNAL + WTERMSIG(status) : WEXITSTATUS(status);
+  g_autofree char *mark = g_build_filename(argv[ARG_FOLDER], "crashed", NULL);
+  if (code > STATUS_SIGNAL && code < STATUS_SIGNAL + SIGRTMIN)
+    g_file_set_contents(mark, "", 0, NULL);
+  return code;
 }

@@ -277,9 +277,3 @@ Observation *subject_run(const Subject *subject, const Artifact *artifact, const
     return observation_new(OBSERVED_NOT_RUN, "there is no GPU");
   return kinds[subject->kind].run(subject, artifact, rig, manner ? manner : &usual, error);
 }
-
-Observation *subject_try(const Subject *subject, const Build *build, const Rig *rig,
-                         GError **error) {
-  g_autoptr(Artifact) artifact = subject_compile(subject, build, rig, error);
-  return artifact ? subject_run(subject, artifact, rig, NULL, error) : NULL;
-}

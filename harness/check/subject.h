@@ -129,9 +129,6 @@ typedef struct {
 // `manner` may be NULL. A case needs no source for this.
 Observation *subject_run(const Subject *subject, const Artifact *artifact, const Rig *rig,
                          const RunManner *manner, GError **error);
-// Both steps.
-Observation *subject_try(const Subject *subject, const Build *build, const Rig *rig,
-                         GError **error);
 void observation_free(Observation *observation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 
@@ -155,13 +152,11 @@ typedef struct {
   char *name;               // "the case's `expect`", "the result on which A and B agree"
 } Reference;
 
-// `expect`, or else the result on which unoptimised builds of different front ends agree. Where
-// there is only one front end, as for PTX, two ways of not optimising stand in, and the name says
-// which. Fails with WD_ERROR_UNTESTED, and says why, if they do not run or do not agree.
-Reference *subject_reference(const Subject *subject, const Rig *rig, GError **error);
-// The builds that subject_reference tries. There may be none.
+// The unoptimised builds that may give it. There may be none.
 GPtrArray *subject_reference_builds(const Subject *subject, const Rig *rig);
-// The same from their Artifacts, which may have been compiled elsewhere.
+// `expect`, or else the result on which those builds' Artifacts agree. Where there is only one
+// front end, as for PTX, two ways of not optimising stand in, and the name says which. Fails with
+// WD_ERROR_UNTESTED, and says why, if they do not run or do not agree.
 Reference *subject_reference_from(const Subject *subject, const GPtrArray *artifacts,
                                   const Rig *rig, GError **error);
 // How `actual` differs from the reference, in words, or NULL if it does not.

@@ -44,3 +44,5 @@ const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const 
                               PtxProbe probe, const Rig *rig, GError **error);
 // Adds what it has been given to the artifact's PTX. False if it has not been called.
 bool shim_collect(Artifact *artifact);
+// Whether a signal has ended its assembler.
+bool shim_saw_crash(const Artifact *artifact);

@@ -82,6 +82,24 @@ static bool differs_slightly(const Lineup *lineup, const Entry *entry) {
   return true;
 }
 
+static char *without_fractions(const Observation *seen) {
+  g_autofree char *all = g_strconcat(seen->out, seen->err, NULL);
+  return text_replace(all, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
+}
+
+// Whether only floats differ, by any amount: later arithmetic can enlarge a last bit.
+static bool differs_in_floats(const Lineup *lineup, const Entry *entry) {
+  const Observation *a = entry->seen, *b = lineup->reference->seen;
+  if (a->kind != OBSERVED_RAN)
+    return false;
+  for (guint i = 0; a->outputs && i < a->outputs->len; i++)
+    if (!element_is_float(lineup->subject.c->outputs[i]->type) &&
+        !g_bytes_equal(a->outputs->pdata[i], b->outputs->pdata[i]))
+      return false;
+  g_autofree char *first = without_fractions(a), *second = without_fractions(b);
+  return g_str_equal(first, second);
+}
+
 // For code with one of these traits, the user's bug stays possible until it has been ruled out.
 static const struct {
   unsigned traits, needs;
@@ -121,6 +139,12 @@ static const char *doubt_about(const Court *court, const Entry *entry) {
       return "The probes for uninitialised values and races did not all run and agree.";
   if (entry->traits & PTX_FUSABLE && !lineup->exact_flags)
     return "Its PTX lets ptxas fuse multiplications and additions.";
+  if (entry->traits & PTX_APPROXIMATE && differs_in_floats(lineup, entry))
+    return "Only floats differ, and approximate instructions may round differently in each build.";
+  if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(lineup, entry)) ||
+      (subject->kind == SUBJECT_PROGRAM &&
+       text_has(subject->source, "cudaOccupancy|cudaFuncGetAttr")))
+    return "The launch may depend on how many registers each build needs.";
   if (evidence->host && (observation_same(subject, evidence->host, entry->seen) ||
                          (subject->c && !(lineup->reference->traits & PTX_APPROXIMATE) &&
                           !observation_same(subject, evidence->host, lineup->reference->seen))))

@@ -18,7 +18,7 @@ extern CheckingGiven checking_given;
   {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &checking_given.ignore, \
    "Do not compare printed lines that match; may be repeated", "REGEX"}, \
   {"timeout", 0, 0, G_OPTION_ARG_STRING, &checking_given.timeout, \
-   "The limit for one run of your kernel (2s), program (30s) or project (30m)", "TIME"}
+   "The limit for one run of your kernel (1s), program (30s) or project (30m)", "TIME"}
 // clang-format on
 
 typedef struct {

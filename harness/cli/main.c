@@ -6,6 +6,7 @@
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
 #include "harness/toolchain/compile.h"
+#include "harness/toolchain/environment.h"
 #include <locale.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -129,6 +130,12 @@ int main(int argc, char **argv) {
   if (role)
     return role->run(argc, argv);
 
+  environment_settle();
+  for (char **entry = environment_set_aside(); *entry; entry++)
+    g_printerr(
+        "Only a project's builds get %s; give others their flags in the config or case file.\n",
+        *entry);
+  signal(SIGCHLD, SIG_DFL); // If it is ignored, no child's status can be had.
   const struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);

@@ -93,6 +93,15 @@ static bool read_words(const DocNode *node, GStrv *words, GError **error) {
          doc_fail(node, error, "it is empty, or a quote is not closed");
 }
 
+static bool read_environment(const DocNode *node, GStrv *entries, GError **error) {
+  if (!read_words(node, entries, error))
+    return false;
+  for (char **entry = *entries; *entry; entry++)
+    if (**entry == '=' || !strchr(*entry, '='))
+      return doc_fail(node, error, "\"%s\" is not of the form NAME=value", *entry);
+  return true;
+}
+
 static bool read_command(const DocNode *map, ConfigCommand *command, GError **error) {
   static const char *const keys[] = {"name", "build", "unoptimised", "env",
                                      "gpu",  "proof", "proof_env",   NULL};
@@ -105,8 +114,8 @@ static bool read_command(const DocNode *map, ConfigCommand *command, GError **er
       !doc_bool(doc_get(map, "gpu"), &command->gpu, error) ||
       !read_words(doc_get(map, "build"), &command->build, error) ||
       !read_words(doc_get(map, "unoptimised"), &command->unoptimised, error) ||
-      !read_words(doc_get(map, "env"), &command->env, error) ||
-      !read_words(doc_get(map, "proof_env"), &command->proof_env, error))
+      !read_environment(doc_get(map, "env"), &command->env, error) ||
+      !read_environment(doc_get(map, "proof_env"), &command->proof_env, error))
     return false;
   command->name = g_strdup(name);
   command->proof = g_strdup(proof);

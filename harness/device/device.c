@@ -3,9 +3,9 @@
 #include "harness/device/device.h"
 
 #include "harness/base/error.h"
+#include "harness/base/process.h"
 #include "harness/device/pool.h"
 #include "harness/device/protocol.h"
-#include <signal.h>
 
 enum { LOAD_SECONDS = 120, TRUSTED_TIMEOUT_SECONDS = 10, LAUNCH_LIMIT_GIB = 2 };
 
@@ -113,9 +113,7 @@ static RunResult *result_from_reply(GVariant *reply, GError **error) {
 
 // A sanitizer's own one-line account goes first, where there is one.
 static RunResult *result_from_death(const char *words, int signal, GError **error) {
-  bool from_outside = signal == SIGKILL || signal == SIGTERM || signal == SIGINT ||
-                      signal == SIGHUP || signal == SIGXCPU;
-  if (from_outside || strstr(words, "failed to allocate")) {
+  if (process_signal_is_external(signal) || strstr(words, "failed to allocate")) {
     wd_fail(error, WD_ERROR_MACHINE,
             "the process that runs kernels was stopped; is the machine out of memory? It was %s",
             words);

@@ -1,4 +1,4 @@
-// Reads compiler flags as the compilers do. For toolchain/ alone.
+// Reads compiler flags as the compilers do.
 #pragma once
 
 #include "harness/toolchain/build.h"

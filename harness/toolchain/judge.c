@@ -2,7 +2,6 @@
 // failure up in one line.
 #include "harness/base/error.h"
 #include "harness/toolchain/stage.h"
-#include <signal.h>
 
 #define LINE_WITH(words) "(?i)^(.*(?:" words ").*)$"
 
@@ -18,10 +17,13 @@ static const char CRASH[] =
     LINE_WITH("internal (?:compiler )?error|INTERNAL_ERROR|LLVM ERROR|error in backend|"
               "assertion .*failed:|assertion `|UNREACHABLE executed|due to signal|"
               "segmentation fault|core dumped|PLEASE submit a|Stack dump:|killed by signal");
+// Diagnostics that pass on the source's own message, or the names in it.
+static const char FROM_SOURCE[] =
+    "static[ _]assert|#(?:error|warning|pragma)|:[0-9]+:[0-9]+: (?:error|warning|note): ";
 
 enum { MOST_LINES = 400, SIGNATURE_CHARACTERS = 160 };
 
-// The log without the lines of source that diagnostics quote, which may say anything.
+// The log without what diagnostics quote from the source, which may say anything.
 static char *own_words(const char *log, const char *source) {
   g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
   GString *kept = g_string_new(NULL);
@@ -29,21 +31,17 @@ static char *own_words(const char *log, const char *source) {
   for (guint i = 0; i < count; i++) {
     const char *text = lines[i] + strspn(lines[i], " \t0123456789|");
     bool in_middle = i >= MOST_LINES && i + MOST_LINES < count;
-    if (!in_middle && !strstr(source, text))
+    if (!in_middle && !strstr(source, text) &&
+        !g_regex_match_simple(FROM_SOURCE, lines[i], G_REGEX_RAW, 0))
       g_string_append_printf(kept, "%.1000s\n", lines[i]);
   }
   return g_string_free(kept, FALSE);
 }
 
-static bool is_from_outside(int signal) {
-  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
-         signal == SIGXFSZ || signal == SIGXCPU;
-}
-
 static bool check_machine(const Toolchain *tool, int signal, bool missing, const char *words,
                           GError **error) {
   g_autofree char *trouble = text_capture(MACHINE_TROUBLE, words);
-  if (trouble || is_from_outside(signal))
+  if (trouble || process_signal_is_external(signal))
     return wd_fail(error, WD_ERROR_MACHINE,
                    "%s was stopped by the machine (%s); free some memory or disk space, or run "
                    "fewer jobs",

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs
+from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs, needs_plain_build
 
 CORPUS = ROOT / "corpus"
 FAKES = ROOT / "tests/check"
@@ -79,6 +79,12 @@ class NoGpuTest(CheckTest):
             with self.subTest(name):
                 self.assertTrue(self.expect(CORPUS / f"{name}.yaml", "kernel-bug", words)["passed"])
 
+    @needs_plain_build
+    def test_a_preloaded_library_and_a_name_in_capitals(self):
+        self.env["LD_PRELOAD"] = "libm.so.6"
+        path = self.write("M.CU", (CORPUS / "silent-overrun.cu").read_text())
+        self.expect(path, "kernel-bug", "M.CU:6", options=("--toolchain", "nvcc", *self.options[2:]))
+
     def test_a_sound_template_is_untested(self):
         head = "template <int N> __global__ void k(const int *in, int *out, int n) {\n"
         body = """extern __shared__ int box[];
@@ -118,6 +124,19 @@ class NoGpuTest(CheckTest):
         self.assertIn('k.yaml:2: there is no kernel named "j"; choose from k', ran.stderr)
         self.assertIn("--init k.cu", self.warpdiff("check", "k.cu", status=2).stderr)
 
+    def test_the_sources_own_complaints_are_no_crash(self):
+        self.write("tile.h", "#error Internal error: out of memory for the tile\n")
+        for body in 'static_assert(sizeof n > 9, "segmentation fault");', '#include "tile.h"':
+            with self.subTest(body):
+                self.expect(self.case(body), "untested", options=self.options[2:])
+
+    def test_a_projects_own_steps_are_no_compiler(self):
+        self.write("h.cpp", 'static_assert(false, "too big");\n')
+        for build in "sh -c 'kill -SEGV $$'", "sleep 60", "g++ -c h.cpp":
+            with self.subTest(build):
+                options = (build, "--run", "true", "--timeout", "2s", *self.options[2:])
+                self.expect("--build", "untested", options=options)
+
     def test_drafts(self):
         self.case("out[t] = in[t] + n;")
         draft = self.warpdiff("check", "--init", "k.cu").stdout
@@ -136,13 +155,20 @@ class CommandTest(CheckTest):
         )
         self.options = ("--config", "c.yaml")
         return self.write(
-            "my prögram.c", f"#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n"
+            "my prögram.c", f"#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n"
         )
 
     def test_timings(self):
         path = self.program('printf("7\\ntook %d ms\\n", getpid());')
         self.assertIn("--ignore", self.expect(path, "nondeterministic")["summary"])
         self.expect(path, "agree", options=(*self.options, "--ignore", "^took"))
+
+    def test_the_time_of_the_build_is_no_difference(self):
+        path = self.program("puts(__TIME__);")
+        slow = self.write("slow", '#!/bin/sh\ncase "$*" in *-O0*) sleep 2;; esac\nexec gcc "$@"\n')
+        slow.chmod(0o755)
+        self.write("c.yaml", (self.folder / "c.yaml").read_text().replace("gcc", str(slow)))
+        self.expect(path, "agree")
 
     def test_a_difference_is_no_proof(self):
         self.expect(
@@ -151,6 +177,19 @@ class CommandTest(CheckTest):
 
     def test_a_fault(self):
         self.expect(self.program("*(volatile int *)8 = 1;"), "kernel-bug", "Segmentation fault")
+
+    def test_a_fault_that_does_not_repeat(self):
+        once = f'if (!link("{self.write("mark", "")}", "{self.folder}/once"))'
+        body = f'#ifdef __OPTIMIZE__\n{once} *(volatile int *)8 = 1;\n#endif\nputs("7");'
+        self.expect(self.program(body), "nondeterministic", "Segmentation fault")
+
+    def test_a_kill_is_the_machines_doing(self):
+        ran = self.warpdiff("check", self.program("kill(getpid(), 9);"), *self.options, status=125)
+        self.assertIn("stopped from outside", ran.stderr)
+
+    def test_an_environment_entry_needs_a_value(self):
+        ran = self.warpdiff("check", self.program("", ", env: FOO"), *self.options, status=2)
+        self.assertRegex(ran.stderr, 'c.yaml:1: .*"FOO" is not of the form NAME=value')
 
     def test_what_is_untested(self):
         self.expect(self.program(""), "untested")
@@ -227,6 +266,15 @@ class FakeGpuTest(CheckTest):
     def test_a_missing_check_is_no_proof(self):
         path = self.case(GPU_ONLY + f"out[t] = {LEAST} / (in[t] | 1);", "expect: [-7, 1, 0, -37]")
         self.expect(path, "divergent", "division by zero")
+
+    def test_approximate_instructions_excuse_only_floats(self):
+        body = f"""float zero = n - 37;
+            asm("neg.approx.f32 %0, %0;" : "+f"(zero));
+            out[t] = ({LEAST} & 0x3f80ffff) + __float_as_int(zero) * (n - 37);"""
+        path = self.case(body)
+        self.expect(path, "miscompile")
+        path.write_text(path.read_text().replace("out, type: i32", "out, type: f32"))
+        self.expect(path, "divergent", "approximate instructions")
 
     def test_the_sanitizer(self):
         path = self.case(GPU_ONLY + "out[t] = n;")
