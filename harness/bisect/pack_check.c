@@ -15,12 +15,14 @@ static bool is_chosen(const Hunt *hunt, const Attempt *attempt) {
 
 // Returns the verdict that this build alone would give.
 static Verdict add_attempt(const Hunt *hunt, const Attempt *a, CheckResult *result) {
-  bool generated = hunt->target->exhibit;
+  const Target *target = hunt->target;
   if (!a->symptom) {
     WORDS_ADD(result->agreeing, a->name);
     return VERDICT_AGREE;
   }
-  if (!symptom_fails(a->symptom) || (a->symptom == SYMPTOM_REJECTED && !generated)) {
+  // A user's source may be invalid, and an old compiler may refuse what is newer than itself.
+  if (!symptom_fails(a->symptom) ||
+      (a->symptom == SYMPTOM_REJECTED && target->symptom != a->symptom)) {
     text_add(result->unchecked, "`%s`: %s.", a->name, a->detail);
     return VERDICT_UNTESTED;
   }
@@ -28,7 +30,8 @@ static Verdict add_attempt(const Hunt *hunt, const Attempt *a, CheckResult *resu
   text_add(result->evidence, "`%s`, %s: %s.", a->name, symptom_name(a->symptom), a->detail);
   if (symptom_in_compiler(a->symptom))
     return VERDICT_COMPILER_CRASH;
-  return generated ? VERDICT_MISCOMPILE : VERDICT_DIVERGENT;
+  // Only triage, which names the stage, has ruled out a fault in the interpreter.
+  return target->exhibit && target->stage ? VERDICT_MISCOMPILE : VERDICT_DIVERGENT;
 }
 
 static void judge(const Hunt *hunt, const GPtrArray *attempts, CheckResult *result) {

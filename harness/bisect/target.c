@@ -73,6 +73,11 @@ static bool load_divergence(Target *target, Store *store, gint64 id, GError **er
   g_autoptr(CampaignRow) c = v ? store_load(store, &campaigns_table, v->campaign, error) : NULL;
   if (!c)
     return false;
+  if (g_str_equal(v->state, "suspect"))
+    return wd_fail(error, WD_ERROR_UNTESTED,
+                   "%s: no build agrees with the interpreter, so suspect warpdiff and not a "
+                   "compiler; see `warpdiff show %s`",
+                   target->name, target->name);
   set_failure(target, v->symptom, v->detail, v->build, v->stage);
   target->arch = g_strdup(c->arch);
   target->flaky = v->repeats < v->tries;
@@ -106,6 +111,12 @@ bool target_on_host(const Target *target) {
 
 static Artifact *compile_exhibit(const Exhibit *exhibit, const Build *build, const Rig *rig,
                                  GError **error) {
+  for (guint i = 0; i < exhibit->unit->len; i++)
+    if (!trial_can_compile(rig->arch, build, ((Specimen *)exhibit->unit->pdata[i])->kernel)) {
+      wd_fail(error, WD_ERROR_UNTESTED, "the kernel has an operation that this build lacks on %s",
+              rig->arch);
+      return NULL;
+    }
   g_autofree char *source = exhibit_source(exhibit, trial_dialect(build));
   const CompileOptions options = {.arch = rig->arch, .timeout = rig->compile_timeout};
   g_autoptr(Compiled) front = compile_front(build, source, &options, error);

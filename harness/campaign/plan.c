@@ -109,7 +109,7 @@ static bool can_repeat(const Plan *plan) {
   bool ok = plan->row->generator == FAMILY_VERSION && plan->shard >= 1 &&
             plan->shard <= plan->shards && config->batch && *config->families;
   for (char **name = config->families; *name; name++)
-    ok &= g_strv_contains(family_names(), *name);
+    ok &= family_find(*name) != NULL;
   return ok;
 }
 

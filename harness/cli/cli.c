@@ -4,6 +4,7 @@
 #include "harness/base/json.h"
 #include "harness/base/suggest.h"
 #include "harness/config/literal.h"
+#include <sys/stat.h>
 
 static void add_names(GPtrArray *names, const GOptionEntry *entries) {
   for (; entries && entries->long_name; entries++)
@@ -108,6 +109,19 @@ bool cli_duration(const char *option, const char *text, double *seconds, GError 
     return true;
   g_prefix_error(error, "%s: ", option);
   return false;
+}
+
+bool cli_check_other_file(const CliArgs *args, const char *option, const char *path,
+                          GError **error) {
+  if (!path)
+    return true;
+  g_autofree char *own = g_canonicalize_filename(args->db, NULL);
+  g_autofree char *other = g_canonicalize_filename(path, NULL);
+  struct stat a, b;
+  bool same = g_str_equal(own, other) || (stat(path, &a) == 0 && stat(args->db, &b) == 0 &&
+                                          a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+  return !same || wd_fail(error, WD_ERROR_INPUT,
+                          "%s: this is the database itself; give %s another file", path, option);
 }
 
 int cli_fail(const GError *error) {

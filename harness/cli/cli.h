@@ -36,6 +36,10 @@ bool cli_number(const char *option, const char *text, guint64 min, guint64 max, 
                 GError **error);
 bool cli_duration(const char *option, const char *text, double *seconds, GError **error);
 
+// Fails if `path`, the value of `option`, is the database. NULL is not.
+bool cli_check_other_file(const CliArgs *args, const char *option, const char *path,
+                          GError **error);
+
 // Prints the error and returns its exit status.
 int cli_fail(const GError *error);
 

@@ -2,16 +2,6 @@
 #include "harness/base/error.h"
 #include "harness/cli/settings.h"
 #include "harness/report/dashboard.h"
-#include <sys/stat.h>
-
-static bool check_output(const char *output, const char *db, GError **error) {
-  if (!output)
-    return wd_fail(error, WD_ERROR_INPUT, "name the page: warpdiff dashboard -o FILE.html");
-  struct stat a, b;
-  if (stat(output, &a) == 0 && stat(db, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino)
-    return wd_fail(error, WD_ERROR_INPUT, "%s: this is the database; give -o another file", output);
-  return true;
-}
 
 int cmd_dashboard(int argc, char **argv) {
   g_autofree char *output = NULL;
@@ -28,7 +18,10 @@ int cmd_dashboard(int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
   g_autoptr(Store) store = NULL;
-  if (!cli_parse(&command, argc, argv, &args, &error) || !check_output(output, args.db, &error) ||
+  if (!cli_parse(&command, argc, argv, &args, &error) ||
+      !(output ||
+        wd_fail(&error, WD_ERROR_INPUT, "name the page: warpdiff dashboard -o FILE.html")) ||
+      !cli_check_other_file(&args, "-o", output, &error) ||
       !(store = store_open(args.db, false, &error)))
     return cli_fail(error);
   g_autofree char *db = settings_db_option(&args), *shown = g_filename_display_name(output);

@@ -4,20 +4,12 @@
 #include "harness/cli/cli.h"
 #include "harness/store/merge.h"
 #include <inttypes.h>
-#include <sys/stat.h>
-
-static bool is_same_file(const char *a, const char *b) {
-  struct stat first, second;
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
 
 // Before anything is written.
 static bool check_sources(const CliArgs *args, GError **error) {
   for (char **path = args->operands; *path; path++) {
-    if (is_same_file(*path, args->db))
-      return wd_fail(error, WD_ERROR_INPUT,
-                     "%s: this is the database to merge into; name another with --db", *path);
+    if (!cli_check_other_file(args, "--db", *path, error))
+      return false;
     g_autoptr(Store) source = store_open_to_read(*path, error);
     if (!source)
       return false;

@@ -2,6 +2,7 @@
 #include "harness/cli/file_targets.h"
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/bisect/pack.h"
 #include "harness/check/reduce.h"
 #include "harness/check/report.h"
 #include "harness/cli/settings.h"
@@ -38,6 +39,11 @@ static void show_progress(guint lines, G_GNUC_UNUSED void *context) {
 
 static bool begin(Job *job, const CliArgs *args, bool reduce, GError **error) {
   ReduceOptions options = {REDUCE_SECONDS, .progress = show_progress};
+  if (pack_is(args->operands[0]))
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s is a pack, which `check` and `bisect` take; give the bug or the case file "
+                   "that it was made from",
+                   args->operands[0]);
   if (!cli_duration("--time", file_target_time, &options.seconds, error) ||
       !(job->subject = subject_load(args->operands[0], error)) ||
       !checking_open(&job->checking, args->config, error) ||

@@ -3,6 +3,7 @@
 #include "harness/base/error.h"
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
+#include "harness/report/page.h"
 
 #define ARCH_WITHOUT_GPU "sm_90"
 #define MAX_JOBS 1024
@@ -69,7 +70,9 @@ Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **e
       !cli_number("--count", flags->count, 1, G_MAXINT64, &config->count, error) ||
       !cli_number("--seed", flags->seed, 0, G_MAXUINT64, &config->seed, error) ||
       !cli_number("--jobs", flags->jobs, 1, MAX_JOBS, &jobs, error) ||
-      !apply_names(flags, config, error))
+      !apply_names(flags, config, error) ||
+      !cli_check_other_file(args, "--junit", flags->junit, error) ||
+      (flags->junit && !page_prepare(flags->junit, error)))
     return NULL;
   config->jobs = (guint)jobs;
   return g_steal_pointer(&config);

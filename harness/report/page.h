@@ -9,3 +9,5 @@
 void page_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 // Makes the file's folder, and replaces the file whole or not at all.
 bool page_write(const GString *page, const char *path, GError **error);
+// Makes the folder, and fails now if page_write plainly would.
+bool page_prepare(const char *path, GError **error);

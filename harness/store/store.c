@@ -3,6 +3,7 @@
 #include "harness/store/sql.h"
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define BUSY_MILLISECONDS 60000
 
@@ -25,6 +26,20 @@ static Store *connect_to(const char *path, const char *parameters, GError **erro
   return g_steal_pointer(&store);
 }
 
+// With no log beside it nobody has it open. A reader that takes locks would leave one there, and if
+// that reader is another user, the owner could no longer write.
+static const char *read_only(const char *path) {
+  g_autofree char *real = realpath(path, NULL);
+  g_autofree char *log = g_strconcat(real ? real : path, "-wal", NULL);
+  return g_file_test(log, G_FILE_TEST_EXISTS) ? "?mode=ro" : "?mode=ro&immutable=1";
+}
+
+static bool may_write(const char *path) {
+  g_autofree char *real = realpath(path, NULL);
+  g_autofree char *folder = real ? g_path_get_dirname(real) : NULL;
+  return !real || (access(real, W_OK) == 0 && access(folder, W_OK) == 0);
+}
+
 Store *store_open(const char *path, bool create, GError **error) {
   if (!schema_check_file(path, create, error))
     return NULL;
@@ -33,7 +48,7 @@ Store *store_open(const char *path, bool create, GError **error) {
     wd_fail(error, WD_ERROR_INPUT, "%s: %s", folder, g_strerror(errno));
     return NULL;
   }
-  g_autoptr(Store) store = connect_to(path, "", error);
+  g_autoptr(Store) store = connect_to(path, may_write(path) ? "" : read_only(path), error);
   if (!store || !schema_prepare(store, create, error) ||
       !sql_script(store, "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL", error))
     return NULL;
@@ -43,11 +58,7 @@ Store *store_open(const char *path, bool create, GError **error) {
 Store *store_open_to_read(const char *path, GError **error) {
   if (!schema_check_file(path, false, error))
     return NULL;
-  // With no log beside it nobody has it open, and a reader that takes locks would leave one there.
-  g_autofree char *real = realpath(path, NULL);
-  g_autofree char *log = g_strconcat(real ? real : path, "-wal", NULL);
-  g_autoptr(Store) store = connect_to(
-      path, g_file_test(log, G_FILE_TEST_EXISTS) ? "?mode=ro" : "?mode=ro&immutable=1", error);
+  g_autoptr(Store) store = connect_to(path, read_only(path), error);
   return store && sql_script(store, "BEGIN", error) && schema_check_current(store, error)
              ? g_steal_pointer(&store)
              : NULL;

@@ -60,8 +60,19 @@ static bool write_verdict(Triage *t, Divergence *d, const Toolchain *tool, GErro
          (!d->bug || count_hit(t, d, tool, error));
 }
 
+// A divergence belongs to the architecture of its campaign.
+static bool is_for_arch(Triage *t, const Divergence *d) {
+  g_autoptr(CampaignRow) campaign = store_load(t->store, &campaigns_table, d->campaign, NULL);
+  return campaign && g_str_equal(campaign->arch, t->lab->arch);
+}
+
 static bool settle(Job *job, const char *state, gint64 bug, GError **error) {
   Triage *t = job->triage;
+  if (!bug && (job->divergence->bug || !is_for_arch(t, job->divergence)))
+    return wd_fail(error, WD_ERROR_UNTESTED,
+                   "D%" G_GINT64_FORMAT " does not fail here as it did, and is left as it is; try "
+                   "the toolchain and the architecture that found it",
+                   job->divergence->id);
   const Toolchain *tool = job->blame ? job->blame->tool : NULL;
   record_set(&job->divergence->state, state);
   record_set(&job->divergence->stage, tool ? blame_stage(job->blame) : NULL);
@@ -187,7 +198,8 @@ static bool run_job(Job *job, const Build *build, GHashTable *settled, GError **
     return settle(job, "unconfirmed", 0, error);
   char *fingerprint = g_strdup_printf("%s %s", job->blame->tool ? job->blame->tool->name : "",
                                       job->outcome->detail);
-  gint64 bug = (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(settled, fingerprint));
+  gint64 bug =
+      job->blame->tool ? (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(settled, fingerprint)) : 0;
   bool ok = bug || job->thorough || !job->blame->tool || attribute(job, &bug, error);
   if (ok && bug)
     ok = settle(job, "grouped", bug, error);
@@ -207,12 +219,6 @@ static Build *build_here(const Lab *lab, const Divergence *d, GError **error) {
     return NULL;
   }
   return g_steal_pointer(&build);
-}
-
-// A divergence belongs to the architecture of its campaign.
-static bool is_for_arch(Triage *t, const Divergence *d) {
-  g_autoptr(CampaignRow) campaign = store_load(t->store, &campaigns_table, d->campaign, NULL);
-  return campaign && g_str_equal(campaign->arch, t->lab->arch);
 }
 
 static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, bool forced,

@@ -156,12 +156,12 @@ static bool try_unit(const Unit *u, const Build *build, const Compiled *front, O
   return true;
 }
 
-static bool can_compile(const Lab *lab, const Build *build, const Kernel *kernel) {
+bool trial_can_compile(const char *arch, const Build *build, const Kernel *kernel) {
   if (build_is_host(build))
     return true;
   const Toolchain *front = build->front.tool;
   OpNeeds needs = kernel_needs(kernel);
-  if (strtoul(lab->arch + strcspn(lab->arch, "123456789"), NULL, 10) < needs.sm)
+  if (strtoul(arch + strcspn(arch, "123456789"), NULL, 10) < needs.sm)
     return false;
   if (front->kind == TOOLCHAIN_CLANG)
     return strtoul(front->version, NULL, 10) >= needs.clang &&
@@ -179,7 +179,7 @@ GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,
   for (unsigned first = 0; first < build_count; first++) {
     Unit unit = {lab, specimens, members, 0};
     for (unsigned i = 0; i < count && !done[first]; i++)
-      if (can_compile(lab, builds[first], specimens[i]->kernel))
+      if (trial_can_compile(lab->arch, builds[first], specimens[i]->kernel))
         members[unit.count++] = i;
     if (!unit.count)
       continue;

@@ -63,6 +63,8 @@ Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build
 bool trial_confirm(const Lab *lab, const Specimen *specimen, const Build *build,
                    const Outcome *first, unsigned *tries, unsigned *repeats, GError **error);
 
+// Whether the architecture and the build's front end have all the operations of the kernel.
+bool trial_can_compile(const char *arch, const Build *build, const Kernel *kernel);
 bool trial_can_run(const Lab *lab, const Build *build);
 Dialect trial_dialect(const Build *build);
 // The kernel alone, compiled.

@@ -1,10 +1,13 @@
 """Campaigns on the CPU device: what they catch, what they refuse, and how they stop."""
 
+import os
+import shutil
 import signal
+import subprocess
 import time
 
 from planted import CPU_CONFIG, DeviceSymptoms, PlantedTest
-from support import needs, needs_plain_build
+from support import WARPDIFF, find_tool, needs, needs_plain_build
 
 
 @needs("gcc", "g++")
@@ -46,6 +49,26 @@ class NoFalseAlarms(PlantedTest):
         self.agree("host-clang", 2000)
 
 
+@needs("clang", "nvcc")
+class Environment(PlantedTest):
+    def test_flags_in_the_environment_change_no_build(self):
+        self.write("c.yaml", "device: cpu\nbuilds: [host-clang -O2]\nfamilies: float\n")
+        fuzz = ("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 8, "--no-triage")
+        done = self.warpdiff(*fuzz, env={"CCC_OVERRIDE_OPTIONS": "+-ffast-math"})
+        self.assertIn("Only a project's builds get CCC_OVERRIDE_OPTIONS", done.stderr)
+
+    def test_nvcc_keeps_its_host_compiler_and_a_project_all(self):
+        spy = f'echo "$NVCC_APPEND_FLAGS" >>{self.folder}/seen\nexec {find_tool("nvcc")} "$@"\n'
+        self.write("../spy/nvcc", "#!/bin/sh\n" + spy).chmod(0o755)
+        flags = "--use_fast_math -ccbin g++ -DX"
+        self.env.update(PATH=f"{self.folder.parent}/spy:{self.env['PATH']}", NVCC_APPEND_FLAGS=flags)
+        self.write("c.yaml", "device: cpu\nbuilds: [nvcc]\n")
+        self.warpdiff("fuzz", "--config", "c.yaml", "--count", 1, status=None)
+        self.assertEqual(set((self.folder / "seen").read_text().splitlines()), {"-ccbin g++"})
+        project = ("--build", 'echo "$NVCC_APPEND_FLAGS"; false', "--run", "true")
+        self.assertIn(flags, self.warpdiff("check", *project, "--config", "c.yaml", status=125).stderr)
+
+
 @needs("gcc", "g++")
 class Stopping(PlantedTest):
     def test_ctrl_c_keeps_the_results(self):
@@ -71,6 +94,32 @@ class Stopping(PlantedTest):
         text = self.warpdiff("show", "D1").stdout
         for part in "wrong-value in host-gcc@", "(never written)", "__global__", "in0 = {", "-O1":
             self.assertIn(part, text)
+
+
+@needs("gcc")
+class Sharing(PlantedTest):
+    def setUp(self):
+        super().setUp()
+        self.write("c.yaml", "device: cpu\nbuilds: [host-gcc -O0]\n")
+        self.warpdiff("fuzz", "--config", "c.yaml", "--count", 1, "--family", "ARITH", "--db", "t/a.db")
+
+    def test_a_family_in_capitals_resumes(self):
+        self.assertEqual(self.warpdiff_json("fuzz", "--resume", "--db", "t/a.db")[0]["campaign"], 1)
+
+    def test_one_who_may_only_read_leaves_nothing(self):
+        program = shutil.copy(WARPDIFF, self.folder)
+        self.folder.parent.chmod(0o755)
+        (self.folder / "t/a.db").chmod(0o444)
+        user = 65534 if os.geteuid() == 0 else None
+        for mode in 0o555, 0o777:
+            (self.folder / "t").chmod(mode)
+            subprocess.run([program, "list", "--db", "t/a.db"], cwd=self.folder, user=user, check=True, capture_output=True)
+            self.assertEqual(os.listdir(self.folder / "t"), ["a.db"])
+
+    def test_a_link_to_the_dashboard_stays_one(self):
+        (self.folder / "link.html").symlink_to(self.write("page.html", ""))
+        self.warpdiff("dashboard", "-o", "link.html", "--db", "t/a.db")
+        self.assertIn("<html", (self.folder / "page.html").read_text())
 
 
 class Gen(PlantedTest):
@@ -104,6 +153,8 @@ class BadInput(PlantedTest):
             ("--device", "--device", "tpu"),
             ('did you mean "nvrtc"', "--toolchain", "nvrct"),
             ("missing.yaml", "--config", "missing.yaml"),
+            ("the database itself", "--db", "a.db", "--junit", "./a.db"),
+            ("cannot be written", "--junit", "/dev/null/a.xml"),
         ]:
             with self.subTest(args):
                 self.refused(words, "fuzz", *args)

@@ -86,5 +86,6 @@ class PackTest(MockGpuTest):
         ]:
             with self.subTest(args):
                 self.assertIn(words, self.warpdiff("pack", *args, status=status).stderr)
+        self.assertIn("is a pack", self.warpdiff("reduce", FORMAT_1, status=2).stderr)
         self.assertEqual((self.folder / "add.yaml").read_text(), CASE)
         self.assertFalse((self.folder / "x.pack").exists())

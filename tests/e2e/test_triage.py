@@ -116,6 +116,9 @@ class Replay(TriageTest):
         self.assertEqual(self.replay(), "fails")
         self.plant()
         self.assertEqual(self.replay(), "fixed")
+        refusal = self.warpdiff("reduce", "B1", "--config", "config.yaml", status=125).stderr
+        self.assertIn("is left as it is", refusal)
+        self.assertEqual(self.states(), ["grouped"])
         self.assertIn("did not show the bug", self.report("B1", check="not-shown")["note"])
         self.assertIn("**Not confirmed.**", (self.folder / "B1/report.md").read_text())
         self.plant(bugs)
@@ -136,9 +139,44 @@ class OddOnes(TriageTest):
         self.assertIn("Suspect warpdiff itself", done.stdout)
         self.assertEqual(self.states(), ["suspect"])
         self.assertEqual(self.warpdiff_json("list"), [])
-        refusal = self.warpdiff("report", "D1", "-o", "out", status=125)
-        self.assertIn("suspect warpdiff", refusal.stderr)
-        self.assertFalse((self.folder / "out").exists())
+        for command in "report", "pack":
+            refusal = self.warpdiff(command, "D1", "-o", "out", status=125)
+            self.assertIn("suspect warpdiff", refusal.stderr)
+            self.assertFalse((self.folder / "out").exists())
+
+    @needs("clang")
+    def test_a_second_build_of_a_kernel_that_only_reduction_can_blame(self):
+        self.wrap("clang")
+        self.env["PLANTED_ALWAYS"] = "1"
+        for compiler, text in ("gcc", "min("), ("clang", "abs("):
+            wrapper = self.folder.parent / "planted/bin" / compiler
+            own = f"export PLANTED_BUGS='wrong-value={text}'\nexec"
+            wrapper.write_text(wrapper.read_text().replace("exec", own, 1))
+        self.write("config.yaml", "device: cpu\nbuilds: [host-gcc -O1, host-gcc -O2]\n")
+        self.assertEqual(self.fuzz(0, 1, "--family", "arith")["new_bugs"], 1)
+        self.assertEqual(self.states(), ["grouped"] * 2)
+
+    @needs("nvcc")
+    def test_a_pack_for_a_gpu_that_lacks_an_operation_holds_no_crash(self):
+        gen = ("gen", "--family", "warp", "--seed")
+        seed = next(s for s in range(99) if "__reduce_" in self.warpdiff(*gen, s).stdout)
+        self.wrap("nvcc")
+        self.plant("compiler-crash=__reduce_")
+        self.write("config.yaml", "device: cpu\nbuilds: [nvcc]\nfamilies: warp\n")
+        self.fuzz(seed, 1, "--no-triage")
+        self.plant()
+        args = ("D1", "-o", "d.pack", "--config", "config.yaml", "--toolchain", "nvcc")
+        refusal = self.warpdiff("pack", *args, "--arch", "sm_75", status=125).stderr
+        self.assertIn("an operation that this build lacks on sm_75", refusal)
+
+    def test_a_pack_blames_no_compiler_before_triage(self):
+        self.plant_in_kernels("lost-store")
+        self.fuzz(2, 4, "--no-triage")
+        for verdict in "divergent", "miscompile":
+            self.warpdiff("pack", "D1", "-o", "d.pack", "--config", "config.yaml")
+            [result] = self.warpdiff_json("check", "d.pack", "--config", "config.yaml", status=1)
+            self.assertEqual(result["verdict"], verdict)
+            self.warpdiff("reduce", "D1", "--config", "config.yaml")
 
     def test_a_kernel_that_fails_only_in_its_batch_keeps_the_batch(self):
         self.plant_in_kernels("lost-store-in-batch")
