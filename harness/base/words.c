@@ -1,12 +1,25 @@
-// Sets of words as text.
+// Lists of words.
 #include "harness/base/words.h"
 
-static int compare(const void *a, const void *b) {
+GPtrArray *words_new(void) { return g_ptr_array_new_with_free_func(g_free); }
+
+void words_add(GPtrArray *words, const char *const *more) {
+  for (; more && *more; more++)
+    g_ptr_array_add(words, g_strdup(*more));
+}
+
+int words_compare(const void *a, const void *b) {
   return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+const char *const *words_get(GPtrArray *words) {
+  g_ptr_array_add(words, NULL);
+  words->len--;
+  return (const char *const *)words->pdata;
+}
+
 char *words_join_set(GPtrArray *words) {
-  g_ptr_array_sort(words, compare);
+  g_ptr_array_sort(words, words_compare);
   GString *out = g_string_new(NULL);
   for (unsigned i = 0; i < words->len; i++)
     if (!i || !g_str_equal(words->pdata[i - 1], words->pdata[i]))

@@ -1,7 +1,15 @@
-// Sets of words as text.
+// Lists of arguments, names or sentences.
 #pragma once
 
 #include <glib.h>
 
-// The strings in order, each once, with a space between them. Sorts the array.
+// A list that owns its words.
+GPtrArray *words_new(void);
+void words_add(GPtrArray *words, const char *const *more);
+#define WORDS_ADD(words, ...) words_add(words, (const char *[]){__VA_ARGS__, NULL})
+// For sorting an array of texts.
+int words_compare(const void *a, const void *b);
+// With a NULL at the end. Good until the list changes.
+const char *const *words_get(GPtrArray *words);
+// The words in order, each once, with a space between them. Sorts the list.
 char *words_join_set(GPtrArray *words);

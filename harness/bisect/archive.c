@@ -1,8 +1,8 @@
 // Joins members into a pack's bytes, and splits those again.
 #include "harness/bisect/archive.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 
 enum { LONGEST_LINE = 160 };
 

@@ -1,7 +1,7 @@
 // Chooses the axis, sweeps it, and reads the strip.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/hunt.h"
-#include "harness/check/text.h"
 #include "harness/triage/history.h"
 
 const char *bisect_result_name(BisectResult result) {

@@ -1,8 +1,8 @@
 // Sets a hunt up, and keeps and compiles its attempts.
 #include "harness/bisect/hunt.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/check/parallel.h"
-#include "harness/check/text.h"
 
 // Code for sm_90a runs on sm_90.
 static bool runs_on(const char *arch, const char *gpu) {

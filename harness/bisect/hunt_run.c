@@ -1,7 +1,7 @@
 // Runs attempts until their results can be trusted, and grades them.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/hunt.h"
-#include "harness/check/text.h"
 #include "harness/triage/launch.h"
 
 enum { KERNEL_RUNS = 5, PROGRAM_RUNS = 3, PROJECT_RUNS = 2, FLAKY_FACTOR = 10 };

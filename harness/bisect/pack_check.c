@@ -1,8 +1,8 @@
 // Gives `check`'s verdict on a pack.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/hunt.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 
 static bool is_chosen(const Hunt *hunt, const Attempt *attempt) {
   const char *const *specs = hunt->options->toolchains;

@@ -1,9 +1,9 @@
 // Turns a pack into a target with its attempts.
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/archive.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 #include "harness/triage/launch.h"
 #include <stdio.h>
 #include <sys/stat.h>

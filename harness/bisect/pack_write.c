@@ -2,11 +2,11 @@
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
 #include "harness/base/json.h"
+#include "harness/base/text.h"
 #include "harness/base/version.h"
 #include "harness/bisect/archive.h"
 #include "harness/bisect/hunt.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 #include "harness/triage/launch.h"
 
 enum { LONGEST_LOG = 16 << 10 };

@@ -1,7 +1,7 @@
 // Searches clang's optional passes, by way of -opt-bisect-limit.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/hunt.h"
-#include "harness/check/text.h"
 
 // G_MAXINT itself turns the list of passes off.
 enum { EVERY_PASS = G_MAXINT - 1, MOST_TRIES = 64 };

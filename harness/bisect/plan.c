@@ -1,7 +1,7 @@
 // Chooses the build that stands for each version on an axis.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/hunt.h"
-#include "harness/check/text.h"
 #include "harness/triage/history.h"
 
 #define FLAGS_OF(step) ((const char *const *)(step).flags)

@@ -1,7 +1,7 @@
 // Loads targets, and compiles one build of one.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 
 Attempt *attempt_new(const char *axis, const char *toolchain, const char *arch,
                      const Build *build) {

@@ -2,8 +2,8 @@
 // candidate pays for starting a compiler or a CUDA context.
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
+#include "harness/base/text.h"
 #include "harness/check/edits.h"
-#include "harness/check/text.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>

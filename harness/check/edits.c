@@ -1,6 +1,6 @@
 // Finds and applies edits.
 #include "harness/check/edits.h"
-#include "harness/check/text.h"
+#include "harness/base/text.h"
 
 enum { MOST_CHUNKS = 64 };
 

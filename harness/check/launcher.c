@@ -1,7 +1,7 @@
 // Writes a case out as a program.
 #include "harness/check/launcher.h"
 #include "harness/base/embed.h"
-#include "harness/check/text.h"
+#include "harness/base/text.h"
 
 EMBED(launcher_main, "harness/check/launcher_main.cuh");
 

@@ -1,7 +1,7 @@
 // Kernels, parameters and traits of PTX.
 #include "harness/check/ptx.h"
 #include "harness/base/process.h"
-#include "harness/check/text.h"
+#include "harness/base/text.h"
 
 #define ENTRY "\\.entry\\s+([\\w$]+)\\s*(?:\\(([^)]*)\\))?([^;{]*)\\{"
 

@@ -1,6 +1,6 @@
 // Rewrites PTX so that a kernel that reads what it never wrote, or whose threads race, shows it.
+#include "harness/base/text.h"
 #include "harness/check/ptx.h"
-#include "harness/check/text.h"
 #include "harness/toolchain/compile.h"
 
 #define DIRTY_BYTE 0x35

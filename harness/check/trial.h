@@ -2,8 +2,8 @@
 #pragma once
 
 #include "harness/base/process.h"
+#include "harness/base/text.h"
 #include "harness/check/subject.h"
-#include "harness/check/text.h"
 
 // Any CUDA or PTX source, which need not be something that can be tried.
 Subject *subject_load_source(const char *path, GError **error);

@@ -1,6 +1,6 @@
 // Sets up the toolchains, the GPU and the limits for trying a user's files.
 #include "harness/cli/checking.h"
-#include "harness/check/text.h"
+#include "harness/base/text.h"
 
 CheckingGiven checking_given;
 

@@ -1,7 +1,7 @@
 // warpdiff check: judges a user's kernels, programs and projects.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bisect/pack.h"
-#include "harness/check/text.h"
 #include "harness/cli/checking.h"
 #include <stdio.h>
 

@@ -2,6 +2,7 @@
 #include "harness/toolchain/clients.h"
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/base/text.h"
 #include "harness/toolchain/flags.h"
 
 enum { LIST_SECONDS = 300, FETCH_SECONDS = 3600, QUOTED_CHARACTERS = 200 };
@@ -43,9 +44,9 @@ static char *complaint(const ProcessResult *ran) {
   if (ran->end == PROCESS_TIMED_OUT)
     return g_strdup("no answer in time");
   g_autofree char *text = g_strconcat(ran->out, "\n", ran->err, NULL);
-  g_autofree char *line = text_capture("(?i)^\\s*(.*(?:error|critical).*)", text);
+  g_autofree char *line = text_find(text, "(?i)^\\s*(.*(?:error|critical).*)");
   if (!line)
-    line = text_capture("(\\S.*)\\s*\\z", text);
+    line = text_find(text, "(\\S.*)\\s*\\z");
   return g_utf8_make_valid(line ? line : "no message",
                            line ? (gssize)strnlen(line, QUOTED_CHARACTERS) : -1);
 }

@@ -1,6 +1,7 @@
 // Tells a compiler's crash from a rejection, a hang and trouble with the machine, and sums a
 // failure up in one line.
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/toolchain/stage.h"
 
 #define LINE_WITH(words) "(?i)^(.*(?:" words ").*)$"
@@ -40,13 +41,13 @@ static char *own_words(const char *log, const char *source) {
 
 static bool check_machine(const Toolchain *tool, int signal, bool missing, const char *words,
                           GError **error) {
-  g_autofree char *trouble = text_capture(MACHINE_TROUBLE, words);
+  g_autofree char *trouble = text_find(words, MACHINE_TROUBLE);
   if (trouble || process_signal_is_external(signal))
     return wd_fail(error, WD_ERROR_MACHINE,
                    "%s was stopped by the machine (%s); free some memory or disk space, or run "
                    "fewer jobs",
                    tool->name, trouble ? trouble : g_strsignal(signal));
-  g_autofree char *cause = text_capture(missing ? "^(.*)$" : NOT_STARTED, words);
+  g_autofree char *cause = text_find(words, missing ? "^(.*)$" : NOT_STARTED);
   if (cause || missing)
     return wd_fail(error, WD_ERROR_UNTESTED, "%s (%s) does not start: %s; repair it, or %s",
                    tool->name, tool->path, cause ? cause : "a program is missing",
@@ -69,7 +70,7 @@ bool stage_judge(Stage *stage, ProcessEnd end, int code, const char *log, GError
     g_autofree char *words = own_words(log, stage->source);
     if (!check_machine(result->tool, signal, !signal && (code == 126 || code == 127), words, error))
       return false;
-    g_autofree char *crash = text_capture(CRASH, words);
+    g_autofree char *crash = text_find(words, CRASH);
     result->status = signal || crash ? COMPILE_CRASHED : COMPILE_REJECTED;
     if (signal)
       ending = g_strdup_printf("killed by signal %d (%s)\n", signal, g_strsignal(signal));
@@ -113,7 +114,7 @@ char *compiled_signature(const Compiled *compiled) {
     return g_strdup("does not finish");
   g_autofree char *line = NULL;
   for (size_t i = 0; !line && i < G_N_ELEMENTS(telling_lines); i++)
-    line = text_capture(telling_lines[i], compiled->log);
+    line = text_find(compiled->log, telling_lines[i]);
   if (!line)
     return g_strdup("fails with no message");
   for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {

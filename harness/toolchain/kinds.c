@@ -72,12 +72,6 @@ char *kind_short_name(ToolchainKind kind, const char *version) {
                          version);
 }
 
-char *text_capture(const char *pattern, const char *text) {
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-}
-
 static bool parse_kind(const char *name, ToolchainKind *kind, GError **error) {
   const char *names[TOOLCHAIN_KIND_COUNT + 1] = {0};
   for (*kind = 0; *kind < TOOLCHAIN_KIND_COUNT; ++*kind) {

@@ -34,9 +34,6 @@ int version_release(const char *version);
 // The newest PTX ISA of a CUDA release: 84 for 1204.
 int release_ptx_isa(int release);
 
-// The first group of `pattern` in `text`, where ^ and $ match at every line, or NULL.
-char *text_capture(const char *pattern, const char *text);
-
 Toolchain *toolchain_new(ToolchainKind kind, const char *path);
 void toolchain_free(Toolchain *tool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)

@@ -2,6 +2,7 @@
 #include "harness/toolchain/search.h"
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
+#include "harness/base/text.h"
 #include <dlfcn.h>
 #include <glob.h>
 #include <stdlib.h>
@@ -51,7 +52,7 @@ static char *nvcc_root(const char *path) {
                             (const char *[]){"TMPDIR=.", NULL}, scratch_directory(scratch),
                             PROBE_SECONDS, 0};
   g_autoptr(ProcessResult) result = process_run(&spec, NULL);
-  g_autofree char *bin = result ? text_capture("^#\\$ _HERE_=(.+)$", result->err) : NULL;
+  g_autofree char *bin = result ? text_find(result->err, "^#\\$ _HERE_=(.+)$") : NULL;
   g_autofree char *real = bin ? g_build_filename(bin, "nvcc", NULL) : NULL;
   return real ? root_of(real) : g_steal_pointer(&root);
 }
@@ -92,7 +93,7 @@ void search_tree(GPtrArray *found, const char *root) {
 
 static char *version_in_file_name(const char *path) {
   g_autofree char *real = search_real_path(path);
-  return real ? text_capture("\\.so\\.([0-9]{2,}\\.[0-9]+(?:\\.[0-9]+)?)$", real) : NULL;
+  return real ? text_find(real, "\\.so\\.([0-9]{2,}\\.[0-9]+(?:\\.[0-9]+)?)$") : NULL;
 }
 
 void search_driver(GPtrArray *found) {
@@ -122,7 +123,7 @@ static char *nvrtc_version(const char *path) {
   const char *end = at ? at + g_mapped_file_get_length(file) : NULL;
   while (at && (at = memmem(at, (size_t)(end - at), lead, strlen(lead)))) {
     g_autofree char *banner = g_strndup(at, (size_t)MIN(end - at, 80));
-    char *version = text_capture(kind_table[TOOLCHAIN_NVRTC].banner, banner);
+    char *version = text_find(banner, kind_table[TOOLCHAIN_NVRTC].banner);
     if (version)
       return version;
     at++;
@@ -132,7 +133,7 @@ static char *nvrtc_version(const char *path) {
 
 // clang is slow to start, and Debian's packages state their version in a folder's name.
 static char *debian_clang_version(const char *root) {
-  g_autofree char *major = text_capture("^/usr/lib/llvm-([0-9]+)$", root);
+  g_autofree char *major = text_find(root, "^/usr/lib/llvm-([0-9]+)$");
   if (!major)
     return NULL;
   g_autofree char *pattern = g_strconcat(major, ".*.*", NULL);
@@ -153,7 +154,7 @@ static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
                             .timeout = PROBE_SECONDS};
   g_autoptr(ProcessResult) result = process_run(&spec, NULL);
   if (result && process_succeeded(result))
-    tool->version = text_capture(kind_table[tool->kind].banner, result->out);
+    tool->version = text_find(result->out, kind_table[tool->kind].banner);
 }
 
 static char *first_match(const char *root, const char *pattern) {

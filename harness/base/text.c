@@ -1,5 +1,5 @@
-// Regular expressions, lists of words and sentences.
-#include "harness/check/text.h"
+// Regular expressions and sentences.
+#include "harness/base/text.h"
 
 GRegex *text_regex(const char *pattern) {
   static GMutex lock;
@@ -65,21 +65,4 @@ void text_add(GPtrArray *texts, const char *format, ...) {
   va_start(arguments, format);
   g_ptr_array_add(texts, g_strdup_vprintf(format, arguments));
   va_end(arguments);
-}
-
-GPtrArray *words_new(void) { return g_ptr_array_new_with_free_func(g_free); }
-
-void words_add(GPtrArray *words, const char *const *more) {
-  for (; more && *more; more++)
-    g_ptr_array_add(words, g_strdup(*more));
-}
-
-int words_compare(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-const char *const *words_get(GPtrArray *words) {
-  g_ptr_array_add(words, NULL);
-  words->len--;
-  return (const char *const *)words->pdata;
 }
