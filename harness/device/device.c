@@ -59,7 +59,6 @@ Device *device_open(DeviceChoice choice, int gpu_index, GError **error) {
 const DeviceInfo *device_info(const Device *device) { return &device->info; }
 double device_rest(Device *device) { return pool_rest(device->pool); }
 double device_jit_seconds(Device *device) { return pool_jit_seconds(device->pool); }
-char *device_take_wrapper_log(Device *device) { return pool_take_wrapper_log(device->pool); }
 
 void device_close(Device *device) {
   if (!device)
@@ -225,10 +224,14 @@ static bool check_launch(const Launch *launch, GError **error) {
   return true;
 }
 
-static GPtrArray *run_batch(Device *device, const Image *image, Request request, GError **error) {
+GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
+                      const RunOptions *options, GError **error) {
   g_assert(device->info.gpu == (image->kind != IMAGE_HOST));
-  request.kind = image->kind;
-  request.jit_level = image->jit_level;
+  for (size_t i = 0; i < count; i++)
+    if (!check_launch(&launches[i], error))
+      return NULL;
+  Request request = {image->kind, image->jit_level, .options = *options, .launches = launches,
+                     .count = count};
   request.code = g_bytes_get_data(image->code, &request.code_size);
   if (request.options.load_timeout <= 0)
     request.options.load_timeout = LOAD_SECONDS;
@@ -244,30 +247,4 @@ static GPtrArray *run_batch(Device *device, const Image *image, Request request,
       return NULL;
   }
   return g_steal_pointer(&results);
-}
-
-GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
-                      const RunOptions *options, GError **error) {
-  for (size_t i = 0; i < count; i++)
-    if (!check_launch(&launches[i], error))
-      return NULL;
-  return run_batch(device, image,
-                   (Request){.options = *options, .launches = launches, .count = count}, error);
-}
-
-bool device_parameters(Device *device, const Image *image, const char *kernel, GArray **sizes,
-                       GError **error) {
-  *sizes = NULL;
-  const Request request = {.describe = true, .launches = &(Launch){.kernel = kernel}, .count = 1};
-  g_autoptr(GPtrArray) results = run_batch(device, image, request, error);
-  if (!results)
-    return false;
-  const RunResult *result = results->pdata[0];
-  if (result->outputs->len) {
-    size_t size;
-    const void *data = g_bytes_get_data(result->outputs->pdata[0], &size);
-    *sizes = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(size_t)), data,
-                                 (guint)(size / sizeof(size_t)));
-  }
-  return true;
 }

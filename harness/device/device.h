@@ -88,21 +88,14 @@ Device *device_open(DeviceChoice choice, int gpu_index, GError **error);
 // A GPU whose executors run as `WRAPPER... warpdiff --executor`, for compute-sanitizer. Buffers are
 // plain allocations with no guard page or canary, and those without `data` start unwritten. Pass
 // `--report-api-errors no`, and to initcheck `--check-api-memory-access no`: the executor probes
-// for parameters and reads whole outputs back.
+// for parameters and reads whole outputs back. The wrapper has ended once the device is closed.
 Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error);
-// Stops the executors and returns what their wrappers have printed since the last call: the last
-// 16 KiB of each.
-char *device_take_wrapper_log(Device *device);
 const DeviceInfo *device_info(const Device *device);
 // Loads the image and runs the launches in order. Returns a RunResult for each: a fault or a hang
-// is pinned on its launch, and the rest run in a new executor.
+// is pinned on its launch, and the rest run in a new executor. With a driver of CUDA 12.4 or later,
+// a launch that does not match its kernel's parameters is RUN_NOT_STARTED.
 GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
                       const RunOptions *options, GError **error);
-// Sets *sizes to the size_t size of each parameter, or to NULL where there is no telling: on the
-// CPU, with a driver before CUDA 12.4, or if the kernel does not load. Where they are known,
-// device_run refuses a launch that does not match them as RUN_NOT_STARTED.
-bool device_parameters(Device *device, const Image *image, const char *kernel, GArray **sizes,
-                       GError **error);
 // Stops the idle executors, which start again when needed. Returns the CPU seconds that all have
 // used.
 double device_rest(Device *device);

@@ -148,14 +148,9 @@ static bool serve_launch(const Request *request, const Launch *launch) {
   g_autoptr(GError) error = NULL;
   g_auto(GVariantBuilder) outputs = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aay"));
   KernelEntry entry = {0};
-  bool found = backend->find_kernel(launch->kernel, &entry, &error);
-  g_autoptr(GArray) sizes = entry.param_sizes;
-  if (found && !request->describe)
+  if (backend->find_kernel(launch->kernel, &entry, &error))
     run_kernel(&entry, launch, &request->options, &outputs, &error);
-  else if (found && sizes)
-    g_variant_builder_add_value(&outputs,
-                                g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, sizes->data,
-                                                          sizes->len * sizeof(size_t), 1));
+  g_clear_pointer(&entry.param_sizes, g_array_unref);
   g_autofree char *printed = take_printed();
   return reply(error, entry.registers, printed, &outputs);
 }

@@ -31,7 +31,6 @@ struct Pool {
   gint64 leader_since;
   int running;
   double seconds, jit_seconds;
-  GString *wrapper_log;
 };
 
 Pool *pool_new_cpu(void) {
@@ -39,7 +38,6 @@ Pool *pool_new_cpu(void) {
   g_mutex_init(&pool->lock);
   g_cond_init(&pool->returned[0]);
   g_cond_init(&pool->returned[1]);
-  pool->wrapper_log = g_string_new(NULL);
   return pool;
 }
 
@@ -56,7 +54,6 @@ Pool *pool_new_gpu(const char *const *wrapper, int gpu_index) {
 void pool_free(Pool *pool) {
   pool_rest(pool);
   g_strfreev(pool->wrapper);
-  g_string_free(pool->wrapper_log, TRUE);
   g_cond_clear(&pool->returned[0]);
   g_cond_clear(&pool->returned[1]);
   g_mutex_clear(&pool->lock);
@@ -68,12 +65,11 @@ void pool_free(Pool *pool) {
 void pool_stop(Pool *pool, Executor *executor, char **words, int *signal) {
   if (!executor->worker)
     return;
-  g_autofree char *said = NULL;
   int ignored;
   if (pool->wrapper)
     worker_finish(executor->worker, FINISH_SECONDS);
-  if (pool->wrapper || words)
-    said = worker_last_words(executor->worker, signal ? signal : &ignored);
+  if (words)
+    *words = worker_last_words(executor->worker, signal ? signal : &ignored);
   double seconds = worker_stop(g_steal_pointer(&executor->worker));
   executor->requests = 0;
 
@@ -81,11 +77,6 @@ void pool_stop(Pool *pool, Executor *executor, char **words, int *signal) {
   pool->running--;
   pool->seconds += seconds;
   pool->jit_seconds += executor->jit ? seconds : 0;
-  const char *printed = pool->wrapper && said ? strchr(said, '\n') : NULL;
-  if (printed)
-    g_string_append_printf(pool->wrapper_log, "%s\n", printed + 1);
-  if (words)
-    *words = g_steal_pointer(&said);
 }
 
 static Worker *spawn(const Pool *pool, const char *preload, GError **error) {
@@ -238,12 +229,4 @@ double pool_rest(Pool *pool) {
 double pool_jit_seconds(Pool *pool) {
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
   return pool->jit_seconds;
-}
-
-char *pool_take_wrapper_log(Pool *pool) {
-  pool_rest(pool);
-  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
-  char *log = g_strdup(pool->wrapper_log->str);
-  g_string_truncate(pool->wrapper_log, 0);
-  return log;
 }

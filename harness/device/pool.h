@@ -29,7 +29,6 @@ void pool_return(Pool *pool, Executor *executor);
 // worker_last_words.
 void pool_stop(Pool *pool, Executor *executor, char **words, int *signal);
 
-// These are device_rest, device_jit_seconds and device_take_wrapper_log.
+// These are device_rest and device_jit_seconds.
 double pool_rest(Pool *pool);
 double pool_jit_seconds(Pool *pool);
-char *pool_take_wrapper_log(Pool *pool);

@@ -19,7 +19,6 @@ typedef struct {
   const void *code;
   size_t code_size;
   RunOptions options;
-  bool describe; // Run nothing; a launch's one output is its kernel's parameter sizes, if known.
   const Launch *launches;
   size_t count;
 } Request;

@@ -154,14 +154,18 @@ static void test_exclusive(const Rig *rig) {
 }
 
 static void test_wrapper(const Rig *rig) {
-  const char *wrapper[] = {"sh", "-c", "\"$@\"; echo \"$3 ended with $?\"", "sh", NULL};
+  const char *path = scratch_path(scratch, "wrapper.log");
+  const char *wrapper[] = {"sh", "-c", "\"$@\"; echo \"$3 ended with $?\" | tee -a \"$0\"", path,
+                           NULL};
   g_autoptr(Device) device = device_open_under(wrapper, 0, NULL);
   g_autoptr(GPtrArray) results = RUN((&(Rig){device, rig->image}), PATIENT, CALL("stop", 0),
                                      CALL("load_at", 0), CALL("skip_one", 0));
   expect(results, 0, RUN_FAULT, NULL);
   expect_copy(results, 1);
   g_assert_cmphex(words_of(expect(results, 2, RUN_OK, NULL))[0], ==, 0); // Not poisoned.
-  g_autofree char *log = device_take_wrapper_log(device);
+  device_rest(device);
+  g_autofree char *log = NULL;
+  g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
   g_assert_cmpstr(log, ==, "gpu-plain ended with 0\ngpu-plain ended with 0\n");
 
   g_setenv("MOCK_CUDA_FAIL", "cuCtxSynchronize 999", TRUE);

@@ -28,23 +28,40 @@ static void test_jit_levels(const Rig *rig) {
   }
 }
 
-static void test_memcheck(const Rig *rig) {
-  const char *wrapper[] = {
-      "compute-sanitizer", "--report-api-errors", "no", "--padding", "64", NULL};
+// What memcheck says of a load `offset` elements further on, or why it does not start.
+static char *memcheck(const Rig *rig, int offset) {
+  g_autoptr(Scratch) scratch = scratch_new(NULL);
+  const char *path = scratch_path(scratch, "log");
+  const char *wrapper[] = {"compute-sanitizer",
+                           "--report-api-errors",
+                           "no",
+                           "--padding",
+                           "64",
+                           "--log-file",
+                           path,
+                           NULL};
   g_autoptr(GError) error = NULL;
-  g_autoptr(Device) device = device_open_under(wrapper, 0, &error);
-  g_autofree char *start_log = device ? device_take_wrapper_log(device) : NULL;
-  if (!device || !strstr(start_log, " 0 errors")) {
-    g_test_skip(device ? start_log : error->message);
+  Device *device = device_open_under(wrapper, 0, &error);
+  if (!device)
+    return g_strconcat("Error: ", error->message, NULL);
+  g_autoptr(GPtrArray) results =
+      RUN((&(Rig){device, rig->image}), PATIENT, CALL("load_at", offset));
+  device_close(device);
+  char *log = NULL;
+  g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
+  if (offset == 0 && !strstr(log, "Error: "))
+    expect_copy(results, 0);
+  return log;
+}
+
+static void test_memcheck(const Rig *rig) {
+  g_autofree char *clean_log = memcheck(rig, 0);
+  if (strstr(clean_log, "Error: ")) {
+    g_test_skip(clean_log);
     return;
   }
-  const Rig checked = {device, rig->image};
-  g_autoptr(GPtrArray) good = RUN(&checked, PATIENT, CALL("load_at", 0));
-  expect_copy(good, 0);
-  g_autofree char *clean_log = device_take_wrapper_log(device);
   g_assert_nonnull(strstr(clean_log, " 0 errors"));
-  g_ptr_array_unref(RUN(&checked, PATIENT, CALL("load_at", 1)));
-  g_autofree char *log = device_take_wrapper_log(device);
+  g_autofree char *log = memcheck(rig, 1);
   g_test_message("%s", log);
   g_assert_nonnull(strstr(log, "Invalid __global__ read"));
 }
