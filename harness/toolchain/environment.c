@@ -1,6 +1,7 @@
 // Sets aside the flags that compilers take from the environment.
 #include "harness/toolchain/environment.h"
 #include <glib.h>
+#include <paths.h>
 
 static char **set_aside;
 
@@ -31,6 +32,9 @@ void environment_settle(void) {
     else
       g_unsetenv(names[i]);
   }
+  const char *path = g_getenv("PATH");
+  if (!path || !*path)
+    g_setenv("PATH", _PATH_DEFPATH, TRUE);
   g_autofree char *now = g_strdup_printf("%" G_GINT64_FORMAT, g_get_real_time() / G_USEC_PER_SEC);
   g_setenv("SOURCE_DATE_EPOCH", now, FALSE);
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 // Takes out of our environment the variables by which compilers get flags unasked, but for nvcc's
-// choice of a host compiler, and stops the clock for __TIME__. Call it once, before any thread
-// starts.
+// choice of a host compiler, stops the clock for __TIME__, and sets a missing PATH, without which
+// gcc cannot find its parts. Call it once, before any thread starts.
 void environment_settle(void);
 // The "NAME=value" entries that this changed, as they were.
 char **environment_set_aside(void);

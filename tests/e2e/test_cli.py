@@ -40,6 +40,14 @@ class CliTest(WarpdiffTest):
         self.assertEqual(result.returncode, 125)
         self.assertIn(b"could not write", result.stderr)
 
+    @needs("/usr/bin/g++")
+    def test_no_path(self):
+        del self.env["PATH"]
+        args = "--device", "cpu", "--toolchain", "host-gcc", "--count", 1, "--seed", 1
+        for env in {}, {"PATH": ""}:
+            with self.subTest(env):
+                self.assertEqual(self.warpdiff_json("fuzz", *args, env=env)[0]["kernels"], 1)
+
     def test_every_command_has_help_and_checks_its_options(self):
         for command in self.commands():
             with self.subTest(command):
