@@ -91,7 +91,7 @@ class Cuda(ReportTest):
         report = self.builds("nvrtc -G", "hang", "nvrtc", stage="nvrtc")
         self.assertIn("./repro -arch=sm_90 -G\n", report["bad_commands"])
 
-    @needs("clang-22")
+    @needs("clang-22", "/usr/lib/llvm-22/bin/clang-linker-wrapper")
     def test_plain_clang(self):
         self.find(family="index", effect="compiler-crash=in0")
         self.builds("clang@22 -O2 | ptxas -O3", "wrong-value", "plain")
