@@ -166,8 +166,10 @@ static const struct {
 static char *describe_access(const char *report) {
   g_autofree char *kind = text_find(report, "ERROR: AddressSanitizer: ([\\w-]+)");
   g_autofree char *verb = text_find(report, "\\b(READ|WRITE)\\b");
+  // The name, which may hold spaces, follows its folder or else the function.
   g_autofree char *place =
-      text_find(report, "(?i)^ +#\\d+ 0x\\w+ in .*?[ /]([^/ <>]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
+      text_find(report, "(?i)^ +#\\d+ 0x\\w+ in (?:.*/|.*?\\)(?: const)? |\\S+ )"
+                        "([^/<>\\n]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
   for (size_t i = 0; kind && place && i < G_N_ELEMENTS(accesses); i++)
     if (g_str_equal(kind, accesses[i].kind))
       return g_strdup_printf("%s %s at %s",

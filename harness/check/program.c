@@ -76,6 +76,11 @@ bool program_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Art
   add_compiler(argv, subject, build, rig, toolkit);
   if (!program_run_compiler(front, argv, subject, rig, artifact, error))
     return false;
+  if (artifact->compiled->status == COMPILE_REJECTED &&
+      text_has(artifact->compiled->log,
+               "posix_spawn failed: No such file.*\\n.*linker command failed"))
+    artifact_reject(
+        artifact, "clang finds no linker; Debian has clang-linker-wrapper in clang-tools-VERSION");
   if (!shim_collect(artifact) && artifact->compiled->status == COMPILE_OK && build->assembler.tool)
     artifact_reject(artifact, "this compiler does not let its ptxas be chosen");
   return true;

@@ -27,10 +27,10 @@ static char *first_report(const char *log) {
   g_autofree char *report =
       text_find(log, "^=+ ((?:" FINDING ").*(?:\\n=+ {2,}(?:at|by|and|Add|Acc).*){0,3})");
   static const char *const noise[][2] = {
+      {" in /.*/", " in "},
       {"\\n=+ +(?:Address|Access(?: (?:to|at))?) 0x\\w+", ", which"},
       {"\\n=+ +", " "},
       {"\\+0x[0-9a-f]+| \\[\\d+ hazards?\\]|^(?:Error|Warning): |\\.$", ""},
-      {" in /\\S*/", " in "},
   };
   for (size_t i = 0; report && i < G_N_ELEMENTS(noise); i++) {
     g_autofree char *before = report;

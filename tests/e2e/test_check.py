@@ -1,6 +1,7 @@
 """warpdiff check with no GPU, and with the fake one of tests/check."""
 
 import functools
+import signal
 import subprocess
 import sys
 import tempfile
@@ -35,6 +36,12 @@ CRASHING_PTXAS = """#!/bin/sh
 [ "$1" = --version ] && echo 'Cuda compilation tools, release 13.0, V13.0.1' && exit
 for word; do case $word in *.ptx) grep -q neg.s32 "$word" && kill -SEGV $$;; esac; done
 echo code >kernel.cubin
+"""
+LINKERLESS_CLANG = """#!/bin/sh
+[ "$1" = --version ] && echo 'Debian clang version 99.1.0' && exit
+echo 'clang-99: error: unable to execute command: posix_spawn failed: No such file or directory' >&2
+echo 'clang-99: error: linker command failed with exit code 1 (use -v to see invocation)' >&2
+exit 1
 """
 
 
@@ -85,6 +92,17 @@ class NoGpuTest(CheckTest):
         path = self.write("M.CU", (CORPUS / "silent-overrun.cu").read_text())
         self.expect(path, "kernel-bug", "M.CU:6", options=("--toolchain", "nvcc", *self.options[2:]))
 
+    def test_spaces_in_the_name_of_the_place(self):
+        self.case("out[t] = in[t + 1];")
+        (self.folder / "k.cu").rename(self.write("my dïr/my k (1).cu", ""))
+        path = self.write("my dïr/k.yaml", (self.folder / "k.yaml").read_text().replace("k.cu", "my k (1).cu"))
+        self.expect(path, "kernel-bug", "out of bounds at my k (1).cu:3.")
+        self.write("my dïr/my k (1).cu", f'#include "my load.h"\n{HEAD}out[t] = load(in + t); }}\n')
+        self.write("my dïr/my load.h", "__device__ int load(const int *p) { return p[1]; }\n")
+        self.expect(path, "kernel-bug", "out of bounds at my load.h:1.")
+        path = self.write("my run (1).cu", (CORPUS / "silent-overrun.cu").read_text())
+        self.expect(path, "kernel-bug", "at my run (1).cu:6.", options=("--toolchain", "nvcc", *self.options[2:]))
+
     def test_a_sound_template_is_untested(self):
         head = "template <int N> __global__ void k(const int *in, int *out, int n) {\n"
         body = """extern __shared__ int box[];
@@ -109,6 +127,13 @@ class NoGpuTest(CheckTest):
         options = ("--toolchain", "clang@19", *self.options[2:])
         result = self.expect(CORPUS / "two-byte-vector.yaml", "compiler-crash", options=options)
         self.assertEqual((result["stage"], result["passed"]), ("clang", True))
+
+    def test_a_clang_without_its_linker(self):
+        self.write("../bin/clang-99", LINKERLESS_CLANG).chmod(0o755)
+        self.env["PATH"] += f":{self.folder.parent}/bin"
+        path = self.write("m.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); }\n")
+        options = ("--toolchain", "clang@99", *self.options[2:])
+        self.expect(path, "untested", "clang-tools-VERSION", options=options)
 
     def test_a_crash_inside_nvrtc_is_put_down_to_its_assembler(self):
         case = CORPUS / "findings/lop3-compared-crash.yaml"
@@ -177,6 +202,14 @@ class CommandTest(CheckTest):
 
     def test_a_fault(self):
         self.expect(self.program("*(volatile int *)8 = 1;"), "kernel-bug", "Segmentation fault")
+
+    def test_a_fault_under_a_parent_that_ignores_its_children(self):
+        command = [WARPDIFF, "check", self.program("*(volatile int *)8 = 1;"), *self.options]
+        ignore = functools.partial(signal.signal, signal.SIGCHLD, signal.SIG_IGN)
+        ran = subprocess.run(
+            command, cwd=self.folder, env=self.env, preexec_fn=ignore, capture_output=True
+        )
+        self.assertIn(b"Segmentation fault", ran.stdout)
 
     def test_a_fault_that_does_not_repeat(self):
         once = f'if (!link("{self.write("mark", "")}", "{self.folder}/once"))'
@@ -278,7 +311,7 @@ class FakeGpuTest(CheckTest):
 
     def test_the_sanitizer(self):
         path = self.case(GPU_ONLY + "out[t] = n;")
-        self.sanitizer_says("racecheck", "Error: Race reported between Write access at k+0x70 in /a/k.cu:5",
+        self.sanitizer_says("racecheck", "Error: Race reported between Write access at k+0x70 in /a/b c/k.cu:5",
                             "    and Read access at k+0x90 in /a/k.cu:6 [512 hazards]")  # fmt: skip
         self.expect(
             path, "kernel-bug", "Write access at k in k.cu:5 and Read access at k in k.cu:6."
