@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,6 +24,14 @@ def has_gpu():
 def find_tool(name):
     """The path of a program on PATH or in the CUDA toolkit, or None."""
     return shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+
+
+@functools.lru_cache(maxsize=None)
+def find_toolkit():
+    """The folder of nvcc's toolkit, even where the nvcc on PATH is a wrapper."""
+    dry = [find_tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull]
+    said = subprocess.run(dry, capture_output=True, text=True, check=True).stderr
+    return Path(re.search("_HERE_=(.*)", said)[1]).resolve().parent
 
 
 def needs(*tools):

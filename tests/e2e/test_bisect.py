@@ -1,16 +1,12 @@
 """`bisect` with no GPU: on the mock driver, on real compilers' crashes, and on planted bugs."""
 
-import os
-import re
 import shlex
 import shutil
-import subprocess
 import sys
-from pathlib import Path
 
 from mock_gpu import CASE, DEEDS, PTXAS, MockGpuTest, strip
 from planted import PlantedTest
-from support import ROOT, WarpdiffTest, find_tool, needs
+from support import ROOT, WarpdiffTest, find_tool, find_toolkit, needs
 
 NO_GPU = ("--device", "cpu")
 CLANGS = "clang@14,clang@16,clang@19,clang@22"
@@ -165,9 +161,7 @@ class WrappedNvccTest(WholeProgramTest):
 
     def test_an_nvcc_that_takes_ptxas_from_path(self):
         """As in Debian's package, its profile names fixed folders that hold no ptxas."""
-        dry = [find_tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull]
-        said = subprocess.run(dry, capture_output=True, text=True, check=True).stderr
-        real, own = Path(re.search("_HERE_=(.*)", said)[1]), self.folder.parent / "lib/bin"
+        real, own = find_toolkit() / "bin", self.folder.parent / "lib/bin"
         profile = (real / "nvcc.profile").read_text()
         profile = profile.replace("$(_HERE_)/..", str(real.parent)).replace("$(_HERE_)", str(own))
         self.write(own / "nvcc.profile", profile)

@@ -6,9 +6,8 @@ import subprocess
 import sys
 import tempfile
 import unittest
-from pathlib import Path
 
-from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs, needs_plain_build
+from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, find_toolkit, needs, needs_plain_build
 
 CORPUS = ROOT / "corpus"
 FAKES = ROOT / "tests/check"
@@ -260,8 +259,7 @@ class FakeGpuTest(CheckTest):
         self.env.update(PATH=path, LD_LIBRARY_PATH=fake_gpu().name, FAKE_GPU=fake_gpu().name)
         self.write("bin/compute-sanitizer", SANITIZER).chmod(0o755)
         # With no clang in sight, as on many a GPU machine.
-        toolkit = Path(find_tool("nvcc")).resolve().parents[1]
-        self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(toolkit))
+        self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(find_toolkit()))
         for name in filter(find_tool, ["gcc", "g++", "as", "ld", "python3", "sh", "cat", "git"]):
             (self.folder / "bin" / name).symlink_to(
                 sys.executable if name == "python3" else find_tool(name)

@@ -1,9 +1,7 @@
 """Campaigns and repros on the GPU, against planted bugs."""
 
-from pathlib import Path
-
 from planted import DeviceSymptoms, PlantedTest
-from support import find_tool, needs, needs_gpu
+from support import find_toolkit, needs, needs_gpu
 
 UNTRIAGED = "device: gpu\ntriage: {enabled: false}\n"
 NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
@@ -37,7 +35,7 @@ class Drivers(PlantedTest):
     def test_the_nvrtc_driver_runs_its_kernel(self):
         self.find()
         self.query("UPDATE divergences SET stage = 'nvrtc', build = 'nvrtc -G'")
-        libraries = Path(find_tool("nvcc")).resolve().parents[1] / "lib64"
+        libraries = find_toolkit() / "lib64"
         self.env["LD_LIBRARY_PATH"] = f"{libraries}:{self.env.get('LD_LIBRARY_PATH', '')}"
         for target in "D1", "D2":  # One of the two prints.
             report = self.report(target, check="not-run", env=NO_GPU)
