@@ -2,6 +2,7 @@
 #include "harness/report/repro.h"
 #include "harness/base/error.h"
 #include "harness/base/scratch.h"
+#include "harness/base/text.h"
 
 #define LEAST_SECONDS 120 // For commands that are not expected to hang.
 #define RUNS 3            // Some bugs show only now and then.
@@ -95,7 +96,7 @@ static bool judge_run(Attempt *a, const ProcessSpec *spec, GError **error) {
     if (ran->end == PROCESS_EXITED && ran->code == 1 && strstr(output, sign))
       a->end = END_SHOWED;
     else if (ran->end == PROCESS_EXITED && (ran->code == 2 || ran->code == 127))
-      stop(a, END_NOT_RUN, g_strndup(ran->err, strcspn(ran->err, "\n")));
+      stop(a, END_NOT_RUN, text_first_line(ran->err));
     else if (!process_succeeded(ran))
       stop(a, END_ODD, g_strdup("it fails in another way"));
   }

@@ -1,5 +1,6 @@
 // Packs a kernel's inputs for a device, and compares what comes back.
 #include "harness/triage/launch.h"
+#include "harness/base/text.h"
 #include <math.h>
 
 static size_t storage_size(const Storage *s) {
@@ -169,7 +170,7 @@ Outcome *launch_judge(const Specimen *specimen, const RunResult *result) {
     compare_results(specimen, result, outcome);
   } else {
     outcome->symptom = symptoms[result->status];
-    outcome->detail = g_strndup(result->message, strcspn(result->message, "\n"));
+    outcome->detail = text_first_line(result->message);
     outcome->log = g_strdup(result->message);
   }
   return outcome;
