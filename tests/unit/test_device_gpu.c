@@ -28,8 +28,16 @@ static void test_jit_levels(const Rig *rig) {
   }
 }
 
-// What memcheck says of a load `offset` elements further on, or why it does not start.
-static char *memcheck(const Rig *rig, int offset) {
+// Stops the executors, and removes and returns the log of the last.
+static char *take_log(Device *device, const char *path) {
+  device_rest(device);
+  char *log = NULL;
+  g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
+  scratch_remove_tree(path);
+  return log;
+}
+
+static void test_memcheck(const Rig *rig) {
   g_autoptr(Scratch) scratch = scratch_new(NULL);
   const char *path = scratch_path(scratch, "log");
   const char *wrapper[] = {"compute-sanitizer",
@@ -41,27 +49,19 @@ static char *memcheck(const Rig *rig, int offset) {
                            path,
                            NULL};
   g_autoptr(GError) error = NULL;
-  Device *device = device_open_under(wrapper, 0, &error);
-  if (!device)
-    return g_strconcat("Error: ", error->message, NULL);
-  g_autoptr(GPtrArray) results =
-      RUN((&(Rig){device, rig->image}), PATIENT, CALL("load_at", offset));
-  device_close(device);
-  char *log = NULL;
-  g_assert_true(g_file_get_contents(path, &log, NULL, NULL));
-  if (offset == 0 && !strstr(log, "Error: "))
-    expect_copy(results, 0);
-  return log;
-}
-
-static void test_memcheck(const Rig *rig) {
-  g_autofree char *clean_log = memcheck(rig, 0);
-  if (strstr(clean_log, "Error: ")) {
-    g_test_skip(clean_log);
+  g_autoptr(Device) device = device_open_under(wrapper, 0, &error);
+  g_autofree char *start_log = device ? take_log(device, path) : NULL;
+  if (!device || !strstr(start_log, " 0 errors")) {
+    g_test_skip(device ? start_log : error->message);
     return;
   }
+  const Rig checked = {device, rig->image};
+  g_autoptr(GPtrArray) good = RUN(&checked, PATIENT, CALL("load_at", 0));
+  expect_copy(good, 0);
+  g_autofree char *clean_log = take_log(device, path);
   g_assert_nonnull(strstr(clean_log, " 0 errors"));
-  g_autofree char *log = memcheck(rig, 1);
+  g_ptr_array_unref(RUN(&checked, PATIENT, CALL("load_at", 1)));
+  g_autofree char *log = take_log(device, path);
   g_test_message("%s", log);
   g_assert_nonnull(strstr(log, "Invalid __global__ read"));
 }
