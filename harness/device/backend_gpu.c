@@ -2,6 +2,7 @@
 // which go through one pinned staging area, and is then waited for once.
 #include "harness/device/backend.h"
 #include "harness/device/driver.h"
+#include "harness/device/registers.h"
 
 enum {
   GUARD_BYTES = 64 << 20,
@@ -148,6 +149,7 @@ static bool download(const Span *spans, size_t count, GError **error) {
 
 static bool start(const KernelEntry *entry, const Launch *launch, void **args, GError **error) {
   const unsigned *grid = launch->grid, *block = launch->block, shared = launch->shared_bytes;
+  registers_poison();
   // The limit of 48 KB counts static shared memory too, so any amount may need leave.
   if ((!shared || DRIVER_TRY(RUN_NOT_STARTED, error, cuFuncSetAttribute, entry->handle,
                              CU_FUNCTION_MAX_DYNAMIC_SHARED, (int)MIN(shared, G_MAXINT))) &&
@@ -182,6 +184,13 @@ static bool gpu_run(const KernelEntry *entry, const Launch *launch, void **args,
   return queued && driver_check(result, RUN_FAULT, "cuCtxSynchronize", error);
 }
 
+static bool guarded_open(int gpu_index, DeviceInfo *info, GError **error) {
+  if (!driver_open(gpu_index, info, error))
+    return false;
+  registers_prepare();
+  return true;
+}
+
 static bool plain_open(int gpu_index, DeviceInfo *info, GError **error) {
   driver.sanitized = true;
   return driver_open(gpu_index, info, error);
@@ -193,7 +202,7 @@ static bool plain_open(int gpu_index, DeviceInfo *info, GError **error) {
 
 const Backend backend_gpu = {.name = "gpu",
                              .guarded = true,
-                             .open = driver_open,
+                             .open = guarded_open,
                              .map = guarded_map,
                              .unmap = guarded_unmap,
                              GPU_OPERATIONS};

@@ -3,7 +3,8 @@
 // share a Device.
 //
 // Each buffer ends against an unmapped page, or starts against one, with canary bytes on its other
-// side. One that ends there is aligned to the largest power of two that divides its size.
+// side. One that ends there is aligned to the largest power of two that divides its size. On the
+// GPU, registers start poisoned too.
 //
 // Whatever a kernel does is a RunResult. A call fails only if the device is lost, the machine is
 // out of memory, warpdiff is interrupted, or a launch's buffers come to more than 2 GiB.

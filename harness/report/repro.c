@@ -186,6 +186,22 @@ static bool check(const Incident *incident, const Lab *lab, Repro *repro, GError
   return true;
 }
 
+// Replaces *best if this one does better.
+static bool try_form(const Incident *incident, const Lab *lab, ReproForm form,
+                     bool poisons_registers, Repro **best, ReproCheck *reached, GError **error) {
+  g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, form, poisons_registers);
+  if (!repro)
+    return true;
+  if (!check(incident, lab, repro, error))
+    return false;
+  *reached = repro->check;
+  if (!*best || repro->check > (*best)->check) {
+    repro_free(*best);
+    *best = g_steal_pointer(&repro);
+  }
+  return true;
+}
+
 Repro *repro_make(const Incident *incident, const Lab *lab, GError **error) {
   const Build *bad = incident->builds[SIDE_BAD];
   bool runs = !incident_launches(incident) || trial_can_run(lab, bad);
@@ -196,13 +212,11 @@ Repro *repro_make(const Incident *incident, const Lab *lab, GError **error) {
   ReproCheck enough = runs ? CHECK_CONFIRMED : CHECK_NOT_RUN;
   g_autoptr(Repro) best = NULL;
   for (int n = 0; n < FORM_COUNT && !(best && best->check >= enough); n++) {
-    g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, order[n]);
-    if (repro && !check(incident, lab, repro, error))
+    ReproCheck reached = CHECK_NOT_BUILT;
+    if (!try_form(incident, lab, order[n], false, &best, &reached, error) ||
+        (reached == CHECK_NOT_SHOWN && incident_launches(incident) && !build_is_host(bad) &&
+         !try_form(incident, lab, order[n], true, &best, &reached, error)))
       return NULL;
-    if (repro && (!best || repro->check > best->check)) {
-      repro_free(best);
-      best = g_steal_pointer(&repro);
-    }
   }
   const Toolchain *missing = incident_missing_tool(bad);
   if (!best)

@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct {
   ReproForm form;
-  const char *file; // "repro.cu"
+  bool poisons_registers; // It first fills them, as the executor does.
+  const char *file;       // "repro.cu"
   Bundle *files;
   GPtrArray *steps[SIDE_COUNT]; // Of ReproStep. Empty where there is no good build.
   ReproCheck check;
@@ -49,7 +50,8 @@ const char *repro_check_name(ReproCheck check);
 char *repro_commands(const Repro *repro, Side side, const char *indent);
 
 // For repro_make: a repro that is not yet checked, or NULL if the form does not suit.
-Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form);
+Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form,
+                  bool poisons_registers);
 // For repro_plan: the text of repro->file.
 char *repro_source(const Incident *incident, const Repro *repro);
 // The kernels in the dialect that suits both builds when they are compiled stage by stage.

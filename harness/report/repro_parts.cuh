@@ -125,6 +125,18 @@ static void finish() {
   if (cudaError_t error = cudaDeviceSynchronize())
     fprintf(stderr, "FAIL: the kernel faults (%s)\n", cudaGetErrorName(error)), _exit(1);
 }
+//# registers
+
+// The failing code depends on what earlier kernels left in the registers. This one fills them.
+__global__ void __launch_bounds__(1024) poison_registers() {
+  __shared__ volatile unsigned cell;
+  cell = $POISON * 0x01010101u;
+  unsigned held[60];
+#pragma unroll
+  for (int i = 0; i < 60; i++) held[i] = cell;
+#pragma unroll
+  for (int i = 0; i < 60; i++) cell = held[i];
+}
 //# nvrtc
 
 // The arguments are NVRTC's options. Gives a cubin, or PTX for -arch=compute_NN.

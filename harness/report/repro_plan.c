@@ -139,10 +139,12 @@ static bool plan_staged(Plan *p) {
   return true;
 }
 
-Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form) {
+Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form,
+                  bool poisons_registers) {
   static bool (*const planners[FORM_COUNT])(Plan *) = {plan_plain, plan_nvrtc, plan_staged};
   g_autoptr(Repro) repro = g_new0(Repro, 1);
   repro->form = form;
+  repro->poisons_registers = poisons_registers;
   repro->file = build_is_host(incident->builds[SIDE_BAD]) ? "repro.cpp" : "repro.cu";
   repro->files = bundle_new();
   for (Side side = 0; side < SIDE_COUNT; side++) {

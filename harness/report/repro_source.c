@@ -15,7 +15,7 @@ typedef struct {
   const Kernel *kernel;
   const Answer *answer;
   ReproForm form;
-  bool host, prints;
+  bool host, prints, poisons_registers;
 } Source;
 
 static void put_owned(Source *w, char *text) {
@@ -116,6 +116,8 @@ static void put_launch(Source *w, const char *name, const char *arguments) {
   bool chevrons = !w->host && w->form == FORM_PLAIN;
   g_autofree char *grid = shape(w->kernel->grid, chevrons);
   g_autofree char *block = shape(w->kernel->block, chevrons);
+  if (w->poisons_registers)
+    PUT("  poison_registers<<<1024, 1024>>>();\n");
   if (chevrons)
     PUT("  %s<<<%s, %s>>>(%s);\n", name, grid, block, arguments);
   else
@@ -207,6 +209,7 @@ static void put_program(Source *w) {
   put_parts_if(w, updates || poisons, "compare", NULL);
   put_parts_if(w, w->prints, "printed", NULL);
   put_parts_if(w, signals, "on_signal", NULL);
+  put_parts_if(w, w->poisons_registers, "registers", NULL);
   put_parts_if(w, w->form == FORM_NVRTC, "nvrtc", "load_compiled");
   put_parts_if(w, w->form == FORM_STAGED, "load_file", NULL);
   put_main(w);
@@ -241,7 +244,8 @@ char *repro_source(const Incident *incident, const Repro *repro) {
                    specimen->answer,
                    repro->form,
                    build_is_host(incident->builds[SIDE_BAD]),
-                   node_count(specimen->kernel->program, NODE_PRINT) > 0};
+                   node_count(specimen->kernel->program, NODE_PRINT) > 0,
+                   repro->poisons_registers};
   Source *w = &source;
   g_autofree char *title = g_strdelimit(g_strdup(incident->title), "\n\r\\", ' ');
   PUT("// %s\n//\n// Fails with:\n", title);

@@ -1,5 +1,6 @@
 // The device tests' kernels as PTX, so that they need only a driver. Each is
-// kernel(unsigned *in, unsigned *out, int n), and does what its twin in kernels.c does.
+// kernel(unsigned *in, unsigned *out, int n), and does what its twin in kernels.c does, if it
+// has one.
 #pragma once
 
 // The body finds &in[i] in %in, &out[i] in %out, and 4 * n in %shift.
@@ -13,6 +14,10 @@
 #define PTX_COPY "ld.u32 %v, [%in]; add.u32 %v, %v, 1; st.u32 [%out], %v;"
 
 // clang-format off
+#define PTX_SIXTEEN(F) F(0) F(1) F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15)
+#define PTX_SET(k) "ld.volatile.u32 %x" #k ", [%in];\n"
+#define PTX_COUNT(k) "setp.eq.u32 %p, %x" #k ", 0xa5a5a5a5; @%p add.u32 %v, %v, 1;\n"
+
 static const char KERNELS_PTX[] =
     ".version 7.0\n.target sm_70\n.address_size 64\n"
     ".extern .func (.param .b32 result) vprintf(.param .b64 format, .param .b64 values);\n"
@@ -29,6 +34,9 @@ static const char KERNELS_PTX[] =
         "mov.u64 %a, text; cvta.global.u64 %a, %a; mov.u64 %b, pair; cvta.local.u64 %b, %b;\n"
         "{ .param .b64 a0; .param .b64 a1; .param .b32 r0;\n"
         "st.param.b64 [a0], %a; st.param.b64 [a1], %b; call (r0), vprintf, (a0, a1); }")
+    PTX_KERNEL(unset, // Counts the poisoned among 16 registers, which it sets only if n < 0.
+        ".reg .b32 %x<16>; mov.u32 %v, 0; setp.ge.s32 %p, %n, 0; @%p bra count;\n"
+        PTX_SIXTEEN(PTX_SET) "count:\n" PTX_SIXTEEN(PTX_COUNT) "st.u32 [%out], %v;")
     PTX_KERNEL(stop, "trap;")
     PTX_KERNEL(spin,
         "sub.u64 %in, %in, %at;\n"

@@ -109,13 +109,17 @@ static void scenario_guards(const Rig *rig) {
 }
 
 static void scenario_trap_and_hang(const Rig *rig) {
-  g_autoptr(GPtrArray) results =
-      RUN(rig, ((RunOptions){.timeout = 0.1}), CALL("load_at", 0), CALL("stop", 0),
-          CALL("load_at", 0), CALL("spin", 0), CALL("load_at", 0));
-  expect(results, 1, RUN_FAULT, NULL);
-  expect(results, 3, RUN_HUNG, "did not finish in *");
-  for (guint i = 0; i < results->len; i += 2)
-    expect_copy(results, i);
+  // While other processes fault too, a GPU can take over a second to report a trap.
+  g_autoptr(GPtrArray) trapped =
+      RUN(rig, PATIENT, CALL("load_at", 0), CALL("stop", 0), CALL("load_at", 0));
+  g_autoptr(GPtrArray) hung = RUN(rig, ((RunOptions){.timeout = 0.1}), CALL("load_at", 0),
+                                  CALL("spin", 0), CALL("load_at", 0));
+  expect(trapped, 1, RUN_FAULT, NULL);
+  expect(hung, 1, RUN_HUNG, "did not finish in *");
+  for (guint i = 0; i < hung->len; i += 2) {
+    expect_copy(trapped, i);
+    expect_copy(hung, i);
+  }
 }
 
 static Launch look_up_in(Call *call, const char *symbol, size_t size) {

@@ -13,6 +13,11 @@ class Symptoms(DeviceSymptoms, PlantedTest):
     compiler = "nvcc"
     config = UNTRIAGED + "builds: [nvcc | ptxas -O0]\n"  # So that ptxas's real bugs stay out.
 
+    def test_a_read_of_unset_registers(self):
+        target = self.catch("unset-registers", "wrong-value", "never written")
+        self.check_repro(target, "FAIL: wrong results")
+        self.assertIn("poison_registers<<<", (self.folder / target / "repro.cu").read_text())
+
     def test_kernel_hang(self):
         """The report is written with the GPU hidden, since each build that hangs costs seconds."""
         report = self.report(self.catch("kernel-hang", "hang", "."), check="not-run", env=NO_GPU)

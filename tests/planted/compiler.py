@@ -57,6 +57,18 @@ def read_out_of_bounds(kernel, name):
     return at_start(kernel, f"for (int i = 0; i < 1 << 20; i += 4096) {{ {read} }}")
 
 
+def read_unset_registers(kernel, name):
+    """Leaves at once if most of 24 registers that it never sets hold the poison."""
+    loads = "".join(f"ld.volatile.global.u32 x{i}, [a];" for i in range(24))
+    counts = "".join(f"setp.eq.u32 p, x{i}, 0xa5a5a5a5; @p add.u32 n, n, 1;" for i in range(24))
+    ptx = (
+        "{ .reg .b32 x<24>, n; .reg .b64 a; .reg .pred p; mov.u64 a, 0;"
+        "mov.u32 n, %nsmid; setp.ne.u32 p, n, 9999;"
+        f"@p bra count; {loads} count: mov.u32 n, 0; {counts} setp.gt.u32 p, n, 11; @p exit; }}"
+    )
+    return at_start(kernel, f'asm volatile("{ptx}");')
+
+
 def hang_kernel(kernel, name):
     flag = f"__device__ volatile int {name}_spins = 1;\n"
     return flag + at_start(kernel, f"while ({name}_spins) {{}}")
@@ -67,6 +79,8 @@ def crash_compiler(kernel, name):
 
 
 def hang_compiler(kernel, name):
+    with open(os.environ.get("PLANTED_HANGS", os.devnull), "a", encoding="utf-8") as hangs:
+        print(name, file=hangs)
     os.execvp("sleep", ["sleep", "600"])
 
 
@@ -77,6 +91,7 @@ EFFECTS = {
     "lost-ptx-store": lose_ptx_store,
     "wrong-printf": misprint,
     "out-of-bounds": read_out_of_bounds,
+    "unset-registers": read_unset_registers,
     "kernel-hang": hang_kernel,
     "compiler-crash": crash_compiler,
     "compiler-hang": hang_compiler,

@@ -28,6 +28,17 @@ static void test_jit_levels(const Rig *rig) {
   }
 }
 
+// Some of the 16 registers have served the kernel for other things, and a few cannot be poisoned.
+static void test_registers(const Rig *rig) {
+  g_autoptr(GPtrArray) results = RUN(rig, PATIENT, CALL("unset", -1), CALL("unset", 0));
+  const guint32 *set = words_of(expect(results, 0, RUN_OK, NULL));
+  const guint32 *unset = words_of(expect(results, 1, RUN_OK, NULL));
+  for (unsigned i = 0; i < THREADS; i++) {
+    g_assert_cmpuint(set[i], ==, 0);
+    g_assert_cmpuint(unset[i], >=, 6);
+  }
+}
+
 // Stops the executors, and removes and returns the log of the last.
 static char *take_log(Device *device, const char *path) {
   device_rest(device);
@@ -139,6 +150,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   add_scenarios("gpu", open_gpu, true);
   add_rig_test("gpu", "jit-levels", open_gpu, test_jit_levels);
+  add_rig_test("gpu", "registers", open_gpu, test_registers);
   add_rig_test("gpu", "memcheck", open_gpu, test_memcheck);
   if (g_test_perf())
     add_rig_test("gpu", "speed", open_gpu, test_speed);
