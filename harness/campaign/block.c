@@ -75,10 +75,12 @@ static bool collect(const BlockContext *c, const GPtrArray *unit, unsigned index
   for (unsigned b = 0; b < c->matrix->builds->len; b++) {
     const Build *build = c->matrix->builds->pdata[b];
     const Outcome *outcome = outcomes->pdata[b * unit->len + index];
-    unsigned tries, repeats;
+    unsigned tries = 1, repeats = 1;
     if (!symptom_fails(outcome->symptom))
       continue;
-    if (!trial_confirm(c->lab, specimens[index], build, outcome, &tries, &repeats, error))
+    bool hung_again_alone = outcome->symptom == SYMPTOM_COMPILER_HANG && unit->len > 1;
+    if (!hung_again_alone &&
+        !trial_confirm(c->lab, specimens[index], build, outcome, &tries, &repeats, error))
       return false;
     Hit **hit = &found[!repeats];
     if (!*hit) {

@@ -120,6 +120,8 @@ static void *work(void *data) {
     g_autoptr(GError) error = do_job(c, &job, &counts);
     g_mutex_lock(&c->lock);
     end_job(c, &job, &counts, is_trouble(error));
+    if (g_error_matches(error, WD_ERROR, WD_ERROR_INTERRUPTED)) // By Ctrl-C, or triage's deadline.
+      g_clear_error(&error);
     failures = error ? failures + 1 : 0;
     if (error && !c->error && !process_interrupted() &&
         (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW || c->unsaved >= UNSAVED_BLOCKS))

@@ -47,7 +47,8 @@ static int report_stored(const CliArgs *args, const Config *config, char letter,
   if (!incident || !bundle_check_folder(folder, incident->id, &error) ||
       !(device = open_device(incident, &error)))
     return cli_fail(error);
-  const Lab lab = {set, device, incident->arch, config->timeouts.compile, config->timeouts.kernel};
+  const Lab lab = {set, device, incident->arch, config->timeouts.compile, config->timeouts.kernel,
+                   0};
   bool examined = incident_examine(incident, &lab, &error);
   compile_stop_workers();
   device_rest(device); // A GPU in exclusive mode has room for one process.

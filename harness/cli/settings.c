@@ -90,8 +90,9 @@ Bench *settings_open_bench(const Config *config, GError **error) {
   Bench *bench = g_new(Bench, 1);
   bench->toolchains = toolchains_discover();
   const char *arch = config->arch ? config->arch : info->gpu ? info->arch : ARCH_WITHOUT_GPU;
-  bench->lab = (Lab){bench->toolchains, device, g_intern_string(arch), config->timeouts.compile,
-                     config->timeouts.kernel};
+  bench->lab =
+      (Lab){bench->toolchains,       device, g_intern_string(arch), config->timeouts.compile,
+            config->timeouts.kernel, 0};
   return bench;
 }
 

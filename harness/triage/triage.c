@@ -6,16 +6,19 @@
 #include "harness/triage/key.h"
 #include "harness/triage/reduce.h"
 
+// After the deadline, for filing what was reduced in time.
+#define FILING_SECONDS 5
+
 struct Triage {
   Store *store;
-  const Lab *lab;
+  Lab lab;
   const Config *config;
   TriageListener listener;
   void *listener_data;
   GMutex lock, grouping;
   Known *known;
   GQueue queue; // Of kernel ids.
-  _Atomic gint64 deadline;
+  gint64 deadline;
 };
 
 // One divergence on its way.
@@ -45,7 +48,7 @@ static bool count_hit(Triage *t, const Divergence *d, const Toolchain *tool, GEr
   g_autoptr(Bug) bug = store_original_bug(t->store, d->bug, error);
   const char *result;
   if (!bug || !store_add_hits(t->store, d->bug, 1, error) ||
-      !history_note(t->store, bug, tool, t->lab->arch, true, &result, error))
+      !history_note(t->store, bug, tool, t->lab.arch, true, &result, error))
     return false;
   if (g_str_equal(result, "regressed") && !g_str_equal(bug->status, "invalid"))
     announce(t, TRIAGE_REGRESSED, bug->id, bug->title);
@@ -63,7 +66,7 @@ static bool write_verdict(Triage *t, Divergence *d, const Toolchain *tool, GErro
 // A divergence belongs to the architecture of its campaign.
 static bool is_for_arch(Triage *t, const Divergence *d) {
   g_autoptr(CampaignRow) campaign = store_load(t->store, &campaigns_table, d->campaign, NULL);
-  return campaign && g_str_equal(campaign->arch, t->lab->arch);
+  return campaign && g_str_equal(campaign->arch, t->lab.arch);
 }
 
 static bool settle(Job *job, const char *state, gint64 bug, GError **error) {
@@ -85,7 +88,7 @@ static bool settle(Job *job, const char *state, gint64 bug, GError **error) {
 static bool observe(Job *job, const Exhibit *exhibit, const Build *build, GError **error) {
   for (int i = 0; i < 3; i++) {
     outcome_free(job->outcome);
-    job->outcome = exhibit_try(job->triage->lab, exhibit, build, error);
+    job->outcome = exhibit_try(&job->triage->lab, exhibit, build, error);
     if (!job->outcome || symptom_fails(job->outcome->symptom))
       break;
   }
@@ -97,7 +100,7 @@ static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bo
                         GError **error) {
   g_autoptr(Blame) earlier = job->blame;
   job->blame =
-      (refine ? blame_refine : blame_find)(job->triage->lab, exhibit, build, job->outcome, error);
+      (refine ? blame_refine : blame_find)(&job->triage->lab, exhibit, build, job->outcome, error);
   return job->blame && (g_str_equal(build->name, job->blame->bad->name) ||
                         observe(job, exhibit, job->blame->bad, error));
 }
@@ -106,15 +109,15 @@ static bool attribute(Job *job, gint64 *bug, GError **error) {
   Triage *t = job->triage;
   if (!symptom_in_compiler(job->outcome->symptom))
     return job->exhibit->unit->len > 1 ||
-           known_explain(job->known, t->lab, job->exhibit->specimen, blame_stage(job->blame),
+           known_explain(job->known, &t->lab, job->exhibit->specimen, blame_stage(job->blame),
                          job->blame->bad, true, bug, error);
-  g_autofree char *key = key_make(t->lab, job->exhibit, job->blame, job->outcome, error);
+  g_autofree char *key = key_make(&t->lab, job->exhibit, job->blame, job->outcome, error);
   return key && store_find_key(t->store, key, bug, error);
 }
 
 // If the kernel still fails with all known patterns broken, that is the one to reduce.
 static Specimen *reduce(Job *job, double seconds, GError **error) {
-  const Lab *lab = job->triage->lab;
+  const Lab *lab = &job->triage->lab;
   const Build *bad = job->blame->bad;
   const Specimen *start = job->exhibit->specimen;
   g_autoptr(GPtrArray) patterns =
@@ -133,12 +136,12 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
   Triage *t = job->triage;
   const Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign};
   g_autoptr(Pattern) pattern = NULL;
-  if (!group_find_pattern(t->lab, &finding, &pattern, error))
+  if (!group_find_pattern(&t->lab, &finding, &pattern, error))
     return false;
   g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&t->grouping);
   g_autoptr(Known) before = triage_known(t);
   bool is_new;
-  g_autoptr(Bug) bug = group_file(t->store, t->lab, before, &finding, pattern, &is_new, error);
+  g_autoptr(Bug) bug = group_file(t->store, &t->lab, before, &finding, pattern, &is_new, error);
   Known *after = bug ? known_load(t->store, error) : NULL;
   if (!after)
     return false;
@@ -229,7 +232,7 @@ static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, 
     Divergence *d = divergences[i];
     if (!forced && !(g_str_equal(d->state, "queued") && is_for_arch(t, d)))
       continue;
-    g_autoptr(Build) build = build_here(t->lab, d, forced ? error : NULL);
+    g_autoptr(Build) build = build_here(&t->lab, d, forced ? error : NULL);
     // Spread evenly over the kernels' ids, so that a rerun samples the same ones.
     bool sampled =
         (guint32)((guint64)d->kernel * 2654435769u) < t->config->triage.resample * 0x1p32;
@@ -257,7 +260,7 @@ Triage *triage_new(Store *store, const Lab *lab, const Config *config, TriageLis
   if (!known)
     return NULL;
   Triage *t = g_new(Triage, 1);
-  *t = (Triage){store, lab, config, listener, data, .known = known, .deadline = G_MAXINT64};
+  *t = (Triage){store, *lab, config, listener, data, .known = known, .deadline = G_MAXINT64};
   g_mutex_init(&t->lock);
   g_mutex_init(&t->grouping);
   for (unsigned i = 0; i < queued->len; i++)
@@ -298,4 +301,7 @@ unsigned triage_waiting(Triage *t) {
   return t->queue.length;
 }
 
-void triage_set_deadline(Triage *t, gint64 deadline) { t->deadline = deadline; }
+void triage_set_deadline(Triage *t, gint64 deadline) {
+  t->deadline = deadline;
+  t->lab.deadline = deadline + (gint64)FILING_SECONDS * G_USEC_PER_SEC;
+}

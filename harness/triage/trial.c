@@ -1,4 +1,5 @@
 // Takes a unit of kernels through each build, and splits the units that do not compile.
+#include "harness/base/error.h"
 #include "harness/triage/launch.h"
 
 static const char *const symptom_names[SYMPTOM_COUNT] = {
@@ -60,6 +61,10 @@ typedef struct {
 } Unit;
 
 static Compiled *compile_unit(const Unit *u, const Build *build, GError **error) {
+  if (u->lab->deadline && g_get_monotonic_time() > u->lab->deadline) {
+    wd_fail(error, WD_ERROR_INTERRUPTED, "out of time");
+    return NULL;
+  }
   g_autofree const Kernel **kernels = g_new(const Kernel *, u->count);
   for (unsigned i = 0; i < u->count; i++)
     kernels[i] = u->specimens[u->members[i]]->kernel;
@@ -114,13 +119,14 @@ static Outcome *compile_failure(const Compiled *compiled) {
 static bool try_unit(const Unit *u, const Build *build, const Compiled *front, Outcome **outcomes,
                      GError **error);
 
-static bool split_unit(const Unit *u, const Build *build, Outcome **outcomes, GError **error) {
-  unsigned half = u->count / 2;
-  const Unit parts[] = {{u->lab, u->specimens, u->members, half},
-                        {u->lab, u->specimens, u->members + half, u->count - half}};
-  for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
-    g_autoptr(Compiled) front = compile_unit(&parts[i], build, error);
-    if (!front || !try_unit(&parts[i], build, front, outcomes, error))
+// In halves. But each part that holds a hang costs a whole time-out, so then one by one.
+static bool split_unit(const Unit *u, const Build *build, Symptom symptom, Outcome **outcomes,
+                       GError **error) {
+  unsigned size = symptom == SYMPTOM_COMPILER_HANG ? 1 : (u->count + 1) / 2;
+  for (unsigned first = 0; first < u->count; first += size) {
+    const Unit part = {u->lab, u->specimens, u->members + first, MIN(size, u->count - first)};
+    g_autoptr(Compiled) front = compile_unit(&part, build, error);
+    if (!front || !try_unit(&part, build, front, outcomes, error))
       return false;
   }
   return true;
@@ -138,7 +144,7 @@ static bool try_unit(const Unit *u, const Build *build, const Compiled *front, O
     return false;
   if (!failure)
     return true;
-  if (u->count > 1 && !split_unit(u, build, outcomes, error))
+  if (u->count > 1 && !split_unit(u, build, failure->symptom, outcomes, error))
     return false;
   // A time-out that no part repeats only shows that the whole was too much for the limit.
   bool explained = u->count > 1 && failure->symptom == SYMPTOM_COMPILER_HANG;

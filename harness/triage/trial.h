@@ -13,6 +13,9 @@ typedef struct {
   Device *device;
   const char *arch;
   double compile_timeout, kernel_timeout;
+  // By g_get_monotonic_time, or 0. A trial that would start to compile later fails with
+  // WD_ERROR_INTERRUPTED.
+  gint64 deadline;
 } Lab;
 
 typedef enum {

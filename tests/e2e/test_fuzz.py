@@ -30,6 +30,23 @@ class Symptoms(DeviceSymptoms, PlantedTest):
         self.config = CPU_CONFIG + "timeouts: {compile: 2s}\ntriage: {enabled: false}\n"
         self.check_repro(self.catch("compiler-hang", "compiler-hang", "."), "did not finish in 2 s")
 
+    def count_hangs(self, *args):
+        """Runs a batch of eight in which one kernel hangs the compiler."""
+        self.wrap("gcc")
+        self.plant(f"compiler-hang={min(self.landmarks(range(8), 'arith').items())[1]}")
+        self.env["PLANTED_HANGS"] = str(self.write("hangs", ""))
+        self.write("c.yaml", CPU_CONFIG + "timeouts: {compile: 4s}\nfamilies: arith\n")
+        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 8, *args, status=1)
+        rows = self.query("SELECT symptom, repeats, state FROM divergences")
+        self.assertEqual(rows, [("compiler-hang", 1, "queued")])
+        return len((self.folder / "hangs").read_text().split())
+
+    def test_a_compiler_hang_costs_two_timeouts(self):
+        self.assertEqual(self.count_hangs("--no-triage"), 2)
+
+    def test_triage_of_a_compiler_hang_stops_when_time_is_up(self):
+        self.assertLessEqual(self.count_hangs("--time", "4s"), 4)
+
 
 @needs("gcc", "g++", "clang")
 class NoFalseAlarms(PlantedTest):

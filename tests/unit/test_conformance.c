@@ -75,7 +75,7 @@ static void test_build(const void *data) {
   }
   g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
-  Run run = {{set, device, arch, 300, 5}, build, 0};
+  Run run = {{set, device, arch, 300, 5, 0}, build, 0};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)g_get_num_processors(), FALSE, NULL);
   for (unsigned first = 0; first < op_count(); first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
