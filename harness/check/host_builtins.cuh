@@ -156,15 +156,38 @@ WD_BOTH_SIGNS(__vabsdiffs, __vabsdiffu, abs(a - b))
 
 // Floating point
 
+// Volatile keeps the operation between the two changes of mode.
+template <class T, class Operation>
+T wd_rounded(int mode, volatile T a, volatile T b, Operation operation) {
+  fesetround(mode);
+  volatile T result = operation(a, b);
+  fesetround(FE_TONEAREST);
+  return result;
+}
+#define WD_ROUNDED(T, f, r, mode)                                                                  \
+  inline T __##f##add_##r(T a, T b) {                                                              \
+    return wd_rounded<T>(mode, a, b, [](T x, T y) { return x + y; });                              \
+  }                                                                                                \
+  inline T __##f##sub_##r(T a, T b) {                                                              \
+    return wd_rounded<T>(mode, a, b, [](T x, T y) { return x - y; });                              \
+  }                                                                                                \
+  inline T __##f##mul_##r(T a, T b) {                                                              \
+    return wd_rounded<T>(mode, a, b, [](T x, T y) { return x * y; });                              \
+  }                                                                                                \
+  inline T __##f##div_##r(T a, T b) {                                                              \
+    return wd_rounded<T>(mode, a, b, [](T x, T y) { return x / y; });                              \
+  }                                                                                                \
+  inline T __##f##sqrt_##r(T a) {                                                                  \
+    return wd_rounded<T>(mode, a, a, [](T x, T) { return sqrt(x); });                              \
+  }
 #define WD_FLOATS(T, f)                                                                            \
   inline T min(T a, T b) { return fmin(a, b); }                                                    \
   inline T max(T a, T b) { return fmax(a, b); }                                                    \
   inline T rsqrt(T a) { return 1 / sqrt(a); }                                                      \
-  inline T __##f##add_rn(T a, T b) { return a + b; }                                               \
-  inline T __##f##sub_rn(T a, T b) { return a - b; }                                               \
-  inline T __##f##mul_rn(T a, T b) { return a * b; }                                               \
-  inline T __##f##div_rn(T a, T b) { return a / b; }                                               \
-  inline T __##f##sqrt_rn(T a) { return sqrt(a); }
+  WD_ROUNDED(T, f, rn, FE_TONEAREST)                                                               \
+  WD_ROUNDED(T, f, rz, FE_TOWARDZERO)                                                              \
+  WD_ROUNDED(T, f, rd, FE_DOWNWARD)                                                                \
+  WD_ROUNDED(T, f, ru, FE_UPWARD)
 WD_FLOATS(float, f)
 WD_FLOATS(double, d)
 inline float __saturatef(float a) { return fminf(fmaxf(a, 0), 1); }

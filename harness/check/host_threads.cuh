@@ -4,6 +4,7 @@
 // undefined.
 #define __assert_fail wd_assert_fail
 #include <assert.h>
+#include <fenv.h>
 #include <float.h>
 #include <limits.h>
 #include <math.h>
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <utility>
 
 #if __has_include(<cuda_runtime.h>)
 #include <cuda_runtime.h>
@@ -194,16 +196,16 @@ template <class T> static T load(const void *from) {
   return *__builtin_launder((T *)bytes);
 }
 
-template <class F> static void call(F bound, void **) { bound(); }
-template <class T, class... Rest, class F> static void call(F kernel, void **args) {
-  call<Rest...>([&](Rest... rest) { kernel(load<T>(*args), rest...); }, args + 1);
+template <class... A, size_t... I>
+static void call(void (*kernel)(A...), void **args, std::index_sequence<I...>) {
+  kernel(load<A>(args[I])...);
 }
 
 template <class... A>
 static void launch(void (*kernel)(A...), const unsigned *grid, const unsigned *block, size_t shared,
                    void **args) {
   run_grid(dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]), shared,
-           [&] { call<A...>(kernel, args); });
+           [&] { call(kernel, args, std::index_sequence_for<A...>()); });
 }
 
 // k<<<...>>>(...) is rewritten to use this.

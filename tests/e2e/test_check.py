@@ -114,6 +114,24 @@ class NoGpuTest(CheckTest):
         path.write_text(path.read_text() + "shared: 128\n")
         self.expect(path, "untested", "runs clean", "neither the order of threads")
 
+    def test_the_host_rounds_as_told(self):
+        body = """float tiny = 0x1p-30f;
+            if (__fadd_ru(1, tiny) != 0x1.000002p0f || __fsub_rd(1, tiny) != 0x1.fffffep-1f ||
+                __fsub_rn(1, tiny) != 1 || __ddiv_rz(-1, 3) != __ddiv_ru(-1, 3) ||
+                __fsqrt_rd(2) >= __fsqrt_ru(2) || __fmul_rd(tiny, -0x1p-140f) >= 0)
+              __trap();
+            out[t] = in[t];"""
+        self.expect(self.case(body), "untested", "runs clean")
+        self.expect(self.case(body.replace("__fadd_ru", "__fadd_rd")), "kernel-bug", "traps")
+
+    def test_the_host_takes_a_kernel_of_many_parameters(self):
+        names = [f"p{i}" for i in range(60)]
+        head = HEAD.replace("int n", "int n, " + ", ".join(f"int {name}" for name in names))
+        path = self.case("out[t] = in[t + p59 - p58];", head=head)
+        values = (f"  - {{name: p{i}, type: i32, value: {i}}}\n" for i in range(60))
+        path.write_text(path.read_text() + "".join(values))
+        self.expect(path, "kernel-bug", "read out of bounds at k.cu:3")
+
     def test_printf_formats(self):
         path = self.case(
             'out[t] = 1; printf("%d %zu\\n", (long long)n, sizeof n);',
