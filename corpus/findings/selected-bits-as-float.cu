@@ -8,6 +8,7 @@ static __device__ inline short ptx_rmi_s16(float a) {
 
 extern "C" __global__ void k(const unsigned *in0, const unsigned *in1, const float *in2, const float *in3, unsigned short *out0, float *out1) {
   unsigned t = threadIdx.x;
+  float v0 = in2[t], v1 = in3[t];
   out0[t] = (unsigned short)ptx_rmi_s16(__uint_as_float((unsigned)(in0[t] != in1[t])));
-  out1[t] = __fdiv_rd(in2[t], in3[t]);
+  out1[t] = __fdiv_rd(v0, v1);
 }

@@ -7,9 +7,9 @@ extern "C" __global__ void k(const unsigned long long *in0, const unsigned *in1,
   if (true) {
     v1 = in4[t];
   }
-  out0[t] = v1;
   unsigned v2 = __shfl_up_sync(0xffffffffu, in5[t], in6[t]);
   out1[t] = __shfl_up_sync(in7[t], in8[t], in9[t]);
+  out0[t] = v1;
   out2[t] = v0;
   out3[t] = v2;
 }

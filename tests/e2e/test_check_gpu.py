@@ -74,7 +74,8 @@ class CheckOnGpuTest(WarpdiffTest):
     def test_the_findings(self):
         results = self.warpdiff_json("check", ROOT / "corpus/findings", status=None)
         self.assertEqual(len(results), len(list((ROOT / "corpus/findings").glob("*.yaml"))))
-        self.assertEqual([result for result in results if not result["passed"]], [])
+        failed = [json.dumps(result, indent=1) for result in results if not result["passed"]]
+        self.assertFalse(len(failed), "\n".join(failed))
 
     def test_a_buried_bug_is_reduced_and_its_repro_works(self):
         self.skip_unless_ptxas_has_the_bug()

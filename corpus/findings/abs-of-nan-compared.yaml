@@ -1,0 +1,9 @@
+source: abs-of-nan-compared.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: f32, count: 1, fill: -inf}
+  - {name: out0, type: i32, count: 1, output: true, expect: 0}
+verdict: miscompile
+wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]

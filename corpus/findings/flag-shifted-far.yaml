@@ -1,0 +1,10 @@
+source: flag-shifted-far.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: in1, type: u32, count: 1, fill: 0}
+  - {name: out0, type: u64, count: 1, output: true, expect: 0}
+verdict: miscompile
+wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
