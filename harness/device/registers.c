@@ -2,7 +2,7 @@
 #include "harness/device/registers.h"
 #include "harness/device/driver.h"
 
-enum { THREADS = 1024, HELD = 60 }; // The assembler keeps the other four for itself.
+enum { THREADS = 1024, PREDICATES = 7, HELD = 60 }; // The assembler keeps four for itself.
 
 static void *kernel;
 static int multiprocessors;
@@ -13,13 +13,15 @@ static char *write_kernel(void) {
   g_string_printf(ptx,
                   ".version 6.0\n.target sm_70\n.address_size 64\n"
                   ".visible .entry poison_registers() .maxntid %d {\n"
-                  ".shared .b32 cell;\n.reg .b32 r<%d>;\n"
+                  ".shared .b32 cell;\n.reg .b32 r<%d>;\n.reg .pred p<%d>;\n"
                   "st.volatile.shared.b32 [cell], 0xa5a5a5a5;\n",
-                  THREADS, HELD);
+                  THREADS, HELD, PREDICATES);
+  for (int i = 0; i < PREDICATES; i++)
+    g_string_append_printf(ptx, "ld.volatile.shared.b32 r0, [cell]; setp.ne.b32 p%d, r0, 0;\n", i);
   for (int i = 0; i < HELD; i++)
     g_string_append_printf(ptx, "ld.volatile.shared.b32 r%d, [cell];\n", i);
   for (int i = 0; i < HELD; i++)
-    g_string_append_printf(ptx, "st.volatile.shared.b32 [cell], r%d;\n", i);
+    g_string_append_printf(ptx, "@p%d st.volatile.shared.b32 [cell], r%d;\n", i % PREDICATES, i);
   return g_string_free(g_string_append(ptx, "ret;\n}\n"), FALSE);
 }
 

@@ -5,5 +5,6 @@
 // Builds the poisoning kernel in the current context. A driver that has no JIT compiler does
 // without.
 void registers_prepare(void);
-// Queues that kernel on the default stream, to fill nearly all registers with the byte 0xa5.
+// Queues that kernel on the default stream, to fill nearly all registers with the byte 0xa5 and
+// make the predicates true.
 void registers_poison(void);

@@ -131,11 +131,15 @@ static void finish() {
 __global__ void __launch_bounds__(1024) poison_registers() {
   __shared__ volatile unsigned cell;
   cell = $POISON * 0x01010101u;
+  bool flags[7];
   unsigned held[60];
+#pragma unroll
+  for (int i = 0; i < 7; i++) flags[i] = cell;
 #pragma unroll
   for (int i = 0; i < 60; i++) held[i] = cell;
 #pragma unroll
-  for (int i = 0; i < 60; i++) cell = held[i];
+  for (int i = 0; i < 60; i++)
+    if (flags[i % 7]) cell = held[i];
 }
 //# nvrtc
 
