@@ -85,7 +85,9 @@ static bool plan_nvrtc(Plan *p) {
       (assembler && assembler->kind == TOOLCHAIN_PTXAS && assembler->cuda != nvrtc->cuda))
     return false;
   add_driver_program(p, WORDS("-lnvrtc", incident_launches(p->incident) ? "-lcuda" : NULL));
-  add_step(p, NULL, NULL, WORDS("./repro"), (const char *const *)options + 1);
+  g_autofree char *source = exhibit_source(p->incident->exhibit, DIALECT_NVIDIA);
+  add_step(p, NULL, NULL, WORDS("./repro", strstr(source, "int128") ? "--device-int128" : NULL),
+           (const char *const *)options + 1);
   return true;
 }
 

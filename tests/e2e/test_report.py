@@ -9,12 +9,12 @@ FAMILIES = "arith atomic binning control float index memory printf shared warp".
 
 @needs("gcc", "g++")
 class ReportTest(PlantedTest):
-    def find(self, effect="lost-store=in0", family="arith", count=1):
+    def find(self, effect="lost-store=in0", family="arith", count=1, seed=2):
         """Makes D1 and so on, on the CPU."""
         self.wrap("gcc")
         self.plant(effect)
         self.write("config.yaml", CPU_CONFIG)
-        args = ("--config", "config.yaml", "--family", family, "--seed", 2, "--count", count)
+        args = ("--config", "config.yaml", "--family", family, "--seed", seed, "--count", count)
         self.warpdiff("fuzz", *args, "--no-triage", status=1)
         self.plant()
 
@@ -90,6 +90,13 @@ class Cuda(ReportTest):
         self.find()
         report = self.builds("nvrtc -G", "hang", "nvrtc", stage="nvrtc")
         self.assertIn("./repro -arch=sm_90 -G\n", report["bad_commands"])
+
+    def test_nvrtc_is_told_of_wide_integers(self):
+        gen = ("gen", "--family", "arith", "--seed")
+        seed = next(s for s in range(2, 200) if "int128" in self.warpdiff(*gen, s).stdout)
+        self.find(seed=seed)
+        report = self.builds("nvrtc -G", "hang", "nvrtc", stage="nvrtc")
+        self.assertIn("./repro --device-int128 -arch=sm_90", report["bad_commands"])
 
     @needs("clang-22", "/usr/lib/llvm-22/bin/clang-linker-wrapper")
     def test_plain_clang(self):
