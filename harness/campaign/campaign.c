@@ -12,6 +12,7 @@
 #define FAILED_JOBS_IN_A_ROW 3
 // Not in a row: a full disk still takes the small blocks, which are those with no findings.
 #define UNSAVED_BLOCKS 3
+#define LEAST_PATIENCE_SECONDS 10
 
 typedef struct {
   BlockContext context; // With no matrix there is only triage, and neither plan nor fleet.
@@ -26,6 +27,7 @@ typedef struct {
   unsigned running, fuzzing, triaging, turn, blocks_left, unsaved;
   BlockCounts counts;
   guint64 earlier_kernels;
+  double block_seconds; // Of the blocks that are in `counts`.
   GError *error;
 } Campaign;
 
@@ -34,6 +36,8 @@ typedef struct {
   guint64 block;
   unsigned size, turn;
   gint64 kernel;
+  gint64 start;
+  double patience; // A block's time limit for each compiler.
 } Job;
 
 static unsigned next_block_size(const Campaign *c) {
@@ -51,11 +55,21 @@ static gint64 next_kernel(Campaign *c) {
              : 0;
 }
 
+// Four times what a block takes for each build. A compiler that needs more is left to triage, which
+// waits out the full limit.
+static double patience(const Campaign *c) {
+  const Config *config = c->context.config;
+  double usual = c->block_seconds * config->batch / (double)MAX(c->counts.kernels, 1) /
+                 c->context.matrix->builds->len;
+  return MIN(config->timeouts.compile, MAX(LEAST_PATIENCE_SECONDS, 4 * usual));
+}
+
 static bool take_job(Campaign *c, Job *job) {
-  *job = (Job){.kernel = next_kernel(c)};
+  *job = (Job){.kernel = next_kernel(c), .start = g_get_monotonic_time()};
   if (!job->kernel && (job->size = next_block_size(c))) {
     job->block = c->next_block;
     job->turn = c->turn++;
+    job->patience = patience(c);
     c->next_block = plan_next_block(c->plan, job->block + 1);
   }
   c->fuzzing += job->size > 0;
@@ -72,6 +86,7 @@ static bool attempt(const Campaign *c, Job *job, BlockCounts *counts, GError **e
     return ok;
   }
   Lab lab = fleet_lab(c->fleet, job->turn++);
+  lab.compile_timeout = job->patience;
   context.lab = &lab;
   g_autoptr(Known) latest = c->fixed ? NULL : triage_known(context.triage);
   return block_run(&context, job->block, job->size, c->fixed ? c->fixed : latest, counts, error);
@@ -97,6 +112,8 @@ static void end_job(Campaign *c, const Job *job, const BlockCounts *counts, bool
   c->triaging -= job->kernel != 0;
   c->blocks_left += job->size && cut_short;
   c->unsaved += counts->unsaved;
+  if (counts->kernels)
+    c->block_seconds += (double)(g_get_monotonic_time() - job->start) / G_USEC_PER_SEC;
   c->counts.kernels += counts->kernels;
   c->counts.divergences += counts->divergences;
   c->counts.compared += counts->compared;

@@ -2,6 +2,7 @@
 #include "harness/triage/triage.h"
 #include "harness/base/error.h"
 #include "harness/triage/group.h"
+#include "harness/triage/hang.h"
 #include "harness/triage/history.h"
 #include "harness/triage/key.h"
 #include "harness/triage/reduce.h"
@@ -24,6 +25,7 @@ struct Triage {
 // One divergence on its way.
 typedef struct {
   Triage *triage;
+  Lab lab;
   Divergence *divergence;
   const Exhibit *exhibit;
   Known *known;
@@ -88,7 +90,7 @@ static bool settle(Job *job, const char *state, gint64 bug, GError **error) {
 static bool observe(Job *job, const Exhibit *exhibit, const Build *build, GError **error) {
   for (int i = 0; i < 3; i++) {
     outcome_free(job->outcome);
-    job->outcome = exhibit_try(&job->triage->lab, exhibit, build, error);
+    job->outcome = exhibit_try(&job->lab, exhibit, build, error);
     if (!job->outcome || symptom_fails(job->outcome->symptom))
       break;
   }
@@ -99,25 +101,26 @@ static bool observe(Job *job, const Exhibit *exhibit, const Build *build, GError
 static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bool refine,
                         GError **error) {
   g_autoptr(Blame) earlier = job->blame;
-  job->blame =
-      (refine ? blame_refine : blame_find)(&job->triage->lab, exhibit, build, job->outcome, error);
+  job->blame = (refine ? blame_refine : blame_find)(&job->lab, exhibit, build, job->outcome, error);
   return job->blame && (g_str_equal(build->name, job->blame->bad->name) ||
                         observe(job, exhibit, job->blame->bad, error));
 }
 
 static bool attribute(Job *job, gint64 *bug, GError **error) {
-  Triage *t = job->triage;
   if (!symptom_in_compiler(job->outcome->symptom))
     return job->exhibit->unit->len > 1 ||
-           known_explain(job->known, &t->lab, job->exhibit->specimen, blame_stage(job->blame),
+           known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
                          job->blame->bad, true, bug, error);
-  g_autofree char *key = key_make(&t->lab, job->exhibit, job->blame, job->outcome, error);
-  return key && store_find_key(t->store, key, bug, error);
+  g_autofree char *key = key_make(&job->lab, job->exhibit, job->blame, job->outcome, error);
+  return key && store_find_key(job->triage->store, key, bug, error);
 }
 
 // If the kernel still fails with all known patterns broken, that is the one to reduce.
 static Specimen *reduce(Job *job, double seconds, GError **error) {
-  const Lab *lab = &job->triage->lab;
+  Lab quick = job->lab;
+  if (!hang_hasten(&quick, job->exhibit, job->blame->good, job->outcome, error))
+    return NULL;
+  const Lab *lab = &quick;
   const Build *bad = job->blame->bad;
   const Specimen *start = job->exhibit->specimen;
   g_autoptr(GPtrArray) patterns =
@@ -136,12 +139,12 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
   Triage *t = job->triage;
   const Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign};
   g_autoptr(Pattern) pattern = NULL;
-  if (!group_find_pattern(&t->lab, &finding, &pattern, error))
+  if (!group_find_pattern(&job->lab, &finding, &pattern, error))
     return false;
   g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&t->grouping);
   g_autoptr(Known) before = triage_known(t);
   bool is_new;
-  g_autoptr(Bug) bug = group_file(t->store, &t->lab, before, &finding, pattern, &is_new, error);
+  g_autoptr(Bug) bug = group_file(t->store, &job->lab, before, &finding, pattern, &is_new, error);
   Known *after = bug ? known_load(t->store, error) : NULL;
   if (!after)
     return false;
@@ -157,7 +160,8 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
 // Blames the exhibit anew, now that it is as small as it gets, and files it.
 static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
   g_autoptr(Build) bad = build_ref(job->blame->bad);
-  if (!place_blame(job, exhibit, bad, true, error))
+  if (!place_blame(job, exhibit, bad, true, error) ||
+      !hang_confirm(&job->triage->lab, exhibit, job->blame->bad, job->outcome, error))
     return false;
   if (!symptom_fails(job->outcome->symptom))
     return settle(job, "unconfirmed", 0, error);
@@ -236,7 +240,8 @@ static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, 
     // Spread evenly over the kernels' ids, so that a rerun samples the same ones.
     bool sampled =
         (guint32)((guint64)d->kernel * 2654435769u) < t->config->triage.resample * 0x1p32;
-    g_auto(Job) job = {t, d, exhibit, triage_known(t), NULL, NULL, forced || sampled};
+    Lab lab = hang_lab(&t->lab, symptom_find(d->symptom));
+    g_auto(Job) job = {t, lab, d, exhibit, triage_known(t), NULL, NULL, forced || sampled};
     if (build ? !run_job(&job, build, settled, error) : forced)
       return false;
   }

@@ -43,13 +43,23 @@ Dialect trial_dialect(const Build *build) {
 }
 
 static CompileOptions options_for(const Lab *lab) {
-  return (CompileOptions){.arch = lab->arch, .timeout = lab->compile_timeout};
+  double left = (double)(lab->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+  return (CompileOptions){.arch = lab->arch,
+                          .timeout = lab->deadline ? MIN(MAX(left, 1), lab->compile_timeout)
+                                                   : lab->compile_timeout};
+}
+
+// Past the deadline, a time-out may have been cut short, and so proves nothing.
+static bool check_deadline(const Lab *lab, GError **error) {
+  return !lab->deadline || g_get_monotonic_time() < lab->deadline ||
+         wd_fail(error, WD_ERROR_INTERRUPTED, "out of time");
 }
 
 Compiled *trial_compile(const Lab *lab, const Kernel *kernel, const Build *build, GError **error) {
   g_autofree char *source = print_unit(&kernel, 1, trial_dialect(build));
   CompileOptions options = options_for(lab);
-  return compile_build(build, source, &options, error);
+  g_autoptr(Compiled) compiled = compile_build(build, source, &options, error);
+  return compiled && check_deadline(lab, error) ? g_steal_pointer(&compiled) : NULL;
 }
 
 // Some of a trial's kernels, compiled together.
@@ -61,10 +71,6 @@ typedef struct {
 } Unit;
 
 static Compiled *compile_unit(const Unit *u, const Build *build, GError **error) {
-  if (u->lab->deadline && g_get_monotonic_time() > u->lab->deadline) {
-    wd_fail(error, WD_ERROR_INTERRUPTED, "out of time");
-    return NULL;
-  }
   g_autofree const Kernel **kernels = g_new(const Kernel *, u->count);
   for (unsigned i = 0; i < u->count; i++)
     kernels[i] = u->specimens[u->members[i]]->kernel;
@@ -136,7 +142,7 @@ static bool try_unit(const Unit *u, const Build *build, const Compiled *front, O
                      GError **error) {
   CompileOptions options = options_for(u->lab);
   g_autoptr(Compiled) compiled = compile_finish(build, front, &options, error);
-  if (!compiled)
+  if (!compiled || !check_deadline(u->lab, error))
     return false;
   g_autoptr(Outcome) failure = compiled->status == COMPILE_OK ? NULL : compile_failure(compiled);
   if (!failure && trial_can_run(u->lab, build) &&

@@ -13,7 +13,7 @@ typedef struct {
   Device *device;
   const char *arch;
   double compile_timeout, kernel_timeout;
-  // By g_get_monotonic_time, or 0. A trial that would start to compile later fails with
+  // By g_get_monotonic_time, or 0. A trial that is still compiling then fails with
   // WD_ERROR_INTERRUPTED.
   gint64 deadline;
 } Lab;

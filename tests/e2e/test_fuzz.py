@@ -44,6 +44,22 @@ class Symptoms(DeviceSymptoms, PlantedTest):
     def test_a_compiler_hang_costs_two_timeouts(self):
         self.assertEqual(self.count_hangs("--no-triage"), 2)
 
+    def triage_timeout(self, bug, limit):
+        """Triages, under this limit, a kernel that the compiler did not finish in a second."""
+        self.wrap("gcc")
+        self.plant(f"{bug}=in0")
+        self.write("c.yaml", CPU_CONFIG + "timeouts: {compile: 1s}\n")
+        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 2, "--count", 1, "--no-triage", status=1)
+        self.write("c.yaml", CPU_CONFIG + f"timeouts: {{compile: {limit}}}\ntriage: {{reduce_time: 1s}}\n")
+        self.warpdiff("reduce", "--config", "c.yaml", status=None)
+        return self.query("SELECT state, kind FROM divergences LEFT JOIN bugs ON bugs.id = bug")
+
+    def test_a_compiler_hang_becomes_a_bug(self):
+        self.assertEqual(self.triage_timeout("compiler-hang", "2s"), [("grouped", "compiler-hang")])
+
+    def test_a_slow_compiler_is_no_bug(self):
+        self.assertEqual(self.triage_timeout("compiler-slow", "60s"), [("unconfirmed", None)])
+
     def test_triage_of_a_compiler_hang_stops_when_time_is_up(self):
         self.assertLessEqual(self.count_hangs("--time", "4s"), 4)
 

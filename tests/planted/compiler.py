@@ -9,6 +9,7 @@ Around ptxas, "lost-ptx-store" is the one bug.
 import os
 import re
 import sys
+import time
 
 # A 32-bit call gives the wrong value if an argument, with its brackets emptied, has this form.
 CHAINS = {
@@ -84,6 +85,11 @@ def hang_compiler(kernel, name):
     os.execvp("sleep", ["sleep", "600"])
 
 
+def slow_compiler(kernel, name):
+    time.sleep(3.2)
+    return kernel
+
+
 EFFECTS = {
     "wrong-value": spoil_store,
     "lost-store": lose_store,
@@ -95,6 +101,7 @@ EFFECTS = {
     "kernel-hang": hang_kernel,
     "compiler-crash": crash_compiler,
     "compiler-hang": hang_compiler,
+    "compiler-slow": slow_compiler,
 }
 
 
