@@ -55,12 +55,14 @@ static gint64 next_kernel(Campaign *c) {
              : 0;
 }
 
-// Four times what a block takes for each build. A compiler that needs more is left to triage, which
-// waits out the full limit.
+// Four times what a block takes for each build, so that a hang does not keep the campaign past its
+// time. Triage then waits out the full limit. Results by count must not depend on the load.
 static double patience(const Campaign *c) {
   const Config *config = c->context.config;
-  double usual = c->block_seconds * config->batch / (double)MAX(c->counts.kernels, 1) /
-                 c->context.matrix->builds->len;
+  if (!c->context.triage || config->count || !c->counts.kernels)
+    return config->timeouts.compile;
+  double usual =
+      c->block_seconds * config->batch / (double)c->counts.kernels / c->context.matrix->builds->len;
   return MIN(config->timeouts.compile, MAX(LEAST_PATIENCE_SECONDS, 4 * usual));
 }
 

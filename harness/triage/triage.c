@@ -25,7 +25,8 @@ struct Triage {
 // One divergence on its way.
 typedef struct {
   Triage *triage;
-  Lab lab;
+  Lab lab; // The triage's own, or hang_lab's.
+  const Build *build;
   Divergence *divergence;
   const Exhibit *exhibit;
   Known *known;
@@ -97,6 +98,26 @@ static bool observe(Job *job, const Exhibit *exhibit, const Build *build, GError
   return job->outcome != NULL;
 }
 
+static bool hangs(const Job *job) { return job->outcome->symptom == SYMPTOM_COMPILER_HANG; }
+
+// Observes the stored failure under the full time limit, and shortens the limit if that is a hang.
+// `hung` is the compiler that this kernel has hung already, which need not be waited out again.
+static bool observe_first(Job *job, const Toolchain **hung, GError **error) {
+  const Lab *full = &job->triage->lab;
+  job->lab = *hung ? hang_lab(full) : *full;
+  if (!observe(job, job->exhibit, job->build, error))
+    return false;
+  bool doubtful = *hung && hangs(job) && job->outcome->tool != *hung;
+  job->lab = *full;
+  if (doubtful && !observe(job, job->exhibit, job->build, error))
+    return false;
+  if (hangs(job)) {
+    *hung = job->outcome->tool;
+    job->lab = hang_lab(full);
+  }
+  return true;
+}
+
 // Blames the failure just observed, and observes it again if the blame chose a plainer build.
 static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bool refine,
                         GError **error) {
@@ -118,7 +139,7 @@ static bool attribute(Job *job, gint64 *bug, GError **error) {
 // If the kernel still fails with all known patterns broken, that is the one to reduce.
 static Specimen *reduce(Job *job, double seconds, GError **error) {
   Lab quick = job->lab;
-  if (!hang_hasten(&quick, job->exhibit, job->blame->good, job->outcome, error))
+  if (hangs(job) && job->blame->good && !hang_hasten(&quick, job->exhibit, job->blame->good, error))
     return NULL;
   const Lab *lab = &quick;
   const Build *bad = job->blame->bad;
@@ -157,12 +178,30 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
   return settle(job, "grouped", bug->id, error);
 }
 
+static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error);
+
+// For when short limits have led to a kernel or a build that is only slow.
+static bool conclude_unhurried(Job *job, GError **error) {
+  job->lab = job->triage->lab;
+  job->divergence->reduced = 0;
+  blame_free(job->blame);
+  job->blame = g_memdup2(&(Blame){.bad = build_ref(job->build)}, sizeof(Blame));
+  return observe(job, job->exhibit, job->build, error) &&
+         conclude(job, job->exhibit, job->divergence->kernel, error);
+}
+
 // Blames the exhibit anew, now that it is as small as it gets, and files it.
 static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
   g_autoptr(Build) bad = build_ref(job->blame->bad);
-  if (!place_blame(job, exhibit, bad, true, error) ||
-      !hang_confirm(&job->triage->lab, exhibit, job->blame->bad, job->outcome, error))
+  if (!place_blame(job, exhibit, bad, true, error))
     return false;
+  const Lab *full = &job->triage->lab;
+  bool holds = job->lab.compile_timeout == full->compile_timeout;
+  if (!holds && hangs(job) &&
+      !hang_confirm(full, exhibit, job->blame->bad, job->outcome->tool, &holds, error))
+    return false;
+  if (!holds)
+    return conclude_unhurried(job, error);
   if (!symptom_fails(job->outcome->symptom))
     return settle(job, "unconfirmed", 0, error);
   if (job->blame->tool)
@@ -196,10 +235,11 @@ static bool reduce_and_conclude(Job *job, GError **error) {
 
 // `settled` holds the bugs that this kernel's other divergences went to, by the compiler blamed and
 // the first thing wrong. The same two again are the same bug.
-static bool run_job(Job *job, const Build *build, GHashTable *settled, GError **error) {
-  if (!observe(job, job->exhibit, build, error))
+static bool run_job(Job *job, GHashTable *settled, const Toolchain **hung, GError **error) {
+  if (!observe_first(job, hung, error))
     return false;
-  if (symptom_fails(job->outcome->symptom) && !place_blame(job, job->exhibit, build, false, error))
+  if (symptom_fails(job->outcome->symptom) &&
+      !place_blame(job, job->exhibit, job->build, false, error))
     return false;
   if (!symptom_fails(job->outcome->symptom))
     return settle(job, "unconfirmed", 0, error);
@@ -232,6 +272,7 @@ static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, 
                      GError **error) {
   g_autoptr(Exhibit) exhibit = exhibit_load(t->store, divergences[0]->kernel, error);
   g_autoptr(GHashTable) settled = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  const Toolchain *hung = NULL;
   for (unsigned i = 0; exhibit && i < count; i++) {
     Divergence *d = divergences[i];
     if (!forced && !(g_str_equal(d->state, "queued") && is_for_arch(t, d)))
@@ -240,9 +281,9 @@ static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, 
     // Spread evenly over the kernels' ids, so that a rerun samples the same ones.
     bool sampled =
         (guint32)((guint64)d->kernel * 2654435769u) < t->config->triage.resample * 0x1p32;
-    Lab lab = hang_lab(&t->lab, symptom_find(d->symptom));
-    g_auto(Job) job = {t, lab, d, exhibit, triage_known(t), NULL, NULL, forced || sampled};
-    if (build ? !run_job(&job, build, settled, error) : forced)
+    g_auto(Job)
+        job = {t, t->lab, build, d, exhibit, triage_known(t), NULL, NULL, forced || sampled};
+    if (build ? !run_job(&job, settled, &hung, error) : forced)
       return false;
   }
   return exhibit != NULL;

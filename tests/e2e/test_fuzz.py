@@ -44,21 +44,30 @@ class Symptoms(DeviceSymptoms, PlantedTest):
     def test_a_compiler_hang_costs_two_timeouts(self):
         self.assertEqual(self.count_hangs("--no-triage"), 2)
 
-    def triage_timeout(self, bug, limit):
-        """Triages, under this limit, a kernel that the compiler did not finish in a second."""
+    def triage_timeout(self, *bugs, limit="5s", reduce_time="1s"):
+        """Triages a kernel that the compiler did not finish in a second."""
         self.wrap("gcc")
-        self.plant(f"{bug}=in0")
-        self.write("c.yaml", CPU_CONFIG + "timeouts: {compile: 1s}\n")
-        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 2, "--count", 1, "--no-triage", status=1)
-        self.write("c.yaml", CPU_CONFIG + f"timeouts: {{compile: {limit}}}\ntriage: {{reduce_time: 1s}}\n")
-        self.warpdiff("reduce", "--config", "c.yaml", status=None)
+        self.plant(*bugs)
+        self.write("c.yaml", CPU_CONFIG + "timeouts: {compile: 1s}\nseed: 2\nfamilies: arith\n")
+        self.warpdiff("fuzz", "--config", "c.yaml", "--count", 1, "--no-triage", status=1)
+        self.write("c.yaml", f"timeouts: {{compile: {limit}}}\ntriage: {{reduce_time: {reduce_time}}}\n")
+        self.warpdiff("reduce", "--config", "c.yaml", "--device", "cpu", status=None)
         return self.query("SELECT state, kind FROM divergences LEFT JOIN bugs ON bugs.id = bug")
 
-    def test_a_compiler_hang_becomes_a_bug(self):
-        self.assertEqual(self.triage_timeout("compiler-hang", "2s"), [("grouped", "compiler-hang")])
+    def test_a_hang_is_a_bug_and_a_slow_compile_no_hit_of_it(self):
+        hang = ("grouped", "compiler-hang")
+        self.assertEqual(self.triage_timeout("compiler-hang=in0", limit="2s"), [hang])
+        self.assertEqual(self.triage_timeout("compiler-slow=in0", limit="60s"), [hang, ("unconfirmed", None)])
 
-    def test_a_slow_compiler_is_no_bug(self):
-        self.assertEqual(self.triage_timeout("compiler-slow", "60s"), [("unconfirmed", None)])
+    def test_a_hang_that_reduces_to_a_slow_compile_is_kept(self):
+        text = self.landmarks([2], "arith")[2]
+        rows = self.triage_timeout(f"compiler-hang={text}", "compiler-slow=in0", reduce_time="10s")
+        self.assertEqual(rows, [("grouped", "compiler-hang")])
+        self.assertEqual(self.query("SELECT reduced FROM divergences"), [(None,)])
+
+    def test_a_slow_crash_is_a_crash(self):
+        rows = self.triage_timeout("compiler-slow-crash=in0", limit="60s")
+        self.assertEqual(rows, [("grouped", "compiler-crash")])
 
     def test_triage_of_a_compiler_hang_stops_when_time_is_up(self):
         self.assertLessEqual(self.count_hangs("--time", "4s"), 4)

@@ -90,6 +90,10 @@ def slow_compiler(kernel, name):
     return kernel
 
 
+def crash_compiler_slowly(kernel, name):
+    crash_compiler(slow_compiler(kernel, name), name)
+
+
 EFFECTS = {
     "wrong-value": spoil_store,
     "lost-store": lose_store,
@@ -101,6 +105,7 @@ EFFECTS = {
     "kernel-hang": hang_kernel,
     "compiler-crash": crash_compiler,
     "compiler-hang": hang_compiler,
+    "compiler-slow-crash": crash_compiler_slowly,
     "compiler-slow": slow_compiler,
 }
 
