@@ -1,0 +1,10 @@
+source: carry-test-in-loop.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i64, count: 1, fill: 0x7570ed96374d6640}
+  - {name: in1, type: i64, count: 1, fill: 4}
+  - {name: out0, type: u64, count: 1, output: true, expect: 3}
+verdict: miscompile
+wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]

@@ -1,0 +1,11 @@
+source: min-of-negations-hang.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: i32, count: 1, fill: 1}
+  - {name: in1, type: i32, count: 1, fill: 2}
+  - {name: in2, type: i32, count: 1, fill: 3}
+  - {name: out0, type: i32, count: 1, output: true, expect: -2}
+verdict: compiler-crash
+wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
