@@ -5,6 +5,7 @@
 #define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
 #define NARROW "^(\\w+\\.narrow|(neg|abs|not|add|mul|mad|shl)\\.16)$"
 #define MIN_LOOP_WORDS 4
+#define MAX_LENGTH_RATIO 4 // A much longer key may hold a short one by chance.
 
 static bool matches(const char *regex, const char *text) {
   return g_regex_match_simple(regex, text, 0, 0);
@@ -35,7 +36,8 @@ static bool is_particular(const char *key, GStrv words) {
 
 static bool includes(const char *whole, const char *part) {
   g_auto(GStrv) all = words_of(whole), some = words_of(part);
-  bool included = is_particular(part, some);
+  bool included =
+      is_particular(part, some) && g_strv_length(all) <= MAX_LENGTH_RATIO * g_strv_length(some);
   for (char **word = some; *word; word++)
     included &= has(all, *word);
   return included;

@@ -55,6 +55,9 @@ static void test_kinship(void) {
   check_kin(PTXAS "add.32>shl.32 neg.32>add.32 shl.32>set.32", PTXAS "add.32>shl.32 neg.32>add.32",
             true);
   check_kin(PTXAS "add.32>shl.32 neg.32>add.32", PTXAS "neg.32>add.32", false);
+  check_kin(PTXAS "add.16x2>logic.32 neg.16>add.16x2 parameter.narrow>neg.16 prmt.32>logic.32 "
+                  "prmt.32>not.32",
+            PTXAS "prmt.32>logic.32", false);
   check_kin("ptxas: hang: add.16x2>cvt.16", PTXAS "add.16x2>cvt.16", false);
   check_kin("ptxas: compiler-crash: a>b c>d", "ptxas: compiler-crash: a>b", false);
   check_kin(PTXAS "cvt.16>neg.16 neg.16>shr.16", PTXAS "neg.16>sad.16", true);
