@@ -19,7 +19,6 @@ struct Triage {
   GMutex lock, grouping;
   Known *known;
   GQueue queue; // Of kernel ids.
-  gint64 deadline;
 };
 
 // One divergence on its way.
@@ -45,6 +44,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
 static void announce(Triage *t, TriageEvent event, gint64 id, const char *text) {
   if (t->listener)
     t->listener(event, id, text, t->listener_data);
+}
+
+static double seconds_left(const Triage *t) {
+  if (!t->lab.deadline)
+    return G_MAXDOUBLE;
+  return (double)(t->lab.deadline - g_get_monotonic_time()) / G_USEC_PER_SEC - FILING_SECONDS;
 }
 
 static bool count_hit(Triage *t, const Divergence *d, const Toolchain *tool, GError **error) {
@@ -178,16 +183,22 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
   return settle(job, "grouped", bug->id, error);
 }
 
-static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error);
+static bool file_blamed(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
+  if (!symptom_fails(job->outcome->symptom))
+    return settle(job, "unconfirmed", 0, error);
+  if (job->blame->tool)
+    return file_finding(job, exhibit, kernel, error);
+  announce(job->triage, TRIAGE_SUSPECT, job->divergence->id, job->outcome->detail);
+  return settle(job, "suspect", 0, error);
+}
 
 // For when short limits have led to a kernel or a build that is only slow.
 static bool conclude_unhurried(Job *job, GError **error) {
   job->lab = job->triage->lab;
   job->divergence->reduced = 0;
-  blame_free(job->blame);
-  job->blame = g_memdup2(&(Blame){.bad = build_ref(job->build)}, sizeof(Blame));
   return observe(job, job->exhibit, job->build, error) &&
-         conclude(job, job->exhibit, job->divergence->kernel, error);
+         place_blame(job, job->exhibit, job->build, true, error) &&
+         file_blamed(job, job->exhibit, job->divergence->kernel, error);
 }
 
 // Blames the exhibit anew, now that it is as small as it gets, and files it.
@@ -200,24 +211,16 @@ static bool conclude(Job *job, const Exhibit *exhibit, gint64 kernel, GError **e
   if (!holds && hangs(job) &&
       !hang_confirm(full, exhibit, job->blame->bad, job->outcome->tool, &holds, error))
     return false;
-  if (!holds)
-    return conclude_unhurried(job, error);
-  if (!symptom_fails(job->outcome->symptom))
-    return settle(job, "unconfirmed", 0, error);
-  if (job->blame->tool)
-    return file_finding(job, exhibit, kernel, error);
-  announce(job->triage, TRIAGE_SUSPECT, job->divergence->id, job->outcome->detail);
-  return settle(job, "suspect", 0, error);
+  return holds ? file_blamed(job, exhibit, kernel, error) : conclude_unhurried(job, error);
 }
 
 static bool reduce_and_conclude(Job *job, GError **error) {
   Triage *t = job->triage;
   Divergence *d = job->divergence;
   gint64 start = g_get_monotonic_time();
-  double left = (double)(t->deadline - start) / G_USEC_PER_SEC;
-  Specimen *smallest = reduce(job, MIN(left, t->config->triage.reduce_time), error);
+  Specimen *smallest = reduce(job, MIN(seconds_left(t), t->config->triage.reduce_time), error);
   g_autoptr(Exhibit) reduced = smallest ? exhibit_new(smallest) : NULL;
-  if (!reduced || g_get_monotonic_time() > t->deadline)
+  if (!reduced || seconds_left(t) < 0)
     return reduced != NULL;
   d->reduce_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
   if (!observe(job, reduced, job->blame->bad, error))
@@ -268,6 +271,12 @@ static Build *build_here(const Lab *lab, const Divergence *d, GError **error) {
   return g_steal_pointer(&build);
 }
 
+// A compiler's hang is waited out twice. With less time than that, it would hold a core in vain.
+static bool has_time_for(const Triage *t, const Divergence *d) {
+  return symptom_find(d->symptom) != SYMPTOM_COMPILER_HANG ||
+         seconds_left(t) > 2 * t->lab.compile_timeout;
+}
+
 static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, bool forced,
                      GError **error) {
   g_autoptr(Exhibit) exhibit = exhibit_load(t->store, divergences[0]->kernel, error);
@@ -275,7 +284,8 @@ static bool run_jobs(Triage *t, Divergence *const *divergences, unsigned count, 
   const Toolchain *hung = NULL;
   for (unsigned i = 0; exhibit && i < count; i++) {
     Divergence *d = divergences[i];
-    if (!forced && !(g_str_equal(d->state, "queued") && is_for_arch(t, d)))
+    if (!forced &&
+        !(g_str_equal(d->state, "queued") && is_for_arch(t, d) && (hung || has_time_for(t, d))))
       continue;
     g_autoptr(Build) build = build_here(&t->lab, d, forced ? error : NULL);
     // Spread evenly over the kernels' ids, so that a rerun samples the same ones.
@@ -306,7 +316,7 @@ Triage *triage_new(Store *store, const Lab *lab, const Config *config, TriageLis
   if (!known)
     return NULL;
   Triage *t = g_new(Triage, 1);
-  *t = (Triage){store, *lab, config, listener, data, .known = known, .deadline = G_MAXINT64};
+  *t = (Triage){store, *lab, config, listener, data, .known = known};
   g_mutex_init(&t->lock);
   g_mutex_init(&t->grouping);
   for (unsigned i = 0; i < queued->len; i++)
@@ -348,6 +358,5 @@ unsigned triage_waiting(Triage *t) {
 }
 
 void triage_set_deadline(Triage *t, gint64 deadline) {
-  t->deadline = deadline;
   t->lab.deadline = deadline + (gint64)FILING_SECONDS * G_USEC_PER_SEC;
 }

@@ -69,8 +69,8 @@ class Symptoms(DeviceSymptoms, PlantedTest):
         rows = self.triage_timeout("compiler-slow-crash=in0", limit="60s")
         self.assertEqual(rows, [("grouped", "compiler-crash")])
 
-    def test_triage_of_a_compiler_hang_stops_when_time_is_up(self):
-        self.assertLessEqual(self.count_hangs("--time", "4s"), 4)
+    def test_a_compiler_hang_is_left_queued_when_time_is_short(self):
+        self.assertEqual(self.count_hangs("--time", "10s"), 2)
 
 
 @needs("gcc", "g++", "clang")
