@@ -13,6 +13,7 @@
 // Not in a row: a full disk still takes the small blocks, which are those with no findings.
 #define UNSAVED_BLOCKS 3
 #define LEAST_PATIENCE_SECONDS 10
+#define SPARE_HEAP_BYTES (128 << 10)
 
 typedef struct {
   BlockContext context; // With no matrix there is only triage, and neither plan nor fleet.
@@ -81,12 +82,9 @@ static bool take_job(Campaign *c, Job *job) {
 
 static bool attempt(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
   BlockContext context = c->context;
-  if (job->kernel) {
-    bool ok = triage_kernel(context.triage, job->kernel, error) &&
-              store_thin_out(context.store, job->kernel, error);
-    malloc_trim(0); // Or each thread's heap stays as large as its largest reduction.
-    return ok;
-  }
+  if (job->kernel)
+    return triage_kernel(context.triage, job->kernel, error) &&
+           store_thin_out(context.store, job->kernel, error);
   Lab lab = fleet_lab(c->fleet, job->turn++);
   lab.compile_timeout = job->patience;
   context.lab = &lab;
@@ -106,6 +104,7 @@ static GError *do_job(const Campaign *c, Job *job, BlockCounts *counts) {
       break;
     g_clear_error(&error);
   }
+  malloc_trim(0); // Or each thread's heap stays as large as its largest job.
   return error;
 }
 
@@ -161,6 +160,8 @@ static Progress progress_of(Campaign *c) {
 }
 
 static bool run_threads(Campaign *c, GError **error) {
+  // malloc_trim leaves the top of a thread's heap to this limit, which glibc would keep raising.
+  mallopt(M_TRIM_THRESHOLD, SPARE_HEAP_BYTES);
   g_autoptr(GPtrArray) threads = g_ptr_array_new();
   g_mutex_lock(&c->lock);
   for (; c->running < c->context.config->jobs; c->running++)
