@@ -11,22 +11,50 @@ enum { STATUS_NOT_STARTED = 127, STATUS_SIGNAL = 128 };
 // Its own arguments. The build's flags follow, then "--", then the caller's.
 enum { ARG_FOLDER = 2, ARG_PROBE, ARG_ARCH, ARG_RELEASE, ARG_PTXAS, ARG_FLAGS };
 
-static bool link_entries(const char *from, const char *to, const char *except, GError **error) {
+// Fills `to` with links to what it lacks of `from`.
+static bool link_entries(const char *from, const char *to, GError **error) {
   g_autoptr(GDir) folder = g_dir_open(from, 0, NULL);
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
     g_autofree char *target = g_build_filename(from, name, NULL);
     g_autofree char *link = g_build_filename(to, name, NULL);
-    if (!g_str_equal(name, except) && symlink(target, link) != 0)
+    if (symlink(target, link) != 0 && errno != EEXIST)
       return wd_fail(error, WD_ERROR_MACHINE, "cannot make %s: %s", link, g_strerror(errno));
   }
   return true;
 }
 
+// Written by a child: were it open here, other threads' children would keep it from running.
+static bool write_script(Scratch *scratch, const char *name, const char *body, GError **error) {
+  const ProcessSpec spec = {
+      .argv = (const char *[]){"sh", "-c",
+                               "printf '#!/bin/sh\\n%s\\n' \"$0\" >\"$1\" && chmod 700 \"$1\"",
+                               body, scratch_path(scratch, name), NULL}};
+  g_autoptr(ProcessResult) wrote = process_run(&spec, error);
+  return wrote &&
+         (process_succeeded(wrote) || wd_fail(error, WD_ERROR_MACHINE, "cannot write in %s: %s",
+                                              scratch_directory(scratch), wrote->err));
+}
+
+// Marks a death by SIGILL, SIGABRT, SIGBUS, SIGFPE or SIGSEGV.
+static bool watch_cicc(const Toolchain *nvcc, Scratch *scratch, GError **error) {
+  g_autofree char *nvvm = g_build_filename(nvcc->root, "nvvm", NULL);
+  g_autofree char *path = g_build_filename(nvvm, "bin/cicc", NULL), *cicc = g_shell_quote(path);
+  g_autofree char *mark = g_shell_quote(scratch_path(scratch, "ptx/crashed"));
+  g_autofree char *body = g_strdup_printf(
+      "%s \"$@\"; status=$?; case $status in 13[24569]) : >%s; esac; exit $status", cicc, mark);
+  if (!g_file_test(path, G_FILE_TEST_EXISTS))
+    return true;
+  g_mkdir_with_parents(scratch_path(scratch, "toolkit/nvvm/bin"), 0700);
+  return link_entries(nvvm, scratch_path(scratch, "toolkit/nvvm"), error) &&
+         write_script(scratch, "toolkit/nvvm/bin/cicc", body, error);
+}
+
 // nvcc finds its tools beside the name that it was started by.
 static bool mirror_toolkit(const Toolchain *nvcc, Scratch *scratch, GError **error) {
   g_autofree char *bin = g_build_filename(nvcc->root, "bin", NULL);
-  return link_entries(nvcc->root, scratch_path(scratch, "toolkit"), "bin", error) &&
-         link_entries(bin, scratch_path(scratch, "toolkit/bin"), "ptxas", error);
+  return watch_cicc(nvcc, scratch, error) &&
+         link_entries(nvcc->root, scratch_path(scratch, "toolkit"), error) &&
+         link_entries(bin, scratch_path(scratch, "toolkit/bin"), error);
 }
 
 const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const Toolchain *nvcc,
@@ -54,16 +82,9 @@ const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const 
     WORDS_ADD(argv, "--fmad=false");
   words_add(argv, (const char *const *)build->assembler.flags);
   g_autofree char *command = process_quote(words_get(argv));
-  g_autofree char *script = g_strdup_printf("#!/bin/sh\nexec %s -- \"$@\"\n", command);
-  // Written by a child: were it open here, other threads' children would keep it from running.
-  const ProcessSpec spec = {
-      .argv = (const char *[]){"sh", "-c", "printf %s \"$0\" >\"$1\" && chmod 700 \"$1\"", script,
-                               scratch_path(scratch, "toolkit/bin/ptxas"), NULL}};
-  g_autoptr(ProcessResult) wrote = process_run(&spec, error);
-  if (wrote && !process_succeeded(wrote))
-    wd_fail(error, WD_ERROR_MACHINE, "cannot write in %s: %s", scratch_directory(scratch),
-            wrote->err);
-  if (!wrote || !process_succeeded(wrote) || (nvcc && !mirror_toolkit(nvcc, scratch, error)))
+  g_autofree char *body = g_strdup_printf("exec %s -- \"$@\"", command);
+  if (!write_script(scratch, "toolkit/bin/ptxas", body, error) ||
+      (nvcc && !mirror_toolkit(nvcc, scratch, error)))
     return NULL;
   return scratch_path(scratch, "toolkit");
 }

@@ -1,6 +1,7 @@
 """warpdiff check with no GPU, and with the fake one of tests/check."""
 
 import functools
+import shutil
 import signal
 import subprocess
 import sys
@@ -178,6 +179,23 @@ class NoGpuTest(CheckTest):
             with self.subTest(build):
                 options = (build, "--run", "true", "--timeout", "2s", *self.options[2:])
                 self.expect("--build", "untested", options=options)
+
+    def test_a_crash_of_cicc_in_a_projects_build(self):
+        real = find_toolkit()
+        if not (real / "nvvm/bin/cicc").exists():
+            self.skipTest("needs a toolkit in NVIDIA's own layout")
+        kit = self.write("../kit/nvvm/bin/cicc", "#!/bin/sh\nkill -SEGV $$\n").parents[2]
+        (kit / "nvvm/bin/cicc").chmod(0o755)
+        (kit / "bin").mkdir()
+        shutil.copy(real / "bin/nvcc", kit / "bin")
+        for entry in *real.iterdir(), *(real / "bin").iterdir():
+            link = kit / entry.relative_to(real)
+            if not link.exists():
+                link.symlink_to(entry)
+        self.env["PATH"] = f"{kit}/bin:{self.env['PATH']}"
+        self.write("k.cu", "__global__ void k() {}\n")
+        options = ("nvcc -cubin k.cu || false", "--run", "true", *self.options[2:])
+        self.assertEqual(self.expect("--build", "compiler-crash", options=options)["stage"], "nvcc")
 
     def test_drafts(self):
         self.case("out[t] = in[t] + n;")
