@@ -86,7 +86,7 @@ static bool plan_nvrtc(Plan *p) {
     return false;
   add_driver_program(p, WORDS("-lnvrtc", incident_launches(p->incident) ? "-lcuda" : NULL));
   g_autofree char *source = exhibit_source(p->incident->exhibit, DIALECT_NVIDIA);
-  add_step(p, NULL, NULL, WORDS("./repro", strstr(source, "int128") ? "--device-int128" : NULL),
+  add_step(p, NULL, NULL, WORDS("./repro", build_int128_option(source)),
            (const char *const *)options + 1);
   return true;
 }

@@ -45,6 +45,9 @@ unsigned build_float_modes(const Build *build);
 // The same build with contraction turned off, unless its flags already say either way.
 Build *build_without_contraction(const Build *build);
 
+// NVRTC's option for 128-bit integers if `source` has them, or else NULL.
+const char *build_int128_option(const char *source);
+
 // The start of the one command with which a person builds a whole program this way; add the source
 // and -o. NVRTC and nvcc give `nvcc -arch=sm_90 FLAGS -Xptxas=FLAG`, and the others their own
 // driver. NULL if there is no such command, as for the driver's JIT at a given level.

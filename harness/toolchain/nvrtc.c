@@ -114,6 +114,10 @@ static bool ask(Stage *stage, Member *member, GVariant *request, GError **error)
   return learnt;
 }
 
+const char *build_int128_option(const char *source) {
+  return strstr(source, "int128") ? "--device-int128" : NULL;
+}
+
 static GStrv list_options(const Stage *stage) {
   int release = stage->step->tool->cuda;
   g_autoptr(GStrvBuilder) options = g_strv_builder_new();
@@ -123,7 +127,7 @@ static GStrv list_options(const Stage *stage) {
     g_strv_builder_add(options, "--no-cache");
   if (release >= 1204 && !stage->options->headers && !FLAG(stage->step->flags, "minimal"))
     g_strv_builder_add(options, "-minimal");
-  if ((stage->options->headers || strstr(stage->source, "int128")) &&
+  if ((stage->options->headers || build_int128_option(stage->source)) &&
       !FLAG(stage->step->flags, "device-int128"))
     g_strv_builder_add(options, "--device-int128");
   flags_add(options, stage->step->flags);
