@@ -1,0 +1,12 @@
+source: saturating-sum-of-flag.cu
+kernel: k
+grid: 1
+block: 1
+args:
+  - {name: in0, type: u32, count: 1, fill: 1}
+  - {name: in1, type: u32, count: 1, fill: 0}
+  - {name: in2, type: i32, count: 1, fill: 1}
+  - {name: in3, type: i32, count: 1, fill: 1}
+  - {name: out0, type: i32, count: 1, output: true, expect: 1}
+verdict: miscompile
+wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
