@@ -219,6 +219,11 @@ bool pattern_names_operand(const Pattern *pattern) {
   return g_strcmp0(broken_operand(core)->label, "*") != 0;
 }
 
+bool pattern_names_user(const Pattern *pattern) {
+  g_autoptr(Pattern) core = pattern_core(pattern);
+  return g_strcmp0(core->label, "*") != 0;
+}
+
 const char *pattern_culprit(const Pattern *pattern) {
   const char *label = pattern->cut && is_lone_intrinsic(pattern) ? pattern->label : NULL;
   for (unsigned i = 0; i < pattern->count && !label; i++)

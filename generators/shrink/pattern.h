@@ -26,6 +26,8 @@ Pattern *pattern_core(const Pattern *pattern);
 Pattern *pattern_widen(const Pattern *a, const Pattern *b);
 // False if the broken operand is a *.
 bool pattern_names_operand(const Pattern *pattern);
+// False if the user of the broken operand is a *.
+bool pattern_names_user(const Pattern *pattern);
 // The label of the broken operand if that is an intrinsic with any operands, or else NULL.
 const char *pattern_culprit(const Pattern *pattern);
 // Words for the kernel's operations, for each pair in which one feeds another ("a<b"), and for its

@@ -58,6 +58,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 // One line that is the same for every instance of one crash or rejection: the telling message
 // without addresses, paths, line numbers, or the names of registers and kernels.
 char *compiled_signature(const Compiled *compiled);
+// False for a signature that many bugs share, such as a hang's or a bare signal's.
+bool signature_names_cause(const char *signature);
 
 // Has a compiler or an assembler build a trivial kernel by itself. If it cannot, the error says
 // why.

@@ -126,3 +126,9 @@ char *compiled_signature(const Compiled *compiled) {
   g_strstrip(line);
   return g_utf8_make_valid(line, (gssize)strnlen(line, SIGNATURE_CHARACTERS));
 }
+
+bool signature_names_cause(const char *signature) {
+  return !g_regex_match_simple("^(does not finish|fails with no message|killed by signal )|"
+                               "Segmentation fault|died due to signal",
+                               signature, 0, 0);
+}

@@ -65,7 +65,7 @@ static bool find_cured_bug(Store *store, const Lab *lab, const Finding *finding,
   for (unsigned i = 0; bugs && i < bugs->len && !*found; i++) {
     const Bug *bug = bugs->pdata[i];
     if (!g_str_equal(bug->stage, blame_stage(finding->blame)) ||
-        symptom_in_compiler(symptom_find(bug->kind)))
+        !known_may_show_as(bug, finding->outcome))
       continue;
     g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);
     if (!exhibit)
@@ -82,7 +82,7 @@ static bool find_cured_bug(Store *store, const Lab *lab, const Finding *finding,
   return bugs != NULL;
 }
 
-// In a kernel this small nearly any rewrite is a cure, so the bug's keys must not speak against it.
+// In a kernel this small nearly any rewrite is a cure, so the bug's key must not speak against it.
 static void doubt(const GPtrArray *keys, const char *key, gint64 *found) {
   bool possible = false;
   for (unsigned i = 0; i < keys->len; i++) {
@@ -95,10 +95,10 @@ static void doubt(const GPtrArray *keys, const char *key, gint64 *found) {
 static bool find_by_pattern(Store *store, const Lab *lab, const Known *known,
                             const Finding *finding, const Pattern *pattern, const GPtrArray *keys,
                             const char *key, gint64 *found, GError **error) {
-  if (symptom_in_compiler(finding->outcome->symptom) || finding->exhibit->unit->len > 1)
+  if (key_is_message(finding->outcome) || finding->exhibit->unit->len > 1)
     return true;
   if (!known_explain(known, lab, finding->exhibit->specimen, blame_stage(finding->blame),
-                     finding->blame->bad, false, found, error))
+                     finding->blame->bad, finding->outcome, false, found, error))
     return false;
   doubt(keys, key, found);
   if (!*found && pattern && !find_cured_bug(store, lab, finding, pattern, found, error))
@@ -125,18 +125,38 @@ static bool find_by_kinship(Store *store, const GPtrArray *keys, const char *key
   return true;
 }
 
+// The shortest key of each bug. A longer one may have the shapes of two bugs, and so lead a finding
+// of the one to the other.
+static GPtrArray *plainest_keys(Store *store, GError **error) {
+  GPtrArray *keys = store_all(store, &bug_keys_table, error);
+  g_autoptr(GHashTable) plainest = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; keys && i < keys->len; i++) {
+    BugKey *key = keys->pdata[i];
+    const BugKey *best = g_hash_table_lookup(plainest, GSIZE_TO_POINTER(key->bug));
+    if (!best || kinship_is_plainer(key->key, best->key))
+      g_hash_table_insert(plainest, GSIZE_TO_POINTER(key->bug), key);
+  }
+  for (unsigned i = keys ? keys->len : 0; i-- > 0;) {
+    const BugKey *key = keys->pdata[i];
+    if (g_hash_table_lookup(plainest, GSIZE_TO_POINTER(key->bug)) != key)
+      g_ptr_array_remove_index(keys, i);
+  }
+  return keys;
+}
+
 // For a finding whose key is new.
 static bool find_related(Store *store, const Lab *lab, const Known *known, const Finding *finding,
                          const Pattern *pattern, const char *key, gint64 *found, GError **error) {
-  g_autoptr(GPtrArray) keys = store_all(store, &bug_keys_table, error);
+  g_autoptr(GPtrArray) keys = plainest_keys(store, error);
   if (!keys || (is_small(finding) && !find_by_kinship(store, keys, key, found, error)))
     return false;
   return *found || find_by_pattern(store, lab, known, finding, pattern, keys, key, found, error);
 }
 
-// The bugs, oldest first, that have a pattern with this culprit.
-static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const char *stage,
+// The bugs like the finding, oldest first, that have a pattern with this culprit.
+static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const Finding *finding,
                                     const char *culprit, GError **error) {
+  const char *stage = blame_stage(finding->blame);
   g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
   for (unsigned i = 0; i < known->rows->len; i++) {
@@ -146,7 +166,8 @@ static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const char
     g_autoptr(Bug) bug = store_original_bug(store, row->bug, error);
     if (!bug)
       return NULL;
-    if (bug->ops <= MAX_COMPARED_OPS && g_hash_table_add(seen, GSIZE_TO_POINTER(bug->id)))
+    if (bug->ops <= MAX_COMPARED_OPS && known_may_show_as(bug, finding->outcome) &&
+        g_hash_table_add(seen, GSIZE_TO_POINTER(bug->id)))
       g_ptr_array_add(bugs, g_steal_pointer(&bug));
   }
   return g_steal_pointer(&bugs);
@@ -154,9 +175,9 @@ static GPtrArray *bugs_with_culprit(Store *store, const Known *known, const char
 
 // If this finding would be the third bug with its culprit, it joins the first, as do those between
 // that nobody has marked. The pattern then has any operation after the culprit.
-static bool find_by_culprit(Store *store, const Known *known, const char *stage,
+static bool find_by_culprit(Store *store, const Known *known, const Finding *finding,
                             const char *culprit, gint64 *found, char **pattern, GError **error) {
-  g_autoptr(GPtrArray) bugs = bugs_with_culprit(store, known, stage, culprit, error);
+  g_autoptr(GPtrArray) bugs = bugs_with_culprit(store, known, finding, culprit, error);
   if (!bugs || bugs->len + 1 < BUGS_FOR_CULPRIT)
     return bugs != NULL;
   *found = ((Bug *)bugs->pdata[0])->id;
@@ -230,12 +251,21 @@ static bool save(Store *store, const Lab *lab, const Finding *finding, gint64 id
                                  &(BugPattern){0, bug->id, bug->stage, pattern}, error));
 }
 
+bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outcome, gint64 *bug,
+                           GError **error) {
+  *bug = 0;
+  g_autofree char *key =
+      symptom_in_compiler(outcome->symptom) ? key_of_message(blame, outcome) : NULL;
+  return !key || store_find_key(store, key, bug, error);
+}
+
 Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
                 const Pattern *pattern, bool *is_new, GError **error) {
   g_autofree char *key = key_make(lab, finding->exhibit, finding->blame, finding->outcome, error);
   const char *stage = blame_stage(finding->blame);
   gint64 id;
-  if (!key || !store_find_key(store, key, &id, error))
+  if (!key || !group_find_by_message(store, finding->blame, finding->outcome, &id, error) ||
+      (!id && !store_find_key(store, key, &id, error)))
     return NULL;
   if (id)
     g_clear_pointer(&key, g_free);
@@ -247,7 +277,7 @@ Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding 
                             : NULL;
   if (!store_begin(store, error))
     return NULL;
-  bool ok = !culprit || find_by_culprit(store, known, stage, culprit, &id, &text, error);
+  bool ok = !culprit || find_by_culprit(store, known, finding, culprit, &id, &text, error);
   if (text && has_pattern(known, stage, text))
     g_clear_pointer(&text, g_free);
   *is_new = !id;

@@ -32,17 +32,30 @@ static char *assembler_flow(const Lab *lab, const Kernel *kernel, const Build *b
   return g_strjoin(" from ", flow, source, NULL);
 }
 
+bool key_is_message(const Outcome *outcome) {
+  return symptom_in_compiler(outcome->symptom) && signature_names_cause(outcome->detail);
+}
+
+char *key_of_message(const Blame *blame, const Outcome *outcome) {
+  return g_strjoin(": ", blame_stage(blame), symptom_name(outcome->symptom), outcome->detail, NULL);
+}
+
 char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const Outcome *outcome,
                GError **error) {
+  if (key_is_message(outcome))
+    return key_of_message(blame, outcome);
   const Kernel *kernel = exhibit->specimen->kernel;
   Symptom symptom =
       outcome->symptom == SYMPTOM_WRONG_PRINT ? SYMPTOM_WRONG_VALUE : outcome->symptom;
-  g_autofree char *what = symptom_in_compiler(symptom) ? g_strdup(outcome->detail)
-                          : exhibit->unit->len > 1     ? g_strdup("only among other kernels")
-                          : blame->tool == blame->bad->front.tool
-                              ? source_flow(kernel)
-                              : assembler_flow(lab, kernel, blame->bad, error);
-  return what ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), what, NULL) : NULL;
+  bool compiles = !symptom_in_compiler(symptom);
+  g_autofree char *head = compiles
+                              ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), NULL)
+                              : key_of_message(blame, outcome);
+  g_autofree char *what = exhibit->unit->len > 1 ? g_strdup("only among other kernels")
+                          : compiles && blame->tool != blame->bad->front.tool
+                              ? assembler_flow(lab, kernel, blame->bad, error)
+                              : source_flow(kernel);
+  return what ? g_strjoin(": ", head, what, NULL) : NULL;
 }
 
 typedef struct {

@@ -4,6 +4,7 @@
 
 #define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
 #define NARROW "^(\\w+\\.narrow|(neg|abs|not|add|mul|mad|shl)\\.16)$"
+#define BRANCHING ">(bra|set\\.32)$" // The pairs that any branch has.
 #define MIN_LOOP_WORDS 4
 #define MAX_LENGTH_RATIO 4 // A much longer key may hold a short one by chance.
 
@@ -27,11 +28,18 @@ static bool has(char *const *words, const char *word) {
   return g_strv_contains((const char *const *)words, word);
 }
 
-// In PTX: two pairs, or one with an unusual instruction. In source: a loop of some size.
+// In PTX: two pairs besides those of branches, or one with an unusual instruction. In source: a
+// loop of some size.
 static bool is_particular(const char *key, GStrv words) {
   if (!is_ptx(key))
     return has(words, "for") && g_strv_length(words) >= MIN_LOOP_WORDS;
-  return strchr(key, '>') && (words[1] || !matches("^" EVERYDAY ">" EVERYDAY "$", words[0]));
+  unsigned pairs = 0;
+  bool unusual = false;
+  for (char **word = words; *word; word++) {
+    pairs += !matches(">bra$", *word);
+    unusual |= !matches("^" EVERYDAY ">" EVERYDAY "$", *word);
+  }
+  return strchr(key, '>') && (pairs > 1 || unusual);
 }
 
 static bool includes(const char *whole, const char *part) {
@@ -43,11 +51,15 @@ static bool includes(const char *whole, const char *part) {
   return included;
 }
 
-// Whether nothing but a conversion of integers feeds this kind of instruction.
+// Whether nothing but a conversion of integers feeds this kind of instruction, and nothing unusual
+// feeds that conversion.
 static bool starts_chain(const char *key, const char *kind) {
-  g_autofree char *regex = g_strdup_printf(" (?!cvt\\.\\d+>)[^ ]+>\\Q%s\\E( |$)", kind);
+  g_autofree char *fed = g_strdup_printf(" (?!cvt\\.\\d+>)[^ ]+>\\Q%s\\E( |$)", kind);
+  g_autofree char *converted = g_strdup_printf(
+      "^(?=.* (?<cvt>cvt\\.\\d+)>\\Q%s\\E( |$)).* (?!(" EVERYDAY "|\\Q%s\\E)>)[^ ]+>\\k<cvt>( |$)",
+      kind, kind);
   g_autofree char *feeds = g_strdup_printf(" %s>", kind);
-  return strstr(key, feeds) && !matches(regex, key);
+  return strstr(key, feeds) && !matches(fed, key) && !matches(converted, key);
 }
 
 static bool share_narrow_start(const char *a, const char *b) {
@@ -64,12 +76,12 @@ bool kinship_same_bug(const char *a, const char *b) {
   return includes(a, b) || includes(b, a) || (is_ptx(a) && share_narrow_start(a, b));
 }
 
-// Its pairs, but for those that any branch has, and its unusual instructions.
-static GPtrArray *notable_words(const char *key) {
+// Its unusual instructions, and its pairs but for those that match `dull`.
+static GPtrArray *notable_words(const char *key, const char *dull) {
   GPtrArray *notable = g_ptr_array_new_with_free_func(g_free);
   g_auto(GStrv) words = words_of(key);
   for (char **word = words; *word && !g_str_equal(*word, "from"); word++) {
-    if (strchr(*word, '>') && !matches(">(bra|set\\.32)$", *word))
+    if (strchr(*word, '>') && !matches(dull, *word))
       g_ptr_array_add(notable, g_strdup(*word));
     g_auto(GStrv) kinds = g_strsplit(*word, ">", -1);
     for (char **kind = kinds; *kind; kind++)
@@ -79,11 +91,17 @@ static GPtrArray *notable_words(const char *key) {
   return notable;
 }
 
+static bool is_only_a_branch(const char *key) {
+  g_autoptr(GPtrArray) notable = notable_words(key, BRANCHING);
+  return !notable->len;
+}
+
 bool kinship_possible(const char *a, const char *b) {
   if (!is_ptx(a) || !is_ptx(b))
     return true;
-  g_autoptr(GPtrArray) first = notable_words(a), second = notable_words(b);
-  bool shared = !first->len || !second->len;
+  const char *dull = is_only_a_branch(a) || is_only_a_branch(b) ? ">bra$" : BRANCHING;
+  g_autoptr(GPtrArray) first = notable_words(a, dull), second = notable_words(b, dull);
+  bool shared = false;
   for (unsigned i = 0; i < first->len; i++)
     shared |= g_ptr_array_find_with_equal_func(second, first->pdata[i], g_str_equal, NULL);
   return shared;
@@ -91,4 +109,9 @@ bool kinship_possible(const char *a, const char *b) {
 
 bool kinship_is_everyday(const char *key) {
   return is_ptx(key) && !matches(" (?!" EVERYDAY ">)[^ ]+>", key);
+}
+
+bool kinship_is_plainer(const char *a, const char *b) {
+  g_auto(GStrv) first = words_of(a), second = words_of(b);
+  return g_strv_length(first) < g_strv_length(second);
 }

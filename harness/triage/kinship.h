@@ -11,3 +11,5 @@ bool kinship_same_bug(const char *a, const char *b);
 bool kinship_possible(const char *a, const char *b);
 // Whether an assembler's key has only everyday instructions feeding others.
 bool kinship_is_everyday(const char *key);
+// Whether the first key has fewer words.
+bool kinship_is_plainer(const char *a, const char *b);

@@ -6,6 +6,7 @@ static void clear(void *data) {
   Known *known = data;
   g_clear_pointer(&known->rows, g_ptr_array_unref);
   g_ptr_array_unref(known->patterns);
+  g_ptr_array_unref(known->bugs);
 }
 
 Known *known_ref(Known *known) { return g_atomic_rc_box_acquire(known); }
@@ -15,6 +16,7 @@ void known_unref(Known *known) { g_atomic_rc_box_release_full(known, clear); }
 Known *known_load(Store *store, GError **error) {
   g_autoptr(Known) known = g_atomic_rc_box_new0(Known);
   known->patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
+  known->bugs = g_ptr_array_new_with_free_func(bugs_free);
   known->rows = store_all(store, &bug_patterns_table, error);
   if (!known->rows)
     return NULL;
@@ -29,6 +31,10 @@ Known *known_load(Store *store, GError **error) {
       return NULL;
     }
     g_ptr_array_add(known->patterns, pattern);
+    Bug *bug = store_load(store, &bugs_table, row->bug, error);
+    if (!bug)
+      return NULL;
+    g_ptr_array_add(known->bugs, bug);
     g_string_append_printf(lines, "%s\n", row->pattern);
   }
   known->snapshot = store_snapshot(store, lines->str, error);
@@ -80,19 +86,34 @@ static Specimen *control_for(const GPtrArray *patterns, const Specimen *specimen
   return specimen_new(copy);
 }
 
+bool known_may_show_as(const Bug *bug, const Outcome *outcome) {
+  Outcome own = {.symptom = symptom_find(bug->kind), .detail = bug->detail};
+  return symptom_in_compiler(own.symptom) ? outcome_same(&own, outcome)
+                                          : !symptom_in_compiler(outcome->symptom);
+}
+
+static void drop_widened(GPtrArray *patterns) {
+  for (unsigned i = patterns->len; i-- > 0;)
+    if (!pattern_names_user(patterns->pdata[i]))
+      g_ptr_array_remove_index(patterns, i);
+}
+
 bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
-                   const Build *bad, bool control, gint64 *bug, GError **error) {
+                   const Build *bad, const Outcome *outcome, bool unreduced, gint64 *bug,
+                   GError **error) {
   g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
   *bug = 0;
   for (unsigned i = 0; i < known->rows->len && !*bug; i++) {
     BugPattern *row = known->rows->pdata[i];
-    if (!g_hash_table_add(tried, &row->bug))
+    if (!g_hash_table_add(tried, &row->bug) || !known_may_show_as(known->bugs->pdata[i], outcome))
       continue;
     g_autoptr(GPtrArray) patterns = known_select(known, stage, row->bug);
+    if (unreduced)
+      drop_widened(patterns);
     bool cured, cured_by_anything = false;
     if (!known_cures(patterns, lab, specimen, bad, &cured, error))
       return false;
-    g_autoptr(Specimen) other = cured && control ? control_for(patterns, specimen) : NULL;
+    g_autoptr(Specimen) other = cured && unreduced ? control_for(patterns, specimen) : NULL;
     if (!try_passes(lab, other, bad, &cured_by_anything, error))
       return false;
     *bug = cured && !cured_by_anything ? row->bug : 0;

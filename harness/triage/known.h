@@ -8,6 +8,7 @@
 typedef struct {
   GPtrArray *rows;     // Of BugPattern.
   GPtrArray *patterns; // Of Pattern, one for each row.
+  GPtrArray *bugs;     // Of Bug, likewise.
   gint64 snapshot;     // The id under which the store keeps this list.
 } Known;
 
@@ -22,10 +23,14 @@ GPtrArray *known_select(const Known *known, const char *stage, gint64 bug);
 // A copy with the patterns broken, or NULL if none of them occurs.
 Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites);
 
-// Sets *bug to a known bug of this stage that explains the failure, or to 0: breaking its patterns
-// cures the kernel, and if `control`, as many rewrites elsewhere do not.
+// Wrong code may show in any way when it runs, but a compiler's failure only as itself.
+bool known_may_show_as(const Bug *bug, const Outcome *outcome);
+// Sets *bug to a known bug of this stage that explains the outcome, or to 0: breaking its patterns
+// cures the kernel. For an `unreduced` kernel no pattern with a * counts, and as many rewrites
+// elsewhere must not cure it.
 bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
-                   const Build *bad, bool control, gint64 *bug, GError **error);
+                   const Build *bad, const Outcome *outcome, bool unreduced, gint64 *bug,
+                   GError **error);
 // Sets *cured to whether the patterns occur, and the kernel passes with them broken.
 bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
                  const Build *bad, bool *cured, GError **error);

@@ -133,12 +133,11 @@ static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bo
 }
 
 static bool attribute(Job *job, gint64 *bug, GError **error) {
-  if (!symptom_in_compiler(job->outcome->symptom))
-    return job->exhibit->unit->len > 1 ||
-           known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
-                         job->blame->bad, true, bug, error);
-  g_autofree char *key = key_make(&job->lab, job->exhibit, job->blame, job->outcome, error);
-  return key && store_find_key(job->triage->store, key, bug, error);
+  if (!group_find_by_message(job->triage->store, job->blame, job->outcome, bug, error))
+    return false;
+  return *bug || key_is_message(job->outcome) || job->exhibit->unit->len > 1 ||
+         known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
+                       job->blame->bad, job->outcome, true, bug, error);
 }
 
 // If the kernel still fails with all known patterns broken, that is the one to reduce.

@@ -67,7 +67,18 @@ static void test_kinship(void) {
   check_kin(PTXAS "abs.32>rem.32", PTXAS "abs.32>slct.32", false);
   check_kin(NVRTC "equal for if order", NVRTC "and equal for if order", true);
   check_kin(NVRTC "max max<sub sub", NVRTC "max max<sub min min<max sub", false);
+  // A packed sum that is then negated does not start from the negation.
+  check_kin(PTXAS "add.16x2>cvt.16 cvt.16>neg.16 neg.16>cvt.8", PTXAS "neg.16>sad.16", false);
+  check_kin(PTXAS "add.16x2>cvt.16 cvt.16>neg.16 neg.16>cvt.8", PTXAS "add.16x2>cvt.16", true);
+  check_kin(PTXAS "cvt.16>neg.16 neg.16>cvt.16", PTXAS "neg.16>sad.16", true);
+  // A branch does not make an everyday pair particular.
+  check_kin(PTXAS "logic.32>set.32 not.32>logic.32 set.32>bra", PTXAS "logic.32>set.32 set.32>bra",
+            false);
 
+  g_assert_false(
+      kinship_possible(PTXAS "logic.32>set.32 set.32>bra", PTXAS "not.32>logic.32 set.32>bra"));
+  g_assert_true(kinship_possible(PTXAS "logic.32>set.32 set.32>bra",
+                                 PTXAS "logic.32>set.32 not.32>logic.32"));
   g_assert_true(kinship_possible(PTXAS "mul.hi.32>add.cc.32", PTXAS "mul.hi.32>add.32"));
   g_assert_false(
       kinship_possible(PTXAS "mul.hi.32>add.32 set.32>bra", PTXAS "add.32>minmax.32 set.32>bra"));
