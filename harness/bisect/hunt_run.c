@@ -21,14 +21,10 @@ static guint runs_wanted(const Hunt *hunt) {
              subject && subject->c ? subject->c->repeat : 1);
 }
 
-static bool is_wrong(Symptom symptom) {
-  return symptom == SYMPTOM_WRONG_VALUE || symptom == SYMPTOM_WRONG_PRINT;
-}
-
 // Faults and hangs take seconds each, so one is enough. Wrong values are counted.
 static bool is_due(const Attempt *attempt, guint run) {
   return attempt->artifact && attempt->runs == run &&
-         (!attempt->symptom || is_wrong(attempt->symptom));
+         (!attempt->symptom || symptom_in_results(attempt->symptom));
 }
 
 // Takes `detail`.

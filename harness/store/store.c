@@ -131,6 +131,11 @@ bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error) 
   return sql_numbers(store, bug, 1, error, "SELECT bug FROM bug_keys WHERE key = ?", "t", key);
 }
 
+bool store_reduce_seconds(Store *store, gint64 bug, gint64 *seconds, GError **error) {
+  return sql_numbers(store, seconds, 1, error,
+                     "SELECT total(reduce_seconds) FROM divergences WHERE bug = ?", "i", bug);
+}
+
 // Marking keeps duplicate_of pointing at a bug that is not itself a duplicate.
 Bug *store_original_bug(Store *store, gint64 id, GError **error) {
   gint64 original;

@@ -38,6 +38,8 @@ gint64 store_snapshot(Store *store, const char *patterns, GError **error);
 GArray *store_queued_kernels(Store *store, GError **error);
 // Sets *bug to the bug that owns the key, or to 0.
 bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error);
+// Sets *seconds to the time spent so far on reducing the bug's divergences.
+bool store_reduce_seconds(Store *store, gint64 bug, gint64 *seconds, GError **error);
 // The bug, or the one that it is a duplicate of.
 Bug *store_original_bug(Store *store, gint64 id, GError **error);
 // The bugs in order. Without `duplicates`, those are left out and their hits go to the original.

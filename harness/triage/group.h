@@ -1,17 +1,8 @@
 // Files a reduced failure under a known bug, or as a new one.
 #pragma once
 
-#include "harness/triage/blame.h"
+#include "harness/triage/finding.h"
 #include "harness/triage/known.h"
-
-// A failure, as small as it gets. Borrows all that it points to.
-typedef struct {
-  const Exhibit *exhibit;
-  gint64 kernel; // The exhibit's row.
-  const Blame *blame;
-  const Outcome *outcome; // In blame->bad.
-  gint64 campaign;
-} Finding;
 
 // The pattern whose breaking cures the finding, or NULL: one that most kernels have is of no use.
 bool group_find_pattern(const Lab *lab, const Finding *finding, Pattern **pattern, GError **error);

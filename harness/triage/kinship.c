@@ -107,10 +107,6 @@ bool kinship_possible(const char *a, const char *b) {
   return shared;
 }
 
-bool kinship_is_everyday(const char *key) {
-  return is_ptx(key) && !matches(" (?!" EVERYDAY ">)[^ ]+>", key);
-}
-
 bool kinship_is_plainer(const char *a, const char *b) {
   g_auto(GStrv) first = words_of(a), second = words_of(b);
   return g_strv_length(first) < g_strv_length(second);

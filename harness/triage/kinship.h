@@ -9,7 +9,5 @@
 bool kinship_same_bug(const char *a, const char *b);
 // False for two keys of an assembler that share nothing of note.
 bool kinship_possible(const char *a, const char *b);
-// Whether an assembler's key has only everyday instructions feeding others.
-bool kinship_is_everyday(const char *key);
 // Whether the first key has fewer words.
 bool kinship_is_plainer(const char *a, const char *b);

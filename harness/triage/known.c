@@ -86,6 +86,13 @@ static Specimen *control_for(const GPtrArray *patterns, const Specimen *specimen
   return specimen_new(copy);
 }
 
+bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *specimen,
+                     const Build *bad, bool *cured, GError **error) {
+  g_autoptr(GPtrArray) alone = g_ptr_array_new();
+  g_ptr_array_add(alone, (Pattern *)pattern);
+  return known_cures(alone, lab, specimen, bad, cured, error);
+}
+
 bool known_may_show_as(const Bug *bug, const Outcome *outcome) {
   Outcome own = {.symptom = symptom_find(bug->kind), .detail = bug->detail};
   return symptom_in_compiler(own.symptom) ? outcome_same(&own, outcome)

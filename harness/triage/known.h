@@ -34,3 +34,5 @@ bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen,
 // Sets *cured to whether the patterns occur, and the kernel passes with them broken.
 bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
                  const Build *bad, bool *cured, GError **error);
+bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *specimen,
+                     const Build *bad, bool *cured, GError **error);

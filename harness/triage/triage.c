@@ -9,6 +9,8 @@
 
 // After the deadline, for filing what was reduced in time.
 #define FILING_SECONDS 5
+// Until reducing its hits has taken this long, a bug is too rare to be assumed.
+#define SECONDS_PER_BUG 20
 
 struct Triage {
   Store *store;
@@ -135,9 +137,18 @@ static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bo
 static bool attribute(Job *job, gint64 *bug, GError **error) {
   if (!group_find_by_message(job->triage->store, job->blame, job->outcome, bug, error))
     return false;
-  return *bug || key_is_message(job->outcome) || job->exhibit->unit->len > 1 ||
-         known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
-                       job->blame->bad, job->outcome, true, bug, error);
+  if (*bug || key_is_message(job->outcome) || job->exhibit->unit->len > 1)
+    return true;
+  if (!known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
+                     job->blame->bad, job->outcome, true, bug, error))
+    return false;
+  gint64 spent = SECONDS_PER_BUG;
+  if (*bug && job->triage->config->triage.resample > 0 &&
+      symptom_in_results(job->outcome->symptom) &&
+      !store_reduce_seconds(job->triage->store, *bug, &spent, error))
+    return false;
+  *bug = spent < SECONDS_PER_BUG ? 0 : *bug;
+  return true;
 }
 
 // If the kernel still fails with all known patterns broken, that is the one to reduce.
@@ -224,7 +235,7 @@ static bool reduce_and_conclude(Job *job, GError **error) {
   d->reduce_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
   if (!observe(job, reduced, job->blame->bad, error))
     return false;
-  if (!symptom_fails(job->outcome->symptom)) // It failed only beside other candidates.
+  if (!symptom_fails(job->outcome->symptom)) // It fails only now and then.
     return observe(job, job->exhibit, job->blame->bad, error) &&
            conclude(job, job->exhibit, d->kernel, error);
   g_autoptr(KernelRow) original = store_load(t->store, &kernels_table, d->kernel, error);

@@ -16,8 +16,8 @@ Symptom symptom_find(const char *name) {
 }
 
 bool outcome_same(const Outcome *a, const Outcome *b) {
-  if (a->symptom == SYMPTOM_WRONG_VALUE || a->symptom == SYMPTOM_WRONG_PRINT)
-    return b->symptom == SYMPTOM_WRONG_VALUE || b->symptom == SYMPTOM_WRONG_PRINT;
+  if (symptom_in_results(a->symptom))
+    return symptom_in_results(b->symptom);
   return a->symptom == b->symptom &&
          (!symptom_in_compiler(a->symptom) || g_str_equal(a->detail, b->detail));
 }

@@ -47,6 +47,9 @@ typedef struct {
 const char *symptom_name(Symptom symptom); // "wrong-value"
 Symptom symptom_find(const char *name);    // SYMPTOM_NONE if there is none of that name.
 static inline bool symptom_fails(Symptom symptom) { return symptom >= SYMPTOM_WRONG_VALUE; }
+static inline bool symptom_in_results(Symptom s) {
+  return s == SYMPTOM_WRONG_VALUE || s == SYMPTOM_WRONG_PRINT;
+}
 static inline bool symptom_in_compiler(Symptom s) { return s >= SYMPTOM_COMPILER_CRASH; }
 
 // Whether two outcomes are one failure: any wrong results, or the same trouble of another kind.

@@ -83,8 +83,6 @@ static void test_kinship(void) {
   g_assert_false(
       kinship_possible(PTXAS "mul.hi.32>add.32 set.32>bra", PTXAS "add.32>minmax.32 set.32>bra"));
   g_assert_true(kinship_possible(NVRTC "abs", NVRTC "max"));
-  g_assert_true(kinship_is_everyday(PTXAS "neg.32>add.sat.32"));
-  g_assert_false(kinship_is_everyday(PTXAS "cnot.32>shf.32"));
 }
 
 int main(int argc, char **argv) {
