@@ -26,6 +26,17 @@ class PlantedTest(WarpdiffTest):
             (folder / name).chmod(0o755)
         self.env["PATH"] = f"{folder}:{self.env['PATH']}:/usr/local/cuda/bin"
 
+    def release(self, version, *bugs):
+        """Installs host-gcc@VERSION."""
+        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        compiler = [sys.executable, "-IS", str(ROOT / "tests/planted/compiler.py"), find_tool("gcc")]
+        planted = shlex.quote("\n".join(bugs))
+        self.write(
+            f"bin/gcc-{version}",
+            f'#!/bin/sh\n[ "$1" = --version ] && exec echo "gcc (planted) {version}.1.0"\n'
+            f'PLANTED_BUGS={planted} exec {shlex.join(compiler)} "$@"\n',
+        ).chmod(0o755)
+
     def plant(self, *bugs):
         """Chooses the wrappers' bugs from now on: "min-of-max", "lost-store=TEXT", or none."""
         self.env["PLANTED_BUGS"] = "\n".join(bugs)

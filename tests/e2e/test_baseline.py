@@ -1,27 +1,13 @@
 """--baseline, between two versions of a host compiler with planted bugs."""
 
-import shlex
-import sys
-
 from planted import CPU_CONFIG, PlantedTest
-from support import ROOT, find_tool, needs
+from support import needs
 
 
 @needs("gcc")
 class BaselineTest(PlantedTest):
-    def release(self, version, *bugs):
-        """Installs host-gcc@VERSION."""
-        compiler = [sys.executable, "-IS", str(ROOT / "tests/planted/compiler.py"), find_tool("gcc")]
-        planted = shlex.quote("\n".join(bugs))
-        self.write(
-            f"bin/gcc-{version}",
-            f'#!/bin/sh\n[ "$1" = --version ] && exec echo "gcc (planted) {version}.1.0"\n'
-            f'PLANTED_BUGS={planted} exec {shlex.join(compiler)} "$@"\n',
-        ).chmod(0o755)
-
     def setUp(self):
         super().setUp()
-        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
         self.write("c.yaml", CPU_CONFIG.replace("gcc", "gcc@91") + "triage: {reduce_time: 0.1s}\n")
 
     def test_sorts_bugs_and_fails_only_for_a_regression(self):

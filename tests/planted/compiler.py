@@ -2,12 +2,14 @@
 
 When it optimises, it rewrites the generated kernels in its source before gcc, clang or nvcc sees
 them. PLANTED_BUGS has one bug to a line: a name from CHAINS, or NAME=TEXT with a name from EFFECTS,
-which strikes each kernel that holds TEXT. With PLANTED_ALWAYS set, they strike at every level.
+which strikes each kernel that holds TEXT. CHAIN=crash crashes where the chain would go wrong.
+With PLANTED_ALWAYS set, they strike at every level.
 Around ptxas, "lost-ptx-store" is the one bug.
 """
 
 import os
 import re
+import signal
 import sys
 import time
 
@@ -16,12 +18,16 @@ CHAINS = {
     "min-of-max": ("min", r"max\(\)"),
     "min-of-difference": ("min", r"\S+ - \S+"),
     "abs-of-or": ("abs", r"\S+ \| \S+"),
+    "min-of-popc": ("min", r"__popc\(\)"),
+    "max-of-popc": ("max", r"__popc\(\)"),
+    "abs-of-popc": ("abs", r"__popc\(\)"),
 }
 
 KERNEL = re.compile(r'(?ms)^(extern "C" __global__ void|\.visible \.entry) (\w+)\(.*?^}\n')
 LAST_STORE = re.compile(r"(?s)\A(.*)\n *(out\d+\[[^\n]*?\]) = [^\n]*;")
 MACROS = """#define WRONG(x) ((x) ^ (sizeof(x) == 4))
 #define WRONG_min(a, b) WRONG(min(a, b))
+#define WRONG_max(a, b) WRONG(max(a, b))
 #define WRONG_abs(a) WRONG(abs(a))
 """
 
@@ -79,6 +85,10 @@ def crash_compiler(kernel, name):
     sys.exit(f"kernel.cpp:{len(kernel)}:1: internal compiler error: in planted, at planted.cc:1")
 
 
+def kill_compiler(kernel, name):
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+
 def hang_compiler(kernel, name):
     with open(os.environ.get("PLANTED_HANGS", os.devnull), "a", encoding="utf-8") as hangs:
         print(name, file=hangs)
@@ -104,6 +114,7 @@ EFFECTS = {
     "unset-registers": read_unset_registers,
     "kernel-hang": hang_kernel,
     "compiler-crash": crash_compiler,
+    "compiler-killed": kill_compiler,
     "compiler-hang": hang_compiler,
     "compiler-slow-crash": crash_compiler_slowly,
     "compiler-slow": slow_compiler,
@@ -122,15 +133,24 @@ def arguments(source, start):
     return outline.split(", ")
 
 
+def chain_starts(source, chain):
+    function, form = CHAINS[chain]
+    return {
+        call.start()
+        for call in re.finditer(rf"\b{function}\(", source)
+        if any(re.fullmatch(form, argument) for argument in arguments(source, call.end()))
+    }
+
+
 def plant(source, bugs):
     """The source as the compiler misreads it."""
     for name, _, text in (bug.partition("=") for bug in bugs if bug not in CHAINS):
-        source = KERNEL.sub(lambda k: EFFECTS[name](k[0], k[2]) if text in k[0] else k[0], source)
-    calls = set()
-    for function, form in (CHAINS[bug] for bug in bugs if bug in CHAINS):
-        for call in re.finditer(rf"\b{function}\(", source):
-            if any(re.fullmatch(form, argument) for argument in arguments(source, call.end())):
-                calls.add(call.start())
+        if name not in CHAINS:
+            effect = EFFECTS[name]
+            source = KERNEL.sub(lambda k: effect(k[0], k[2]) if text in k[0] else k[0], source)
+        elif chain_starts(source, name):
+            crash_compiler(source, name)
+    calls = {start for bug in bugs if bug in CHAINS for start in chain_starts(source, bug)}
     for start in sorted(calls, reverse=True):
         source = f"{source[:start]}WRONG_{source[start:]}"
     return MACROS + source if calls else source

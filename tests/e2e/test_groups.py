@@ -1,0 +1,126 @@
+"""Which failures become one bug. Small kernels are queued by hand, for `reduce` to triage."""
+
+import re
+
+from planted import CPU_CONFIG, PlantedTest
+from support import needs
+
+MIN_OF_MAX = "(min.i32 (max.i32 A B) C)"
+BURIED = f"(xor.i32 {MIN_OF_MAX} (not.i32 A))"
+
+
+@needs("gcc")
+class GroupTest(PlantedTest):
+    def setUp(self):
+        super().setUp()
+        self.wrap("gcc")
+        self.write("c.yaml", CPU_CONFIG)
+        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1)
+
+    def triage(self, *expressions, build="host-gcc -O1"):
+        """Triages a kernel for each expression of A, B and C. Returns their bugs' numbers."""
+        ids = []
+        for expression in expressions:
+            load = lambda name: f"(load i32 {'ABC'.index(name[0])} 0 (builtin u32 0))"
+            text = (
+                "warpdiff-kernel 1 arith 1 1 1 1 1 1\n"
+                + "".join(f"input i32 1 1 {value}\n" for value in (3, 5, 9))
+                + "output i32 1 1\n(program (block\n"
+                + f"(store 3 0 (builtin u32 0) {re.sub('[ABC]', load, expression)})))\n"
+            )
+            [(kernel,)] = self.query(
+                "INSERT INTO kernels (seed, family, ops, unit_index, text)"
+                " VALUES (0, 'arith', 9, 0, ?) RETURNING id",
+                text,
+            )
+            ids += self.query(
+                "INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeats,"
+                " state, reduce_seconds) VALUES (1, ?, ?, 'wrong-value', '', 5, 5, 'queued', 0)"
+                " RETURNING id",
+                kernel,
+                build,
+            )
+        self.warpdiff("reduce", "--config", "c.yaml", "-j", 1, status=None)
+        original = "SELECT coalesce(duplicate_of, bug) FROM divergences d JOIN bugs b ON b.id = bug"
+        return [bug for row in ids for bug, in self.query(original + " WHERE d.id = ?", *row)]
+
+    def reduced(self):
+        rows = self.query("SELECT reduced NOTNULL FROM divergences ORDER BY id")
+        return [bool(flag) for flag, in rows]
+
+
+class Versions(GroupTest):
+    STORES = ["(const i32 1234567)", "(const i32 7654321)"]
+    BUGS = ["lost-store=0x1234567", "lost-store=0x7654321"]
+
+    def test_equal_keys_are_one_bug_in_equal_versions(self):
+        self.release(90)
+        self.release(91, *self.BUGS)
+        self.assertEqual(self.triage(*self.STORES, build="host-gcc@91 -O1"), [1, 1])
+
+    def test_a_version_tells_equal_keys_apart(self):
+        self.release(90, self.BUGS[0])
+        self.release(91, *self.BUGS)
+        self.assertEqual(self.triage(*self.STORES * 2, build="host-gcc@91 -O1"), [1, 2, 1, 2])
+        (first,), (second,) = self.query("SELECT key FROM bug_keys ORDER BY id")
+        self.assertEqual(second, first + " // passes in host-gcc@90")
+
+
+class Attribution(GroupTest):
+    def test_the_first_hits_are_reduced_and_later_ones_are_not(self):
+        self.plant("min-of-max")
+        self.assertEqual(self.triage(BURIED, BURIED), [1, 1])
+        self.query("UPDATE divergences SET reduce_seconds = 10")
+        self.write("c.yaml", CPU_CONFIG + "triage: {resample: 0.001}\n")
+        self.assertEqual(self.triage(BURIED), [1])
+        self.assertEqual(self.reduced(), [True, True, False])
+
+    def test_without_resampling_only_the_first_is(self):
+        self.plant("min-of-max")
+        self.write("c.yaml", CPU_CONFIG + "triage: {resample: 0}\n")
+        self.assertEqual(self.triage(BURIED, BURIED), [1, 1])
+        self.assertEqual(self.reduced(), [True, False])
+
+    def test_the_pattern_of_a_crash_explains_no_wrong_value(self):
+        self.write("c.yaml", CPU_CONFIG + "triage: {resample: 0}\n")
+        self.plant("min-of-max=crash")
+        self.assertEqual(self.triage(BURIED), [1])
+        self.assertEqual(self.query("SELECT bug FROM bug_patterns"), [(1,)])
+        self.plant("min-of-max")
+        self.assertEqual(self.triage(BURIED), [2])
+
+
+class Crashes(GroupTest):
+    KERNELS = ["(min.i32 A B)", "(max.i32 A B)", "(not.i32 (min.i32 A B))"]
+
+    def test_one_message_is_one_bug(self):
+        self.plant("compiler-crash=min(", "compiler-crash=max(")
+        self.assertEqual(self.triage(*self.KERNELS), [1, 1, 1])
+
+    def test_a_bare_signal_is_not(self):
+        self.plant("compiler-killed=min(", "compiler-killed=max(")
+        self.assertEqual(self.triage(*self.KERNELS), [1, 2, 1])
+
+    def test_a_stored_key_of_a_bare_signal_still_matches(self):
+        self.plant("compiler-killed=min(", "compiler-killed=max(")
+        self.triage(self.KERNELS[0])
+        [(key,)] = self.query("SELECT key FROM bug_keys")
+        self.query("UPDATE bug_keys SET key = ?", key.rpartition(": ")[0])
+        self.assertEqual(self.triage(*self.KERNELS), [1, 1, 1])
+
+
+class Culprit(GroupTest):
+    def test_the_third_bug_in_one_intrinsic_joins_them(self):
+        self.plant("min-of-popc", "max-of-popc", "abs-of-popc")
+        count = "(popc.u32 (to_u32.i32 A))"
+        self.assertEqual(self.triage(f"(min.i32 {count} B)", f"(max.i32 {count} B)"), [1, 2])
+        self.assertEqual(self.triage(f"(abs.i32 {count})"), [1])
+        self.assertEqual([bug["hits"] for bug in self.warpdiff_json("list")], [3])
+
+
+class Reduction(GroupTest):
+    def test_it_is_not_led_astray_by_what_fails_only_among_other_candidates(self):
+        self.plant("min-of-max", "lost-store-in-batch=out0")
+        self.assertEqual(self.triage(BURIED), [1])
+        [bug] = self.warpdiff_json("list")
+        self.assertEqual(bug["ops"], 2)
