@@ -4,7 +4,8 @@
 
 #define EVERYDAY "((add|mul|mad|neg|not|logic|shl|shr|minmax|set|selp)\\.(32|64)|cvt\\.\\d+|bra)"
 #define NARROW "^(\\w+\\.narrow|(neg|abs|not|add|mul|mad|shl)\\.16)$"
-#define BRANCHING ">(bra|set\\.32)$" // The pairs that any branch has.
+#define BRANCHING ">(bra|set\\.32)$"                       // The pairs that any branch has.
+#define COUNTING "^(add|logic)\\.32>(add|logic|set)\\.32$" // Those of a loop's counter.
 #define MIN_LOOP_WORDS 4
 #define MAX_LENGTH_RATIO 4 // A much longer key may hold a short one by chance.
 
@@ -28,15 +29,15 @@ static bool has(char *const *words, const char *word) {
   return g_strv_contains((const char *const *)words, word);
 }
 
-// In PTX: two pairs besides those of branches, or one with an unusual instruction. In source: a
-// loop of some size.
+// In PTX: two pairs besides those of branches and loops, or one with an unusual instruction. In
+// source: a loop of some size.
 static bool is_particular(const char *key, GStrv words) {
   if (!is_ptx(key))
     return has(words, "for") && g_strv_length(words) >= MIN_LOOP_WORDS;
   unsigned pairs = 0;
-  bool unusual = false;
+  bool unusual = false, branches = strstr(key, ">bra");
   for (char **word = words; *word; word++) {
-    pairs += !matches(">bra$", *word);
+    pairs += !matches(">bra$", *word) && !(branches && matches(COUNTING, *word));
     unusual |= !matches("^" EVERYDAY ">" EVERYDAY "$", *word);
   }
   return strchr(key, '>') && (pairs > 1 || unusual);
@@ -51,15 +52,14 @@ static bool includes(const char *whole, const char *part) {
   return included;
 }
 
-// Whether nothing but a conversion of integers feeds this kind of instruction, and nothing unusual
-// feeds that conversion.
+// Whether nothing but a conversion of integers, or the shift that stands for one, feeds this kind
+// of instruction, and no other unusual one feeds anything, as that may be the one at fault.
 static bool starts_chain(const char *key, const char *kind) {
-  g_autofree char *fed = g_strdup_printf(" (?!cvt\\.\\d+>)[^ ]+>\\Q%s\\E( |$)", kind);
-  g_autofree char *converted = g_strdup_printf(
-      "^(?=.* (?<cvt>cvt\\.\\d+)>\\Q%s\\E( |$)).* (?!(" EVERYDAY "|\\Q%s\\E)>)[^ ]+>\\k<cvt>( |$)",
-      kind, kind);
+  g_autofree char *fed = g_strdup_printf(" (?!(cvt\\.\\d+|shl\\.16)>)[^ ]+>\\Q%s\\E( |$)", kind);
+  g_autofree char *rival =
+      g_strdup_printf(" (?!(" EVERYDAY "|(set|selp|logic|shl)\\.16|\\Q%s\\E)>)[^ ]+>", kind);
   g_autofree char *feeds = g_strdup_printf(" %s>", kind);
-  return strstr(key, feeds) && !matches(fed, key) && !matches(converted, key);
+  return strstr(key, feeds) && !matches(fed, key) && !matches(rival, key);
 }
 
 static bool share_narrow_start(const char *a, const char *b) {
@@ -110,4 +110,17 @@ bool kinship_possible(const char *a, const char *b) {
 bool kinship_is_plainer(const char *a, const char *b) {
   g_auto(GStrv) first = words_of(a), second = words_of(b);
   return g_strv_length(first) < g_strv_length(second);
+}
+
+char *kinship_constants_differ(const char *a, const char *b) {
+  g_auto(GStrv) first = g_strsplit(a, " ", -1), second = g_strsplit(b, " ", -1);
+  for (char **word = first; *word; word++) {
+    bool constant = **word == '#';
+    const char *kind = *word + constant;
+    g_autofree char *opposite = g_strconcat(constant ? "" : "#", kind, NULL);
+    if (!matches("^" EVERYDAY "$", kind) && has(second, opposite) && !has(second, *word) &&
+        !has(first, opposite))
+      return g_strconcat(constant ? "a" : "no", " constant feeds ", kind, NULL);
+  }
+  return NULL;
 }

@@ -11,3 +11,6 @@ bool kinship_same_bug(const char *a, const char *b);
 bool kinship_possible(const char *a, const char *b);
 // Whether the first key has fewer words.
 bool kinship_is_plainer(const char *a, const char *b);
+// For two results of ptx_constants: "a constant feeds bfe.32" or "no constant feeds bfe.32", said
+// of the first, if both have an unusual instruction and just one gives it a constant. Or else NULL.
+char *kinship_constants_differ(const char *a, const char *b);

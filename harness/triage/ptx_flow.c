@@ -7,6 +7,7 @@ typedef struct {
   char *kind;         // NULL for one that only moves a value.
   GPtrArray *sources; // The Instructions that last wrote its operands.
   bool root, varies, visited;
+  bool takes_constant;
   bool real, narrows; // It gives a float; it stores part of a register.
 } Instruction;
 
@@ -14,7 +15,7 @@ typedef struct {
   GRegex *form;
   GHashTable *writers; // By register.
   GPtrArray *instructions;
-  GPtrArray *pairs, *kinds;
+  GPtrArray *pairs, *kinds, *uses;
   bool in_kernel;
 } Reader;
 
@@ -68,6 +69,8 @@ static void read_operands(Reader *r, Instruction *instruction, const char *opera
     if (source)
       g_ptr_array_add(instruction->sources, source);
     instruction->varies |= source ? source->varies : **name == '%';
+    instruction->takes_constant |=
+        source ? !source->varies : g_ascii_isdigit((*name)[**name == '-']);
   }
 }
 
@@ -131,13 +134,15 @@ static void collect(Reader *r, Instruction *instruction, const Instruction *user
     if (instruction->visited)
       return;
     instruction->visited = true;
+    g_ptr_array_add(r->uses,
+                    g_strconcat(instruction->takes_constant ? "#" : "", instruction->kind, NULL));
     user = instruction;
   }
   for (unsigned i = 0; i < instruction->sources->len; i++)
     collect(r, instruction->sources->pdata[i], user);
 }
 
-char *ptx_flow(const char *ptx) {
+static char *describe(const char *ptx, bool constants) {
   // Comments, the heads of functions, labels and the braces of scopes end a statement too.
   g_auto(GStrv) statements = g_regex_split_simple(
       "//.*|^\\)|[$\\w]+:(?!:)|;|\\{(?=\\s|\\.reg|[a-z][a-z0-9.]* )|(?<![\\w])\\}", ptx,
@@ -149,11 +154,16 @@ char *ptx_flow(const char *ptx) {
   g_autoptr(GPtrArray) instructions = g_ptr_array_new_with_free_func(instruction_free);
   g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
-  Reader reader = {form, writers, instructions, pairs, kinds, false};
+  g_autoptr(GPtrArray) uses = g_ptr_array_new_with_free_func(g_free);
+  Reader reader = {form, writers, instructions, pairs, kinds, uses, false};
   for (char **statement = statements; *statement; statement++)
     read_statement(&reader, *statement);
   for (unsigned i = 0; i < instructions->len; i++)
     if (((Instruction *)instructions->pdata[i])->root)
       collect(&reader, instructions->pdata[i], NULL);
-  return words_join_set(pairs->len ? pairs : kinds);
+  return words_join_set(constants ? uses : pairs->len ? pairs : kinds);
 }
+
+char *ptx_flow(const char *ptx) { return describe(ptx, false); }
+
+char *ptx_constants(const char *ptx) { return describe(ptx, true); }

@@ -5,3 +5,5 @@
 // The kinds of instruction that feed one another on the way to a store or a branch, sorted, as in
 // "minmax.32>minmax.32 neg.32>minmax.32". With no such pair, the kinds alone.
 char *ptx_flow(const char *ptx);
+// The same kinds, with a # before one that has a constant operand, as in "#bfe.32 neg.32".
+char *ptx_constants(const char *ptx);

@@ -1,21 +1,21 @@
 // Two findings are one bug if their keys are equal or kin, or if one does not survive breaking the
-// other's pattern, unless an installed version of their compiler tells them apart.
+// other's pattern, unless something tells them apart.
 #include "harness/triage/related.h"
+#include "harness/triage/apart.h"
 #include "harness/triage/key.h"
 #include "harness/triage/kinship.h"
-#include "harness/triage/versions.h"
 
 #define MAX_COMPARED_OPS 10 // A larger kernel's PTX may hold another's by chance.
-#define REMARK " // "       // In a key, before a version that sets it apart from an equal one.
+#define REMARK " // "       // In a key, before what sets it apart from an equal one.
 
 static bool is_small(const Finding *finding) {
   return kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
 }
 
-// Sets *found to the bug, or to 0 if it fails in other versions than the finding.
+// Sets *found to the bug, or to 0 if something sets the finding apart from it.
 static bool consider(const Inquiry *q, const Bug *bug, gint64 *found, GError **error) {
   g_autofree char *how = NULL;
-  bool ok = versions_differ(q->store, q->lab, q->finding, bug, &how, error);
+  bool ok = apart_tell(q->store, q->lab, q->finding, bug, &how, error);
   *found = how ? 0 : bug->id;
   return ok;
 }
@@ -29,7 +29,7 @@ bool related_by_key(const Inquiry *q, gint64 *found, char **free_key, GError **e
     }
     g_autoptr(Bug) bug = store_load(q->store, &bugs_table, *found, error);
     g_autofree char *how = NULL;
-    if (!bug || !versions_differ(q->store, q->lab, q->finding, bug, &how, error))
+    if (!bug || !apart_tell(q->store, q->lab, q->finding, bug, &how, error))
       return false;
     if (!how)
       return true;

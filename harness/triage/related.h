@@ -14,7 +14,7 @@ typedef struct {
   const char *key;
 } Inquiry;
 
-// Sets *found to the bug that owns the key. If none does, or the owner fails in other versions,
+// Sets *found to the bug that owns the key. If none does, or the owner has another cause,
 // sets it to 0, and *free_key to a form of the key that has no owner.
 bool related_by_key(const Inquiry *inquiry, gint64 *found, char **free_key, GError **error);
 // Sets *found to a bug with a kindred key, or one that the same rewrite cures, or to 0.

@@ -71,6 +71,13 @@ static void test_kinship(void) {
   check_kin(PTXAS "add.16x2>cvt.16 cvt.16>neg.16 neg.16>cvt.8", PTXAS "neg.16>sad.16", false);
   check_kin(PTXAS "add.16x2>cvt.16 cvt.16>neg.16 neg.16>cvt.8", PTXAS "add.16x2>cvt.16", true);
   check_kin(PTXAS "cvt.16>neg.16 neg.16>cvt.16", PTXAS "neg.16>sad.16", true);
+  // Nor does a negation that a packed sum reads.
+  check_kin(PTXAS "add.16x2>cvt.16 neg.16>add.16x2", PTXAS "neg.16>cvt.16", false);
+  check_kin(PTXAS "neg.16>selp.16 neg.16>set.16 set.16>selp.16", PTXAS "neg.16>cvt.16", true);
+  check_kin(PTXAS "neg.16>shr.16 shl.16>neg.16", PTXAS "neg.16>cvt.16", true);
+  // Any loop has these.
+  check_kin(PTXAS "add.32>add.32 add.32>set.32 neg.32>minmax.32 set.32>bra",
+            PTXAS "add.32>add.32 add.32>set.32 set.32>bra", false);
   // A branch does not make an everyday pair particular.
   check_kin(PTXAS "logic.32>set.32 not.32>logic.32 set.32>bra", PTXAS "logic.32>set.32 set.32>bra",
             false);
@@ -85,9 +92,29 @@ static void test_kinship(void) {
   g_assert_true(kinship_possible(NVRTC "abs", NVRTC "max"));
 }
 
+static void check_constants(const char *a, const char *b, const char *expected) {
+  g_autofree char *first = ptx_constants(a), *second = ptx_constants(b);
+  g_autofree char *how = kinship_constants_differ(first, second);
+  g_assert_cmpstr(how, ==, expected);
+}
+
+#define LOADS "ld.global.u32 %r1, [%rd3]; ld.global.u32 %r2, [%rd3+4];"
+
+static void test_constants(void) {
+  const char *varying = LOADS "max.u16x2 %r4, %r1, %r2;" STORE;
+  const char *moved = LOADS "mov.u32 %r3, 1; max.u16x2 %r4, %r3, %r2;" STORE;
+  check_constants(moved, varying, "a constant feeds minmax.16x2");
+  check_constants(varying, moved, "no constant feeds minmax.16x2");
+  check_constants(LOADS "min.s16x2 %r4, %r1, -3;" STORE, moved, NULL);
+  check_constants(LOADS "max.u16x2 %r3, %r1, 1; max.u16x2 %r4, %r3, %r2;" STORE, varying, NULL);
+  check_constants(LOADS "bfe.u32 %r4, %r1, 1, 2;" STORE, varying, NULL);
+  check_constants(LOADS "add.s32 %r4, %r1, 1;" STORE, LOADS "add.s32 %r4, %r1, %r2;" STORE, NULL);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/key/flows", test_flows);
   g_test_add_func("/key/kinship", test_kinship);
+  g_test_add_func("/key/constants", test_constants);
   return g_test_run();
 }
