@@ -16,8 +16,8 @@ typedef struct {
 
 // Sets *found to the bug that owns the key. If none does, or the owner has another cause,
 // sets it to 0, and *free_key to a form of the key that has no owner.
-bool related_by_key(const Inquiry *inquiry, gint64 *found, char **free_key, GError **error);
+bool related_by_key(const Inquiry *q, gint64 *found, char **free_key, GError **error);
 // Sets *found to a bug with a kindred key, or one that the same rewrite cures, or to 0.
-bool related_by_shape(const Inquiry *inquiry, gint64 *found, GError **error);
+bool related_by_shape(const Inquiry *q, gint64 *found, GError **error);
 // For a front end: the bugs, oldest first, that hiding the result of the same intrinsic cures.
-GPtrArray *related_by_culprit(const Inquiry *inquiry, GError **error);
+GPtrArray *related_by_culprit(const Inquiry *q, GError **error);
