@@ -21,15 +21,20 @@ static bool mixes_in_zero(const Kernel *kernel, const Node *node) {
          g_str_equal(node->op->row->name, type_is_float(node->type) ? "add" : "xor");
 }
 
-// A narrow value is widened for that, and narrowed again by this node.
+// A narrow value is widened for that, and narrowed again by this node. Pruning may have joined it
+// with a cast that narrows further.
 static bool narrows_hidden(const Kernel *kernel, const Node *node) {
   if (!node->op || type_in(node->type, TYPES_NUMBER) || !mixes_in_zero(kernel, node->kids[0]))
     return false;
   const Node *wide = node->kids[0]->kids[0];
   bool converts =
       node->type == TYPE_BOOL ? g_str_equal(node->op->row->name, "ne") : node->count == 1;
-  return converts &&
-         (wide->kind == NODE_CONST || (wide->op && wide->op == op_cast(node->type, TYPE_U32)));
+  Type narrow = wide->op ? wide->op->type : node->type;
+  bool widens =
+      wide->op && wide->op == op_cast(narrow, TYPE_U32) &&
+      (narrow == node->type || (type_in(narrow, TYPES_NARROW) && node->type != TYPE_BOOL &&
+                                type_bits(narrow) >= type_bits(node->type)));
+  return converts && (wide->kind == NODE_CONST || widens);
 }
 
 // The nodes that break a pattern match none. Their form alone tells, so that this still holds once

@@ -127,6 +127,21 @@ static void test_breaking_keeps_the_answer(void) {
   g_assert_cmpuint(rewrites, >, 300);
 }
 
+// Each edit of a reduction prunes the kernel, which joins casts.
+static void test_pruning_keeps_patterns_broken(void) {
+  for (unsigned seed = 0; seed < 200; seed++) {
+    g_autoptr(Specimen) specimen = family_generate(seed, &settings);
+    g_autoptr(GPtrArray) patterns = pattern_suggest(specimen->kernel);
+    g_ptr_array_add(patterns, pattern_parse("(* !(neg.16))"));
+    g_ptr_array_add(patterns, pattern_parse("(to_8.16 !(*))"));
+    g_ptr_array_add(patterns, pattern_parse("(to_32.16 !(*))"));
+    const Pattern **all = (const Pattern **)patterns->pdata;
+    pattern_break(all, patterns->len, specimen->kernel);
+    kernel_prune(specimen->kernel);
+    g_assert_false(pattern_occurs(all, patterns->len, specimen->kernel));
+  }
+}
+
 typedef struct {
   const Pattern *bug; // The kernels that have it fail. With none, the dice decide.
   GRand *dice;
@@ -243,6 +258,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/pattern/widening", test_widening);
   g_test_add_func("/pattern/labels", test_labels);
   g_test_add_func("/pattern/breaking-keeps-the-answer", test_breaking_keeps_the_answer);
+  g_test_add_func("/pattern/pruning", test_pruning_keeps_patterns_broken);
   g_test_add_func("/shrink/stays-defined", test_reduction_stays_defined);
   g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
   g_test_add_func("/shrink/past-a-known-bug", test_reduction_past_a_known_bug);
