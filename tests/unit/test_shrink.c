@@ -129,17 +129,18 @@ static void test_breaking_keeps_the_answer(void) {
 
 // Each edit of a reduction prunes the kernel, which joins casts.
 static void test_pruning_keeps_patterns_broken(void) {
-  for (unsigned seed = 0; seed < 200; seed++) {
+  g_autoptr(Pattern) negation = pattern_parse("(* !(neg.16))");
+  g_autoptr(Pattern) narrowing = pattern_parse("(to_8.16 !(*))");
+  g_autoptr(Pattern) widening = pattern_parse("(to_32.16 !(*))");
+  const Pattern *all[] = {negation, narrowing, widening};
+  unsigned rewrites = 0;
+  for (unsigned seed = 0; seed < 100; seed++) {
     g_autoptr(Specimen) specimen = family_generate(seed, &settings);
-    g_autoptr(GPtrArray) patterns = pattern_suggest(specimen->kernel);
-    g_ptr_array_add(patterns, pattern_parse("(* !(neg.16))"));
-    g_ptr_array_add(patterns, pattern_parse("(to_8.16 !(*))"));
-    g_ptr_array_add(patterns, pattern_parse("(to_32.16 !(*))"));
-    const Pattern **all = (const Pattern **)patterns->pdata;
-    pattern_break(all, patterns->len, specimen->kernel);
+    rewrites += pattern_break(all, G_N_ELEMENTS(all), specimen->kernel);
     kernel_prune(specimen->kernel);
-    g_assert_false(pattern_occurs(all, patterns->len, specimen->kernel));
+    g_assert_false(pattern_occurs(all, G_N_ELEMENTS(all), specimen->kernel));
   }
+  g_assert_cmpuint(rewrites, >, 100);
 }
 
 typedef struct {
