@@ -97,8 +97,7 @@ static const char *attach_ptx(Plan *p) {
   if (!compiled || !compiled->ptx)
     return NULL;
   const Toolchain *assembler = p->build->assembler.tool;
-  g_autofree char *made =
-      g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
+  g_autofree char *made = compiled_ptx_text(compiled);
   g_autofree char *ptx = compile_lower_version(made, assembler ? assembler->cuda : 0);
   bool same = !g_strcmp0(g_tree_lookup(p->repro->files, "repro.ptx"), ptx);
   const char *name = p->side == SIDE_BAD || same ? "repro.ptx" : "good.ptx";

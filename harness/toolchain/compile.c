@@ -179,6 +179,10 @@ void compiled_free(Compiled *compiled) {
   g_free(compiled);
 }
 
+char *compiled_ptx_text(const Compiled *compiled) {
+  return g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
+}
+
 char *compile_disassemble(const Toolchains *set, const Image *image, GError **error) {
   if (image->kind != IMAGE_CUBIN || !image->code) {
     wd_fail(error, WD_ERROR_UNTESTED, "this build gives no cubin to disassemble");

@@ -55,6 +55,8 @@ Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const 
 void compiled_free(Compiled *compiled);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 
+// A copy of its PTX, which it must have, as a string.
+char *compiled_ptx_text(const Compiled *compiled);
 // One line that is the same for every instance of one crash or rejection: the telling message
 // without addresses, paths, line numbers, or the names of registers and kernels.
 char *compiled_signature(const Compiled *compiled);

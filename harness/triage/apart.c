@@ -67,8 +67,7 @@ static bool tell_by_constants(const Lab *lab, const Side sides[2], char **how, G
         trial_compile(lab, sides[i].exhibit->specimen->kernel, sides[0].bad, error);
     if (!compiled || !compiled->ptx)
       return compiled != NULL;
-    g_autofree char *ptx =
-        g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
+    g_autofree char *ptx = compiled_ptx_text(compiled);
     uses[i] = ptx_constants(ptx);
   }
   *how = kinship_constants_differ(uses[0], uses[1]);
@@ -86,8 +85,7 @@ bool apart_tell(Store *store, const Lab *lab, const Finding *finding, const Bug 
   g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);
   const Lab quick = hang_lab(lab);
   const Side sides[] = {{finding->exhibit, blame->bad}, {exhibit, bad}};
-  if (!exhibit ||
-      (blame->tool != blame->bad->front.tool && !tell_by_constants(&quick, sides, how, error)))
+  if (!exhibit || (!blame_is_on_front(blame) && !tell_by_constants(&quick, sides, how, error)))
     return false;
   return *how || tell_by_version(&quick, sides, blame_stage(blame), how, error);
 }

@@ -24,5 +24,8 @@ Blame *blame_refine(const Lab *lab, const Exhibit *exhibit, const Build *build,
 static inline const char *blame_stage(const Blame *blame) {
   return toolchain_kind_name(blame->tool->kind);
 }
+static inline bool blame_is_on_front(const Blame *blame) {
+  return blame->tool == blame->bad->front.tool;
+}
 // `build` with `tool` in the place of its stage of that kind.
 Build *blame_swap_tool(const Toolchains *set, const Build *build, const Toolchain *tool);

@@ -23,8 +23,7 @@ static char *assembler_flow(const Lab *lab, const Kernel *kernel, const Build *b
   g_autoptr(Compiled) compiled = trial_compile(lab, kernel, build, error);
   if (!compiled || !compiled->ptx)
     return compiled ? source_flow(kernel) : NULL;
-  g_autofree char *ptx =
-      g_strndup(g_bytes_get_data(compiled->ptx, NULL), g_bytes_get_size(compiled->ptx));
+  g_autofree char *ptx = compiled_ptx_text(compiled);
   g_autofree char *flow = ptx_flow(ptx);
   if (strchr(flow, '>'))
     return g_steal_pointer(&flow);
@@ -52,7 +51,7 @@ char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const
                               ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), NULL)
                               : key_of_message(blame, outcome);
   g_autofree char *what = exhibit->unit->len > 1 ? g_strdup("only among other kernels")
-                          : compiles && blame->tool != blame->bad->front.tool
+                          : compiles && !blame_is_on_front(blame)
                               ? assembler_flow(lab, kernel, blame->bad, error)
                               : source_flow(kernel);
   return what ? g_strjoin(": ", head, what, NULL) : NULL;

@@ -1,6 +1,7 @@
 // Loads the known patterns, and tests whether one of them explains a failure.
 #include "harness/triage/known.h"
 #include "harness/base/error.h"
+#include "harness/triage/history.h"
 
 static void clear(void *data) {
   Known *known = data;
@@ -94,9 +95,8 @@ bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *spe
 }
 
 bool known_may_show_as(const Bug *bug, const Outcome *outcome) {
-  Outcome own = {.symptom = symptom_find(bug->kind), .detail = bug->detail};
-  return symptom_in_compiler(own.symptom) ? outcome_same(&own, outcome)
-                                          : !symptom_in_compiler(outcome->symptom);
+  return symptom_in_compiler(symptom_find(bug->kind)) ? history_shows(bug, outcome)
+                                                      : !symptom_in_compiler(outcome->symptom);
 }
 
 static void drop_widened(GPtrArray *patterns) {

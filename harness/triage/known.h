@@ -26,8 +26,8 @@ Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsig
 // Wrong code may show in any way when it runs, but a compiler's failure only as itself.
 bool known_may_show_as(const Bug *bug, const Outcome *outcome);
 // Sets *bug to a known bug of this stage that explains the outcome, or to 0: breaking its patterns
-// cures the kernel. For an `unreduced` kernel no pattern with a * counts, and as many rewrites
-// elsewhere must not cure it.
+// cures the kernel. For an `unreduced` kernel no pattern with * for the user counts, and as many
+// rewrites elsewhere must not cure it.
 bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
                    const Build *bad, const Outcome *outcome, bool unreduced, gint64 *bug,
                    GError **error);

@@ -137,7 +137,7 @@ bool related_by_shape(const Inquiry *q, gint64 *found, GError **error) {
 // a later one may name an intrinsic that merely folds to what the bug needs.
 GPtrArray *related_by_culprit(const Inquiry *q, GError **error) {
   const Blame *blame = q->finding->blame;
-  const char *culprit = q->pattern && blame->tool == blame->bad->front.tool && is_small(q->finding)
+  const char *culprit = q->pattern && blame_is_on_front(blame) && is_small(q->finding)
                             ? pattern_culprit(q->pattern)
                             : NULL;
   g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);

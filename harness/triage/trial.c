@@ -218,9 +218,9 @@ Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build
   const Unit unit = {lab, (Specimen **)&specimen, (const unsigned[]){0}, 1};
   g_autoptr(Compiled) front = compile_unit(&unit, build, error);
   if (front && front->ptx) {
-    g_autoptr(GBytes) plain = front->ptx;
-    g_autofree char *text = g_strndup(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    g_autofree char *text = compiled_ptx_text(front);
     char *copied = compile_add_copies(text);
+    g_bytes_unref(front->ptx);
     front->ptx = g_bytes_new_take(copied, strlen(copied));
   }
   g_autoptr(Outcome) outcome = g_memdup2(&(Outcome){.symptom = SYMPTOM_UNCHECKED}, sizeof(Outcome));
