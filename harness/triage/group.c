@@ -137,7 +137,8 @@ bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outc
 Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
                 const Pattern *pattern, bool *is_new, GError **error) {
   g_autofree char *plain = key_make(lab, finding->exhibit, finding->blame, finding->outcome, error);
-  const Inquiry inquiry = {store, lab, known, finding, pattern, plain};
+  g_autoptr(GHashTable) told = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  const Inquiry inquiry = {store, lab, known, finding, pattern, plain, told};
   const char *stage = blame_stage(finding->blame);
   g_autofree char *key = NULL;
   g_autoptr(GPtrArray) alike = NULL;

@@ -12,10 +12,22 @@ static bool is_small(const Finding *finding) {
   return kernel_ops(finding->exhibit->specimen->kernel) <= MAX_COMPARED_OPS;
 }
 
+static bool tell(const Inquiry *q, const Bug *bug, const char **how, GError **error) {
+  void *id = GSIZE_TO_POINTER(bug->id);
+  if (!g_hash_table_contains(q->told, id)) {
+    char *told;
+    if (!apart_tell(q->store, q->lab, q->finding, bug, &told, error))
+      return false;
+    g_hash_table_insert(q->told, id, told);
+  }
+  *how = g_hash_table_lookup(q->told, id);
+  return true;
+}
+
 // Sets *found to the bug, or to 0 if something sets the finding apart from it.
 static bool consider(const Inquiry *q, const Bug *bug, gint64 *found, GError **error) {
-  g_autofree char *how = NULL;
-  bool ok = apart_tell(q->store, q->lab, q->finding, bug, &how, error);
+  const char *how = NULL;
+  bool ok = tell(q, bug, &how, error);
   *found = how ? 0 : bug->id;
   return ok;
 }
@@ -28,8 +40,8 @@ bool related_by_key(const Inquiry *q, gint64 *found, char **free_key, GError **e
       return true;
     }
     g_autoptr(Bug) bug = store_load(q->store, &bugs_table, *found, error);
-    g_autofree char *how = NULL;
-    if (!bug || !apart_tell(q->store, q->lab, q->finding, bug, &how, error))
+    const char *how;
+    if (!bug || !tell(q, bug, &how, error))
       return false;
     if (!how)
       return true;

@@ -12,6 +12,7 @@ typedef struct {
   const Finding *finding;
   const Pattern *pattern; // The finding's, or NULL.
   const char *key;
+  GHashTable *told; // By bug, what apart_tell said: several paths lead to one bug, and it compiles.
 } Inquiry;
 
 // Sets *found to the bug that owns the key. If none does, or the owner has another cause,
