@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 4
+#define FAMILY_VERSION 5
 
 typedef struct Family Family;
 

@@ -51,7 +51,7 @@ void machine_open_memory(Machine *m) {
     size_t count = (size_t)s->count * (copy_for(m, s, m->threads - 1) + 1);
     m->cells[ref] = g_new0(Cell, count);
     m->memory[ref] = g_new(Value, count * s->width);
-    Value poison = type_wrap(s->type, KERNEL_POISON * (UINT64_MAX / 255));
+    Value poison = kernel_poison(s->type);
     for (size_t i = 0; i < count * s->width; i++)
       m->memory[ref][i] = s->data ? s->data[i] : poison;
     if (s->kind == STORAGE_OUTPUT) {

@@ -53,6 +53,8 @@ unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigne
   return kernel->storage_count++;
 }
 
+Value kernel_poison(Type type) { return type_wrap(type, KERNEL_POISON * (UINT64_MAX / 255)); }
+
 unsigned kernel_threads(const Kernel *kernel) {
   const unsigned *grid = kernel->grid, *block = kernel->block;
   return grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];

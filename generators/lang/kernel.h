@@ -130,6 +130,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
 void *kernel_alloc(Kernel *kernel, size_t size);
 // Returns the new storage's index. Its data starts as zeros, or as NULL if it is writable.
 unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count);
+Value kernel_poison(Type type); // KERNEL_POISON in every byte.
 unsigned kernel_threads(const Kernel *kernel);
 Node *kernel_body(const Kernel *kernel);
 Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.

@@ -217,16 +217,16 @@ static unsigned rank(const Storage *s) {
 }
 
 // What lies behind the last parameter is left over from earlier launches, so a compiler that reads
-// a narrow one too widely would fail only now and then. An unused one of poison goes there.
+// past it would fail only now and then. Unless it has 64 bits, an unused one of poison goes there.
 static void guard_parameters(Kernel *kernel, GHashTable *numbers) {
   unsigned count = g_hash_table_size(numbers);
   const Storage *last = count ? &kernel->storage[count - 1] : NULL;
-  if (!last || last->kind != STORAGE_PARAM || !type_in(last->type, TYPES_NARROW) ||
+  if (!last || last->kind != STORAGE_PARAM || type_bytes(last->type) == 8 ||
       kernel->storage_count == KERNEL_MAX_STORAGE)
     return;
   kernel->storage_count = renumber(numbers, KERNEL_MAX_STORAGE);
   unsigned guard = kernel_add_storage(kernel, STORAGE_PARAM, last->type, 1);
-  kernel->storage[guard].data[0] = type_wrap(last->type, KERNEL_POISON * (Value)0x101);
+  kernel->storage[guard].data[0] = kernel_poison(last->type);
 }
 
 static void number_storage(Kernel *kernel, const GPtrArray *nodes) {

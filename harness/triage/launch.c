@@ -78,7 +78,7 @@ static bool equal(Type type, Value a, Value b) {
 static void describe(GString *out, const Specimen *specimen, unsigned ref, size_t index,
                      Value actual) {
   const Storage *s = &specimen->kernel->storage[ref];
-  Value poison = type_wrap(s->type, KERNEL_POISON * (UINT64_MAX / 255));
+  Value poison = kernel_poison(s->type);
   g_autofree char *name = print_storage_name(specimen->kernel, ref);
   g_autofree char *wanted = type_show(s->type, specimen->answer->outputs[ref][index]);
   g_autofree char *got = type_show(s->type, actual);

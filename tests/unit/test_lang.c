@@ -273,6 +273,20 @@ static void test_no_gap_follows_a_narrow_parameter(void) {
   }
 }
 
+static void test_poison_follows_a_last_parameter_of_32_bits(void) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel =
+      text_read("warpdiff-kernel 1 test 1 1 1 1 1 1 output u32 1 1 param u32 1 1 9 (program "
+                "(block " OUT("(param u32 1)") "))",
+                &problem);
+  for (int round = 0; round < 2; round++) {
+    kernel_prune(kernel);
+    g_assert_cmpuint(kernel->storage_count, ==, 3);
+    g_assert_cmpint(kernel->storage[2].kind, ==, STORAGE_PARAM);
+    g_assert_cmphex(kernel->storage[2].data[0], ==, 0xa5a5a5a5);
+  }
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   for (unsigned i = 0; i < G_N_ELEMENTS(undefined); i++)
@@ -288,5 +302,6 @@ int main(int argc, char **argv) {
   add("twins", "index", "index", test_twins);
   add("twins", "printf", "printf", test_twins);
   g_test_add_func("/lang/narrow-parameter", test_no_gap_follows_a_narrow_parameter);
+  g_test_add_func("/lang/last-parameter", test_poison_follows_a_last_parameter_of_32_bits);
   return g_test_run();
 }
