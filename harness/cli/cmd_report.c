@@ -32,7 +32,7 @@ static void print_result(const CliArgs *args, const char *folder, const Incident
           list, shown, bad, *good ? "Passes with:\n" : "", good,
           repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
   g_autofree char *db = settings_db_option(args);
-  if (!incident->reduced && incident->exhibit->unit->len == 1)
+  if (!incident->reduced)
     g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
             incident->id, db);
 }

@@ -79,7 +79,7 @@ static void add_kernel(Description *d, const Exhibit *exhibit, const char *key,
   field_section(d, key, heading, source);
   section(d, "Its launch and inputs", inputs);
   if (exhibit->unit->len > 1)
-    SAY("\nIt did not fail alone, so the %u kernels of its batch are stored.\n",
+    SAY("\nIt did not fail alone, so it is stored as one of %u kernels compiled together.\n",
         exhibit->unit->len);
 }
 

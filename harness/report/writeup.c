@@ -68,7 +68,9 @@ static void say_summary(GString *out, const Incident *i, const Repro *repro) {
     SAY("- **Repeats:** in %" PRId64 " of %" PRId64 " runs of the kernel as it was found\n",
         d->repeats, d->tries);
   else
-    SAY("- **Repeats:** in none of %" PRId64 " runs of the kernel compiled alone\n", d->tries);
+    SAY("- **Repeats:** in none of %" PRId64
+        " runs of the kernel as it was found, compiled alone\n",
+        d->tries);
   if (i->bug)
     SAY("- **Hits:** %" PRId64 " since %.10s, as B%" PRId64 "\n", i->bug->hits, i->bug->created,
         i->bug->id);
@@ -78,15 +80,16 @@ static void say_summary(GString *out, const Incident *i, const Repro *repro) {
 
 static void say_kernel(GString *out, const Incident *i) {
   const Kernel *kernel = i->exhibit->specimen->kernel;
-  g_autofree char *source = print_unit(&kernel, 1, DIALECT_NVIDIA);
+  g_autofree char *source = i->reduced ? exhibit_source(i->exhibit, DIALECT_NVIDIA)
+                                       : print_unit(&kernel, 1, DIALECT_NVIDIA);
   g_autofree char *inputs = describe_inputs(kernel);
   SAY("\n## The kernel\n\nAn interpreter that refuses undefined behaviour has run it on these "
       "inputs, and gives the expected values.\n");
   if (i->exhibit->unit->len > 1)
-    SAY("It fails only when it is compiled with the others of its batch, so the repro holds all "
-        "%u, and it is k%u there.\n",
+    SAY("It fails only when it is compiled with others, so the repro holds %u kernels, and it is "
+        "k%u there.\n",
         i->exhibit->unit->len, i->exhibit->index);
-  else if (!i->reduced)
+  if (!i->reduced)
     SAY("It has not been reduced.\n");
   writeup_append_block(out, "cuda", source);
   writeup_append_block(out, "", inputs);

@@ -79,7 +79,7 @@ bool apart_tell(Store *store, const Lab *lab, const Finding *finding, const Bug 
   *how = NULL;
   const Blame *blame = finding->blame;
   g_autoptr(Build) bad = history_build(lab->toolchains, bug->bad_build, NULL);
-  if (!bad || finding->exhibit->unit->len > 1 || !symptom_in_results(finding->outcome->symptom) ||
+  if (!bad || !symptom_in_results(finding->outcome->symptom) ||
       !symptom_in_results(symptom_find(bug->kind)))
     return true;
   g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);

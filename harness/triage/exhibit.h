@@ -1,11 +1,11 @@
-// A stored kernel, ready to try. One that fails only among the others of its batch keeps them.
+// A stored kernel, ready to try. One that fails only among others keeps them.
 #pragma once
 
 #include "harness/store/store.h"
 #include "harness/triage/trial.h"
 
 typedef struct {
-  GPtrArray *unit; // Of Specimen: the kernel alone, or its batch.
+  GPtrArray *unit; // Of Specimen: the kernel alone, or all that are compiled together.
   unsigned index;
   const Specimen *specimen; // unit[index]
 } Exhibit;

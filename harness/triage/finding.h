@@ -10,4 +10,5 @@ typedef struct {
   const Blame *blame;
   const Outcome *outcome; // In blame->bad.
   gint64 campaign;
+  gint64 own_bug; // The bug whose example is being reduced again, or 0.
 } Finding;

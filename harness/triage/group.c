@@ -134,6 +134,12 @@ bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outc
   return !key || store_find_key(store, key, bug, error);
 }
 
+// A stored key for failures among other kernels may lack the flow, and then stands for them all.
+static bool find_by_head(Store *store, const Finding *finding, gint64 *bug, GError **error) {
+  g_autofree char *head = key_head(finding->exhibit, finding->blame, finding->outcome);
+  return finding->exhibit->unit->len == 1 || store_find_key(store, head, bug, error);
+}
+
 Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
                 const Pattern *pattern, bool *is_new, GError **error) {
   g_autofree char *plain = key_make(lab, finding->exhibit, finding->blame, finding->outcome, error);
@@ -144,8 +150,11 @@ Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding 
   g_autoptr(GPtrArray) alike = NULL;
   gint64 id;
   if (!plain || !group_find_by_message(store, finding->blame, finding->outcome, &id, error) ||
-      (!id && !related_by_key(&inquiry, &id, &key, error)) ||
-      (!id && !related_by_shape(&inquiry, &id, error)) ||
+      (!id && !find_by_head(store, finding, &id, error)) ||
+      (!id && !related_by_key(&inquiry, &id, &key, error)))
+    return NULL;
+  id = finding->own_bug ? finding->own_bug : id;
+  if ((!id && !related_by_shape(&inquiry, &id, error)) ||
       (!id && !(alike = related_by_culprit(&inquiry, error))) || !store_begin(store, error))
     return NULL;
   g_autofree char *text = pattern ? pattern_text(pattern) : NULL;

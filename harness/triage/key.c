@@ -39,19 +39,22 @@ char *key_of_message(const Blame *blame, const Outcome *outcome) {
   return g_strjoin(": ", blame_stage(blame), symptom_name(outcome->symptom), outcome->detail, NULL);
 }
 
+char *key_head(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome) {
+  Symptom symptom =
+      outcome->symptom == SYMPTOM_WRONG_PRINT ? SYMPTOM_WRONG_VALUE : outcome->symptom;
+  g_autofree char *head = symptom_in_compiler(symptom)
+                              ? key_of_message(blame, outcome)
+                              : g_strjoin(": ", blame_stage(blame), symptom_name(symptom), NULL);
+  return g_strconcat(head, exhibit->unit->len > 1 ? ": only among other kernels" : "", NULL);
+}
+
 char *key_make(const Lab *lab, const Exhibit *exhibit, const Blame *blame, const Outcome *outcome,
                GError **error) {
   if (key_is_message(outcome))
     return key_of_message(blame, outcome);
   const Kernel *kernel = exhibit->specimen->kernel;
-  Symptom symptom =
-      outcome->symptom == SYMPTOM_WRONG_PRINT ? SYMPTOM_WRONG_VALUE : outcome->symptom;
-  bool compiles = !symptom_in_compiler(symptom);
-  g_autofree char *head = compiles
-                              ? g_strjoin(": ", blame_stage(blame), symptom_name(symptom), NULL)
-                              : key_of_message(blame, outcome);
-  g_autofree char *what = exhibit->unit->len > 1 ? g_strdup("only among other kernels")
-                          : compiles && !blame_is_on_front(blame)
+  g_autofree char *head = key_head(exhibit, blame, outcome);
+  g_autofree char *what = !symptom_in_compiler(outcome->symptom) && !blame_is_on_front(blame)
                               ? assembler_flow(lab, kernel, blame->bad, error)
                               : source_flow(kernel);
   return what ? g_strjoin(": ", head, what, NULL) : NULL;
@@ -78,8 +81,6 @@ static char *name_leaf(const Node *node, void *data) {
 
 static char *subject(const Exhibit *exhibit) {
   const Kernel *kernel = exhibit->specimen->kernel;
-  if (exhibit->unit->len > 1)
-    return g_strdup_printf("one of %u kernels compiled together", exhibit->unit->len);
   const Node *root = pattern_root(kernel), *program = kernel->program;
   g_autoptr(GPtrArray) leaves = g_ptr_array_new_with_free_func(g_free);
   g_autofree char *text = root
@@ -94,8 +95,9 @@ static char *subject(const Exhibit *exhibit) {
                       : node_count(program, NODE_IF)   ? " with a branch"
                       : node_count(program, NODE_CALL) ? " with a call"
                                                        : "";
-  return g_strdup_printf("%.*s%s%s", MAX_TITLE_EXPRESSION, text,
-                         strlen(text) > MAX_TITLE_EXPRESSION ? "…" : "", where);
+  return g_strdup_printf("%.*s%s%s%s", MAX_TITLE_EXPRESSION, text,
+                         strlen(text) > MAX_TITLE_EXPRESSION ? "…" : "", where,
+                         exhibit->unit->len > 1 ? " among other kernels" : "");
 }
 
 char *key_title(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome) {

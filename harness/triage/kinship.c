@@ -71,7 +71,8 @@ static bool share_narrow_start(const char *a, const char *b) {
 }
 
 bool kinship_same_bug(const char *a, const char *b) {
-  if (!is_wrong_code(a) || !is_wrong_code(b) || strncmp(a, b, (size_t)(flow_of(a) - a)) != 0)
+  if (!is_wrong_code(a) || !is_wrong_code(b) || flow_of(a) - a != flow_of(b) - b ||
+      strncmp(a, b, (size_t)(flow_of(a) - a)) != 0)
     return false;
   return includes(a, b) || includes(b, a) || (is_ptx(a) && share_narrow_start(a, b));
 }

@@ -98,7 +98,7 @@ static bool find_cured_bug(const Inquiry *q, gint64 *found, GError **error) {
     g_autoptr(Exhibit) exhibit = exhibit_load(q->store, bug->kernel, error);
     if (!exhibit)
       return false;
-    if (!pattern_occurs(&q->pattern, 1, exhibit->specimen->kernel))
+    if (exhibit->unit->len > 1 || !pattern_occurs(&q->pattern, 1, exhibit->specimen->kernel))
       continue;
     g_autoptr(Outcome) outcome = exhibit_try(q->lab, exhibit, bad, error);
     bool cured = false;

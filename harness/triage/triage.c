@@ -6,6 +6,7 @@
 #include "harness/triage/history.h"
 #include "harness/triage/key.h"
 #include "harness/triage/reduce.h"
+#include "harness/triage/reduce_unit.h"
 
 // After the deadline, for filing what was reduced in time.
 #define FILING_SECONDS 5
@@ -152,11 +153,7 @@ static bool attribute(Job *job, gint64 *bug, GError **error) {
 }
 
 // If the kernel still fails with all known patterns broken, that is the one to reduce.
-static Specimen *reduce(Job *job, double seconds, GError **error) {
-  Lab quick = job->lab;
-  if (hangs(job) && job->blame->good && !hang_hasten(&quick, job->exhibit, job->blame->good, error))
-    return NULL;
-  const Lab *lab = &quick;
+static Specimen *reduce_alone(Job *job, const Lab *lab, double seconds, GError **error) {
   const Build *bad = job->blame->bad;
   const Specimen *start = job->exhibit->specimen;
   g_autoptr(GPtrArray) patterns =
@@ -171,11 +168,33 @@ static Specimen *reduce(Job *job, double seconds, GError **error) {
   return reduce_kernel(lab, start, bad, job->outcome, broken ? NULL : patterns, seconds, error);
 }
 
+static Exhibit *reduce(Job *job, double seconds, GError **error) {
+  Lab quick = job->lab;
+  if (hangs(job) && job->blame->good && !hang_hasten(&quick, job->exhibit, job->blame->good, error))
+    return NULL;
+  if (job->exhibit->unit->len > 1)
+    return reduce_unit(&quick, job->exhibit, job->blame->bad, job->outcome, seconds, error);
+  Specimen *smallest = reduce_alone(job, &quick, seconds, error);
+  return smallest ? exhibit_new(smallest) : NULL;
+}
+
+// A bug's example stays with it, or the bug could be left with nothing to report.
+static bool find_own_bug(const Job *job, gint64 *own, GError **error) {
+  const Divergence *d = job->divergence;
+  if (!d->bug)
+    return true;
+  g_autoptr(Bug) bug = store_load(job->triage->store, &bugs_table, d->bug, error);
+  g_autoptr(Divergence) example = bug ? store_example(job->triage->store, bug, error) : NULL;
+  *own = example && example->id == d->id ? d->bug : 0;
+  return example != NULL;
+}
+
 static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError **error) {
   Triage *t = job->triage;
-  const Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign};
+  Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign, 0};
   g_autoptr(Pattern) pattern = NULL;
-  if (!group_find_pattern(&job->lab, &finding, &pattern, error))
+  if (!find_own_bug(job, &finding.own_bug, error) ||
+      !group_find_pattern(&job->lab, &finding, &pattern, error))
     return false;
   g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&t->grouping);
   g_autoptr(Known) before = triage_known(t);
@@ -228,8 +247,8 @@ static bool reduce_and_conclude(Job *job, GError **error) {
   Triage *t = job->triage;
   Divergence *d = job->divergence;
   gint64 start = g_get_monotonic_time();
-  Specimen *smallest = reduce(job, MIN(seconds_left(t), t->config->triage.reduce_time), error);
-  g_autoptr(Exhibit) reduced = smallest ? exhibit_new(smallest) : NULL;
+  g_autoptr(Exhibit) reduced =
+      reduce(job, MIN(seconds_left(t), t->config->triage.reduce_time), error);
   if (!reduced || seconds_left(t) < 0)
     return reduced != NULL;
   d->reduce_seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
@@ -239,7 +258,10 @@ static bool reduce_and_conclude(Job *job, GError **error) {
     return observe(job, job->exhibit, job->blame->bad, error) &&
            conclude(job, job->exhibit, d->kernel, error);
   g_autoptr(KernelRow) original = store_load(t->store, &kernels_table, d->kernel, error);
-  g_autoptr(KernelRow) row = original ? exhibit_row(&smallest, 1, 0, original->seed) : NULL;
+  g_autoptr(KernelRow) row = original
+                                 ? exhibit_row((Specimen **)reduced->unit->pdata,
+                                               reduced->unit->len, reduced->index, original->seed)
+                                 : NULL;
   if (!row || !store_save(t->store, &kernels_table, row, error))
     return false;
   d->reduced = row->id;
@@ -263,8 +285,6 @@ static bool run_job(Job *job, GHashTable *settled, const Toolchain **hung, GErro
   bool ok = bug || job->thorough || !job->blame->tool || attribute(job, &bug, error);
   if (ok && bug)
     ok = settle(job, "grouped", bug, error);
-  else if (ok && job->exhibit->unit->len > 1)
-    ok = conclude(job, job->exhibit, job->divergence->kernel, error);
   else if (ok)
     ok = reduce_and_conclude(job, error);
   g_hash_table_insert(settled, fingerprint, GSIZE_TO_POINTER(job->divergence->bug));

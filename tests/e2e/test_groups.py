@@ -9,6 +9,16 @@ MIN_OF_MAX = "(min.i32 (max.i32 A B) C)"
 BURIED = f"(xor.i32 {MIN_OF_MAX} (not.i32 A))"
 
 
+def kernel_text(expression):
+    load = lambda name: f"(load i32 {'ABC'.index(name[0])} 0 (builtin u32 0))"
+    return (
+        "warpdiff-kernel 1 arith 1 1 1 1 1 1\n"
+        + "".join(f"input i32 1 1 {value}\n" for value in (3, 5, 9))
+        + "output i32 1 1\n(program (block\n"
+        + f"(store 3 0 (builtin u32 0) {re.sub('[ABC]', load, expression)})))\n"
+    )
+
+
 @needs("gcc")
 class GroupTest(PlantedTest):
     def setUp(self):
@@ -17,21 +27,18 @@ class GroupTest(PlantedTest):
         self.write("c.yaml", CPU_CONFIG)
         self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1)
 
-    def triage(self, *expressions, build="host-gcc -O1"):
+    def triage(self, *expressions, build="host-gcc -O1", among=()):
         """Triages a kernel for each expression of A, B and C. Returns their bugs' numbers."""
         ids = []
         for expression in expressions:
-            load = lambda name: f"(load i32 {'ABC'.index(name[0])} 0 (builtin u32 0))"
-            text = (
-                "warpdiff-kernel 1 arith 1 1 1 1 1 1\n"
-                + "".join(f"input i32 1 1 {value}\n" for value in (3, 5, 9))
-                + "output i32 1 1\n(program (block\n"
-                + f"(store 3 0 (builtin u32 0) {re.sub('[ABC]', load, expression)})))\n"
-            )
+            text = kernel_text(expression)
+            unit = [*map(kernel_text, among[:-1]), text, *map(kernel_text, among[-1:])]
             [(kernel,)] = self.query(
-                "INSERT INTO kernels (seed, family, ops, unit_index, text)"
-                " VALUES (0, 'arith', 9, 0, ?) RETURNING id",
+                "INSERT INTO kernels (seed, family, ops, unit_index, text, unit)"
+                " VALUES (0, 'arith', 9, ?, ?, ?) RETURNING id",
+                unit.index(text),
                 text,
+                "\f".join(unit) if among else None,
             )
             ids += self.query(
                 "INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeats,"
@@ -124,3 +131,53 @@ class Reduction(GroupTest):
         self.assertEqual(self.triage(BURIED), [1])
         [bug] = self.warpdiff_json("list")
         self.assertEqual(bug["ops"], 2)
+
+    def test_an_example_that_is_reduced_again_stays_with_its_bug(self):
+        self.plant("wrong-value=~")
+        self.assertEqual(self.triage(BURIED), [1])
+        self.plant("wrong-value=max(")
+        self.warpdiff("reduce", "B1", "--config", "c.yaml")
+        self.assertEqual(self.query("SELECT id, hits FROM bugs"), [(1, 1)])
+        self.assertEqual(self.query("SELECT bug FROM bug_keys"), [(1,), (1,)])
+
+
+class AmongOthers(GroupTest):
+    NEEDED = "(xor.i32 (popc.u32 (to_u32.i32 A)) B)"
+    ABS_OF_OR = "(abs.i32 (or.i32 A B))"
+
+    def setUp(self):
+        super().setUp()
+        self.plant("min-of-max beside __popc(", "abs-of-or beside __popc(")
+
+    def test_the_kernel_and_the_one_that_it_needs_are_reduced(self):
+        others = ["(add.i32 A B)", self.NEEDED, "(not.i32 A)", "(and.i32 A C)"]
+        self.assertEqual(self.triage(BURIED, among=others), [1])
+        [(unit, index)] = self.query(
+            "SELECT unit, unit_index FROM kernels k JOIN bugs ON k.id = kernel"
+        )
+        operations = [re.findall(r"\((\w+)\.\w+ ", text) for text in unit.split("\f")]
+        self.assertEqual((operations, index), ([["popc"], ["min", "max"]], 1))
+        self.assertIn("among other kernels gives the wrong value", self.report("B1")["title"])
+        self.assertIn("__popc(", (self.folder / "B1/report.md").read_text())
+
+    def test_it_ends_alone_if_it_can(self):
+        self.plant("min-of-max")
+        self.assertEqual(self.triage(BURIED, among=[self.NEEDED] * 3), [1])
+        self.assertEqual(
+            self.query("SELECT unit, k.ops FROM kernels k JOIN bugs ON k.id = kernel"), [(None, 2)]
+        )
+
+    def test_two_causes_are_two_bugs(self):
+        bugs = self.triage(BURIED, self.ABS_OF_OR, MIN_OF_MAX, among=[self.NEEDED])
+        self.assertEqual(bugs[0], bugs[2])
+        self.assertNotEqual(bugs[0], bugs[1])
+
+    def test_it_does_not_take_in_a_bug_that_needs_no_others(self):
+        self.triage(MIN_OF_MAX, among=[self.NEEDED])
+        self.plant("min-of-max")
+        self.assertEqual(self.triage(MIN_OF_MAX), [2])
+
+    def test_a_stored_key_without_a_flow_still_matches(self):
+        self.triage(MIN_OF_MAX, among=[self.NEEDED])
+        self.query("UPDATE bug_keys SET key = 'host-gcc: wrong-value: only among other kernels'")
+        self.assertEqual(self.triage(self.ABS_OF_OR, among=[self.NEEDED]), [1])

@@ -178,8 +178,8 @@ class OddOnes(TriageTest):
             self.assertEqual(result["verdict"], verdict)
             self.warpdiff("reduce", "D1", "--config", "config.yaml")
 
-    def test_a_kernel_that_fails_only_in_its_batch_keeps_the_batch(self):
+    def test_a_kernel_that_fails_only_in_its_batch_keeps_one_other(self):
         self.plant_in_kernels("lost-store-in-batch")
         self.assertEqual(self.fuzz(2, 4)["new_bugs"], 1)
-        self.assertIn("one of 4 kernels compiled together", self.report("B1")["title"])
-        self.assertEqual((self.folder / "B1/repro.cpp").read_text().count("__global__ void"), 4)
+        self.assertIn("among other kernels", self.report("B1")["title"])
+        self.assertEqual((self.folder / "B1/repro.cpp").read_text().count("__global__ void"), 2)

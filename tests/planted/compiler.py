@@ -3,6 +3,7 @@
 When it optimises, it rewrites the generated kernels in its source before gcc, clang or nvcc sees
 them. PLANTED_BUGS has one bug to a line: a name from CHAINS, or NAME=TEXT with a name from EFFECTS,
 which strikes each kernel that holds TEXT. CHAIN=crash crashes where the chain would go wrong.
+A bug that ends in " beside TEXT" strikes only a source that holds that text too.
 With PLANTED_ALWAYS set, they strike at every level.
 Around ptxas, "lost-ptx-store" is the one bug.
 """
@@ -144,6 +145,7 @@ def chain_starts(source, chain):
 
 def plant(source, bugs):
     """The source as the compiler misreads it."""
+    bugs = [bug for bug, _, text in (bug.partition(" beside ") for bug in bugs) if text in source]
     for name, _, text in (bug.partition("=") for bug in bugs if bug not in CHAINS):
         if name not in CHAINS:
             effect = EFFECTS[name]

@@ -92,7 +92,7 @@ function detailsOf(bug) {
   const { source, inputs, batch, problem } = bug.kernel;
   const kernel = problem ? html("p", { class: "notice" }, `It cannot be read: ${problem}.`) : [
     html("pre", { tabindex: 0 }, source),
-    batch && html("p", { class: "notice" }, "It fails only among the other kernels of its batch."),
+    batch && html("p", { class: "notice" }, "It fails only among other kernels, which its repro holds too."),
     html("h3", {}, "Launch and inputs"), html("pre", { tabindex: 0 }, inputs),
   ];
   return html("tr", { class: "details" }, html("td", { colspan: visibleColumns() },
