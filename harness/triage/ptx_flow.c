@@ -5,7 +5,8 @@
 
 typedef struct {
   char *kind;         // NULL for one that only moves a value.
-  GPtrArray *sources; // The Instructions that last wrote its operands.
+  GPtrArray *sources; // The Instructions that give its operands.
+  const void *passed; // For a move: the user that it was last followed for. Moves can form a ring.
   bool root, varies, visited;
   bool takes_constant;
   bool real, narrows; // It gives a float; it stores part of a register.
@@ -13,7 +14,7 @@ typedef struct {
 
 typedef struct {
   GRegex *form;
-  GHashTable *writers; // By register.
+  GHashTable *values; // By register: a move from all that write it.
   GPtrArray *instructions;
   GPtrArray *pairs, *kinds, *uses;
   bool in_kernel;
@@ -62,10 +63,29 @@ static char *kind_of(char *const *parts) {
   return g_string_free(kind, FALSE);
 }
 
+static Instruction *add_instruction(Reader *r, char *kind) {
+  Instruction *instruction =
+      g_memdup2(&(Instruction){kind, .sources = g_ptr_array_new()}, sizeof *instruction);
+  g_ptr_array_add(r->instructions, instruction);
+  return instruction;
+}
+
+// A front end writes a %register twice only where paths join, so any write may reach any read.
+// Inline assembly uses its own names over again, and there the last write holds.
+static void write_register(Reader *r, const char *name, Instruction *writer) {
+  Instruction *value = *name == '%' ? g_hash_table_lookup(r->values, name) : NULL;
+  if (!value) {
+    value = add_instruction(r, NULL);
+    g_hash_table_insert(r->values, g_strdup(name), value);
+  }
+  g_ptr_array_add(value->sources, writer);
+  value->varies |= writer->varies;
+}
+
 static void read_operands(Reader *r, Instruction *instruction, const char *operands) {
   g_auto(GStrv) names = g_strsplit_set(operands, " \t\n,{}!", -1);
   for (char **name = names; *name; name++) {
-    Instruction *source = g_hash_table_lookup(r->writers, *name);
+    Instruction *source = g_hash_table_lookup(r->values, *name);
     if (source)
       g_ptr_array_add(instruction->sources, source);
     instruction->varies |= source ? source->varies : **name == '%';
@@ -74,25 +94,22 @@ static void read_operands(Reader *r, Instruction *instruction, const char *opera
   }
 }
 
-// Front ends write a register twice only in a loop, which ptxas may unroll.
-static bool feeds_itself(const char *target, const char *operands) {
-  g_auto(GStrv) names = g_strsplit_set(operands ? operands : "", " \t\n,", -1);
-  return *target == '%' && g_strv_contains((const char *const *)names, target);
-}
-
 #define NARROW_STORE "\\.[sub](8\\s.*,\\s*%|16\\s.*,\\s*%(?!rs)|32\\s.*,\\s*%[rf]d)"
 
 static void read_statement(Reader *r, const char *text) {
   g_autoptr(GMatchInfo) match = NULL;
-  r->in_kernel = strstr(text, ".entry") || (r->in_kernel && !strstr(text, ".func"));
+  if (strstr(text, ".entry") || strstr(text, ".func")) {
+    r->in_kernel = strstr(text, ".entry");
+    g_hash_table_remove_all(r->values);
+  }
   if (!g_regex_match(r->form, text, 0, &match))
     return;
   g_autofree char *guard = g_match_info_fetch(match, 1), *opcode = g_match_info_fetch(match, 2);
   g_autofree char *targets = g_match_info_fetch(match, 3), *operands = g_match_info_fetch(match, 4);
   g_auto(GStrv) parts = g_strsplit(opcode, ".", -1);
   bool load = g_str_equal(parts[0], "ld"), store = g_str_equal(parts[0], "st");
-  Instruction *instruction = g_new(Instruction, 1);
-  *instruction = (Instruction){kind_of(parts), g_ptr_array_new(), .varies = load};
+  Instruction *instruction = add_instruction(r, kind_of(parts));
+  instruction->varies = load;
   instruction->root = store || g_regex_match_simple("^(bra|brx|red|atom)\\b", opcode, 0, 0);
   instruction->real = g_regex_match_simple("^(?!setp)[a-z]+(\\.[a-z]+)*\\.b?f\\d", opcode, 0, 0);
   instruction->narrows = store && g_regex_match_simple(NARROW_STORE, text, 0, 0);
@@ -104,19 +121,16 @@ static void read_statement(Reader *r, const char *text) {
   }
   if (g_regex_match_simple("\\bld\\.param\\.[sub](8|16)\\s.*_param_", text, 0, 0))
     instruction->kind = g_strdup(r->in_kernel ? "parameter.narrow" : "argument.narrow");
-  g_ptr_array_add(r->instructions, instruction);
   read_operands(r, instruction, guard);
   read_operands(r, instruction, operands && !load ? operands : "");
-  if (instruction->kind && !store && feeds_itself(targets, operands))
-    g_ptr_array_add(instruction->sources, instruction);
   if (g_regex_match_simple("^(add|sub|mad)c\\.", opcode, 0, 0))
     read_operands(r, instruction, "carry");
   if (g_strv_contains((const char *const *)parts, "cc"))
-    g_hash_table_insert(r->writers, g_strdup("carry"), instruction);
+    write_register(r, "carry", instruction);
   g_auto(GStrv) written = g_strsplit_set(targets, " \t,{}|", -1);
   for (char **name = written; *name && !store; name++)
     if (**name)
-      g_hash_table_insert(r->writers, g_strdup(*name), instruction);
+      write_register(r, *name, instruction);
 }
 
 // `user` is the nearest instruction downstream that does more than move. Work on constants alone
@@ -137,6 +151,11 @@ static void collect(Reader *r, Instruction *instruction, const Instruction *user
     g_ptr_array_add(r->uses,
                     g_strconcat(instruction->takes_constant ? "#" : "", instruction->kind, NULL));
     user = instruction;
+  } else {
+    const void *goal = user ? (const void *)user : r;
+    if (instruction->passed == goal)
+      return;
+    instruction->passed = goal;
   }
   for (unsigned i = 0; i < instruction->sources->len; i++)
     collect(r, instruction->sources->pdata[i], user);
@@ -150,12 +169,12 @@ static char *describe(const char *ptx, bool constants) {
   g_autoptr(GRegex) form = g_regex_new(
       "^\\s*(?:@!?(\\S+)\\s+)?([a-z][a-z0-9.:]*)\\s+(\\{[^}]*\\}|[^,\\s]+)\\s*(?:,(.*))?$",
       G_REGEX_DOTALL, 0, NULL);
-  g_autoptr(GHashTable) writers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr(GHashTable) values = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(GPtrArray) instructions = g_ptr_array_new_with_free_func(instruction_free);
   g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
   g_autoptr(GPtrArray) uses = g_ptr_array_new_with_free_func(g_free);
-  Reader reader = {form, writers, instructions, pairs, kinds, uses, false};
+  Reader reader = {form, values, instructions, pairs, kinds, uses, false};
   for (char **statement = statements; *statement; statement++)
     read_statement(&reader, *statement);
   for (unsigned i = 0; i < instructions->len; i++)

@@ -42,6 +42,21 @@ static void test_flows(void) {
   check_flow("bfe.s32 %r4, %r1, 32, 1;" STORE, "bfe.32");
 }
 
+static void test_flows_through_joins(void) {
+  check_flow("@%p1 bra $L__BB0_1; abs.s32 %r2, %r1; bra.uni $L__BB0_2;\n$L__BB0_1:\n"
+             "neg.s32 %r2, %r1;\n$L__BB0_2:\npopc.b32 %r4, %r2;" STORE,
+             "abs.32>popc.32 neg.32>popc.32");
+  check_flow("mov.u32 %r2, %r1;\n$L__BB0_1:\npopc.b32 %r4, %r2;" STORE
+             "abs.s32 %r3, %r1; mov.u32 %r5, %r2; mov.u32 %r2, %r5; mov.u32 %r2, %r3;",
+             "abs.32>popc.32");
+  check_flow("{ .reg .b32 x; abs.s32 x, %r1; neg.s32 %r2, x; }\n"
+             "{ .reg .b32 x; not.b32 x, %r2; popc.b32 %r4, x; }" STORE,
+             "abs.32>neg.32 neg.32>not.32 not.32>popc.32");
+  check_flow("abs.s32 %r2, %r1; ret;\n}\n.func f(\n)\n{\nld.param.u32 %r1, [f_param_0];"
+             "neg.s32 %r2, %r1; popc.b32 %r4, %r2;" STORE,
+             "neg.32>popc.32");
+}
+
 #define PTXAS "ptxas: wrong-value: "
 #define NVRTC "nvrtc: wrong-value: "
 
@@ -114,6 +129,7 @@ static void test_constants(void) {
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/key/flows", test_flows);
+  g_test_add_func("/key/joins", test_flows_through_joins);
   g_test_add_func("/key/kinship", test_kinship);
   g_test_add_func("/key/constants", test_constants);
   return g_test_run();
