@@ -74,6 +74,7 @@ static void test_kinship(void) {
                   "prmt.32>not.32",
             PTXAS "prmt.32>logic.32", false);
   check_kin("ptxas: hang: add.16x2>cvt.16", PTXAS "add.16x2>cvt.16", false);
+  check_kin(PTXAS "only among other kernels: add.16x2>cvt.16", PTXAS "add.16x2>cvt.16", false);
   check_kin("ptxas: compiler-crash: a>b c>d", "ptxas: compiler-crash: a>b", false);
   check_kin(PTXAS "cvt.16>neg.16 neg.16>shr.16", PTXAS "neg.16>sad.16", true);
   check_kin(PTXAS "argument.narrow>neg.16 neg.16>shr.16", PTXAS "neg.16>sad.16", false);
