@@ -16,7 +16,7 @@ LIBS = $(if $(filter 1,$(STATIC)),$(ARCHIVES),$(shell pkg-config --libs $(PACKAG
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 
 CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
-CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c harness/*/*.c)))
+CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c ptx/*.c harness/*/*.c)))
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 DATA = $(wildcard configs corpus docs README.md LICENSE)
@@ -70,4 +70,4 @@ $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
 
--include $(wildcard $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/ptx/*.d $(BUILD)/*/*/*.d)

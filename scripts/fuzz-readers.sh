@@ -36,6 +36,13 @@ seed_kernel() {
   echo -n '(min.32 !(neg.32))' >"$1/pattern"
 }
 
+seed_ptx() {
+  cp tests/check/*.ptx tests/ptx/*.ptx "$1"
+  # shellcheck disable=SC2016 # split sets FILE.
+  split --lines=12 --filter='(echo ".entry k() {" && cat && echo "}") >"$FILE"' \
+    tests/ptx/forms.ptx "$1/part-"
+}
+
 # Without their first two lines, which the target writes itself.
 seed_pack() {
   local member

@@ -1,6 +1,7 @@
 // Finds and applies edits.
 #include "harness/check/edits.h"
 #include "harness/base/text.h"
+#include "ptx/token.h"
 
 enum { MOST_CHUNKS = 64 };
 
@@ -85,6 +86,27 @@ static void find_operands(const char *source, GArray *edits) {
   }
 }
 
+// Between tokens on different lines, all goes but a line break and the indentation. So does .loc.
+static void find_ptx_comments(const char *source, GArray *edits) {
+  PtxToken last = {.end = source};
+  unsigned location_line = 0;
+  for (PtxToken token = ptx_token_first(source);; token = ptx_token_next(token)) {
+    if (ptx_token_is(token, ".loc") && token.line > last.line)
+      location_line = token.line;
+    if (token.line == location_line && token.kind != PTX_TOKEN_END)
+      continue;
+    const char *indentation = token.start;
+    while (indentation > last.end && strchr(" \t", indentation[-1]))
+      indentation--;
+    if (token.line > last.line && indentation - last.end > 1)
+      add(edits, (size_t)(last.end - source), (size_t)(indentation - source),
+          last.line ? "\n" : "");
+    if (token.kind == PTX_TOKEN_END)
+      return;
+    last = token;
+  }
+}
+
 static size_t saving(const Edit *edit) {
   return edit->end - edit->start - (edit->keep_end - edit->keep);
 }
@@ -95,10 +117,11 @@ static int larger_first(const void *a, const void *b) {
 
 GArray *edits_find(const char *source, EditKind kind, bool ptx) {
   GArray *edits = g_array_new(FALSE, FALSE, sizeof(Edit));
-  if (kind == EDITS_COMMENTS)
+  if (kind == EDITS_COMMENTS && ptx)
+    find_ptx_comments(source, edits);
+  else if (kind == EDITS_COMMENTS)
     add_matches(edits, source,
-                "\"(?:[^\"\\\\\\n]|\\\\.)*\"|(^[ \\t]*(?://.*|\\.loc\\s.*)?\\n|[ "
-                "\\t]*//.*|/\\*(?s:.*?)\\*/)",
+                "\"(?:[^\"\\\\\\n]|\\\\.)*\"|(^[ \\t]*(?://.*)?\\n|[ \\t]*//.*|/\\*(?s:.*?)\\*/)",
                 "");
   else if (kind == EDITS_CHUNKS)
     find_chunks(source, edits);

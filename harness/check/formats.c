@@ -3,21 +3,6 @@
 
 enum { MOST_ARGUMENTS = 32 };
 
-// The strings in PTX, which are arrays of byte values.
-static GPtrArray *device_strings(const char *ptx) {
-  GPtrArray *strings = words_new();
-  g_auto(GStrv) arrays =
-      text_find_all(ptx, "\\.b8\\s+[\\w$]*str[\\w$]*\\[\\d+\\]\\s*=\\s*\\{([\\d,\\s]*)\\}");
-  for (char **array = arrays; *array; array++) {
-    g_auto(GStrv) numbers = g_strsplit(*array, ",", -1);
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (char **number = numbers; *number; number++)
-      g_string_append_c(text, (char)g_ascii_strtoll(*number, NULL, 10));
-    g_ptr_array_add(strings, g_utf8_make_valid(text->str, -1));
-  }
-  return strings;
-}
-
 static void check_support(const char *format, Evidence *evidence) {
   g_auto(GStrv) conversions = text_find_all(format, "(%%|%[-+#0-9*.]*[hlzjtL]*[a-zA-Z])");
   guint count = 0;
@@ -85,12 +70,13 @@ static bool check_mismatch(const Subject *subject, const GMatchInfo *match, GPtr
 
 void evidence_from_formats(const Subject *subject, const char *ptx, const char *warnings,
                            Evidence *evidence) {
-  if (!strstr(ptx, "vprintf"))
+  g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+  if (!module || !ptx_has_function(module, "vprintf"))
     return;
-  g_autoptr(GPtrArray) strings = device_strings(ptx);
+  g_autoptr(GPtrArray) strings = ptx_strings(module);
   // An assertion's text is a string too, and may hold a remainder.
   for (guint i = 0; i < strings->len; i++)
-    if (!strstr(ptx, "__assertfail") || strchr(strings->pdata[i], '\n'))
+    if (!ptx_has_function(module, "__assertfail") || strchr(strings->pdata[i], '\n'))
       check_support(strings->pdata[i], evidence);
   for (size_t i = 0; subject->source && i < G_N_ELEMENTS(mismatches); i++) {
     g_autoptr(GMatchInfo) match = NULL;

@@ -68,18 +68,7 @@ static bool is_well_defined(const Reducer *reducer, const Subject *subject, cons
 // A register that is read and never written would mostly be a wild address, and a fault is slow.
 static bool reads_unwritten(const Artifact *artifact) {
   g_autofree char *ptx = ptx_text(artifact->compiled->ptx);
-  g_auto(GStrv) names = text_find_all(ptx, "(%(?:r|rd|rs|f|fd|p)\\d+)\\b");
-  g_auto(GStrv) targets =
-      text_find_all(ptx, "(?:^|[{;])\\s*(?:@\\S+\\s+)?[a-z][\\w.:]*\\s+(\\{[^}]*\\}|%[\\w|%]+)");
-  g_autofree char *written = g_strjoinv(" ", targets);
-  g_auto(GStrv) known = text_find_all(written, "(%\\w+)");
-  g_autoptr(GHashTable) set = g_hash_table_new(g_str_hash, g_str_equal);
-  for (char **name = known; *name; name++)
-    g_hash_table_add(set, *name);
-  for (char **name = names; *name; name++)
-    if (!g_hash_table_contains(set, *name))
-      return true;
-  return false;
+  return ptx_reads_unwritten(ptx);
 }
 
 static bool passes_quickly(const Reducer *reducer, const Subject *subject) {

@@ -9,11 +9,13 @@
 // machine or an interrupt. The user's files are never changed.
 #pragma once
 
+#include "harness/base/demangle.h"
 #include "harness/base/scratch.h"
-#include "harness/check/ptx.h"
 #include "harness/config/case.h"
 #include "harness/config/config.h"
 #include "harness/toolchain/compile.h"
+#include "ptx/inspect.h"
+#include "ptx/rewrite.h"
 
 enum { SUBJECT_MAX_BYTES = 16 << 20, SUBJECT_MAX_OUTPUT = 16 << 20, SUBJECT_POISON = 0xA5 };
 

@@ -1,6 +1,8 @@
 // The order of a build's stages, and the simple ones: nvcc, ptxas, the driver and nvdisasm.
 #include "harness/base/error.h"
+#include "harness/toolchain/kinds.h"
 #include "harness/toolchain/stage.h"
+#include "ptx/rewrite.h"
 #include <unistd.h>
 
 enum { DISASSEMBLE_SECONDS = 120 };
@@ -114,6 +116,10 @@ Compiled *compile_front(const Build *build, const char *source, const CompileOpt
   g_autofree char *named = name_source(source, options->file_name);
   const Stage stage = {&build->front, options, named, .to_ptx = build->assembler.tool != NULL};
   return run_stage(stage, "", error);
+}
+
+char *compile_lower_version(const char *ptx, int cuda) {
+  return ptx_lower_version(ptx, release_ptx_isa(cuda));
 }
 
 static Compiled *assemble(const BuildStep *assembler, GBytes *ptx, const char *earlier_commands,

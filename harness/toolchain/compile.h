@@ -45,9 +45,6 @@ Compiled *compile_ptx(const BuildStep *assembler, GBytes *ptx, const CompileOpti
                       GError **error);
 // The same lowering, for the ptxas of a CUDA release such as 1204.
 char *compile_lower_version(const char *ptx, int cuda);
-// The PTX with each result copied onto itself. That means the same, but an assembler that does not
-// optimise then sees no two instructions together.
-char *compile_add_copies(const char *ptx);
 // Runs any command that compiles `source`, and judges how it ended as `tool`'s doing. The result
 // has no PTX and no image.
 Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const char *source,

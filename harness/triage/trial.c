@@ -1,6 +1,7 @@
 // Takes a unit of kernels through each build, and splits the units that do not compile.
 #include "harness/base/error.h"
 #include "harness/triage/launch.h"
+#include "ptx/rewrite.h"
 
 static const char *const symptom_names[SYMPTOM_COUNT] = {
     "none", "unchecked",      "wrong-value",   "wrong-print", "fault",
@@ -219,7 +220,7 @@ Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build
   g_autoptr(Compiled) front = compile_unit(&unit, build, error);
   if (front && front->ptx) {
     g_autofree char *text = compiled_ptx_text(front);
-    char *copied = compile_add_copies(text);
+    char *copied = ptx_probe(text, PTX_COPIED);
     g_bytes_unref(front->ptx);
     front->ptx = g_bytes_new_take(copied, strlen(copied));
   }

@@ -62,7 +62,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcome, outcome_free)
 GPtrArray *trial_run(const Lab *lab, Specimen *const *specimens, unsigned count,
                      const Build *const *builds, unsigned build_count, GError **error);
 Outcome *trial_one(const Lab *lab, const Specimen *specimen, const Build *build, GError **error);
-// The same, after compile_add_copies. The build needs an assembler of its own.
+// The same, after the probe PTX_COPIED. The build needs an assembler of its own.
 Outcome *trial_with_copies(const Lab *lab, const Specimen *specimen, const Build *build,
                            GError **error);
 // Tries a kernel alone several times, and counts how often it fails as `first` did.

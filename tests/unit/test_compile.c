@@ -226,16 +226,6 @@ static void test_nvrtc_workers(void) {
   expect_compile_count(plain, "fine", "1");
 }
 
-static void test_copies(void) {
-  g_autofree char *copied =
-      compile_add_copies("ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1;\n"
-                         "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; } st.global.u8 [%rd3], %rs2;");
-  g_assert_cmpstr(copied, ==,
-                  "ld.param.b32 %r1, [p]; @%p1 cvt.rn.f16.u32 %rs2, %r1; mov.b16 %rs2, %rs2;\n"
-                  "{ .reg .b32 x, y; add.s64 %rd3, %rd1, 4; mov.b64 %rd3, %rd3; } "
-                  "st.global.u8 [%rd3], %rs2;");
-}
-
 int main(int argc, char **argv) {
   if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
     return compile_nvrtc_worker_main(argc, argv);
@@ -245,7 +235,6 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/compile/nvrtc-then-ptxas", "nvrtc | ptxas -O1", test_real);
   g_test_add_data_func("/compile/nvcc", "nvcc", test_real);
   g_test_add_data_func("/compile/clang", "clang@all -O2", test_real);
-  g_test_add_func("/compile/copies", test_copies);
   g_test_add_func("/compile/clang-with-cuda-headers", test_clang_with_cuda_headers);
   g_test_add_func("/compile/nvcc-with-newer-language", test_nvcc_with_newer_language);
   g_test_add_func("/compile/real-crash", test_real_crash);

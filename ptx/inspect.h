@@ -1,8 +1,7 @@
-// Reads PTX as text, and plants probes in it.
+// Questions about a text of PTX. One that does not parse has no kernels, and every trait.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "ptx/module.h"
 
 // "" for NULL.
 char *ptx_text(GBytes *ptx);
@@ -19,8 +18,12 @@ GStrv ptx_entries(const char *ptx);
 GArray *ptx_params(const char *ptx, const char *entry);
 // The block size that the kernel demands, as "128, 1, 1", or NULL.
 char *ptx_required_block(const char *ptx, const char *entry);
-// A kernel's name in C++, with its parameters if `params`. As it is, if it is not mangled.
-char *ptx_demangle(const char *entry, bool params);
+// The strings that it has for printf and assert, as valid UTF-8.
+GPtrArray *ptx_strings(const PtxModule *module);
+// Whether it defines or declares this function.
+bool ptx_has_function(const PtxModule *module, const char *name);
+// Whether any function reads a register that nothing writes.
+bool ptx_reads_unwritten(const char *ptx);
 
 // What may let correct code give two answers.
 typedef enum {
@@ -35,21 +38,8 @@ typedef enum {
   PTX_SHARED_MEMORY = 1 << 8,
   PTX_DIVIDES = 1 << 9,      // Integers, by a register.
   PTX_FITTED_GRID = 1 << 10, // Its library sizes the grid by the registers that the kernel needs.
+  PTX_ALL_TRAITS = (1 << 11) - 1,
 } PtxTrait;
 
 unsigned ptx_traits(const char *ptx);
-
-// None of these changes what a correct kernel without ordered atomics gives.
-typedef enum {
-  PTX_UNPROBED,
-  // Registers, local memory and shared memory start as zeros, or as another pattern.
-  PTX_START_ZEROED,
-  PTX_START_DIRTY,
-  // Blocks take each other's places. So do threads, unless the code has PTX_WARP.
-  PTX_MIRRORED,
-  // Not a search for the user's bug: it stops ptxas -O0 from joining instructions.
-  PTX_COPIED,
-  PTX_PROBE_COUNT
-} PtxProbe;
-
-char *ptx_probe(const char *ptx, PtxProbe probe);
+unsigned ptx_module_traits(const PtxModule *module);

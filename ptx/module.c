@@ -1,0 +1,52 @@
+// Small questions about the parts of a module.
+#include "ptx/module.h"
+
+bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
+  size_t length = strlen(modifier);
+  for (const char *const *each = instruction->modifiers; *each; each++)
+    if (strcspn(*each, ":") == length && strncmp(*each, modifier, length) == 0)
+      return true;
+  return false;
+}
+
+bool ptx_is_one_of(const PtxInstruction *instruction, const char *names) {
+  while (*names) {
+    size_t length = strcspn(names, " ");
+    if (strncmp(names, instruction->name, length) == 0 && !instruction->name[length])
+      return true;
+    names += length + strspn(names + length, " ");
+  }
+  return false;
+}
+
+unsigned ptx_type_bits(const char *type) {
+  if (g_str_has_prefix(type, "bf") || g_str_has_prefix(type, "tf"))
+    type++;
+  if (!*type || !strchr("bsuf", *type) || !g_ascii_isdigit(type[1]))
+    return 0;
+  char *rest;
+  guint64 bits = g_ascii_strtoull(type + 1, &rest, 10);
+  if (bits > 1024)
+    return 0;
+  if (g_str_equal(rest, "x2"))
+    return 2 * (unsigned)bits;
+  if (g_str_equal(rest, "x4"))
+    return 4 * (unsigned)bits;
+  return *rest ? 0 : (unsigned)bits;
+}
+
+bool ptx_type_is_float(const char *type) { return ptx_type_bits(type) && strchr(type, 'f'); }
+
+const PtxVariable *ptx_register(const PtxOperand *operand) {
+  if (operand->variable && operand->variable->space == PTX_REGISTER)
+    return operand->variable;
+  return NULL;
+}
+
+void ptx_collect_names(const PtxOperand *operands, unsigned count, GPtrArray *names) {
+  for (unsigned i = 0; i < count; i++) {
+    if (operands[i].kind == PTX_NAME)
+      g_ptr_array_add(names, (void *)&operands[i]);
+    ptx_collect_names(operands[i].items, operands[i].count, names);
+  }
+}

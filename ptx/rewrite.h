@@ -1,0 +1,22 @@
+// Changes to PTX that keep the meaning of a correct kernel.
+#pragma once
+
+// None of these changes what a correct kernel without ordered atomics gives.
+typedef enum {
+  PTX_UNPROBED,
+  // Registers, local memory and shared memory start as zeros, or as another pattern.
+  PTX_START_ZEROED,
+  PTX_START_DIRTY,
+  // Blocks take each other's places. So do threads, unless the code has PTX_WARP.
+  PTX_MIRRORED,
+  // Each result is copied onto itself. That is no search for the user's bug: it stops an assembler
+  // that does not optimise from seeing two instructions together.
+  PTX_COPIED,
+  PTX_PROBE_COUNT
+} PtxProbe;
+
+// PTX that does not parse comes back as it is.
+char *ptx_probe(const char *ptx, PtxProbe probe);
+// The same text with a `.version` of at most `newest`, which is 84 for 8.4. Nothing after that
+// directive is read, so this is cheap, and an assembler's messages keep their line numbers.
+char *ptx_lower_version(const char *ptx, int newest);

@@ -1,0 +1,40 @@
+// Fuzzes the PTX parser, and all that is done with a module that it accepts.
+#include "ptx/graph.h"
+#include "ptx/inspect.h"
+#include "ptx/rewrite.h"
+#include "tests/fuzz/input.h"
+
+static void follow_reads(const PtxFunction *function) {
+  g_autoptr(PtxGraph) graph = ptx_graph_new(function);
+  ptx_graph_reads_unwritten(graph);
+  for (unsigned i = 0; i < function->body->len; i++) {
+    const PtxStatement *statement = function->body->pdata[i];
+    if (statement->kind != PTX_INSTRUCTION || statement->instruction.count < 2)
+      continue;
+    const PtxVariable *reg = ptx_register(&statement->instruction.operands[1]);
+    g_ptr_array_unref(ptx_graph_writers(graph, statement, reg));
+  }
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  g_autofree char *text = g_strndup((const char *)data, size);
+  g_free(ptx_lower_version(text, 78));
+  g_autoptr(GError) error = NULL;
+  g_autoptr(PtxModule) module = ptx_parse(text, &error);
+  if (!module) {
+    g_assert_true(g_str_has_prefix(error->message, "line "));
+    g_assert_true(g_utf8_validate(error->message, -1, NULL));
+    return 0;
+  }
+  g_assert_no_error(error);
+  g_autofree char *printed = ptx_print(module, NULL, NULL);
+  g_autoptr(PtxModule) again = ptx_parse(printed, &error);
+  g_assert_no_error(error);
+  g_assert_cmpuint(again->functions->len, ==, module->functions->len);
+  g_assert_cmphex(ptx_module_traits(again), ==, ptx_module_traits(module));
+  g_ptr_array_unref(ptx_strings(module));
+  for (unsigned i = 0; i < module->functions->len; i++)
+    follow_reads(module->functions->pdata[i]);
+  g_free(ptx_probe(text, (PtxProbe)(size % PTX_PROBE_COUNT)));
+  return 0;
+}
