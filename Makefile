@@ -62,8 +62,9 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(OPTIMISE) $(CFLAGS) -MMD -MP -c -o $@ $<
 # The assembler embeds these, so the compiler does not list them.
+$(BUILD)/generators/lang/prelude.o: $(wildcard generators/lang/*.cuh)
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
-$(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh)
+$(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh) generators/lang/fibers.cuh
 $(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
 $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
 # Changes when STATIC does, so that programs are linked again.

@@ -2,8 +2,8 @@
 // The kernel owns every node and array made for it, and frees them all at once.
 #pragma once
 
+#include "generators/lang/collective.h"
 #include "generators/lang/op.h"
-#include "generators/lang/together.h"
 
 #define KERNEL_MAX_THREADS 1024
 #define KERNEL_MAX_STORAGE 96

@@ -51,6 +51,6 @@ void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values)
 void machine_store(Machine *m, const Node *node, const Mask *mask);
 void machine_atomic(Machine *m, const Node *node, const Mask *mask);
 
-// interp_together.c
+// interp_collective.c
 void machine_barrier(Machine *m, const Node *node, const Mask *mask);
 void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *values);

@@ -113,7 +113,7 @@ typedef struct {
   unsigned float_modes;  // The FLOAT_* liberties that could change the result.
   int variant;           // For an evaluator that serves several rows.
   const char *nvidia;    // The function's statements for nvcc and NVRTC, if they do not have it.
-  const char *support;   // Definitions that `portable` needs on the host.
+  const char *support;   // The part of prelude_host.cuh that `portable` needs.
   OpNeeds needs;
 } OpRow;
 

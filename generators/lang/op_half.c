@@ -74,31 +74,11 @@ OP_EVALUATOR(half_to_integer, (int64_t)CLAMP(trunc(A), INT32_MIN, INT32_MAX))
 OP_EVALUATOR(half_from, from_real(x, x->a))
 OP_EVALUATOR(pair_from, from_real(x, x->a) << 16 | from_real(x, x->b))
 
-// On the host, rounding is a search among the codes, which are in the order of their values.
-static const char support[] =
-    "static double half_step(int m, int h) {\n"
-    "  int e = h >> m, f = h % (1 << m);\n"
-    "  return __builtin_ldexp(e ? f + (1 << m) : 2 * f, e - m + 1 - (1 << (14 - m)));\n"
-    "}\n"
-    "static double half_value(int m, int h) {\n"
-    "  double v = (h & 0x7fff) == 0x8000 - (1 << m) ? __builtin_inf() : half_step(m, h & 0x7fff);\n"
-    "  return h & 0x8000 ? -v : v;\n"
-    "}\n"
-    "static int half_code(int m, double x, double y = -0.0, bool nearest = true) { // Of x + y.\n"
-    "  double sum = x + y, v = __builtin_fabs(sum), z = sum - x, lost = x - (sum - z) + (y - z);\n"
-    "  int h = 0, top = 0x8000 - (1 << m), sign = __builtin_signbit(sum) ? 0x8000 : 0;\n"
-    "  if (v == __builtin_inf()) return sign | top;\n"
-    "  for (int bit = 0x4000; bit; bit /= 2)\n"
-    "    if (h + bit < top && half_step(m, h + bit) <= v) h += bit;\n"
-    "  double middle = (half_step(m, h) + half_step(m, h + 1)) / 2;\n"
-    "  bool up = v != middle ? v > middle : lost ? (lost < 0) == (sum < 0) : h % 2;\n"
-    "  return sign | (h + (nearest && up));\n"
-    "}\n";
-
 // clang-format off
+// On the host, rounding is a search among the codes, which are in the order of their values.
 // `m` is the number of fraction bits. clang knows sm_90 from version 16.
 #define HALF(id, sig, set, evaluator, text, body, mode, arch, packs) \
-  {id, sig, set, GROUP_HALF, evaluator, id, body, .ptx = (text), .variant = (mode), .support = support, \
+  {id, sig, set, GROUP_HALF, evaluator, id, body, .ptx = (text), .variant = (mode), .support = "half", \
    .needs.sm = (arch), .needs.clang = (arch) >= 90 ? 16 : 0, .lane = (packs)}
 #define V(m, operand) "half_value(" #m ", " operand ")"
 #define CODE(m, arguments) "half_code(" #m ", " arguments ")"

@@ -71,20 +71,13 @@ static Value saturate(OpCall *x) {
 
 OP_EVALUATOR(nearest_outward, type_from_real(x->type, round(type_to_real(x->type, x->a.u))))
 
-static const char support[] =
-    "extern \"C\" int fesetround(int) noexcept;\n"
-    "enum { round_rn = 0, round_rd = 0x400, round_ru = 0x800, round_rz = 0xc00 };\n"
-    "#define KEPT(v) ({ volatile auto kept = v; kept; })\n"
-    "#define ROUNDED(mode, e) [&]() __attribute__((noinline)) { \\\n"
-    "  fesetround(mode); auto r = KEPT(e); fesetround(0); return r; }()\n";
-
 // clang-format off
 #define MODES(ROW, ...) ROW("rn", FE_TONEAREST, "rint", __VA_ARGS__), DIRECTED(ROW, __VA_ARGS__)
 #define DIRECTED(ROW, ...) ROW("rz", FE_TOWARDZERO, "trunc", __VA_ARGS__), \
   ROW("ru", FE_UPWARD, "ceil", __VA_ARGS__), ROW("rd", FE_DOWNWARD, "floor", __VA_ARGS__)
 #define INTRINSIC(id, sig, set, evaluator, stem, body, mode) \
   {id, sig, set, GROUP_ROUNDED, evaluator, "__" stem, body, .libdevice = "__nv_" stem, .variant = (mode), \
-   .support = support, .float_modes = (mode) == FE_TONEAREST ? FLOAT_CONTRACT : 0}
+   .support = "rounded", .float_modes = (mode) == FE_TONEAREST ? FLOAT_CONTRACT : 0}
 #define ONE(m, mode, whole, id, sig, type, evaluator, stem, body) \
   INTRINSIC(id "_" m, sig, TYPES(type), evaluator, stem "_" m, "ROUNDED(round_" m ", " body ")", mode)
 #define BOTH(m, mode, whole, id, sig, evaluator, body) \

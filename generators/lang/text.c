@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #define MAGIC "warpdiff-kernel"
-#define VERSION 1
+#define VERSION 2
 
-// `fields` lists what follows the name: t type, r ref, m mode, v value, o a value that is left out
-// if it is 0.
+// `fields` lists what follows the name: t type, r ref, m mode, n the mode's name, v value, o a
+// value that is left out if it is 0.
 static const struct {
   const char *name, *fields;
 } forms[NODE_KIND_COUNT] = {
@@ -29,8 +29,8 @@ static const struct {
     [NODE_FORMAT] = {"format", "v"},
     [NODE_FUNCTION] = {"function", "trv"},
     [NODE_PROGRAM] = {"program", "o"},
-    [NODE_COLLECTIVE] = {"collective", "tmv"},
-    [NODE_ATOMIC] = {"atomic", "rmv"},
+    [NODE_COLLECTIVE] = {"collective", "tnv"},
+    [NODE_ATOMIC] = {"atomic", "rnv"},
     [NODE_WHILE] = {"while", "mv"},
     [NODE_SWITCH] = {"switch", ""},
     [NODE_CASE] = {"case", "mv"},
@@ -40,9 +40,23 @@ static const struct {
     [NODE_BARRIER] = {"barrier", ""},
 };
 
-// The last is an output with data.
-static const char *const storage_names[STORAGE_KIND_COUNT + 1] = {
-    "param", "input", "output", "constant", "global", "local", "shared", "updated"};
+// What the numbers of version 1 stand for. These two lists never change.
+static const char numbered_collectives[] =
+    "__shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync __ballot_sync __all_sync "
+    "__any_sync __match_any_sync __match_all_sync __reduce_add_sync __reduce_min_sync "
+    "__reduce_max_sync __reduce_and_sync __reduce_or_sync __reduce_xor_sync __syncthreads_count "
+    "__syncthreads_and __syncthreads_or";
+static const char numbered_atomics[] =
+    "atomicAdd atomicSub atomicMin atomicMax atomicAnd atomicOr atomicXor atomicInc atomicDec";
+
+static const char *const storage_names[STORAGE_KIND_COUNT] = {
+    "param", "input", "output", "constant", "global", "local", "shared"};
+#define UPDATED "updated" // An output with data.
+
+// A constant's value is written at its own width.
+static Type value_type(const Node *node) {
+  return node->kind == NODE_CONST ? node->type : TYPE_U64;
+}
 
 static void write_value(GString *out, Type type, Value value) {
   g_string_append_printf(out, " %" PRIx64, value & UINT64_MAX >> (64 - type_bits(type)));
@@ -57,8 +71,10 @@ static void write_node(GString *out, const Node *node) {
     g_string_append_printf(out, " %u", node->ref);
   if (strchr(fields, 'm'))
     g_string_append_printf(out, " %u", node->mode);
+  if (strchr(fields, 'n'))
+    g_string_append_printf(out, " %s", node_intrinsic(node));
   if (strchr(fields, 'v') || (strchr(fields, 'o') && node->value))
-    write_value(out, node->kind == NODE_CONST ? node->type : TYPE_U64, node->value);
+    write_value(out, value_type(node), node->value);
   for (unsigned i = 0; i < node->count; i++) {
     g_string_append_c(out, node->kind == NODE_BLOCK ? '\n' : ' ');
     write_node(out, node->kids[i]);
@@ -69,12 +85,13 @@ static void write_node(GString *out, const Node *node) {
 char *text_write(const Kernel *kernel) {
   GString *out = g_string_new(NULL);
   const unsigned *grid = kernel->grid, *block = kernel->block;
-  g_string_printf(out, MAGIC " %d %s %u %u %u %u %u %u\n", VERSION, kernel->family, grid[0],
-                  grid[1], grid[2], block[0], block[1], block[2]);
+  bool has_names =
+      node_count(kernel->program, NODE_COLLECTIVE) || node_count(kernel->program, NODE_ATOMIC);
+  g_string_printf(out, MAGIC " %d %s %u %u %u %u %u %u\n", has_names ? VERSION : 1, kernel->family,
+                  grid[0], grid[1], grid[2], block[0], block[1], block[2]);
   for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++) {
     bool updated = s->kind == STORAGE_OUTPUT && s->data;
-    g_string_append_printf(out, "%s %s %u %u",
-                           storage_names[updated ? STORAGE_KIND_COUNT : s->kind],
+    g_string_append_printf(out, "%s %s %u %u", updated ? UPDATED : storage_names[s->kind],
                            type_info[s->type].name, s->width, s->count);
     for (unsigned i = 0; s->data && i < s->count; i++)
       write_value(out, s->type, s->data[i]);
@@ -106,7 +123,8 @@ static const char *read_word(Reader *r) {
   peek(r);
   size_t length = strcspn(r->at, " \t\r\n()");
   r->failed |= !length || length >= sizeof r->word;
-  length = r->failed ? 0 : length;
+  if (r->failed)
+    length = 0;
   memcpy(r->word, r->at, length);
   r->word[length] = 0;
   r->at += length;
@@ -123,22 +141,36 @@ static unsigned read_count(Reader *r, unsigned max) { return (unsigned)read_numb
 
 static void read_storage(Reader *r) {
   const char *name = read_word(r);
+  bool updated = g_str_equal(name, UPDATED);
+  if (updated) // Made as an input, which has data.
+    name = storage_names[STORAGE_INPUT];
   StorageKind kind = 0;
-  while (kind <= STORAGE_KIND_COUNT && !g_str_equal(storage_names[kind], name))
+  while (kind < STORAGE_KIND_COUNT && !g_str_equal(storage_names[kind], name))
     kind++;
   Type type = type_find(read_word(r));
   unsigned width = read_count(r, 4), count = read_count(r, KERNEL_MAX_ELEMENTS);
-  r->failed |= kind > STORAGE_KIND_COUNT || r->kernel->storage_count == KERNEL_MAX_STORAGE;
+  r->failed |= kind == STORAGE_KIND_COUNT || r->kernel->storage_count == KERNEL_MAX_STORAGE;
   if (r->failed)
     return;
-  bool updated = kind == STORAGE_KIND_COUNT;
-  Storage *s =
-      &r->kernel
-           ->storage[kernel_add_storage(r->kernel, updated ? STORAGE_INPUT : kind, type, count)];
-  s->kind = updated ? STORAGE_OUTPUT : kind;
+  Storage *s = &r->kernel->storage[kernel_add_storage(r->kernel, kind, type, count)];
+  if (updated)
+    s->kind = STORAGE_OUTPUT;
   s->width = width;
   for (unsigned i = 0; s->data && i < count && !r->failed; i++)
     s->data[i] = type_wrap(type, read_number(r, 16, UINT64_MAX));
+}
+
+// Sets the mode of a collective or an atomic.
+static void read_intrinsic(Reader *r, Node *node) {
+  bool atomic = node->kind == NODE_ATOMIC;
+  g_auto(GStrv) numbered = g_strsplit(atomic ? numbered_atomics : numbered_collectives, " ", -1);
+  const char *name = read_word(r);
+  guint64 number = 0;
+  if (g_ascii_string_to_unsigned(name, 10, 0, g_strv_length(numbered) - 1, &number, NULL))
+    name = numbered[number];
+  unsigned count = atomic ? ATOMIC_COUNT : COLLECTIVE_COUNT;
+  while (node->mode < count && !g_str_equal(node_intrinsic(node), name))
+    node->mode++; // The checker refuses one that is past the last.
 }
 
 static Node *read_node(Reader *r, unsigned depth) {
@@ -151,15 +183,18 @@ static Node *read_node(Reader *r, unsigned depth) {
   node->op = op_find(name);
   r->failed |= (node->kind == NODE_OP && !node->op) || depth > KERNEL_MAX_DEPTH + 1;
   const char *fields = forms[node->kind].fields;
-  if (node->op || strchr(fields, 't'))
-    node->type = node->op ? node->op->result : type_find(read_word(r));
+  if (node->op)
+    node->type = node->op->result;
+  if (strchr(fields, 't'))
+    node->type = type_find(read_word(r));
   if (strchr(fields, 'r'))
     node->ref = read_count(r, KERNEL_MAX_VARIABLES - 1);
   if (strchr(fields, 'm'))
     node->mode = read_count(r, UINT8_MAX);
+  if (strchr(fields, 'n'))
+    read_intrinsic(r, node);
   if (strchr(fields, 'v') || (strchr(fields, 'o') && peek(r) != '('))
-    node->value =
-        type_wrap(node->kind == NODE_CONST ? node->type : TYPE_U64, read_number(r, 16, UINT64_MAX));
+    node->value = type_wrap(value_type(node), read_number(r, 16, UINT64_MAX));
   if (node->kind == NODE_VAR || node_sets_variable(node))
     r->kernel->variable_count = MAX(r->kernel->variable_count, node->ref + 1);
   while (!r->failed && peek(r) == '(') {
@@ -172,16 +207,23 @@ static Node *read_node(Reader *r, unsigned depth) {
 
 Kernel *text_read(const char *text, const char **problem) {
   Reader r = {.at = text};
-  if (!g_str_equal(read_word(&r), MAGIC) || read_count(&r, UINT_MAX) != VERSION) {
+  if (!g_str_equal(read_word(&r), MAGIC) || !read_count(&r, VERSION)) {
     *problem = "it is not a kernel, or is from a newer warpdiff";
     return NULL;
   }
   g_autoptr(Kernel) kernel = r.kernel = kernel_new(read_word(&r));
-  for (int i = 0; i < 6; i++)
-    (i < 3 ? kernel->grid : kernel->block)[i % 3] = read_count(&r, KERNEL_MAX_THREADS);
+  for (int axis = 0; axis < 3; axis++)
+    kernel->grid[axis] = read_count(&r, KERNEL_MAX_THREADS);
+  for (int axis = 0; axis < 3; axis++)
+    kernel->block[axis] = read_count(&r, KERNEL_MAX_THREADS);
   while (!r.failed && peek(&r) != '(')
     read_storage(&r);
   kernel->program = read_node(&r, 0);
-  *problem = r.failed || peek(&r) ? "its text is damaged" : kernel_check(kernel);
-  return *problem ? NULL : g_steal_pointer(&kernel);
+  if (r.failed || peek(&r))
+    *problem = "its text is damaged";
+  else
+    *problem = kernel_check(kernel);
+  if (*problem)
+    return NULL;
+  return g_steal_pointer(&kernel);
 }

@@ -6,7 +6,8 @@
 //   (program (block (store 1 0 (builtin u32 0) (neg.i32 (load i32 0 0 (const u32 1))))))
 //
 // A node is its kind or its operation, then those of type, ref, mode and value that it has, then
-// its kids.
+// its kids. The mode of a collective or an atomic is its CUDA name: (collective u32 __shfl_sync 0
+// ...). Version 1 had a number there, and is still written for kernels that have neither.
 #pragma once
 
 #include "generators/lang/kernel.h"

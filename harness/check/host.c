@@ -1,9 +1,10 @@
 // Builds a user's CUDA source for the CPU, and runs it under the host's sanitizers and with probes.
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/base/error.h"
 #include "harness/check/evidence.h"
 #include "harness/check/parallel.h"
 
+EMBED(host_fibers, "generators/lang/fibers.cuh");
 EMBED(host_threads, "harness/check/host_threads.cuh");
 EMBED(host_builtins, "harness/check/host_builtins.cuh");
 EMBED(host_runtime, "harness/check/host_runtime.cuh");
@@ -72,8 +73,8 @@ static char *host_source(const Subject *subject, const Rig *rig) {
   }
   const Case *c = subject->c;
   GString *source = g_string_new(NULL);
-  g_string_printf(source, "#line 1 \"<warpdiff>\"\n%s%s%s", host_threads, host_builtins,
-                  c && !strstr(text, "wd::Launch") ? "" : host_runtime);
+  g_string_printf(source, "#line 1 \"<warpdiff>\"\n%s%s%s%s", host_fibers, host_threads,
+                  host_builtins, c && !strstr(text, "wd::Launch") ? "" : host_runtime);
   if (strstr(text, "__CUDA_ARCH__"))
     g_string_append_printf(source, "#define __CUDA_ARCH__ %d0\n",
                            (int)g_ascii_strtoll(rig->arch + strlen("sm_"), NULL, 10));

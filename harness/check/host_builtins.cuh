@@ -4,13 +4,9 @@
   wd::stop("the kernel traps", file, line);
 }
 
-// Threads together
+// Collectives and atomics
 
-inline int __syncthreads_count(int vote) {
-  wd::self->value = vote != 0;
-  wd::wait(wd::AT_BARRIER);
-  return int(wd::votes);
-}
+inline int __syncthreads_count(int vote) { return int(wd::barrier(vote)); }
 inline void __syncthreads() { __syncthreads_count(0); }
 inline int __syncthreads_or(int vote) { return __syncthreads_count(vote) > 0; }
 inline int __syncthreads_and(int vote) { return __syncthreads_count(!vote) == 0; }

@@ -1,6 +1,6 @@
 // Writes a case out as a program.
 #include "harness/check/launcher.h"
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/base/text.h"
 
 EMBED(launcher_main, "harness/check/launcher_main.cuh");

@@ -1,5 +1,5 @@
 // Builds and runs a whole program, and runs a project.
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
 #include <sys/stat.h>

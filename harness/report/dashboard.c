@@ -1,8 +1,8 @@
 // Puts the dashboard's markup, style, data and scripts into one file.
 #include "harness/report/dashboard.h"
+#include "generators/lang/embed.h"
 #include "generators/lang/print.h"
 #include "generators/lang/text.h"
-#include "harness/base/embed.h"
 #include "harness/base/json.h"
 #include "harness/base/version.h"
 #include "harness/report/describe.h"

@@ -1,5 +1,5 @@
 // Writes a repro's source: the kernel, the parts that it needs, its data and its main.
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/report/repro.h"
 #include <math.h>
 
@@ -24,9 +24,8 @@ static void put_owned(Source *w, char *text) {
 }
 
 static void put_part(Source *w, const char *name) {
-  g_autofree char *heading = g_strdup_printf("//# %s\n", name);
-  const char *start = strstr(repro_parts, heading) + strlen(heading), *end = strstr(start, "//# ");
-  g_autoptr(GString) part = g_string_new_len(start, end ? end - start : -1);
+  g_autofree char *text = embed_part(repro_parts, name);
+  g_autoptr(GString) part = g_string_new(text);
   // A stray store before a buffer hit a canary, and here has to hit the page.
   bool underran = g_str_has_prefix(w->incident->detail, "wrote outside");
   g_string_replace(part, "$PLACE", underran ? "" : " + mapped - size", 0);

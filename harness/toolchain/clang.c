@@ -1,5 +1,5 @@
 // Compiles CUDA to PTX with clang, which needs no toolkit for it.
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/toolchain/stage.h"
 
 EMBED(clang_stand_in, "harness/toolchain/clang_stand_in.cuh");

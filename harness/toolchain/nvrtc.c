@@ -1,7 +1,7 @@
 // Compiles with NVRTC, in a pool of workers. Each has one version and one set of flags for life,
 // since a compile with -G can spoil later ones in the same process.
 #include "harness/toolchain/nvrtc.h"
-#include "harness/base/embed.h"
+#include "generators/lang/embed.h"
 #include "harness/base/error.h"
 #include "harness/base/worker.h"
 #include "harness/toolchain/stage.h"

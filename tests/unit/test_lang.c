@@ -122,6 +122,7 @@ static const struct {
   {"case-twice", "(switch " T CASE(1, "") CASE(1, "") ")"},
   {"nested-collective", OUT("(not.u32 (collective u32 9 0 " FULL T "))")},
   {"unknown-collective", COLLECTIVE(99, FULL T)},
+  {"unknown-collective-name", COLLECTIVE(__shfl, FULL T)},
   {"local-atomic", ATOMIC(0, 2, T)},
   {"varying-limit", ATOMIC(7, 4, T)},
   {"unlisted-format", "(print (format 686864 " I(1) "))"},
@@ -287,6 +288,61 @@ static void test_poison_follows_a_last_parameter_of_32_bits(void) {
   }
 }
 
+// Every collective and atomic, as the first release stored them: by number.
+static const char released_kernel[] =
+    "warpdiff-kernel 1 warp 1 1 1 32 1 1\n"
+    "updated u32 1 1 0\n"
+    "(program (block\n"
+    "(assign 0 (collective u32 0 0 (const u32 ffffffff) (const u32 1) (const u32 1)))\n"
+    "(assign 1 (collective u32 1 0 (const u32 ffffffff) (const u32 1) (const u32 1)))\n"
+    "(assign 2 (collective u32 2 0 (const u32 ffffffff) (const u32 1) (const u32 1)))\n"
+    "(assign 3 (collective u32 3 0 (const u32 ffffffff) (const u32 1) (const u32 1)))\n"
+    "(assign 4 (collective u32 4 0 (const u32 ffffffff) (const bool 1)))\n"
+    "(assign 5 (collective bool 5 0 (const u32 ffffffff) (const bool 1)))\n"
+    "(assign 6 (collective bool 6 0 (const u32 ffffffff) (const bool 1)))\n"
+    "(assign 7 (collective u32 7 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 8 (collective u32 8 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 9 (collective u32 9 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 10 (collective u32 10 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 11 (collective u32 11 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 12 (collective u32 12 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 13 (collective u32 13 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 14 (collective u32 14 0 (const u32 ffffffff) (const u32 1)))\n"
+    "(assign 15 (collective i32 15 0 (const bool 1)))\n"
+    "(assign 16 (collective bool 16 0 (const bool 1)))\n"
+    "(assign 17 (collective bool 17 0 (const bool 1)))\n"
+    "(atomic 0 0 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 1 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 2 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 3 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 4 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 5 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 6 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 7 0 (const u32 0) (const u32 1))\n"
+    "(atomic 0 8 0 (const u32 0) (const u32 1))))\n";
+static const char released_names[] =
+    "__shfl_sync __shfl_up_sync __shfl_down_sync __shfl_xor_sync __ballot_sync __all_sync "
+    "__any_sync __match_any_sync __match_all_sync __reduce_add_sync __reduce_min_sync "
+    "__reduce_max_sync __reduce_and_sync __reduce_or_sync __reduce_xor_sync __syncthreads_count "
+    "__syncthreads_and __syncthreads_or atomicAdd atomicSub atomicMin atomicMax atomicAnd atomicOr "
+    "atomicXor atomicInc atomicDec ";
+static void test_numbered_intrinsics(void) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) old = text_read(released_kernel, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autofree char *text = text_write(old);
+  g_assert_true(g_str_has_prefix(text, "warpdiff-kernel 2 "));
+  g_assert_nonnull(strstr(text, "(collective u32 __shfl_sync 0 "));
+  g_autoptr(Kernel) again = text_read(text, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autoptr(GPtrArray) nodes = node_list(again->program);
+  g_autoptr(GString) names = g_string_new(NULL);
+  for (unsigned i = 0; i < nodes->len; i++)
+    if (node_intrinsic(nodes->pdata[i]))
+      g_string_append_printf(names, "%s ", node_intrinsic(nodes->pdata[i]));
+  g_assert_cmpstr(names->str, ==, released_names);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   for (unsigned i = 0; i < G_N_ELEMENTS(undefined); i++)
@@ -301,6 +357,7 @@ int main(int argc, char **argv) {
   }
   add("twins", "index", "index", test_twins);
   add("twins", "printf", "printf", test_twins);
+  g_test_add_func("/lang/numbered-intrinsics", test_numbered_intrinsics);
   g_test_add_func("/lang/narrow-parameter", test_no_gap_follows_a_narrow_parameter);
   g_test_add_func("/lang/last-parameter", test_poison_follows_a_last_parameter_of_32_bits);
   return g_test_run();

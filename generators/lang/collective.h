@@ -1,5 +1,4 @@
-// What threads do together: collectives, which pass values among them, and atomic updates.
-// Stored kernels name them by number, so new ones go at the end.
+// Collectives, which pass values among threads, and atomic updates.
 #pragma once
 
 #include "generators/lang/type.h"
@@ -35,11 +34,11 @@ typedef struct {
   // The row of the operation table that joins the threads' values, as u32 unless they are i32.
   const char *joins;
   unsigned sm;
-  const char *clang, *host; // Its definition. $F stands for its name.
 } CollectiveInfo;
 
 extern const CollectiveInfo collective_info[COLLECTIVE_COUNT];
 
+Type collective_result(Collective kind, Type brought);
 static inline bool collective_shuffles(unsigned kind) { return kind <= COLLECTIVE_BUTTERFLY; }
 static inline bool collective_has_mask(unsigned kind) { return kind < COLLECTIVE_BLOCK_COUNT; }
 
@@ -61,10 +60,6 @@ typedef struct {
   const char *name;
   unsigned types;
   const char *row; // Of the operation table, or NULL.
-  const char *clang, *host;
 } AtomicInfo;
 
 extern const AtomicInfo atomic_info[ATOMIC_COUNT];
-
-// The definitions that those for each dialect rest on.
-extern const char together_for_clang[], together_for_host[];

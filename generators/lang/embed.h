@@ -5,3 +5,7 @@
 #define EMBED(name, path)                                                                          \
   __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");          \
   extern const char name[] __attribute__((visibility("hidden"))) /* NOLINT */
+
+// A file may be cut into parts, each of which follows a line "//# NAME". Returns a copy of that
+// part, which must be there.
+char *embed_part(const char *text, const char *name);
