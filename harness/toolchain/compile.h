@@ -54,8 +54,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Compiled, compiled_free)
 
 // A copy of its PTX, which it must have, as a string.
 char *compiled_ptx_text(const Compiled *compiled);
+// The line of a failed compile's log that tells the cause, as the compiler wrote it. For people.
+char *compiled_message(const Compiled *compiled);
 // One line that is the same for every instance of one crash or rejection: the telling message
-// without addresses, paths, line numbers, or the names of registers and kernels.
+// without addresses, paths, line numbers, or the names of registers and kernels. For comparing.
 char *compiled_signature(const Compiled *compiled);
 // False for a signature that many bugs share, such as a hang's or a bare signal's.
 bool signature_names_cause(const char *signature);

@@ -22,7 +22,7 @@ static const char CRASH[] =
 static const char FROM_SOURCE[] =
     "static[ _]assert|#(?:error|warning|pragma)|:[0-9]+:[0-9]+: (?:error|warning|note): ";
 
-enum { MOST_LINES = 400, SIGNATURE_CHARACTERS = 160 };
+enum { MOST_LINES = 400, SIGNATURE_CHARACTERS = 160, MESSAGE_BYTES = 1000 };
 
 // The log without what diagnostics quote from the source, which may say anything.
 static char *own_words(const char *log, const char *source) {
@@ -109,14 +109,34 @@ static const struct {
     {"\\s+", " "},
 };
 
-char *compiled_signature(const Compiled *compiled) {
+// The part of the log that says most about the failure.
+static char *telling_words(const Compiled *compiled) {
   if (compiled->status == COMPILE_HUNG)
     return g_strdup("does not finish");
+  for (size_t i = 0; i < G_N_ELEMENTS(telling_lines); i++) {
+    char *words = text_find(compiled->log, telling_lines[i]);
+    if (words)
+      return words;
+  }
+  return g_strdup("fails with no message");
+}
+
+// A linker's own lines say what is wrong, and the driver's "error:" only that it failed.
+static const char LINKER_CAUSE[] =
+    "^(.*(?:undefined reference to|multiple definition of|\\bld: cannot find ).*)";
+
+char *compiled_message(const Compiled *compiled) {
   g_autofree char *line = NULL;
-  for (size_t i = 0; !line && i < G_N_ELEMENTS(telling_lines); i++)
-    line = text_find(compiled->log, telling_lines[i]);
+  if (compiled->status == COMPILE_REJECTED)
+    line = text_find(compiled->log, LINKER_CAUSE);
   if (!line)
-    return g_strdup("fails with no message");
+    line = telling_words(compiled);
+  g_strstrip(line);
+  return g_utf8_make_valid(line, (gssize)strnlen(line, MESSAGE_BYTES));
+}
+
+char *compiled_signature(const Compiled *compiled) {
+  g_autofree char *line = telling_words(compiled);
   for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {
     g_autoptr(GRegex) regex = g_regex_new(noise[i].pattern, G_REGEX_RAW, 0, NULL);
     g_autofree char *before = line;

@@ -25,7 +25,7 @@ bool compile_prove(const Toolchain *tool, GError **error) {
   g_autoptr(Compiled) compiled = try_trivial(tool, error);
   if (!compiled || compiled->status == COMPILE_OK)
     return compiled != NULL;
-  g_autofree char *cause = compiled_signature(compiled);
+  g_autofree char *cause = compiled_message(compiled);
   return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot compile a trivial kernel: %s", tool->name,
                  cause);
 }
