@@ -11,6 +11,7 @@
 typedef enum {
   WD_ERROR_INPUT,       // Bad usage or input. Exit status 2.
   WD_ERROR_UNTESTED,    // What was asked cannot be tested with what is here. Exit status 125.
+  WD_ERROR_MISFIT,      // A case does not fit its kernel, as in an older commit. Exit status 125.
   WD_ERROR_MACHINE,     // No disk, no memory, a lost GPU. Never a finding. Exit status 125.
   WD_ERROR_INTERRUPTED, // process_interrupt() was called. Exit status 130 if it gets that far.
 } WdErrorCode;

@@ -1,10 +1,9 @@
 // The container of a pack: named members under one checksum. For bisect/ alone.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "harness/base/output.h"
 
-#define ARCHIVE_MAGIC "warpdiff-pack "
+#define ARCHIVE_MAGIC OUTPUT_PACK_MAGIC
 
 // The members are a table of GBytes by name. Names are of letters, digits, `.` and `-`.
 GHashTable *archive_new(void);

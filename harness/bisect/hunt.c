@@ -2,11 +2,12 @@
 #include "harness/bisect/hunt.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
+#include "harness/check/arch.h"
 #include "harness/check/parallel.h"
 
 // Code for sm_90a runs on sm_90.
 static bool runs_on(const char *arch, const char *gpu) {
-  return g_str_has_prefix(arch, gpu) && !g_ascii_isdigit(arch[strlen(gpu)]);
+  return g_str_equal(arch, gpu) || arch_is_variant(arch, gpu);
 }
 
 static const char *packed_arch(const Target *target, const char *wanted, GError **error) {
@@ -50,7 +51,7 @@ bool hunt_start(Hunt *hunt, Target *target, const BisectOptions *options, Device
                  .flaky = target->flaky,
                  .detail = g_strdup(target->detail)};
   Rig *rig = &hunt->rig;
-  const char *gpu = rig->device ? rig->arch : NULL;
+  const char *gpu = rig->device ? device_info(rig->device)->arch : NULL;
   if (!(rig->arch = choose_arch(target, config->arch, gpu, error)))
     return false;
   rig->device = gpu && runs_on(rig->arch, gpu) ? device : NULL;

@@ -2,11 +2,13 @@
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
 #include "harness/base/json.h"
+#include "harness/base/redact.h"
 #include "harness/base/text.h"
 #include "harness/base/version.h"
 #include "harness/bisect/archive.h"
 #include "harness/bisect/hunt.h"
 #include "harness/bisect/pack.h"
+#include "harness/check/arch.h"
 #include "harness/triage/launch.h"
 
 enum { LONGEST_LOG = 16 << 10 };
@@ -24,12 +26,20 @@ static void set(Writing *w, const char *group, const char *key, const char *text
     g_key_file_set_string(w->index, group, key, valid);
 }
 
+static void set_redacted(Writing *w, const char *group, const char *key, const char *text) {
+  if (!text)
+    return;
+  g_autofree char *redacted = redact_message(text);
+  set(w, group, key, redacted);
+}
+
 // The name of the member that takes the place of a file which the case names.
 static char *put_file(Writing *w, const DocNode *node, GError **error) {
   const Subject *subject = w->target->subject;
   if (g_str_equal(node->key, "source")) {
     const char *name = subject->ptx ? "source.ptx" : "source.cu";
-    archive_put(w->members, name, subject->source, -1);
+    g_autofree char *source = redact_source(subject->source);
+    archive_put(w->members, name, source, -1);
     return g_strdup(name);
   }
   g_autofree char *path = fill_find_file(subject->c->directory, node->text);
@@ -49,7 +59,7 @@ static char *put_file(Writing *w, const DocNode *node, GError **error) {
 static bool put_node(Writing *w, const DocNode *node, GString *out, GError **error) {
   if (node->kind == DOC_SCALAR) {
     bool file = g_strcmp0(node->key, "source") == 0 || g_strcmp0(node->key, "file") == 0;
-    g_autofree char *text = file ? put_file(w, node, error) : g_strdup(node->text);
+    g_autofree char *text = file ? put_file(w, node, error) : redact_paths(node->text);
     g_autofree char *quoted = text ? json_from_variant(g_variant_new_string(text)) : NULL;
     g_string_append(out, quoted ? quoted : "");
     return text != NULL;
@@ -89,8 +99,8 @@ static void put_kernel(Writing *w) {
   archive_put(w->members, "printed", specimen->answer->printed, -1);
   g_hash_table_insert(w->members, g_strdup("expected"), launch_expected(specimen));
   set(w, "pack", "symptom", symptom_name(target->symptom));
-  set(w, "pack", "detail", target->detail);
-  set(w, "pack", "build", target->bad_build);
+  set_redacted(w, "pack", "detail", target->detail);
+  set_redacted(w, "pack", "build", target->bad_build);
   set(w, "pack", "stage", target->stage);
   set(w, "pack", "flaky", target->flaky ? "true" : NULL);
 }
@@ -100,22 +110,29 @@ static void put_attempt(Writing *w, const Attempt *attempt) {
   set(w, group, "axis", attempt->axis);
   set(w, group, "toolchain", attempt->toolchain);
   set(w, group, "arch", attempt->arch);
-  set(w, group, "name", attempt->name);
+  set_redacted(w, group, "name", attempt->name);
   if (g_str_equal(attempt->axis, AXIS_PASSES))
     g_key_file_set_integer(w->index, group, "limit", attempt->limit);
-  set(w, group, "pass", attempt->pass);
+  set_redacted(w, group, "pass", attempt->pass);
   set(w, group, "symptom", attempt->symptom ? symptom_name(attempt->symptom) : NULL);
-  set(w, group, "detail", attempt->detail);
+  set_redacted(w, group, "detail", attempt->detail);
   const Artifact *artifact = attempt->artifact;
   if (!artifact) {
-    size_t length = attempt->log ? strlen(attempt->log) : 0;
-    set(w, group, "log", length > LONGEST_LOG ? attempt->log + length - LONGEST_LOG : attempt->log);
+    if (attempt->log) {
+      g_autofree char *log = redact_message(attempt->log);
+      size_t length = strlen(log);
+      set(w, group, "log", log + length - MIN(length, LONGEST_LOG));
+    }
     return;
   }
   const Image *image = &artifact->compiled->image;
-  g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, image->code);
+  // A kernel that works on a path in its source must still give what the case expects.
+  const Subject *subject = w->target->subject;
+  const char *needed = subject && subject->c->has_expect && !subject->ptx ? subject->source : NULL;
+  GBytes *code = redact_image(image->code, needed);
+  g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, code);
   g_autofree char *member = g_strdup_printf("code-%.24s", sum);
-  g_hash_table_insert(w->members, g_strdup(member), g_bytes_ref(image->code));
+  g_hash_table_insert(w->members, g_strdup(member), code);
   set(w, group, "code", member);
   set(w, group, "image", archive_image_kinds[image->kind]);
   if (image->kind == IMAGE_PTX)
@@ -180,6 +197,10 @@ static bool put_arch(Writing *w, const BisectOptions *given, const char *arch, G
   Config config = *given->config;
   BisectOptions options = *given;
   config.arch = arch ? (char *)arch : config.arch;
+  if (!config.arch && w->target->subject) {
+    const Rig no_gpu = rig_new(NULL, NULL, NULL);
+    config.arch = (char *)arch_for_subject(w->target->subject, &no_gpu);
+  }
   options.config = &config;
   g_auto(Hunt) hunt = {0};
   g_autoptr(GPtrArray) attempts = g_ptr_array_new();
@@ -221,30 +242,17 @@ static bool put_all(Writing *w, const BisectOptions *options, const char *const 
   return true;
 }
 
-// So that a slip after -o loses nothing, and is told before the compiling.
-static bool check_output(const char *path, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(path);
-  if (!g_file_test(folder, G_FILE_TEST_IS_DIR))
-    return wd_fail(error, WD_ERROR_INPUT, "%s: there is no folder %s; make it first", path, folder);
-  return !g_file_test(path, G_FILE_TEST_EXISTS) || pack_is(path) ||
-         wd_fail(error, WD_ERROR_INPUT,
-                 "%s is there already and is not a pack; choose another name", path);
-}
-
 Target *pack_write(Target *target, const BisectOptions *options, const char *const *archs,
                    const char *path, GError **error) {
   g_autoptr(GHashTable) members = archive_new();
   g_autoptr(GKeyFile) index = g_key_file_new();
   Writing w = {target, members, index, 0, 0};
-  if (!check_output(path, error) || !put_all(&w, options, archs, error))
+  if (!output_check(OUTPUT_PACK, path, error) || !put_all(&w, options, archs, error))
     return NULL;
   g_autoptr(GBytes) file = archive_join(members, path, error);
   g_autoptr(Target) packed = file ? pack_read_bytes(file, path, error) : NULL;
-  g_autoptr(GError) cause = NULL;
-  if (packed && !g_file_set_contents(path, g_bytes_get_data(file, NULL),
-                                     (gssize)g_bytes_get_size(file), &cause)) {
-    wd_fail(error, WD_ERROR_MACHINE, "%s", cause->message);
+  if (!packed ||
+      !output_write(OUTPUT_PACK, path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error))
     return NULL;
-  }
   return g_steal_pointer(&packed);
 }

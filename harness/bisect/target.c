@@ -131,13 +131,17 @@ static Artifact *compile_exhibit(const Exhibit *exhibit, const Build *build, con
   return g_memdup2(&artifact, sizeof artifact);
 }
 
-static void note_failure(Attempt *attempt, Compiled *compiled) {
+static void note_failure(const Target *target, Attempt *attempt, Compiled *compiled) {
   Symptom symptom = compiled->status == COMPILE_REJECTED  ? SYMPTOM_REJECTED
                     : compiled->status == COMPILE_CRASHED ? SYMPTOM_COMPILER_CRASH
                                                           : SYMPTOM_COMPILER_HANG;
   g_autofree char *listed = compiled->log; // A list of passes is no part of a signature.
   compiled->log = text_replace(listed, "^BISECT: .*\\n", "");
-  attempt_set(attempt, symptom, compiled_signature(compiled));
+  // A failure that can be hunted is known by its signature. A user's rejected source cannot be.
+  if (symptom == SYMPTOM_REJECTED && target->subject)
+    attempt_set(attempt, symptom, compiled_message(compiled));
+  else
+    attempt_set(attempt, symptom, compiled_signature(compiled));
 }
 
 bool target_compile(const Target *target, const Rig *rig, Attempt *attempt, GError **error) {
@@ -158,7 +162,7 @@ bool target_compile(const Target *target, const Rig *rig, Attempt *attempt, GErr
   text_set(&attempt->name, "%s", artifact->name);
   attempt->log = g_strdup(artifact->compiled->log);
   if (artifact->compiled->status != COMPILE_OK) {
-    note_failure(attempt, artifact->compiled);
+    note_failure(target, attempt, artifact->compiled);
     return true;
   }
   attempt->artifact = g_steal_pointer(&artifact);

@@ -44,4 +44,7 @@ GStrv check_exact_flags(const Subject *subject);
 GPtrArray *check_list_folder(const char *folder, GError **error);
 
 // A draft of a case file for the CUDA or PTX source at `path`, to be saved beside it.
-char *check_draft(const char *path, const Rig *rig, GError **error);
+// `kernel` is NULL for the first. `flags`, which may be NULL, are whole words such as "-Iinclude"
+// and "-DN=4", with paths from the current folder.
+char *check_draft(const char *path, const char *kernel, const char *const *flags, const Rig *rig,
+                  GError **error);

@@ -1,6 +1,8 @@
 // Drafts a case file from a kernel's parameters.
 #include "harness/base/error.h"
+#include "harness/check/arch.h"
 #include "harness/check/check.h"
+#include "harness/check/kernel.h"
 #include "harness/check/trial.h"
 
 #define THREADS 256
@@ -70,7 +72,8 @@ static void add_argument(GString *draft, guint index, const PtxParam *param, con
   }
 }
 
-static char *compile_to_ptx(const Subject *subject, const Rig *rig, GError **error) {
+static char *compile_to_ptx(const Subject *subject, const char *kernel, const Rig *rig,
+                            GError **error) {
   static const ToolchainKind fronts[] = {TOOLCHAIN_NVCC, TOOLCHAIN_NVRTC, TOOLCHAIN_CLANG};
   const Toolchain *tool = NULL;
   for (size_t i = 0; !tool && i < G_N_ELEMENTS(fronts); i++)
@@ -80,10 +83,14 @@ static char *compile_to_ptx(const Subject *subject, const Rig *rig, GError **err
             toolchain_kind_advice(TOOLCHAIN_NVRTC));
     return NULL;
   }
-  g_autoptr(Build) build = build_new(tool, NULL, tool, NULL); // Any assembler makes it stop at PTX.
-  const CompileOptions options = {rig->arch, rig->compile_timeout, subject->file_name,
-                                  subject->directory, true};
-  g_autoptr(Compiled) compiled = compile_front(build, subject->source, &options, error);
+  g_autoptr(GPtrArray) flags = words_new();
+  subject_add_flags(subject, tool->kind, flags);
+  // Any assembler makes it stop at PTX.
+  g_autoptr(Build) build = build_new(tool, words_get(flags), tool, NULL);
+  g_autofree char *source = kernel_mark(subject->source, kernel, NULL);
+  const CompileOptions options = {arch_for_subject(subject, rig), rig->compile_timeout,
+                                  subject->file_name, subject->directory, true};
+  g_autoptr(Compiled) compiled = compile_front(build, source, &options, error);
   if (compiled && compiled->status != COMPILE_OK)
     wd_fail(error, WD_ERROR_UNTESTED, "%s does not compile %s:\n%s", tool->name, subject->name,
             g_strchomp(compiled->log));
@@ -92,21 +99,66 @@ static char *compile_to_ptx(const Subject *subject, const Rig *rig, GError **err
 
 static char *yaml_quote(const char *text) {
   g_autofree char *doubled = text_replace(text, "'", "''");
-  return text_has(text, "\\A[\\w][\\w.-]*\\z") ? g_strdup(text) : g_strdup_printf("'%s'", doubled);
+  return text_has(text, "\\A(?:\\w|-[A-Z])[\\w./=-]*\\z") ? g_strdup(text)
+                                                          : g_strdup_printf("'%s'", doubled);
 }
 
-static char *write_draft(const Subject *subject, const char *ptx, char *const *entries) {
-  g_autofree char *plain = ptx_demangle(entries[0], false);
-  bool mangled = subject->ptx || (entries[1] && strstr(entries[1], plain));
-  g_autofree char *source = yaml_quote(subject->file_name),
-                  *kernel = yaml_quote(mangled ? entries[0] : plain);
+// The way from one absolute folder to another path: "../include".
+static char *relative_path(const char *from, const char *to) {
+  g_auto(GStrv) here = text_find_all(from, "([^/]+)");
+  g_auto(GStrv) there = text_find_all(to, "([^/]+)");
+  guint shared = 0;
+  while (here[shared] && g_strcmp0(here[shared], there[shared]) == 0)
+    shared++;
+  if (shared == 0)
+    return g_strdup(to);
+  g_autoptr(GPtrArray) steps = words_new();
+  for (guint i = shared; here[i]; i++)
+    WORDS_ADD(steps, "..");
+  words_add(steps, (const char *const *)there + shared);
+  if (!steps->len)
+    return g_strdup(".");
+  return g_strjoinv("/", (char **)words_get(steps));
+}
+
+// The draft belongs beside the source, and a case's paths start from its own folder.
+static void add_flags(GString *draft, const Subject *subject) {
+  if (!*subject->flags)
+    return;
+  g_autoptr(GPtrArray) words = words_new();
+  for (char **flag = subject->flags; *flag; flag++) {
+    g_autofree char *word = g_strdup(*flag);
+    if (g_str_has_prefix(word, "-I")) {
+      g_autofree char *path = relative_path(subject->directory, word + strlen("-I"));
+      text_set(&word, "-I%s", path);
+    }
+    g_ptr_array_add(words, yaml_quote(word));
+  }
+  g_autofree char *list = g_strjoinv(", ", (char **)words_get(words));
+  g_string_append_printf(draft, "flags: [%s]\n", list);
+}
+
+// With no kernel `given`, the others are offered in comments.
+static void add_kernel_names(GString *draft, char *const *entries, const char *given) {
+  g_auto(GStrv) names =
+      given ? g_strdupv((char *[]){(char *)given, NULL}) : kernel_readable_names(entries);
+  for (char **name = names; *name; name++) {
+    g_autofree char *quoted = yaml_quote(*name);
+    g_string_append_printf(draft, "%skernel: %s\n", name == names ? "" : "# ", quoted);
+  }
+}
+
+// The draft is for the first of `entries`.
+static char *write_draft(const Subject *subject, const char *ptx, char *const *entries,
+                         const char *given) {
+  g_autofree char *source = yaml_quote(subject->file_name);
   g_autofree char *block = ptx_required_block(ptx, entries[0]);
   guint64 threads = block ? g_ascii_strtoull(block, NULL, 10) : THREADS;
   GString *draft = g_string_new(
       "# A draft. Set the launch, the sizes and the values to those of your program.\n");
-  g_string_append_printf(draft, "source: %s\nkernel: %s\n", source, kernel);
-  for (char *const *other = entries + 1; *other; other++)
-    g_string_append_printf(draft, "# kernel: %s\n", *other);
+  g_string_append_printf(draft, "source: %s\n", source);
+  add_kernel_names(draft, entries, given);
+  add_flags(draft, subject);
   g_string_append_printf(draft, "grid: 1\nblock: %s%s%s\n", block && strchr(block, ',') ? "[" : "",
                          block ? block : G_STRINGIFY(THREADS),
                          block && strchr(block, ',') ? "]" : "");
@@ -125,15 +177,43 @@ static char *write_draft(const Subject *subject, const char *ptx, char *const *e
   return g_string_free(draft, FALSE);
 }
 
-char *check_draft(const char *path, const Rig *rig, GError **error) {
+static void set_flags(Subject *subject, const char *const *flags) {
+  g_autoptr(GPtrArray) words = words_new();
+  for (; flags && *flags; flags++) {
+    if (g_str_has_prefix(*flags, "-I")) {
+      g_autofree char *folder = g_canonicalize_filename(*flags + strlen("-I"), NULL);
+      text_add(words, "-I%s", folder);
+    } else {
+      WORDS_ADD(words, *flags);
+    }
+  }
+  g_strfreev(subject->flags);
+  subject->flags = g_strdupv((char **)words_get(words));
+}
+
+char *check_draft(const char *path, const char *kernel, const char *const *flags, const Rig *rig,
+                  GError **error) {
   g_autoptr(Subject) subject = subject_load_source(path, error);
   if (!subject)
     return NULL;
+  set_flags(subject, flags);
   g_autofree char *ptx =
-      subject->ptx ? g_strdup(subject->source) : compile_to_ptx(subject, rig, error);
-  g_auto(GStrv) entries = ptx ? ptx_entries(ptx) : NULL;
-  if (entries && !*entries)
-    wd_fail(error, WD_ERROR_INPUT,
-            "%s defines no kernel; if it has only templates, instantiate one", path);
-  return entries && *entries ? write_draft(subject, ptx, entries) : NULL;
+      subject->ptx ? g_strdup(subject->source) : compile_to_ptx(subject, kernel, rig, error);
+  if (!ptx)
+    return NULL;
+  if (kernel) {
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *entry = kernel_find_entry(ptx, kernel, false, &cause);
+    if (entry)
+      return write_draft(subject, ptx, (char *[]){entry, NULL}, kernel);
+    wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, cause->message);
+    return NULL;
+  }
+  g_auto(GStrv) entries = ptx_entries(ptx);
+  if (*entries)
+    return write_draft(subject, ptx, entries, NULL);
+  wd_fail(error, WD_ERROR_INPUT,
+          "%s defines no kernel; if it has only templates, name one, as in --kernel 'scan<int, 4>'",
+          path);
+  return NULL;
 }

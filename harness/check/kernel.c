@@ -1,58 +1,114 @@
 // Compiles and runs the kernel of a case file.
+#include "harness/check/kernel.h"
 #include "harness/base/error.h"
+#include "harness/check/arch.h"
 #include "harness/check/trial.h"
 
 enum { REGISTERS_PER_BLOCK = 65536, MOST_REGISTERS = 255 };
 
 static const char *const MARKERS[] = {"warpdiff_kernel", "warpdiff_same_as"};
 
-// A template is instantiated, and its mangled name learnt, by taking its address.
-static char *marked_source(const Subject *subject) {
-  const char *names[] = {subject->c->kernel, subject->c->same_as};
-  GString *source = g_string_new(subject->source);
+// As c++filt spells a kernel with its parameters, or one that C++ has no name for.
+static bool is_demangled_only(const char *name) { return text_has(name, "\\)\\z|\\{"); }
+
+// A template is instantiated, and its mangled name learnt, by taking its address. NVRTC takes no
+// cast there.
+char *kernel_mark(const char *source, const char *kernel, const char *same_as) {
+  const char *names[] = {kernel, same_as};
+  GString *marked = g_string_new(source);
   for (int i = 0; i < 2; i++)
-    if (names[i] && strpbrk(names[i], "<:"))
-      g_string_append_printf(source, "\n__device__ void *%s = (void *)%s;\n", MARKERS[i], names[i]);
-  return g_string_free(source, FALSE);
+    if (names[i] && strpbrk(names[i], "<:") && !is_demangled_only(names[i]))
+      g_string_append_printf(marked, "\n__device__ auto *%s = &%s;\n", MARKERS[i], names[i]);
+  return g_string_free(marked, FALSE);
 }
 
-static char *find_entry(const Case *c, const char *ptx, bool twin, GError **error) {
-  const char *name = twin ? c->same_as : c->kernel;
+static char *demangle(const char *entry, bool params) {
+  g_autofree char *name = ptx_demangle(entry, params);
+  return text_replace(name, "\\Avoid |\\(anonymous namespace\\)::", "");
+}
+
+GStrv kernel_readable_names(char *const *entries) {
+  guint count = g_strv_length((char **)entries);
+  g_auto(GStrv) plain = g_new0(char *, count + 1);
+  for (guint i = 0; i < count; i++)
+    plain[i] = demangle(entries[i], false);
+  GStrv names = g_new0(char *, count + 1);
+  for (guint i = 0; i < count; i++) {
+    bool overloaded = false;
+    for (guint j = 0; j < count; j++)
+      overloaded |= j != i && g_str_equal(plain[i], plain[j]);
+    names[i] = overloaded ? demangle(entries[i], true) : g_strdup(plain[i]);
+  }
+  return names;
+}
+
+typedef enum { FIT_NONE, FIT_LAST_NAME, FIT_WHOLE_NAME } Fit;
+
+static Fit fit_of(const char *entry, const char *name) {
+  // Demangling takes a process, so only entries that hold the name's first word get it.
+  g_autofree char *word = text_find(name, "(\\w+)");
+  if (!word || !strstr(entry, word))
+    return FIT_NONE;
+  g_autofree char *plain = demangle(entry, g_str_has_suffix(name, ")"));
+  g_autofree char *tight = text_replace(plain, "\\s", "");
+  g_autofree char *wanted = text_replace(name, "\\s", "");
+  if (g_str_equal(tight, wanted))
+    return FIT_WHOLE_NAME;
+  g_autofree char *last = text_find(plain, "(\\w+)(?:<.*)?$");
+  g_autofree char *mangled = g_strdup_printf("%zu%s", strlen(name), name);
+  bool no_demangler = g_str_equal(plain, entry) && strstr(entry, mangled);
+  return no_demangler || g_strcmp0(last, name) == 0 ? FIT_LAST_NAME : FIT_NONE;
+}
+
+char *kernel_find_entry(const char *ptx, const char *name, bool twin, GError **error) {
   g_autofree char *marker = g_strdup_printf("\\b%s = ([\\w$]+)", MARKERS[twin]);
   char *marked = text_find(ptx, marker);
+  if (marked)
+    return marked;
   g_auto(GStrv) entries = ptx_entries(ptx);
-  if (marked || g_strv_contains((const char *const *)entries, name))
-    return marked ? marked : g_strdup(name);
+  if (g_strv_contains((const char *const *)entries, name))
+    return g_strdup(name);
 
-  g_autofree char *part = g_strdup_printf("%zu%s", strlen(name), name);
-  g_autoptr(GPtrArray) all = words_new(), fitting = g_ptr_array_new();
+  g_autoptr(GPtrArray) fitting = words_new();
+  Fit best = FIT_LAST_NAME;
   for (char **entry = entries; *entry; entry++) {
-    WORDS_ADD(all, *entry);
-    g_autofree char *plain = c->ptx || strstr(*entry, part) ? ptx_demangle(*entry, false) : NULL;
-    g_autofree char *bare = plain ? text_find(plain, "(\\w+)(?:<.*)?$") : NULL;
-    bool undemangled = g_strcmp0(plain, *entry) == 0 && strstr(*entry, part);
-    if (undemangled || g_strcmp0(plain, name) == 0 || g_strcmp0(bare, name) == 0)
-      g_ptr_array_add(fitting, *entry);
+    Fit fit = fit_of(*entry, name);
+    if (fit > best)
+      g_ptr_array_set_size(fitting, 0);
+    best = MAX(best, fit);
+    if (fit == best)
+      WORDS_ADD(fitting, *entry);
   }
   if (fitting->len == 1)
     return g_strdup(fitting->pdata[0]);
-  g_autofree char *list = text_list(fitting->len ? fitting : all);
-  wd_fail(error, WD_ERROR_INPUT, "%s:%u: %s kernel named \"%s\"; %s%s", c->path,
-          twin ? c->same_as_line : c->kernel_line,
-          fitting->len ? "there is more than one" : "there is no", name,
+
+  const char *problem = fitting->len ? "there is more than one" : "there is no";
+  if (!fitting->len)
+    words_add(fitting, (const char *const *)entries);
+  g_auto(GStrv) readable = kernel_readable_names((char *const *)words_get(fitting));
+  g_autoptr(GPtrArray) choices = words_new();
+  words_add(choices, (const char *const *)readable);
+  g_autofree char *list = text_list(choices);
+  wd_fail(error, WD_ERROR_MISFIT, "%s kernel named \"%s\"; %s%s", problem, name,
           *list ? "choose from " : "give a template its arguments, as in \"scan<int, 4>\"", list);
   return NULL;
 }
 
 static char *resolve(const Case *c, const char *ptx, bool twin, GError **error) {
-  g_autofree char *entry = find_entry(c, ptx, twin, error);
-  if (!entry)
+  g_autofree char *entry = kernel_find_entry(ptx, twin ? c->same_as : c->kernel, twin, error);
+  if (!entry) {
+    g_prefix_error(error, "%s:%u: ", c->path, twin ? c->same_as_line : c->kernel_line);
     return NULL;
+  }
   g_autoptr(GArray) params = ptx_params(ptx, entry);
   g_autofree size_t *sizes = g_new(size_t, params->len + 1);
   for (guint i = 0; i < params->len; i++)
     sizes[i] = g_array_index(params, PtxParam, i).size;
-  return case_check_params(c, sizes, params->len, error) ? g_steal_pointer(&entry) : NULL;
+  g_autoptr(GError) cause = NULL;
+  if (case_check_params(c, sizes, params->len, &cause))
+    return g_steal_pointer(&entry);
+  wd_fail(error, WD_ERROR_MISFIT, "%s", cause->message);
+  return NULL;
 }
 
 static bool name_kernels(const Case *c, Artifact *artifact, GError **error) {
@@ -86,25 +142,18 @@ static Build *with_user_flags(const Subject *subject, const Build *build) {
   return build_new(build->front.tool, words_get(front), assembler, words_get(back));
 }
 
-static CompileOptions options_for(const Subject *subject, const Rig *rig, const char *arch) {
-  return (CompileOptions){arch, rig->compile_timeout, subject->file_name, subject->directory, true};
-}
-
-// PTX for sm_90a assembles for nothing else.
-static char *arch_for(const char *ptx, const Rig *rig) {
-  g_autofree char *target = text_find(ptx, "^\\s*\\.target\\s+(sm_\\d+[af])");
-  return g_strdup(target && (!rig->device || g_str_has_prefix(target, rig->arch)) ? target
-                                                                                  : rig->arch);
+static CompileOptions options_for(const Subject *subject, const Rig *rig) {
+  return (CompileOptions){arch_for_subject(subject, rig), rig->compile_timeout, subject->file_name,
+                          subject->directory, true};
 }
 
 static Compiled *assemble(const Subject *subject, const Build *build, GBytes *ptx, PtxProbe probe,
                           const Rig *rig, GError **error) {
   g_autofree char *text = ptx_text(ptx);
-  g_autofree char *arch = arch_for(text, rig);
   g_autofree char *unmarked = text_replace(text, "^.* warpdiff_(?:kernel|same_as) = .*", "");
   char *probed = ptx_probe(unmarked, probe);
   g_autoptr(GBytes) changed = g_bytes_new_take(probed, strlen(probed));
-  const CompileOptions options = options_for(subject, rig, arch);
+  const CompileOptions options = options_for(subject, rig);
   Compiled *compiled = compile_ptx(&build->assembler, changed, &options, error);
   if (compiled) {
     g_bytes_unref(compiled->ptx);
@@ -115,8 +164,8 @@ static Compiled *assemble(const Subject *subject, const Build *build, GBytes *pt
 
 static Compiled *compile_cuda(const Subject *subject, const Build *build, PtxProbe probe,
                               const Rig *rig, GError **error) {
-  g_autofree char *source = marked_source(subject);
-  const CompileOptions options = options_for(subject, rig, rig->arch);
+  g_autofree char *source = kernel_mark(subject->source, subject->c->kernel, subject->c->same_as);
+  const CompileOptions options = options_for(subject, rig);
   g_autoptr(Compiled) front = compile_front(build, source, &options, error);
   if (!front || front->status != COMPILE_OK || !build->assembler.tool)
     return g_steal_pointer(&front);

@@ -109,8 +109,17 @@ static void add_data(GString *out, const Subject *subject, bool cubin, GHashTabl
   g_string_append(out, "nullptr};\n");
 }
 
+// A kernel that is named with its parameters may be one of several overloads.
+static void add_address(GString *out, const char *kernel) {
+  g_autofree char *whole = ptx_demangle(kernel, true);
+  g_autofree char *name = text_replace(whole, "\\Avoid |\\(anonymous namespace\\)::", "");
+  g_autofree char *address =
+      text_replace(name, "\\A(.*?)(\\((?:[^()]|(?2))*\\))\\z", "(void (*)\\2)\\1");
+  g_string_append_printf(out, "  void *launched = (void *)%s%s;\n",
+                         g_str_equal(address, name) ? "::" : "", address);
+}
+
 static void add_launch(GString *out, const Case *c, const char *entry, bool of_twin) {
-  g_autofree char *name = ptx_demangle(of_twin ? c->same_as : c->kernel, false);
   g_autofree char *grid = g_strdup_printf("%u, %u, %u", c->grid[0], c->grid[1], c->grid[2]);
   g_autofree char *block = g_strdup_printf("%u, %u, %u", c->block[0], c->block[1], c->block[2]);
   if (entry)
@@ -119,7 +128,7 @@ static void add_launch(GString *out, const Case *c, const char *entry, bool of_t
         "  CUfunction launched;\n  REPRO_TRY(cuModuleGetFunction(&launched, module, \"%s\"));\n",
         entry);
   else
-    g_string_append_printf(out, "  void *launched = (void *)::%s;\n", name);
+    add_address(out, of_twin ? c->same_as : c->kernel);
   if (c->shared_bytes)
     g_string_append_printf(
         out, "  REPRO_TRY(%s, %u));\n",
@@ -142,10 +151,14 @@ char *launcher_write(const Subject *subject, const Observation *right, const cha
   const Case *c = subject->c;
   GString *out = g_string_new(
       "// Prints what is wrong, and exits 1 if anything is. report.md says how to build it.\n");
-  g_autofree char *source = text_replace(entry ? "#include <cuda.h>" : subject->source,
-                                         "\\bmain(?=\\s*\\()", "unused_main");
-  g_string_append_printf(out, "%s\n\n%s\nint main() {\n  REPRO_TRY(cudaFree(nullptr));\n",
-                         g_strchomp(source), launcher_main);
+  if (entry)
+    g_string_append(out, "#include <cuda.h>\n");
+  else if (text_has(subject->source, "\\bmain\\s*\\(|#\\s*include\\s*\""))
+    g_string_append_printf(out, "#define main unused_main\n%s\n#undef main\n", subject->source);
+  else
+    g_string_append_printf(out, "%s\n", subject->source);
+  g_string_append_printf(out, "\n%s\nint main() {\n  REPRO_TRY(cudaFree(nullptr));\n",
+                         launcher_main);
   if (entry)
     g_string_append(out,
                     "  CUmodule module;\n  REPRO_TRY(cuModuleLoad(&module, \"kernel.cubin\"));\n");

@@ -44,7 +44,7 @@ int repro_compare(const char *name, const char *format, const T *device,
   for (size_t i = 0; i < actual.size(); i++) {
     Shown a, e;
     memcpy(&a, &actual[i], sizeof a), memcpy(&e, &expected[i], sizeof e);
-    if (a != e && (a == a || e == e) && wrong++ < 4)
+    if (memcmp(&a, &e, sizeof a) != 0 && (a == a || e == e) && wrong++ < 4)
       printf(format, name, i, e, a);
   }
   return wrong;

@@ -1,12 +1,20 @@
 // Puts a report together, and runs its commands.
 #include "harness/check/report.h"
 #include "harness/base/error.h"
+#include "harness/base/redact.h"
+#include "harness/check/arch.h"
+#include "harness/check/headers.h"
 #include "harness/check/launcher.h"
 #include "harness/check/trial.h"
 #include "harness/check/variant.h"
+#include "harness/toolchain/portable.h"
 
 enum { BAD, GOOD, SIDES, MOST_QUOTED_BYTES = 8000 };
 static const char *const SIDE_NAMES[] = {"bad", "good"};
+// The files of a report and those that its commands make, whose names no header may take.
+static const char OWN_FILES[] =
+    "(?i)\\A(report\\.md|repro(\\.cu|\\.o)?|kernel\\.(cu|ptx|cubin)|stand_in\\.h|"
+    "(bad|good)\\.(ptx|sass)|data\\d+\\.hex)\\z";
 
 typedef struct {
   const Build *build; // NULL for the good side of a crash.
@@ -22,6 +30,10 @@ typedef struct {
   const Rig *rig;
   Side sides[SIDES];
   CheckReport *report;
+  const char *arch;
+  Headers *headers;
+  Subject bundled;    // The subject as the report holds it. It borrows from `headers`.
+  bool has_libdevice; // Whether a crashing clang is given it. Most crash without.
 } Writer;
 
 static void writer_clear(Writer *writer) {
@@ -31,11 +43,34 @@ static void writer_clear(Writer *writer) {
     g_free(side->commands);
   }
   check_report_free(writer->report);
+  headers_free(writer->headers);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
 
 static void add_file(const Writer *writer, const char *stem, const char *suffix, const char *text) {
-  g_hash_table_insert(writer->report->files, g_strconcat(stem, suffix, NULL), g_strdup(text));
+  g_hash_table_insert(writer->report->files, g_strconcat(stem, suffix, NULL), redact_source(text));
+}
+
+static bool bundle_sources(Writer *writer, GError **error) {
+  writer->headers = headers_gather(writer->subject, writer->rig->set, OWN_FILES, error);
+  if (!writer->headers)
+    return false;
+  writer->bundled = *writer->subject;
+  writer->bundled.source = writer->headers->source;
+  writer->bundled.flags = (GStrv)words_get(writer->headers->flags);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, writer->headers->files);
+  for (void *name, *text; g_hash_table_iter_next(&each, &name, &text);)
+    add_file(writer, name, "", text);
+  return true;
+}
+
+// A message without the user's folders, even those in the relative path that they gave.
+static char *publishable(const Writer *writer, const char *message) {
+  g_autoptr(GString) text = g_string_new(message);
+  g_autofree char *base = g_path_get_basename(writer->subject->name);
+  g_string_replace(text, writer->subject->name, base, 0);
+  return redact_message(text->str);
 }
 
 static bool try_side(Writer *writer, int which, GError **error) {
@@ -66,34 +101,54 @@ static bool is_crash(const Writer *writer) {
 static bool builds_from_source(const Writer *writer) {
   for (const Side *side = writer->sides; side < writer->sides + SIDES && side->build; side++) {
     const Toolchain *runner;
-    g_auto(GStrv) plain =
-        build_plain_command(writer->rig->set, side->build, writer->rig->arch, &runner);
+    g_auto(GStrv) plain = build_plain_command(writer->rig->set, side->build, writer->arch, &runner);
     if (!plain || !runner || runner->kind != TOOLCHAIN_NVCC)
       return !writer->subject->c;
   }
   return !writer->subject->ptx;
 }
 
+static char *publishable_command(const Toolchain *tool, GPtrArray *words) {
+  g_autofree char *portable = portable_command(tool, words_get(words));
+  g_autofree char *command = redact_code(portable);
+  if (portable_needs_toolkit(command))
+    return g_strconcat(PORTABLE_FIND_TOOLKIT "; ", command, NULL);
+  return g_steal_pointer(&command);
+}
+
 static void command_from_source(const Writer *writer, Side *side) {
   g_auto(GStrv) plain =
-      build_plain_command(writer->rig->set, side->build, writer->rig->arch, &side->tool);
+      build_plain_command(writer->rig->set, side->build, writer->arch, &side->tool);
   g_autoptr(GPtrArray) words = words_new();
   words_add(words, (const char *const *)plain);
   bool clang = side->build->front.tool->kind == TOOLCHAIN_CLANG;
-  subject_add_flags(writer->subject, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
-  if (text_has(writer->subject->source, "^\\s*#\\s*include\\s*\""))
-    text_add(words, "-I%s", writer->subject->directory);
-  WORDS_ADD(words, "repro.cu", "-o", "repro", is_crash(writer) ? "-c" : clang ? "-lcudart" : NULL);
-  g_autofree char *command = process_quote(words_get(words));
-  side->commands = g_strconcat(command, is_crash(writer) ? "" : " && ./repro", NULL);
+  subject_add_flags(&writer->bundled, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
+  WORDS_ADD(words, "repro.cu");
+  words_add(words, words_get(writer->headers->sources));
+  if (is_crash(writer))
+    WORDS_ADD(words, "-c");
+  else
+    WORDS_ADD(words, "-o", "repro");
+  if (clang) {
+    g_free(words->pdata[0]); // Such as clang-22, since clang++ may be another version.
+    words->pdata[0] = g_path_get_basename(side->tool->path);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    portable_add_toolkit(side->tool, !is_crash(writer), builder);
+    g_auto(GStrv) toolkit = g_strv_builder_end(builder);
+    words_add(words, (const char *const *)toolkit);
+  }
+  side->commands = publishable_command(side->tool, words);
+  if (!is_crash(writer))
+    text_set(&side->commands, "%s && ./repro", side->commands);
 }
 
 static void command_from_ptx(const Writer *writer, int which, Side *side) {
   const Build *build = side->build;
   const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
-  g_autofree char *own = text_find(side->artifact->compiled->command, "^ptxas (.*) kernel\\.ptx");
+  g_autofree char *ran = redact_code(side->artifact->compiled->command);
+  g_autofree char *own = text_find(ran, "^ptxas (.*) kernel\\.ptx");
   g_autofree char *made =
-      g_strdup_printf("-arch=%s%s", writer->rig->arch, build_is_unoptimised(build) ? " -O0" : "");
+      g_strdup_printf("-arch=%s%s", writer->arch, build_is_unoptimised(build) ? " -O0" : "");
   side->tool = toolchains_beside(writer->rig->set, last, TOOLCHAIN_PTXAS);
   if (last->kind == TOOLCHAIN_PTXAS)
     side->tool = last;
@@ -102,19 +157,66 @@ static void command_from_ptx(const Writer *writer, int which, Side *side) {
                       is_crash(writer) ? "" : " && nvcc repro.cu -lcuda -o repro && ./repro");
 }
 
-// A front end that crashed on a case is given the very command that it had.
+// Adds the headers that clang had in one of its own folders. Those that are not needed stay out.
+static void add_clang_headers(const Writer *writer, bool stand_in, GPtrArray *words) {
+  if (!stand_in) {
+    for (const char *const *name = compile_clang_absent_names; *name; name++)
+      add_file(writer, *name, "", "");
+    WORDS_ADD(words, "-idirafter", ".");
+    return;
+  }
+  add_file(writer, "stand_in.h", "", compile_clang_stand_in());
+  g_autoptr(GString) all = g_string_new(writer->bundled.source);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, writer->headers->files);
+  for (void *text; g_hash_table_iter_next(&each, NULL, &text);)
+    g_string_append(all, text);
+  bool included = false;
+  for (const char *const *name = compile_clang_stand_in_names; *name; name++) {
+    if (!strstr(all->str, *name) || g_hash_table_contains(writer->headers->files, *name))
+      continue;
+    add_file(writer, *name, "", "#include \"stand_in.h\"\n");
+    included = true;
+  }
+  if (included)
+    WORDS_ADD(words, "-isystem", ".");
+  WORDS_ADD(words, "-include", "stand_in.h");
+}
+
+static bool starts_with(char *const *words, const char *first, const char *second) {
+  return g_str_equal(words[0], first) && g_strcmp0(words[1], second) == 0;
+}
+
+// A front end that crashed on a case is given the command that it had, with the report's files in
+// the place of this machine's.
 static void command_as_run(const Writer *writer, Side *side) {
   side->tool = side->build->front.tool;
-  g_autofree char *command =
-      text_replace(side->artifact->compiled->command, "\\bkernel\\.cu\\b", "repro.cu");
-  side->commands =
-      text_replace(command, "-isystem stand-in -include cuda_runtime.h", "-include stand_in.h");
-  if (strstr(side->commands, "stand_in.h"))
-    add_file(writer, "stand_in.h", "", compile_clang_stand_in());
+  g_auto(GStrv) ran = NULL;
+  g_shell_parse_argv(side->artifact->compiled->command, NULL, &ran, NULL);
+  g_autoptr(GPtrArray) words = words_new();
+  for (char **word = ran; word && *word; word++) {
+    const char *header = g_path_is_absolute(*word) ? headers_name(writer->headers, *word) : NULL;
+    if (starts_with(word, "-isystem", "stand-in")) {
+      add_clang_headers(writer, true, words);
+      word += 3;
+    } else if (starts_with(word, "-idirafter", "absent")) {
+      add_clang_headers(writer, false, words);
+      word++;
+    } else if (!writer->has_libdevice && starts_with(word, "-Xclang", "-mlink-builtin-bitcode")) {
+      word += 3;
+    } else if (g_str_equal(*word, "-isystem")) {
+      word++;
+    } else if (text_has(*word, COMPILE_SOURCE_PATTERN)) {
+      WORDS_ADD(words, "repro.cu");
+    } else if (!g_str_has_prefix(*word, "-I")) {
+      WORDS_ADD(words, header ? header : *word);
+    }
+  }
+  side->commands = publishable_command(side->tool, words);
 }
 
 static void write_repro(Writer *writer, bool from_source) {
-  const Subject *subject = writer->subject;
+  const Subject *subject = &writer->bundled;
   Side *bad = &writer->sides[BAD];
   const Observation *right = writer->sides[GOOD].seen;
   for (int i = 0; i < SIDES && writer->sides[i].build; i++) {
@@ -155,9 +257,14 @@ static ProcessResult *run_commands(const Writer *writer, const Side *side, GErro
   g_autofree char *path = g_strdup_printf("PATH=%s:%s:%s", first, second, g_getenv("PATH"));
   if (!scratch)
     return NULL;
-  const ProcessSpec spec = {(const char *[]){"sh", "-c", side->commands, NULL},
-                            (const char *[]){path, "TMPDIR=.", NULL}, scratch_directory(scratch),
-                            writer->rig->compile_timeout, 0};
+  g_autoptr(GPtrArray) env = words_new();
+  WORDS_ADD(env, path, "TMPDIR=.");
+  if (portable_needs_toolkit(side->commands)) {
+    g_autofree char *toolkit = portable_toolkit(side->tool);
+    text_add(env, "CUDA_HOME=%s", toolkit);
+  }
+  const ProcessSpec spec = {(const char *[]){"sh", "-c", side->commands, NULL}, words_get(env),
+                            scratch_directory(scratch), writer->rig->compile_timeout, 0};
   ProcessResult *ran = process_run(&spec, error);
   // A compiler's status 1 is not the repro's.
   if (ran && !is_crash(writer) && !g_file_test(scratch_path(scratch, "repro"), G_FILE_TEST_EXISTS))
@@ -168,8 +275,8 @@ static ProcessResult *run_commands(const Writer *writer, const Side *side, GErro
 static bool shows_bug(const Writer *writer, const ProcessResult *bad, const ProcessResult *good) {
   if (is_crash(writer)) {
     g_autofree char *signature = compiled_signature(&(Compiled){.log = bad->err});
-    return !process_succeeded(bad) &&
-           (bad->code > 128 || g_str_equal(signature, writer->sides[BAD].seen->message));
+    g_autofree char *wanted = compiled_signature(writer->sides[BAD].artifact->compiled);
+    return !process_succeeded(bad) && (bad->code > 128 || g_str_equal(signature, wanted));
   }
   if (bad->code < 0 || good->code < 0)
     return false;
@@ -188,7 +295,8 @@ static bool prove(Writer *writer, GError **error) {
     return false;
   report->proved = shows_bug(writer, bad, good);
   const ProcessResult *odd = good && !process_succeeded(good) ? good : bad;
-  g_autofree char *said = text_find(*odd->err ? odd->err : odd->out, "(\\S.{0,200})");
+  g_autofree char *printed = publishable(writer, *odd->err ? odd->err : odd->out);
+  g_autofree char *said = text_find(printed, "(\\S.{0,200})");
   if (report->proved)
     text_set(&report->proof, "These commands were run, and they show the bug.");
   else
@@ -202,6 +310,13 @@ static bool write_and_prove(Writer *writer, GError **error) {
   write_repro(writer, from_source);
   if (!prove(writer, error))
     return false;
+  const Side *bad = &writer->sides[BAD];
+  if (!writer->report->proved && !from_source && !bad->artifact->compiled->ptx &&
+      bad->build->front.tool->libdevice) {
+    writer->has_libdevice = true;
+    write_repro(writer, false);
+    return prove(writer, error);
+  }
   // nvcc may not give the PTX that NVRTC does.
   if (!writer->report->proved && from_source && writer->subject->c &&
       writer->sides[BAD].artifact->compiled->ptx) {
@@ -226,12 +341,16 @@ static void add_block(GString *text, const char *language, const char *code) {
                          strlen(code) > MOST_QUOTED_BYTES ? "\n…" : "", fence);
 }
 
-static void add_list(GString *text, const char *title, const GPtrArray *items, const char *mark) {
+static void add_list(const Writer *writer, GString *text, const char *title, const GPtrArray *items,
+                     const char *mark) {
   if (items->len)
     g_string_append_printf(text, "## %s\n\n", title);
-  for (guint i = 0; i < items->len; i++)
-    g_string_append_printf(text, "- %s%s%s\n%s", mark, (char *)items->pdata[i], mark,
-                           i + 1 == items->len ? "\n" : "");
+  for (guint i = 0; i < items->len; i++) {
+    g_autofree char *item = publishable(writer, items->pdata[i]);
+    g_string_append_printf(text, "- %s%s%s\n", mark, item, mark);
+  }
+  if (items->len)
+    g_string_append_c(text, '\n');
 }
 
 static void add_versions(const Writer *writer, GString *text) {
@@ -249,7 +368,7 @@ static void add_versions(const Writer *writer, GString *text) {
   const DeviceInfo *gpu = writer->rig->device ? device_info(writer->rig->device) : NULL;
   if (gpu)
     text_add(lines, "%s (%s), driver %s", gpu->name, gpu->arch, gpu->driver);
-  add_list(text, "Versions", lines, "");
+  add_list(writer, text, "Versions", lines, "");
 }
 
 static void write_text(const Writer *writer) {
@@ -258,16 +377,20 @@ static void write_text(const Writer *writer) {
   g_autofree char *what = is_crash(writer)
                               ? g_strdup(bad->seen->detail)
                               : observation_describe(writer->subject, bad->seen, good->seen);
+  g_autofree char *difference =
+      publishable(writer, what ? what : "No difference showed in this run.");
+  g_autofree char *summary = publishable(writer, found->summary);
+  g_autofree char *source = redact_source(writer->bundled.source);
   g_autoptr(GString) text = g_string_new(NULL);
   g_string_printf(text, "# %s: %s\n\n%s\n\n", bad->artifact->name,
                   is_crash(writer) ? "the compiler crashes"
                   : found->stage   ? "wrong code"
                                    : "another result than an unoptimised build",
-                  found->summary);
-  add_block(text, writer->subject->ptx ? "ptx" : "cuda", writer->subject->source);
+                  summary);
+  add_block(text, writer->subject->ptx ? "ptx" : "cuda", source);
   if (!is_crash(writer))
     g_string_append_printf(text, "Against what `%s` gives:\n\n", good->artifact->name);
-  add_block(text, "", what ? what : "No difference showed in this run.");
+  add_block(text, "", difference);
   g_string_append(text, "## To reproduce\n\nThis shows the bug:\n\n");
   add_block(text, "sh", bad->commands);
   if (good->build) {
@@ -275,10 +398,10 @@ static void write_text(const Writer *writer) {
     add_block(text, "sh", good->commands);
   }
   g_string_append_printf(text, "%s\n\n", writer->report->proof);
-  add_list(text, "Builds that fail", found->wrong, "`");
-  add_list(text, "Builds that pass", found->agreeing, "`");
-  add_list(text, "Evidence, from the source before any reduction", found->evidence, "");
-  add_list(text, "Not checked", found->unchecked, "");
+  add_list(writer, text, "Builds that fail", found->wrong, "`");
+  add_list(writer, text, "Builds that pass", found->agreeing, "`");
+  add_list(writer, text, "Evidence, from the source before any reduction", found->evidence, "");
+  add_list(writer, text, "Not checked", found->unchecked, "");
   add_versions(writer, text);
   add_file(writer, "report.md", "", text->str);
 }
@@ -293,8 +416,11 @@ CheckReport *check_report(const Subject *subject, const CheckResult *found, cons
                            found,
                            rig,
                            {{.build = found->bad}, {.build = found->good}},
-                           g_new0(CheckReport, 1)};
+                           g_new0(CheckReport, 1),
+                           .arch = arch_for_subject(subject, rig)};
   writer.report->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+  if (!bundle_sources(&writer, error))
+    return NULL;
   if (!try_side(&writer, BAD, error) || (found->good && !try_side(&writer, GOOD, error)))
     return NULL;
   if (found->good ? writer.sides[GOOD].seen->kind != OBSERVED_RAN : !is_crash(&writer)) {

@@ -1,5 +1,6 @@
 // What a compiler engineer wants attached, for a user's kernel, PTX or program: report.md, a repro
-// that needs nothing of warpdiff, the PTX, and the machine code where it can be disassembled.
+// that needs nothing but the files beside it, the PTX, and the machine code where it can be
+// disassembled. No file names this machine or its folders.
 #pragma once
 
 #include "harness/check/check.h"

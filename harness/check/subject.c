@@ -1,5 +1,6 @@
 // Loads subjects, and hands each step to the code for their kind.
 #include "harness/base/error.h"
+#include "harness/check/arch.h"
 #include "harness/check/trial.h"
 #include "harness/config/document.h"
 #include <errno.h>
@@ -7,11 +8,12 @@
 
 Rig rig_new(const Toolchains *set, Device *device, const char *arch) {
   bool gpu = device && device_info(device)->gpu;
+  const char *chosen = arch ? arch : ARCH_DEFAULT;
+  if (gpu && !(arch && arch_is_variant(arch, device_info(device)->arch)))
+    chosen = device_info(device)->arch;
   return (Rig){.set = set,
                .device = gpu ? device : NULL,
-               .arch = gpu    ? device_info(device)->arch
-                       : arch ? arch
-                              : "sm_90",
+               .arch = chosen,
                .compile_timeout = 120,
                .kernel_timeout = 2,
                .program_timeout = 30,
@@ -58,8 +60,10 @@ static void set_flags(Subject *subject, char *const *flags, const char *director
     g_autofree char *flag = g_strdup(*flags);
     if (flags[1] && text_has(flag, "^-[IDULl]$"))
       text_set(&flag, "%s%s", flag, *++flags);
-    else if (flags[1] && text_has(flag, "^--?(X\\w+|\\w+-options|include|isystem|std|arch|gencode|"
-                                        "code|maxrregcount|fmad|ftz|prec-\\w+|ccbin|rdc)$"))
+    else if (flags[1] &&
+             text_has(flag,
+                      "^--?(X\\w+|\\w+-options|include|isystem|std|arch|gencode|"
+                      "gpu-\\w+|generate-code|code|maxrregcount|fmad|ftz|prec-\\w+|ccbin|rdc)$"))
       text_set(&flag, "%s=%s", flag, *++flags);
     g_autofree char *option = text_find(flag, "^(-[IL]|-include=|-isystem=).");
     if (option) {

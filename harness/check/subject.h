@@ -28,7 +28,7 @@ typedef struct {
 } Rig;
 
 // With the default time limits. A device that is not a GPU counts as none. The architecture is the
-// GPU's, or else `arch`, or else sm_90.
+// GPU's, with the suffix of `arch` if that fits it; or else `arch`; or else sm_90.
 Rig rig_new(const Toolchains *set, Device *device, const char *arch);
 
 typedef enum { SUBJECT_CASE, SUBJECT_PROGRAM, SUBJECT_PROJECT } SubjectKind;
@@ -83,7 +83,7 @@ typedef struct {
 } Artifact;
 
 // The user's flags are added to the build's. A kernel name or arguments that do not fit the
-// compiled case fail with WD_ERROR_INPUT.
+// compiled case fail with WD_ERROR_MISFIT.
 Artifact *subject_compile(const Subject *subject, const Build *build, const Rig *rig,
                           GError **error);
 // The same, with the PTX changed on its way to the assembler, which the build must name.

@@ -126,9 +126,8 @@ bool cli_check_other_file(const CliArgs *args, const char *option, const char *p
 
 int cli_fail(const GError *error) {
   static const int statuses[] = {
-      [WD_ERROR_INPUT] = EXIT_USAGE,
-      [WD_ERROR_UNTESTED] = EXIT_UNTESTED,
-      [WD_ERROR_MACHINE] = EXIT_UNTESTED,
+      [WD_ERROR_INPUT] = EXIT_USAGE,         [WD_ERROR_UNTESTED] = EXIT_UNTESTED,
+      [WD_ERROR_MISFIT] = EXIT_UNTESTED,     [WD_ERROR_MACHINE] = EXIT_UNTESTED,
       [WD_ERROR_INTERRUPTED] = EXIT_STOPPED,
   };
   g_printerr("warpdiff: %s\n", error->message);

@@ -201,7 +201,7 @@ int cmd_check(int argc, char **argv) {
                      false);
   if (!given.init)
     return check_paths(&checking, &args);
-  g_autofree char *draft = check_draft(given.init, &checking.rig, &error);
+  g_autofree char *draft = check_draft(given.init, NULL, NULL, &checking.rig, &error);
   if (!draft)
     return cli_fail(error);
   fputs(draft, stdout);

@@ -1,7 +1,18 @@
 // warpdiff dashboard: the results as a web page.
 #include "harness/base/error.h"
+#include "harness/base/output.h"
 #include "harness/cli/settings.h"
 #include "harness/report/dashboard.h"
+
+// The page is published, so it names the database from the current folder, or by its base name.
+static char *public_db_option(const CliArgs *args) {
+  g_autofree char *whole = g_canonicalize_filename(args->db, NULL);
+  g_autofree char *current = g_get_current_dir();
+  g_autofree char *prefix = g_strconcat(current, "/", NULL);
+  if (g_str_has_prefix(whole, prefix))
+    return settings_db_option(&(CliArgs){.db = whole + strlen(prefix)});
+  return settings_db_option(&(CliArgs){.db = strrchr(whole, '/') + 1});
+}
 
 int cmd_dashboard(int argc, char **argv) {
   g_autofree char *output = NULL;
@@ -22,9 +33,10 @@ int cmd_dashboard(int argc, char **argv) {
       !(output ||
         wd_fail(&error, WD_ERROR_INPUT, "name the page: warpdiff dashboard -o FILE.html")) ||
       !cli_check_other_file(&args, "-o", output, &error) ||
-      !(store = store_open(args.db, false, &error)))
+      !(store = store_open(args.db, false, &error)) ||
+      !output_check(OUTPUT_DASHBOARD, output, &error))
     return cli_fail(error);
-  g_autofree char *db = settings_db_option(&args), *shown = g_filename_display_name(output);
+  g_autofree char *db = public_db_option(&args), *shown = g_filename_display_name(output);
   unsigned bugs = 0;
   if (!dashboard_write(store, db, output, &bugs, &error))
     return cli_fail(error);

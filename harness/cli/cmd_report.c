@@ -3,6 +3,7 @@
 #include "harness/cli/file_targets.h"
 #include "harness/cli/settings.h"
 #include "harness/report/writeup.h"
+#include <stdlib.h>
 
 // A GPU of another architecture is of no use, and the CPU then stands for having none.
 static Device *open_device(const Incident *incident, GError **error) {
@@ -37,15 +38,27 @@ static void print_result(const CliArgs *args, const char *folder, const Incident
             incident->id, db);
 }
 
+// Each database has its own B1, and so has a new one that takes an old one's place.
+static char *identify(const Incident *incident, const char *db) {
+  g_autofree char *real = realpath(db, NULL);
+  const char *found = *incident->id == 'B' ? incident->bug->created : incident->campaign->started;
+  return g_strjoin("\n", incident->id, found, real, NULL);
+}
+
 static int report_stored(const CliArgs *args, const Config *config, char letter, gint64 id,
                          const char *folder) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Store) store = store_open(args->db, false, &error);
   g_autoptr(Toolchains) set = store ? toolchains_discover() : NULL;
   g_autoptr(Incident) incident = store ? incident_load(store, set, letter, id, &error) : NULL;
-  g_autoptr(Device) device = NULL;
-  if (!incident || !bundle_check_folder(folder, incident->id, &error) ||
-      !(device = open_device(incident, &error)))
+  if (!incident)
+    return cli_fail(error);
+  g_autofree char *identity = identify(incident, args->db);
+  const BundleTarget target = {incident->id, identity};
+  if (!bundle_check_folder(folder, &target, &error))
+    return cli_fail(error);
+  g_autoptr(Device) device = open_device(incident, &error);
+  if (!device)
     return cli_fail(error);
   const Lab lab = {set, device, incident->arch, config->timeouts.compile, config->timeouts.kernel,
                    0};
@@ -55,8 +68,7 @@ static int report_stored(const CliArgs *args, const Config *config, char letter,
   g_autoptr(Repro) repro = examined ? repro_make(incident, &lab, &error) : NULL;
   if (!repro || !writeup_add(store, incident, &lab, repro, &error))
     return cli_fail(error);
-  bundle_seal(repro->files, incident->id);
-  if (!bundle_write(repro->files, folder, incident->id, &error))
+  if (!file_target_save_report(repro->files, folder, &target, &error))
     return cli_fail(error);
   print_result(args, folder, incident, repro);
   return repro->check == CHECK_CONFIRMED ? EXIT_CLEAN : EXIT_UNTESTED;

@@ -1,13 +1,14 @@
 // Checks a user's file, reduces it and writes its report.
 #include "harness/cli/file_targets.h"
 #include "harness/base/error.h"
+#include "harness/base/output.h"
 #include "harness/base/process.h"
 #include "harness/bisect/pack.h"
 #include "harness/check/reduce.h"
 #include "harness/check/report.h"
 #include "harness/cli/settings.h"
-#include "harness/report/bundle.h"
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { REDUCE_SECONDS = 120 };
 
@@ -60,13 +61,15 @@ static bool begin(Job *job, const CliArgs *args, bool reduce, GError **error) {
 int file_target_reduce(const CliArgs *args, const char *output) {
   g_auto(Job) job = {0};
   g_autoptr(GError) error = NULL;
-  if (output && g_file_test(output, G_FILE_TEST_EXISTS))
-    wd_fail(&error, WD_ERROR_INPUT, "%s exists already; name a new file after -o", output);
-  if (error || !begin(&job, args, true, &error))
+  if (output && !output_check(OUTPUT_SOURCE, output, &error))
+    return cli_fail(error);
+  if (!begin(&job, args, true, &error))
     return cli_fail(error);
   const Reduction *reduction = job.reduction;
-  g_autoptr(GError) cause = NULL;
-  bool saved = output && g_file_set_contents(output, reduction->source, -1, &cause);
+  bool saved = false;
+  if (output)
+    saved =
+        output_write(OUTPUT_SOURCE, output, reduction->source, strlen(reduction->source), &error);
   g_printerr("Reduced from %u lines to %u.\n", reduction->lines_before, reduction->lines_after);
   if (args->json)
     cli_print_json(g_variant_new_parsed(
@@ -75,31 +78,40 @@ int file_target_reduce(const CliArgs *args, const char *output) {
         reduction->lines_after, reduction->source));
   else if (!saved)
     fputs(reduction->source, stdout);
-  if (cause)
-    wd_fail(&error, WD_ERROR_INPUT, "%s", cause->message);
-  return error ? cli_fail(error) : process_interrupted() ? EXIT_STOPPED : EXIT_CLEAN;
+  if (error)
+    return cli_fail(error);
+  return process_interrupted() ? EXIT_STOPPED : EXIT_CLEAN;
 }
 
 static void add_to_bundle(void *name, void *text, void *bundle) {
   bundle_add(bundle, name, g_strdup(text));
 }
 
+bool file_target_save_report(Bundle *bundle, const char *folder, const BundleTarget *target,
+                             GError **error) {
+  g_autofree char *moved_to = NULL;
+  bool written = bundle_write(bundle, folder, target, &moved_to, error);
+  if (moved_to)
+    g_printerr("The report of an earlier release may have been edited, so it is kept in %s\n",
+               moved_to);
+  return written;
+}
+
 int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
   g_auto(Job) job = {0};
   g_autoptr(GError) error = NULL;
   g_autofree char *base = g_path_get_basename(args->operands[0]);
-  g_autofree char *name =
-      g_strcanon(g_strdup(base), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
+  g_autofree char *real = realpath(args->operands[0], NULL);
+  const BundleTarget target = {base, real ? real : base};
   g_autoptr(CheckReport) report = NULL;
-  if (!bundle_check_folder(folder, name, &error) || !begin(&job, args, reduce, &error) ||
+  if (!bundle_check_folder(folder, &target, &error) || !begin(&job, args, reduce, &error) ||
       !(report = check_report(job.subject, job.found,
                               reduce ? job.reduction->source : job.subject->source,
                               &job.checking.rig, &error)))
     return cli_fail(error);
   g_autoptr(Bundle) bundle = bundle_new();
   g_hash_table_foreach(report->files, add_to_bundle, bundle);
-  bundle_seal(bundle, name);
-  if (!bundle_write(bundle, folder, name, &error))
+  if (!file_target_save_report(bundle, folder, &target, &error))
     return cli_fail(error);
   g_auto(GStrv) files = bundle_names(bundle);
   g_autofree char *list = g_strjoinv(", ", files), *shown = g_filename_display_name(folder);

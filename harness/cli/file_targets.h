@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/cli/checking.h"
+#include "harness/report/bundle.h"
 
 extern char *file_target_time;
 
@@ -15,6 +16,9 @@ extern char *file_target_time;
 
 // Whether `target` is meant as a file rather than as an id.
 bool file_target_is(const char *target);
+// bundle_write, with a word on any report that it moves aside. For stored targets too.
+bool file_target_save_report(Bundle *bundle, const char *folder, const BundleTarget *target,
+                             GError **error);
 // These return the exit status. A NULL `output` is stdout.
 int file_target_reduce(const CliArgs *args, const char *output);
 int file_target_report(const CliArgs *args, const char *folder, bool reduce);

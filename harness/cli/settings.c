@@ -1,9 +1,9 @@
 // Turns flags into a config, and a config into toolchains and a device.
 #include "harness/cli/settings.h"
 #include "harness/base/error.h"
+#include "harness/base/output.h"
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
-#include "harness/report/page.h"
 
 #define ARCH_WITHOUT_GPU "sm_90"
 #define MAX_JOBS 1024
@@ -72,7 +72,7 @@ Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **e
       !cli_number("--jobs", flags->jobs, 1, MAX_JOBS, &jobs, error) ||
       !apply_names(flags, config, error) ||
       !cli_check_other_file(args, "--junit", flags->junit, error) ||
-      (flags->junit && !page_prepare(flags->junit, error)))
+      (flags->junit && !output_check(OUTPUT_JUNIT, flags->junit, error)))
     return NULL;
   config->jobs = (guint)jobs;
   return g_steal_pointer(&config);

@@ -4,9 +4,10 @@
 #include "generators/lang/print.h"
 #include "generators/lang/text.h"
 #include "harness/base/json.h"
+#include "harness/base/output.h"
+#include "harness/base/redact.h"
 #include "harness/base/version.h"
 #include "harness/report/describe.h"
-#include "harness/report/page.h"
 #include "harness/store/overview.h"
 
 EMBED(dashboard_html, "harness/report/dashboard/page.html");
@@ -61,15 +62,16 @@ bool dashboard_write(Store *store, const char *db_option, const char *path, unsi
   if (!store_end(store, kernels != NULL, error))
     return false;
   g_autofree char *now = record_now();
+  g_autofree char *public_overview = redact_message(overview);
   g_autofree char *about = json_from_variant(g_variant_new_parsed(
       "{'version': <%s>, 'made': <%s>, 'dbOption': <%^ay>}", WARPDIFF_VERSION, now, db_option));
   g_autoptr(GString) page = g_string_new(dashboard_html);
   g_autofree char *style = g_strconcat("<style>\n", dashboard_css, "</style>\n</head>", NULL);
   g_string_replace(page, "</head>", style, 1);
   add_data(page, "about-data", about);
-  add_data(page, "overview-data", overview);
+  add_data(page, "overview-data", public_overview);
   add_data(page, "kernel-data", kernels);
   g_string_append_printf(page, "<script type=\"module\">\n%s%s%s</script>\n</body>\n</html>\n",
                          dashboard_model, dashboard_plots, dashboard_views);
-  return page_write(page, path, error);
+  return output_write(OUTPUT_DASHBOARD, path, page->str, page->len, error);
 }

@@ -5,7 +5,7 @@
 
 #include "harness/store/store.h"
 
-// Writes the page as page_write does, and sets *bugs to how many it shows. `db_option` is what the
-// commands that it suggests need after them: " --db FILE", or "".
+// Writes the page as output_write does, and sets *bugs to how many it shows. `db_option` is what
+// the commands that it suggests need after them: " --db FILE", or "".
 bool dashboard_write(Store *store, const char *db_option, const char *path, unsigned *bugs,
                      GError **error);

@@ -1,5 +1,6 @@
 // The JUnit XML that Jenkins, GitLab and Ant read.
 #include "harness/report/junit.h"
+#include "harness/base/output.h"
 #include "harness/report/page.h"
 
 struct Junit {
@@ -47,5 +48,5 @@ bool junit_write(const Junit *junit, const char *path, GError **error) {
            (double)(g_get_monotonic_time() - junit->started) / G_USEC_PER_SEC);
   g_string_append(out, junit->cases->str);
   g_string_append(out, "  </testsuite>\n</testsuites>\n");
-  return page_write(out, path, error);
+  return output_write(OUTPUT_JUNIT, path, out->str, out->len, error);
 }

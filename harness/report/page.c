@@ -1,9 +1,5 @@
-// Escaping and writing of markup.
+// Escaping of markup.
 #include "harness/report/page.h"
-#include "harness/base/error.h"
-#include <errno.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 static bool is_allowed(gunichar letter) {
   return letter == '\n' || letter == '\t' ||
@@ -26,25 +22,4 @@ void page_add(GString *page, const char *format, ...) {
       g_string_append_printf(page, "\\x%02x", (unsigned char)*at);
     }
   }
-}
-
-bool page_prepare(const char *path, GError **error) {
-  g_autofree char *folder = g_path_get_dirname(path);
-  if (!*path || g_str_has_suffix(path, "/") ||
-      (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)))
-    return wd_fail(error, WD_ERROR_INPUT, "\"%s\": not a plain file; name a file to write", path);
-  return (g_mkdir_with_parents(folder, 0777) == 0 && access(folder, W_OK) == 0) ||
-         wd_fail(error, errno == ENOSPC ? WD_ERROR_MACHINE : WD_ERROR_INPUT,
-                 "%s: cannot be written: %s", path, g_strerror(errno));
-}
-
-bool page_write(const GString *page, const char *path, GError **error) {
-  g_autofree char *real = realpath(path, NULL); // A link stays one.
-  if (!page_prepare(real ? real : path, error))
-    return false;
-  g_autoptr(GError) cause = NULL;
-  if (g_file_set_contents(real ? real : path, page->str, (gssize)page->len, &cause))
-    return true;
-  return wd_fail(error, cause->code == G_FILE_ERROR_NOSPC ? WD_ERROR_MACHINE : WD_ERROR_INPUT,
-                 "%s: cannot be written: %s", path, cause->message);
 }

@@ -1,4 +1,4 @@
-// Builds and writes XML and HTML, in which other people's text must stay text.
+// Builds XML and HTML, in which other people's text must stay text.
 #pragma once
 
 #include <glib.h>
@@ -7,7 +7,3 @@
 // Appends `format`, which is markup, with each argument escaped. Control characters and bytes that
 // are not UTF-8, which XML cannot hold even escaped, are written as \x1b is in C.
 void page_add(GString *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
-// Makes the file's folder, and replaces the file whole or not at all.
-bool page_write(const GString *page, const char *path, GError **error);
-// Makes the folder, and fails now if page_write plainly would.
-bool page_prepare(const char *path, GError **error);

@@ -73,12 +73,13 @@ static bool judge_compile(Attempt *a, const ReproStep *step, const ProcessSpec *
     return compiled != NULL;
   record_set(&a->repro->outputs[a->side], compiled->log);
   g_autofree char *signature = compiled_signature(compiled);
+  g_autofree char *message = compiled_message(compiled);
   // A driver words the crash of one of its tools in its own way, but passes a rejection on.
   if (last && symptoms[compiled->status] == a->incident->symptom &&
       (compiled->status != COMPILE_REJECTED || g_str_equal(signature, a->incident->detail)))
     a->end = END_SHOWED;
   else
-    stop(a, END_NOT_BUILT, g_strdup_printf("%s fails: %s", step->words[0], signature));
+    stop(a, END_NOT_BUILT, g_strdup_printf("%s fails: %s", step->words[0], message));
   return true;
 }
 

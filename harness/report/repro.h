@@ -24,8 +24,9 @@ typedef enum {
 // One command. It is shown with a plain name, and run with the tool's path.
 typedef struct {
   GStrv words;
-  const Toolchain *tool; // NULL for the repro itself, or if `wanted` is not installed.
-  char *wanted;          // "nvcc@12.4", or NULL for the repro itself.
+  const Toolchain *tool;       // NULL for the repro itself, or if `wanted` is not installed.
+  char *wanted;                // "nvcc@12.4", or NULL for the repro itself.
+  const Toolchain *toolkit_of; // `tool`, even if it is not installed.
 } ReproStep;
 
 typedef struct {

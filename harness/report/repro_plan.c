@@ -1,6 +1,7 @@
 // The commands and files of each form of repro.
-#include "harness/base/process.h"
+#include "harness/base/redact.h"
 #include "harness/report/repro.h"
+#include "harness/toolchain/portable.h"
 
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -25,26 +26,13 @@ static void add_step(Plan *p, const Toolchain *tool, const char *wanted, const c
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   g_strv_builder_addv(words, (const char **)first);
   g_strv_builder_addv(words, (const char **)rest);
-  ReproStep step = {g_strv_builder_end(words), tool && tool->path ? tool : NULL, g_strdup(wanted)};
+  ReproStep step = {g_strv_builder_end(words), tool && tool->path ? tool : NULL, g_strdup(wanted),
+                    tool};
   if (step.tool) { // Such as clang-22.
     g_free(step.words[0]);
     step.words[0] = g_path_get_basename(tool->path);
   }
   g_ptr_array_add(p->repro->steps[p->side], g_memdup2(&step, sizeof step));
-}
-
-// clang finds no toolkit's libraries by itself.
-static void add_toolkit(const Plan *p, GStrvBuilder *words) {
-  const char *include = p->build->front.tool->include;
-  g_autofree char *root = include ? g_path_get_dirname(include) : g_strdup("/usr/local/cuda");
-  g_autofree char *lib64 = g_build_filename(root, "lib64", NULL);
-  const char *libraries = !include || g_file_test(lib64, G_FILE_TEST_IS_DIR) ? "lib64" : "lib";
-  g_autofree char *path = g_strconcat("--cuda-path=", root, NULL);
-  g_autofree char *search = g_strdup_printf("-L%s/%s", root, libraries);
-  g_strv_builder_add_many(words, path, "-Wno-unknown-cuda-version", NULL);
-  if (incident_launches(p->incident))
-    g_strv_builder_add_many(words, search, "-lcudart_static", "-lstdc++", "-ldl", "-lrt",
-                            "-pthread", NULL);
 }
 
 static bool plan_plain(Plan *p) {
@@ -58,7 +46,7 @@ static bool plan_plain(Plan *p) {
   g_strv_builder_add_many(words, p->repro->file, launches ? "-o" : "-c", launches ? "repro" : NULL,
                           host ? "-lm" : NULL, NULL);
   if (!host && !nvcc)
-    add_toolkit(p, words);
+    portable_add_toolkit(front, launches, words);
   if (!host && p->incident->symptom == SYMPTOM_FAULT)
     g_strv_builder_add(words, "-lcuda");
   g_auto(GStrv) rest = g_strv_builder_end(words);
@@ -98,7 +86,8 @@ static const char *attach_ptx(Plan *p) {
     return NULL;
   const Toolchain *assembler = p->build->assembler.tool;
   g_autofree char *made = compiled_ptx_text(compiled);
-  g_autofree char *ptx = compile_lower_version(made, assembler ? assembler->cuda : 0);
+  g_autofree char *lowered = compile_lower_version(made, assembler ? assembler->cuda : 0);
+  g_autofree char *ptx = redact_source(lowered);
   bool same = !g_strcmp0(g_tree_lookup(p->repro->files, "repro.ptx"), ptx);
   const char *name = p->side == SIDE_BAD || same ? "repro.ptx" : "good.ptx";
   bundle_add(p->repro->files, name, g_steal_pointer(&ptx));
@@ -155,7 +144,8 @@ Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm for
     if (plan.build && !planners[form](&plan))
       return NULL;
   }
-  bundle_add(repro->files, repro->file, repro_source(incident, repro));
+  g_autofree char *source = repro_source(incident, repro);
+  bundle_add(repro->files, repro->file, redact_paths(source));
   return g_steal_pointer(&repro);
 }
 
@@ -175,7 +165,9 @@ char *repro_commands(const Repro *repro, Side side, const char *indent) {
   GString *text = g_string_new(NULL);
   for (unsigned i = 0; i < repro->steps[side]->len; i++) {
     const ReproStep *step = repro->steps[side]->pdata[i];
-    g_autofree char *line = process_quote((const char *const *)step->words);
+    g_autofree char *line = portable_command(step->toolkit_of, (const char *const *)step->words);
+    if (portable_needs_toolkit(line))
+      g_string_append_printf(text, "%s%s\n", indent, PORTABLE_FIND_TOOLKIT);
     g_string_append_printf(text, "%s%s\n", indent, g_strdelimit(line, "\n\r", ' '));
   }
   return g_string_free(text, FALSE);

@@ -2,6 +2,7 @@
 #include "harness/report/writeup.h"
 #include "generators/lang/float_mode.h"
 #include "harness/base/error.h"
+#include "harness/base/redact.h"
 #include "harness/base/version.h"
 #include "harness/report/describe.h"
 #include <inttypes.h>
@@ -25,14 +26,16 @@ void writeup_append_block(GString *out, const char *language, const char *text) 
 }
 
 static void say_escaped(GString *out, const char *before, const char *text, const char *after) {
-  g_autofree char *escaped = writeup_escape(text);
+  g_autofree char *redacted = redact_message(text);
+  g_autofree char *escaped = writeup_escape(redacted);
   SAY("%s%s%s", before, escaped, after);
 }
 
 static void say_log(GString *out, const char *lead, const char *log) {
   if (!log || !*log)
     return;
-  g_autofree char *start = g_utf8_make_valid(log, (gssize)strnlen(log, MOST_LOG_BYTES));
+  g_autofree char *redacted = redact_message(log);
+  g_autofree char *start = g_utf8_make_valid(redacted, (gssize)strnlen(redacted, MOST_LOG_BYTES));
   SAY("\n%s\n", lead);
   writeup_append_block(out, "", start);
 }
@@ -164,9 +167,9 @@ static bool add_sass(const Incident *i, const Lab *lab, Bundle *files, char **la
     if (!compiled || !compiled->image.code || compiled->image.kind != IMAGE_CUBIN)
       continue;
     g_autoptr(GError) cause = NULL;
-    char *sass = compile_disassemble(lab->toolchains, &compiled->image, &cause);
+    g_autofree char *sass = compile_disassemble(lab->toolchains, &compiled->image, &cause);
     if (sass) {
-      bundle_add(files, side == SIDE_BAD ? "bad.sass" : "good.sass", sass);
+      bundle_add(files, side == SIDE_BAD ? "bad.sass" : "good.sass", redact_source(sass));
     } else if (cause->code == WD_ERROR_UNTESTED) {
       record_set(lack, cause->message);
     } else {
@@ -211,6 +214,6 @@ bool writeup_add(Store *store, const Incident *incident, const Lab *lab, Repro *
       !add_sass(incident, lab, repro->files, &no_sass, error))
     return false;
   say_files(out, repro->files, no_sass);
-  bundle_add(repro->files, "report.md", g_strdup(out->str));
+  bundle_add(repro->files, "report.md", redact_paths(out->str));
   return true;
 }

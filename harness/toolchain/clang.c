@@ -6,6 +6,11 @@ EMBED(clang_stand_in, "harness/toolchain/clang_stand_in.cuh");
 
 const char *compile_clang_stand_in(void) { return clang_stand_in; }
 
+const char *const compile_clang_stand_in_names[] = {
+    "cuda_runtime.h", "cuda.h", "device_launch_parameters.h", "vector_types.h", NULL};
+const char *const compile_clang_absent_names[] = {"texture_fetch_functions.h",
+                                                  "curand_mtgp32_kernel.h", NULL};
+
 typedef enum { HEADERS_NONE, HEADERS_STAND_IN, HEADERS_REAL } Headers;
 
 // The first clang that knows each architecture, and each PTX ISA.
@@ -45,10 +50,7 @@ static void add_target(const Stage *stage, GStrvBuilder *arguments) {
 }
 
 static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, GError **error) {
-  static const char *const names[] = {"cuda_runtime.h", "cuda.h", "device_launch_parameters.h",
-                                      "vector_types.h", NULL};
-  // clang includes these, which new or partial toolkits lack and kernels seldom need.
-  static const char *const absent[] = {"texture_fetch_functions.h", "curand_mtgp32_kernel.h", NULL};
+  const char *const *names = compile_clang_stand_in_names;
   if (stage->options->directory)
     flags_add_printf(arguments, "-I%s", stage->options->directory);
   if (headers == HEADERS_REAL) {
@@ -57,7 +59,7 @@ static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, 
       g_strv_builder_add(arguments, "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__");
     g_strv_builder_add_many(arguments, "-idirafter", "absent", "-include",
                             "__clang_cuda_runtime_wrapper.h", NULL);
-    return stage_write_headers(stage, "absent", absent, "", error);
+    return stage_write_headers(stage, "absent", compile_clang_absent_names, "", error);
   }
   if (headers == HEADERS_STAND_IN) {
     g_strv_builder_add_many(arguments, "-isystem", "stand-in", "-include", names[0], NULL);
@@ -79,8 +81,9 @@ static bool run_clang(Stage *stage, Headers headers, GError **error) {
   if (!add_headers(stage, headers, arguments, error))
     return false;
   flags_add_for_clang(arguments, stage->step->flags);
-  g_strv_builder_add_many(arguments, "kernel.cu", "-o", "kernel.ptx", NULL);
-  return stage_run(stage, arguments, "kernel.cu", "kernel.ptx", &stage->result->ptx, error);
+  const char *input = stage_file(stage, ".cu");
+  g_strv_builder_add_many(arguments, input, "-o", "kernel.ptx", NULL);
+  return stage_run(stage, arguments, input, "kernel.ptx", &stage->result->ptx, error);
 }
 
 static bool includes_cuda_headers(const char *source) {

@@ -20,7 +20,7 @@ static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
   g_strv_builder_add_many(arguments, stage->to_ptx ? "-ptx" : "-cubin",
                           stage->to_ptx ? NULL : "--keep", NULL);
-  flags_add_printf(arguments, "-arch=%s", stage->options->arch);
+  flags_add_nvcc_target(arguments, stage->options->arch);
   if (!stage->to_ptx &&
       (FLAG(stage->step->flags, "dlto", "dlink-time-opt") ||
        !g_strcmp0(FLAG(stage->step->flags, "rdc", "relocatable-device-code"), "true")))
@@ -31,13 +31,14 @@ static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   if (stage->options->directory)
     add_nvcc_directory(stage, arguments);
   const char *output = stage->to_ptx ? "kernel.ptx" : "kernel.cubin";
-  g_strv_builder_add_many(arguments, "kernel.cu", "-o", output, NULL);
+  const char *input = stage_file(stage, ".cu");
+  g_strv_builder_add_many(arguments, input, "-o", output, NULL);
   Compiled *result = stage->result;
-  if (!stage_run(stage, arguments, "kernel.cu", output,
+  if (!stage_run(stage, arguments, input, output,
                  stage->to_ptx ? &result->ptx : &result->image.code, error))
     return false;
   if (!stage->to_ptx)
-    result->ptx = stage_read(stage, "kernel.ptx");
+    result->ptx = stage_read(stage, stage_file(stage, ".ptx"));
   return true;
 }
 
@@ -82,6 +83,15 @@ static bool (*const stages[TOOLCHAIN_KIND_COUNT])(Stage *, GError **) = {
     [TOOLCHAIN_HOST_CLANG] = stage_host,
 };
 
+// A compiler looks for an included file beside the source first, where it must not find the source
+// itself. No source includes a file that is named after its own checksum.
+static char *choose_stem(const Stage *stage) {
+  if (!stage->options->directory)
+    return g_strdup("kernel");
+  g_autofree char *sum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, stage->source, -1);
+  return g_strdup_printf("kernel-%.12s", sum);
+}
+
 static Compiled *run_stage(Stage stage, const char *earlier_commands, GError **error) {
   g_autoptr(Scratch) scratch = scratch_new(error);
   if (!scratch)
@@ -95,6 +105,8 @@ static Compiled *run_stage(Stage stage, const char *earlier_commands, GError **e
                        .log = g_strdup(""),
                        .command = g_strdup(earlier_commands),
                        .image.jit_level = -1};
+  g_autofree char *stem = choose_stem(&stage);
+  stage.stem = stem;
   stage.options = &options;
   stage.scratch = scratch;
   stage.result = result;

@@ -30,6 +30,9 @@ typedef struct {
   Image image;           // .code is NULL until the last stage has succeeded.
 } Compiled;
 
+// Matches the name that the source has in `command`.
+#define COMPILE_SOURCE_PATTERN "\\Akernel(?:-[0-9a-f]+)?\\.cu\\z"
+
 // The front end alone. Where the build has no separate assembler, the image is there too.
 Compiled *compile_front(const Build *build, const char *source, const CompileOptions *options,
                         GError **error);
@@ -69,8 +72,12 @@ bool compile_prove(const Toolchain *tool, GError **error);
 // The machine code of a cubin, from nvdisasm. WD_ERROR_UNTESTED if none here can read the image.
 char *compile_disassemble(const Toolchains *set, const Image *image, GError **error);
 
-// The header that clang gets in the place of CUDA's, as cuda_runtime.h in the folder "stand-in".
+// The header that clang gets in the place of CUDA's, and the names that it has in the folder
+// "stand-in". Each list ends with NULL.
 const char *compile_clang_stand_in(void);
+extern const char *const compile_clang_stand_in_names[];
+// Headers that clang includes, but new or partial toolkits lack. They are empty files in "absent".
+extern const char *const compile_clang_absent_names[];
 
 // Stops the idle NVRTC workers, so that their CPU time is counted among our children's.
 void compile_stop_workers(void);

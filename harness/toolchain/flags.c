@@ -40,6 +40,14 @@ void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags) {
   }
 }
 
+// -arch=sm_90a would also compile for plain sm_90, which lacks the instructions.
+void flags_add_nvcc_target(GStrvBuilder *words, const char *arch) {
+  if (g_ascii_isdigit(arch[strlen(arch) - 1]))
+    flags_add_printf(words, "-arch=%s", arch);
+  else
+    flags_add_printf(words, "-gencode=arch=compute_%s,code=%s", arch + strlen("sm_"), arch);
+}
+
 // The flags that NVRTC or nvcc hands to its own ptxas.
 static GStrv passed_to_ptxas(char *const *flags) {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();

@@ -14,6 +14,9 @@ const char *flags_suffix(char *const *flags, const char *prefix);
 // Adds ptxas's flags as NVRTC and nvcc take them for their own.
 void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags);
 
+// Adds nvcc's option for machine code of this architecture, such as "sm_90" or "sm_90a".
+void flags_add_nvcc_target(GStrvBuilder *words, const char *arch);
+
 // Our own flag for clang: compile with the toolkit's headers, whatever the source.
 #define FLAGS_CUDA_HEADERS "cuda-headers"
 // Adds the flags that are clang's own.

@@ -65,6 +65,7 @@ bool stage_host(Stage *stage, GError **error) {
   flags_add(arguments, stage->step->flags);
   if (stage->options->directory)
     flags_add_printf(arguments, "-iquote%s", stage->options->directory);
-  g_strv_builder_add_many(arguments, "kernel.cpp", "-o", "kernel.so", "-lm", NULL);
-  return stage_run(stage, arguments, "kernel.cpp", "kernel.so", &image->code, error);
+  const char *input = stage_file(stage, ".cpp");
+  g_strv_builder_add_many(arguments, input, "-o", "kernel.so", "-lm", NULL);
+  return stage_run(stage, arguments, input, "kernel.so", &image->code, error);
 }

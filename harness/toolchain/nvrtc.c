@@ -150,8 +150,9 @@ bool stage_nvrtc(Stage *stage, GError **error) {
     return false;
   g_auto(GStrv) options = list_options(stage);
   stage_record(stage, (const char *const *)options);
-  g_autoptr(GVariant) request = g_variant_ref_sink(
-      g_variant_new("(^ay^aay^ay)", stage->source, options, scratch_directory(stage->scratch)));
+  g_autoptr(GVariant) request =
+      g_variant_ref_sink(g_variant_new("(^ay^ay^aay^ay)", stage->source, stage_file(stage, ".cu"),
+                                       options, scratch_directory(stage->scratch)));
   g_autofree char *flags = g_strjoinv("\n", stage->step->flags);
   g_autofree char *key = g_strjoin("\n", stage->step->tool->path, flags, NULL);
 

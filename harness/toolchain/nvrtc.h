@@ -2,8 +2,8 @@
 #pragma once
 
 #define NVRTC_ROLE "--nvrtc-worker"
-// The source, the options, and the folder to work in.
-#define NVRTC_REQUEST "(ayaayay)"
+// The source, its name, the options, and the folder to work in.
+#define NVRTC_REQUEST "(ayayaayay)"
 // An exit status as a compiler would give, the log, the PTX, the cubin, and the worker's peak
 // memory in KiB.
 #define NVRTC_REPLY "(isayayx)"

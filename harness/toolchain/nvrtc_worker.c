@@ -73,11 +73,11 @@ static char *fetch_log(Program program, int status) {
 }
 
 static GVariant *answer(GVariant *request) {
-  const char *source, *folder;
+  const char *source, *name, *folder;
   g_autofree const char **options = NULL;
-  g_variant_get(request, "(^&ay^a&ay^&ay)", &source, &options, &folder);
+  g_variant_get(request, "(^&ay^&ay^a&ay^&ay)", &source, &name, &options, &folder);
   Program program = NULL;
-  int status = chdir(folder) != 0 ? 1 : nvrtc.create(&program, source, "kernel.cu", 0, NULL, NULL);
+  int status = chdir(folder) != 0 ? 1 : nvrtc.create(&program, source, name, 0, NULL, NULL);
   if (status == 0)
     status = nvrtc.compile(program, (int)g_strv_length((char **)options), options);
   g_autofree char *log = fetch_log(program, status);

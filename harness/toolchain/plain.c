@@ -6,7 +6,10 @@ static void add_nvcc(GStrvBuilder *words, const Build *build, const char *arch, 
       "minimal", "no-cache", "device-int128", "default-device", "device-as-default-execution-space",
       NULL};
   g_strv_builder_add(words, "nvcc");
-  flags_add_printf(words, "-arch=%s_%s", jit ? "compute" : "sm", stage_arch_number(arch));
+  if (jit)
+    flags_add_printf(words, "-arch=compute_%s", stage_arch_number(arch));
+  else
+    flags_add_nvcc_target(words, arch);
   for (char **flag = build->front.flags; *flag; flag++)
     if (!flags_value((char *[]){*flag, NULL}, nvrtc_only))
       g_strv_builder_add(words, *flag);

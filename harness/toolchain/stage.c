@@ -22,6 +22,11 @@ void stage_record(Stage *stage, const char *const *arguments) {
   stage->result->command = g_strdup_printf("%s%s%s %s", before, *before ? "\n" : "", program, rest);
 }
 
+const char *stage_file(const Stage *stage, const char *ending) {
+  g_autofree char *name = g_strconcat(stage->stem, ending, NULL);
+  return strrchr(scratch_path(stage->scratch, name), '/') + 1;
+}
+
 GBytes *stage_read(Stage *stage, const char *name) {
   g_autofree char *data = NULL;
   size_t size = 0;

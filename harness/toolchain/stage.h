@@ -16,6 +16,7 @@ typedef struct {
   bool to_ptx;        // A separate assembler follows.
   Scratch *scratch;   // The tool runs in it, so that commands have plain file names.
   Compiled *result;
+  const char *stem; // What the source is written as, without its ending.
 } Stage;
 
 bool stage_nvrtc(Stage *stage, GError **error);
@@ -31,6 +32,8 @@ const char *stage_arch_number(const char *arch);
 // well reads `output` into *code.
 bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const char *output,
                GBytes **code, GError **error);
+// The stem with an ending such as ".cu". The scratch owns the string.
+const char *stage_file(const Stage *stage, const char *ending);
 // Adds a line to the result's commands.
 void stage_record(Stage *stage, const char *const *arguments);
 // Sets the result's status and log from how the tool ended and what it printed.

@@ -90,7 +90,7 @@ class StripTest(MockGpuTest):
             (["add.yaml", "--over", "passes"], 2, "only over ptxas"),
             (["add.yaml", "--toolchain", "ptxas@12.4"], 125, "toolchains install ptxas@12.4"),
             (["add.yaml", "--install"], 125, "pip"),
-            (["short.yaml"], 2, "short.yaml:5: args: 2 given, but the kernel takes 3"),
+            (["short.yaml"], 125, "short.yaml:5: args: 2 given, but the kernel takes 3"),
             (["B1"], 2, "no database here"),
         ]:
             with self.subTest(args):

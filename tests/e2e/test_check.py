@@ -163,7 +163,7 @@ class NoGpuTest(CheckTest):
     def test_bad_input(self):
         ran = self.warpdiff("check", self.case("out[t] = oops;"), *self.options, status=125)
         self.assertRegex(ran.stderr, "k.cu.3.*oops")
-        ran = self.warpdiff("check", self.case("", kernel="j"), *self.options, status=2)
+        ran = self.warpdiff("check", self.case("", kernel="j"), *self.options, status=125)
         self.assertIn('k.yaml:2: there is no kernel named "j"; choose from k', ran.stderr)
         self.assertIn("--init k.cu", self.warpdiff("check", "k.cu", status=2).stderr)
 

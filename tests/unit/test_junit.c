@@ -21,7 +21,7 @@ static void test_escaping(void) {
 }
 
 static void test_file(void) {
-  const char *path = write_file("junit.xml", "old", -1);
+  const char *path = write_file("junit.xml", "", -1);
   g_autoptr(Junit) junit = junit_new("warpdiff.replay");
   junit_add(junit, "B1", JUNIT_PASSED, NULL, NULL);
   junit_add(junit, "B2", JUNIT_PASSED, "known", "a < b");
