@@ -19,7 +19,8 @@ CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
 CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c ptx/*.c harness/*/*.c)))
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-DATA = $(wildcard configs corpus docs README.md LICENSE)
+DATA = $(wildcard configs corpus docs README.md CHANGELOG.md LICENSE) \
+  $(addprefix scripts/,binary.sh nightly.sh packages.sh slurm)
 
 .PHONY: all units test test-sanitized lint bench install dist clean FORCE
 all: $(BUILD)/warpdiff
@@ -39,7 +40,7 @@ install: all $(BUILD)/warpdiff.1
 	install -D $(BUILD)/warpdiff "$(DESTDIR)$(PREFIX)/bin/warpdiff"
 	install -D -m 644 $(BUILD)/warpdiff.1 "$(DESTDIR)$(PREFIX)/share/man/man1/warpdiff.1"
 	install -d "$(DESTDIR)$(PREFIX)/share/warpdiff"
-	cp -R $(DATA) "$(DESTDIR)$(PREFIX)/share/warpdiff"
+	cp -R --parents $(DATA) "$(DESTDIR)$(PREFIX)/share/warpdiff"
 dist: $(BUILD)/warpdiff-static $(BUILD)/warpdiff.1
 	rm -f $(BUILD)/warpdiff-*.tar.gz
 	tar -czf $(BUILD)/$(DIST).tar.gz --owner=0 --group=0 \

@@ -2,6 +2,7 @@
 # A night's work: replays the known bugs, fuzzes, bisects and reports the new ones, and draws the
 # dashboard. See docs/nightly.md.
 # Usage: scripts/nightly.sh FOLDER [FUZZ-OPTION...]
+# It needs a GPU, unless --device, the config or WARPDIFF_DEVICE says otherwise.
 # Exit status: 1 for a new or regressed bug, else 125 if a step could not be done, else 0.
 set -uo pipefail
 
@@ -10,13 +11,32 @@ if (($# == 0)) || [[ $1 == -* ]]; then
   exit 2
 fi
 root=$(cd "$(dirname "$(realpath "$0")")/.." && pwd)
-warpdiff=${WARPDIFF:-$root/build/warpdiff}
+warpdiff=${WARPDIFF:-$("$root/scripts/binary.sh")}
 folder=$1
 shift
 db=$folder/warpdiff.db
 config=${WARPDIFF_CONFIG:-$root/configs/nightly.yaml}
 baseline=(${WARPDIFF_BASELINE:+--baseline "$WARPDIFF_BASELINE"})
 found=0 trouble=0 stopped=0
+export WARPDIFF_DEVICE=${WARPDIFF_DEVICE:-gpu}
+
+# The device and the config hold for every step.
+device=() previous=
+for word; do
+  case $previous in
+  --device) device=(--device "$word") ;;
+  --config) config=$word ;;
+  esac
+  case $word in
+  --device=*) device=("$word") ;;
+  --config=*) config=${word#*=} ;;
+  --db | --db=* | --junit | --junit=*)
+    echo "$0: ${word%%=*} cannot be chosen; those files go in $folder" >&2
+    exit 2
+    ;;
+  esac
+  previous=$word
+done
 
 mkdir -p "$folder/reports" || exit 125
 exec 9>"$folder/lock"
@@ -37,8 +57,11 @@ run() {
 
 # Status 1 is news only from replay and fuzz.
 look() {
-  ((stopped)) && return
-  run "$@" "${baseline[@]}" --junit "$folder/$1.xml"
+  if ((stopped)); then
+    trouble=1
+    return
+  fi
+  run "$@" "${device[@]}" "${baseline[@]}" --junit "$folder/$1.xml"
   case $? in
   0) ;;
   1) found=1 ;;
@@ -60,7 +83,7 @@ look fuzz "$@"
 for bug in $("$warpdiff" list --db "$db" | awk '$2 == "new" { print $1 }'); do
   report=$folder/reports/$bug
   if ((stopped)) || [[ -e $report ]]; then continue; fi
-  follow_up bisect "$bug"
+  follow_up bisect "$bug" "${device[@]}"
   rm -rf "$report.part"
   follow_up report "$bug" -o "$report.part" && mv "$report.part" "$report"
 done

@@ -11,8 +11,9 @@ typedef struct {
   GPtrArray *notes;   // Sentences on the GPUs that were left out.
 } Fleet;
 
-// Borrows all that `first` points to. Its device is GPU 0 or the CPU.
-Fleet *fleet_open(const Lab *first, bool triage);
+// Borrows all that `first` points to. Its device is GPU 0 or the CPU. Fails if another visible
+// GPU cannot be opened.
+Fleet *fleet_open(const Lab *first, bool triage, GError **error);
 void fleet_close(Fleet *fleet);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fleet, fleet_close)
 

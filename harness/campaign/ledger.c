@@ -1,6 +1,7 @@
 // Records a campaign's circumstances, and measures its use of the machine.
 #include "harness/campaign/ledger.h"
 #include "generators/families/family.h"
+#include "harness/base/cores.h"
 #include "harness/base/version.h"
 #include <sys/resource.h>
 #include <sys/utsname.h>
@@ -12,7 +13,7 @@ static char *describe_machine(void) {
   g_autofree char *distribution = g_get_os_info(G_OS_INFO_KEY_PRETTY_NAME);
   return g_strdup_printf("%s: %s, %s %s, %s, %u cores", system.nodename,
                          distribution ? distribution : "unknown", system.sysname, system.release,
-                         system.machine, g_get_num_processors());
+                         system.machine, cores_count());
 }
 
 static bool save(Store *store, CampaignRow *row, const Matrix *matrix, GError **error) {

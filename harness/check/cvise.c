@@ -1,5 +1,6 @@
 // Drives C-Vise. Its test is a script that asks this process, through named pipes, so that no
 // candidate pays for starting a compiler or a CUDA context.
+#include "harness/base/cores.h"
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
 #include "harness/base/text.h"
@@ -38,7 +39,7 @@ static void answer(void *data, void *context) {
 
 static void *serve(void *context) {
   Server *server = context;
-  GThreadPool *pool = g_thread_pool_new(answer, server, (int)g_get_num_processors(), FALSE, NULL);
+  GThreadPool *pool = g_thread_pool_new(answer, server, (int)cores_count(), FALSE, NULL);
   char line[4096];
   while (fgets(line, sizeof line, server->questions) && *line != '\n')
     g_thread_pool_push(pool, text_first_line(line), NULL);
@@ -50,7 +51,7 @@ static bool run(Scratch *scratch, const char *questions, double seconds) {
   g_autoptr(GPtrArray) env = words_new();
   text_add(env, "WARPDIFF_QUESTIONS=%s", questions);
   text_add(env, "TMPDIR=%s", scratch_directory(scratch));
-  g_autofree char *jobs = g_strdup_printf("%u", g_get_num_processors());
+  g_autofree char *jobs = g_strdup_printf("%u", cores_count());
   // Its passes for C++ do not know CUDA.
   const ProcessSpec spec = {(const char *[]){"cvise", "--not-c", "--tidy", "--skip-key-off", "--n",
                                              jobs, "test.sh", SOURCE, NULL},

@@ -1,5 +1,6 @@
 // A thread pool that lasts for one list of jobs.
 #include "harness/check/parallel.h"
+#include "harness/base/cores.h"
 
 typedef struct {
   ParallelJob *job;
@@ -16,7 +17,7 @@ static void run_one(void *number, void *data) {
 bool parallel_run(guint count, ParallelJob *job, void *context, GError **error) {
   g_autofree GError **errors = g_new0(GError *, count + 1);
   Work work = {job, context, errors};
-  GThreadPool *pool = g_thread_pool_new(run_one, &work, (int)g_get_num_processors(), FALSE, NULL);
+  GThreadPool *pool = g_thread_pool_new(run_one, &work, (int)cores_count(), FALSE, NULL);
   for (guint i = 0; i < count; i++)
     g_thread_pool_push(pool, GUINT_TO_POINTER(i + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);

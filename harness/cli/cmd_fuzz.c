@@ -177,7 +177,9 @@ int cmd_fuzz(int argc, char **argv) {
       !(s.bench = settings_open_bench(config, &error)) || !choose_builds(&s, &flags, &error) ||
       (!s.store && !(s.store = store_open(args.db, true, &error))))
     return cli_fail(error);
-  s.fleet = fleet_open(&s.bench->lab, config->triage.enabled);
+  s.fleet = fleet_open(&s.bench->lab, config->triage.enabled, &error);
+  if (!s.fleet)
+    return cli_fail(error);
   print_start(&s);
   return run(&s, &args, flags.junit);
 }

@@ -1,5 +1,6 @@
 // Turns flags into a config, and a config into toolchains and a device.
 #include "harness/cli/settings.h"
+#include "harness/base/cores.h"
 #include "harness/base/error.h"
 #include "harness/base/output.h"
 #include "harness/base/process.h"
@@ -35,9 +36,8 @@ bool settings_choose(const char *option, const char *text, const char *const *na
 }
 
 static bool apply_names(const SettingFlags *flags, Config *config, GError **error) {
-  static const char *const devices[] = {"auto", "gpu", "cpu", NULL};
   unsigned device = config->device, ignored;
-  if (!settings_choose("--device", flags->device, devices, &device, error))
+  if (!settings_choose("--device", flags->device, config_device_names, &device, error))
     return false;
   config->device = device;
   if (flags->family) {
@@ -65,7 +65,7 @@ Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **e
     config->seed = (guint64)g_random_int() << 16;
   if (flags->time || flags->count) // Either flag replaces both of the config's limits.
     config->time = 0, config->count = 0;
-  guint64 jobs = config->jobs ? config->jobs : g_get_num_processors();
+  guint64 jobs = config->jobs ? config->jobs : cores_count();
   if (!cli_duration("--time", flags->time, &config->time, error) ||
       !cli_number("--count", flags->count, 1, G_MAXINT64, &config->count, error) ||
       !cli_number("--seed", flags->seed, 0, G_MAXUINT64, &config->seed, error) ||

@@ -13,6 +13,17 @@ static const Config defaults = {
     .triage = {.enabled = true, .share = 0.25, .avoid = 0.99, .resample = 0.05, .reduce_time = 30},
 };
 
+const char *const config_device_names[] = {
+    [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
+
+void config_set_given(Config *config, const void *field) {
+  g_hash_table_add(config->given, (void *)field);
+}
+
+bool config_is_given(const Config *config, const void *field) {
+  return g_hash_table_contains(config->given, field);
+}
+
 bool config_check_arch(const char *arch, GError **error) {
   if (!g_regex_match_simple("^sm_[1-9][0-9]{1,2}[af]?\\z", arch, 0, 0))
     return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not an architecture, such as sm_90", arch);
@@ -22,6 +33,7 @@ bool config_check_arch(const char *arch, GError **error) {
 }
 
 static bool read_count(const DocNode *node, Config *config, GError **error) {
+  config_set_given(config, &config->count);
   return doc_integer(node, 1, G_MAXINT64, &config->count, error);
 }
 
@@ -31,10 +43,8 @@ static bool read_seed(const DocNode *node, Config *config, GError **error) {
 }
 
 static bool read_device(const DocNode *node, Config *config, GError **error) {
-  static const char *const names[] = {
-      [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
   int choice = DEVICE_AUTO;
-  bool ok = doc_choice(node, names, &choice, error);
+  bool ok = doc_choice(node, config_device_names, &choice, error);
   config->device = (DeviceChoice)choice;
   return ok;
 }
@@ -193,6 +203,8 @@ static bool read_section(const DocNode *map, const Key *keys, Config *config, GE
 
 static bool read_key(const DocNode *node, const Key *key, Config *config, GError **error) {
   void *field = (char *)config + key->offset;
+  if (key->kind != KEY_SECTION && key->kind != KEY_OTHER)
+    config_set_given(config, field);
   switch (key->kind) {
   case KEY_BOOL:
     return doc_bool(node, field, error);
@@ -224,13 +236,46 @@ static bool read_section(const DocNode *map, const Key *keys, Config *config, GE
   return true;
 }
 
+// A "configs/NAME" that is not in the current folder is the one that came with this binary.
+static char *locate(const char *path) {
+  // From the binary's own path: after `make install`, and in a build or an unpacked archive.
+  static const char *const folders[] = {"../../share/warpdiff", "../.."};
+  g_autofree char *binary = g_file_read_link("/proc/self/exe", NULL);
+  if (!binary || !g_str_has_prefix(path, "configs/") || g_file_test(path, G_FILE_TEST_EXISTS))
+    return g_strdup(path);
+  for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+    g_autofree char *folder = g_canonicalize_filename(folders[i], binary);
+    g_autofree char *shipped = g_build_filename(folder, path, NULL);
+    if (g_file_test(shipped, G_FILE_TEST_EXISTS))
+      return g_steal_pointer(&shipped);
+  }
+  return g_strdup(path);
+}
+
+static bool read_device_variable(Config *config, GError **error) {
+  const char *text = g_getenv("WARPDIFF_DEVICE");
+  if (!text || !*text)
+    return true;
+  for (DeviceChoice choice = 0; config_device_names[choice]; choice++) {
+    if (g_ascii_strcasecmp(text, config_device_names[choice]) == 0) {
+      config->device = choice;
+      return true;
+    }
+  }
+  g_autofree char *hint = suggest_name(text, config_device_names);
+  return wd_fail(error, WD_ERROR_INPUT, "WARPDIFF_DEVICE: unknown value \"%s\"; %s", text, hint);
+}
+
 Config *config_load(const char *path, GError **error) {
   g_autoptr(Config) config = g_new(Config, 1);
   *config = defaults;
+  config->given = g_hash_table_new(NULL, NULL);
+  if (!read_device_variable(config, error))
+    return NULL;
   if (!path)
     return g_steal_pointer(&config);
-  config->path = g_strdup(path);
-  g_autoptr(Doc) doc = doc_load(path, error);
+  config->path = locate(path);
+  g_autoptr(Doc) doc = doc_load(config->path, error);
   if (!doc || !read_section(doc_root(doc), top_keys, config, error))
     return NULL;
   return g_steal_pointer(&config);
@@ -246,5 +291,6 @@ void config_free(Config *config) {
   g_clear_pointer(&config->build_lines, g_array_unref);
   g_clear_pointer(&config->commands, g_ptr_array_unref);
   g_free(config->path);
+  g_hash_table_unref(config->given);
   g_free(config);
 }

@@ -45,12 +45,22 @@ typedef struct {
     double resample; // The share of hits put down to a known bug that are reduced anyway.
     double reduce_time;
   } triage;
+  GHashTable *given; // For config_is_given.
 } Config;
 
-// A NULL path gives the defaults. Fails with WD_ERROR_INPUT.
+extern const char *const config_device_names[]; // By DeviceChoice, with a NULL at the end.
+
+// A NULL path gives the defaults, among which WARPDIFF_DEVICE sets the device. A "configs/NAME"
+// that is not in the current folder is one of those that ship with warpdiff. Fails with
+// WD_ERROR_INPUT.
 Config *config_load(const char *path, GError **error);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
+
+// Whether the user chose a number or a switch, such as &config->batch, or it is only the default.
+// `seed` has `has_seed` instead.
+bool config_is_given(const Config *config, const void *field);
+void config_set_given(Config *config, const void *field);
 
 // Whether `arch` is spelled like sm_90 or sm_90a and is sm_70 or later. The caller adds the place.
 bool config_check_arch(const char *arch, GError **error);

@@ -24,36 +24,51 @@ static char *cpu_model(void) {
   return g_strdup(g_strv_length(parts) > 1 ? parts[1] : "CPU");
 }
 
-Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error) {
+static Device *open_gpu(const char *const *wrapper, int gpu_index, GError **error) {
   g_autoptr(Device) device = g_new0(Device, 1);
   device->info.gpu = true;
   device->pool = pool_new_gpu(wrapper, gpu_index);
-  g_autoptr(GError) cause = NULL;
   Executor *first =
-      pool_take(device->pool, &(Image){.kind = IMAGE_CUBIN}, true, &device->info, &cause);
-  if (!first) {
-    wd_fail(error, cause->code == WD_ERROR_MACHINE ? WD_ERROR_UNTESTED : (WdErrorCode)cause->code,
-            "%s", cause->message);
+      pool_take(device->pool, &(Image){.kind = IMAGE_CUBIN}, true, &device->info, error);
+  if (!first)
     return NULL;
-  }
   pool_return(device->pool, first);
   return g_steal_pointer(&device);
 }
 
-Device *device_open(DeviceChoice choice, int gpu_index, GError **error) {
-  g_autoptr(GError) cause = NULL;
-  Device *device = choice == DEVICE_CPU ? NULL : device_open_under(NULL, gpu_index, &cause);
-  if (device)
-    return device;
-  if (cause && (choice == DEVICE_GPU || cause->code != WD_ERROR_UNTESTED)) {
-    g_propagate_prefixed_error(error, g_steal_pointer(&cause), "cannot use the GPU: ");
-    return NULL;
-  }
-  device = g_new0(Device, 1);
+static Device *open_cpu(const char *fallback) {
+  Device *device = g_new0(Device, 1);
   device->info.name = cpu_model();
-  device->info.fallback = cause ? g_strdup(cause->message) : NULL;
+  device->info.fallback = g_strdup(fallback);
   device->pool = pool_new_cpu();
   return device;
+}
+
+Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  Device *device = open_gpu(wrapper, gpu_index, &cause);
+  if (device)
+    return device;
+  if (cause->code == WD_ERROR_MACHINE) // The wrapper is the likelier cause.
+    cause->code = WD_ERROR_UNTESTED;
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return NULL;
+}
+
+Device *device_open(DeviceChoice choice, int gpu_index, GError **error) {
+  if (choice == DEVICE_CPU)
+    return open_cpu(NULL);
+  g_autoptr(GError) cause = NULL;
+  Device *device = open_gpu(NULL, gpu_index, &cause);
+  if (device)
+    return device;
+  if (choice == DEVICE_AUTO && cause->code == WD_ERROR_UNTESTED)
+    return open_cpu(cause->message);
+  const char *advice = "";
+  if (choice == DEVICE_AUTO && cause->code == WD_ERROR_MACHINE)
+    advice = ". To go on without a GPU, set CUDA_VISIBLE_DEVICES=-1";
+  wd_fail(error, (WdErrorCode)cause->code, "cannot use the GPU: %s%s", cause->message, advice);
+  return NULL;
 }
 
 const DeviceInfo *device_info(const Device *device) { return &device->info; }

@@ -84,7 +84,9 @@ typedef struct {
 
 typedef struct Device Device;
 
-// DEVICE_GPU with no usable GPU fails with WD_ERROR_UNTESTED and says why.
+// There is no GPU to use if the machine has no NVIDIA driver (a toolkit's stub is none), or if
+// CUDA_VISIBLE_DEVICES is empty or -1. Only then DEVICE_AUTO gives the CPU, and DEVICE_GPU fails
+// with WD_ERROR_UNTESTED. A driver that fails or sees no GPU is WD_ERROR_MACHINE for both.
 Device *device_open(DeviceChoice choice, int gpu_index, GError **error);
 // A GPU whose executors run as `WRAPPER... warpdiff --executor`, for compute-sanitizer. Buffers are
 // plain allocations with no guard page or canary, and those without `data` start unwritten. Pass

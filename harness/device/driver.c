@@ -4,9 +4,10 @@
 #include "harness/base/error.h"
 #include "harness/device/backend.h"
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdlib.h>
 
-enum { PRINTF_FIFO_BYTES = 32 << 20, LAUNCH_TIMEOUT = 702, UNKNOWN = 999 };
+enum { PRINTF_FIFO_BYTES = 32 << 20, STUB_LIBRARY = 34, LAUNCH_TIMEOUT = 702, UNKNOWN = 999 };
 
 Driver driver;
 
@@ -51,10 +52,30 @@ bool driver_check(int result, RunStatus status, const char *call, GError **error
   return false;
 }
 
+// With no driver library, only the kernel's own driver shows that a GPU is there.
+static bool fail_for_no_driver(const char *cause, GError **error) {
+  if (g_file_test("/dev/nvidiactl", G_FILE_TEST_EXISTS))
+    return wd_fail(error, WD_ERROR_MACHINE,
+                   "there is an NVIDIA GPU, but its driver's library is not found (%s); check "
+                   "LD_LIBRARY_PATH",
+                   cause);
+  return wd_fail(error, WD_ERROR_UNTESTED, "the NVIDIA driver is not installed (%s)", cause);
+}
+
 static bool load_library(GError **error) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
-  if (!library)
-    return wd_fail(error, WD_ERROR_UNTESTED, "the NVIDIA driver is not installed (%s)", dlerror());
+  if (!library) {
+    const char *cause = dlerror();
+    if (g_str_has_prefix(cause, "libcuda.so.1: ") && strstr(cause, strerror(ENOENT)))
+      return fail_for_no_driver(cause, error);
+    return wd_fail(error, WD_ERROR_MACHINE, "the NVIDIA driver does not load (%s); reinstall it",
+                   cause);
+  }
+  // Asked first, since the stub of an old toolkit lacks newer functions.
+  driver.cuDriverGetVersion = dlsym(library, "cuDriverGetVersion");
+  int version;
+  if (driver.cuDriverGetVersion && driver.cuDriverGetVersion(&version) == STUB_LIBRARY)
+    return fail_for_no_driver("the libcuda.so.1 found is a toolkit's stub", error);
 #define ENTRY(name, suffix, parameters) {#name #suffix, &driver.name},
   static const struct {
     const char *name;
@@ -63,7 +84,7 @@ static bool load_library(GError **error) {
   for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
     void *function = dlsym(library, needed[i].name);
     if (!function)
-      return wd_fail(error, WD_ERROR_UNTESTED,
+      return wd_fail(error, WD_ERROR_MACHINE,
                      "the NVIDIA driver lacks %s; install version 525 or later", needed[i].name);
     memcpy(needed[i].member, &function, sizeof function);
   }
@@ -98,11 +119,15 @@ static bool describe_gpu(DeviceInfo *info, GError **error) {
 }
 
 bool driver_open(int gpu_index, DeviceInfo *info, GError **error) {
+  const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+  if (visible && (!*visible || g_str_equal(visible, "-1")))
+    return wd_fail(error, WD_ERROR_UNTESTED, "CUDA_VISIBLE_DEVICES hides every GPU");
   if (!load_library(error) || !DRIVER_CALL(error, cuInit, 0) ||
       !DRIVER_CALL(error, cuDeviceGetCount, &info->gpu_count))
     return false;
   if (info->gpu_count == 0)
-    return wd_fail(error, WD_ERROR_UNTESTED, "no GPU is visible; check CUDA_VISIBLE_DEVICES");
+    return wd_fail(error, WD_ERROR_MACHINE,
+                   "the driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
   if (gpu_index < 0 || gpu_index >= info->gpu_count)
     return wd_fail(error, WD_ERROR_INPUT, "there is no GPU %d; choose one from 0 to %d", gpu_index,
                    info->gpu_count - 1);

@@ -15,7 +15,8 @@ typedef struct {
 
 extern Driver driver;
 
-// Loads the driver, makes the GPU's primary context current, and describes the GPU.
+// Loads the driver, makes the GPU's primary context current, and describes the GPU. Fails with
+// WD_ERROR_UNTESTED only where there is no GPU to use, as device_open defines that.
 bool driver_open(int gpu_index, DeviceInfo *info, GError **error);
 
 // True for CU_OK. A result that an image or a kernel can cause in the step that `status` names

@@ -2,6 +2,7 @@
 // since a compile with -G can spoil later ones in the same process.
 #include "harness/toolchain/nvrtc.h"
 #include "generators/lang/embed.h"
+#include "harness/base/cores.h"
 #include "harness/base/error.h"
 #include "harness/base/worker.h"
 #include "harness/toolchain/stage.h"
@@ -42,7 +43,7 @@ static Member *take_idle(const char *key) {
 
 static void give_back(Member *member) {
   if (!member->spent) {
-    guint most = MAX(LEAST_IDLE, IDLE_PER_CORE * g_get_num_processors());
+    guint most = MAX(LEAST_IDLE, IDLE_PER_CORE * cores_count());
     g_mutex_lock(&pool_mutex);
     g_queue_push_head(&idle, member);
     member = idle.length > most ? g_queue_pop_tail(&idle) : NULL;

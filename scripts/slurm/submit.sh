@@ -9,7 +9,7 @@ if (($# < 2)) || [[ ! $2 =~ ^[1-9][0-9]*$ ]]; then
   exit 2
 fi
 scripts=$(dirname "$(realpath "$0")")
-warpdiff=$(realpath -e "$(command -v "${WARPDIFF:-$scripts/../../build/warpdiff}")")
+warpdiff=$(realpath -e "$(command -v "${WARPDIFF:-$("$scripts/../binary.sh")}")")
 team=$(realpath -m "$1") shards=$2
 shift 2
 read -ra task_options <<<"${TASK_OPTIONS---gres=gpu:1 --cpus-per-task=16 --time=8:00:00}"

@@ -4,6 +4,7 @@
 #SBATCH --open-mode=append
 # One shard of the array that submit.sh submits. It works on the node's own disk, and a task that
 # is queued again goes on from what it brought back.
+# It needs a GPU, unless --device, the config or WARPDIFF_DEVICE says otherwise.
 # Usage: task.sh WARPDIFF RUN-FOLDER SHARDS FUZZ-OPTION...
 set -euo pipefail
 
@@ -17,7 +18,9 @@ for start in "$shard.db" "$run/known.db"; do
   [[ -e $db || ! -e $start ]] || cp "$start" "$db"
 done
 
-TMPDIR=$folder "$warpdiff" fuzz --jobs "${SLURM_CPUS_PER_TASK:-$(nproc)}" "$@" --resume \
+rm -f "$shard.status"
+export WARPDIFF_DEVICE=${WARPDIFF_DEVICE:-gpu}
+TMPDIR=$folder "$warpdiff" fuzz ${SLURM_CPUS_PER_TASK:+--jobs "$SLURM_CPUS_PER_TASK"} "$@" --resume \
   --shard "$SLURM_ARRAY_TASK_ID/$shards" --db "$db" &
 trap 'kill -TERM $! 2>/dev/null || true' TERM
 while kill -0 $! 2>/dev/null; do wait $! || true; done

@@ -57,7 +57,7 @@ class CheckOnGpuTest(WarpdiffTest):
 
     def test_the_corpus(self):
         paths = sorted((ROOT / "corpus").glob("*.yaml"))
-        with ThreadPoolExecutor(max(1, os.cpu_count() // 5)) as pool:
+        with ThreadPoolExecutor(max(1, len(os.sched_getaffinity(0)) // 5)) as pool:
             results = list(pool.map(lambda path: self.timed("check", path), paths))
         for path, (result, story) in zip(paths, results):
             with self.subTest(path.stem):

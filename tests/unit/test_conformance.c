@@ -1,6 +1,7 @@
 // Every operation alone, on boundary and random operands, against each real toolchain. This is what
 // shows that the evaluators and the preludes read the operations as the compilers do.
 #include "generators/families/family.h"
+#include "harness/base/cores.h"
 #include "harness/triage/trial.h"
 
 #define UNIT 32
@@ -76,7 +77,7 @@ static void test_build(const void *data) {
   g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
   Run run = {{set, device, arch, 300, 5, 0}, build, 0};
-  GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)g_get_num_processors(), FALSE, NULL);
+  GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < op_count(); first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);

@@ -91,11 +91,9 @@ static void test_opening(const Rig *rig) {
   g_assert_error(error, WD_ERROR, WD_ERROR_INPUT);
   g_clear_error(&error);
   g_setenv("MOCK_CUDA_FAIL", "cuInit 100", TRUE);
-  g_assert_null(device_open(DEVICE_GPU, 0, &error));
-  g_assert_error(error, WD_ERROR, WD_ERROR_UNTESTED);
-  g_autoptr(Device) fallback = device_open(DEVICE_AUTO, 0, NULL);
-  g_assert_false(device_info(fallback)->gpu);
-  g_assert_nonnull(strstr(device_info(fallback)->fallback, "(100)"));
+  g_assert_null(device_open(DEVICE_AUTO, 0, &error));
+  g_assert_error(error, WD_ERROR, WD_ERROR_MACHINE);
+  g_assert_nonnull(strstr(error->message, "(100)"));
   g_unsetenv("MOCK_CUDA_FAIL");
 }
 
