@@ -6,6 +6,8 @@
 #include "harness/cli/toolchain_table.h"
 #include "harness/toolchain/install.h"
 
+static char *label; // From --label, or NULL.
+
 static void print_change(const char *name, const char *status, bool json) {
   if (json)
     cli_print_json(g_variant_new_parsed("{'toolchain': <%s>, 'status': <%s>}", name, status));
@@ -83,7 +85,9 @@ static int change_each(GStrv (*change)(const char *, GError **), const char *don
   return EXIT_CLEAN;
 }
 
-static int add(char **paths, bool json) { return change_each(install_add, "added", paths, json); }
+static GStrv add_one(const char *path, GError **error) { return install_add(path, label, error); }
+
+static int add(char **paths, bool json) { return change_each(add_one, "added", paths, json); }
 
 static int remove_each(char **specs, bool json) {
   return change_each(install_remove, "removed", specs, json);
@@ -102,6 +106,8 @@ static Action *choose_action(char **words, bool available, GError **error) {
     wd_fail(error, WD_ERROR_INPUT, "unknown action \"%s\"; %s", words[0], hint);
   else if (available && actions[i] != list)
     wd_fail(error, WD_ERROR_INPUT, "--available goes only with list");
+  else if (label && actions[i] != add)
+    wd_fail(error, WD_ERROR_INPUT, "--label goes only with add");
   else if (!available && (actions[i] == list) == (words[1] != NULL))
     wd_fail(error, WD_ERROR_INPUT, "%s %s; see `warpdiff toolchains --help`", names[i],
             words[1] ? "takes toolchains only with --available" : "needs an argument");
@@ -112,10 +118,12 @@ static Action *choose_action(char **words, bool available, GError **error) {
 
 int cmd_toolchains(int argc, char **argv) {
   gboolean available = FALSE;
-  const GOptionEntry options[] = {{"available", 0, 0, G_OPTION_ARG_NONE, &available,
-                                   "With list: ask the package clients what can be installed",
-                                   NULL},
-                                  {0}};
+  const GOptionEntry options[] = {
+      {"available", 0, 0, G_OPTION_ARG_NONE, &available,
+       "With list: ask the package clients what can be installed", NULL},
+      {"label", 0, 0, G_OPTION_ARG_STRING, &label,
+       "With add: tell it from another build of its version, as in clang@22+NAME", "NAME"},
+      {0}};
   const CliCommand command = {
       .usage = "list | install TOOLCHAIN… | add PATH | remove TOOLCHAIN",
       .summary = "Keeps compiler versions side by side, with no need for root.",
@@ -123,6 +131,7 @@ int cmd_toolchains(int argc, char **argv) {
                   "  warpdiff toolchains list --available nvrtc\n"
                   "  warpdiff toolchains install nvrtc@12.0..13.4 ptxas@13.4 clang@19\n"
                   "  warpdiff toolchains add /opt/cuda-12.4\n"
+                  "  warpdiff toolchains add ~/llvm-project/build --label patched\n"
                   "  warpdiff toolchains remove nvrtc@12.4\n",
       .options = options,
       .min_operands = 1,

@@ -85,7 +85,8 @@ static bool read_known_answer(const DocNode *root, Case *c, GError **error) {
   if (!c->wrong_in)
     c->wrong_in = g_new0(char *, 1);
   for (char **spec = c->wrong_in; *spec; spec++)
-    if (!g_regex_match_simple("^[a-z][a-z-]*(@(all|[0-9]+(\\.\\.?[0-9]+)*))?$", *spec, 0, 0))
+    if (!g_regex_match_simple(
+            "^[a-z][a-z-]*(@(all|[0-9]+(\\.\\.?[0-9]+)*(\\.\\.)?))?(\\+[\\w.-]+)?$", *spec, 0, 0))
       return doc_fail(wrong_in, error, "\"%s\" is not a toolchain, such as clang@19 or %s", *spec,
                       "nvrtc@12.6..13.3");
   return verdict || !wrong_in || doc_fail(wrong_in, error, "it needs a `verdict` too");

@@ -95,20 +95,63 @@ static GPtrArray *find_working(const char *path, GError **error) {
   return NULL;
 }
 
-GStrv install_add(const char *path, GError **error) {
+// Where none is given: the label that the file already has, or a new one if another build has its
+// version, or else NULL.
+static char *choose_label(const Toolchains *set, const Toolchain *tool) {
+  const GPtrArray *all = toolchains_all(set);
+  bool taken = false;
+  for (guint i = 0; i < all->len; i++) {
+    const Toolchain *other = all->pdata[i];
+    if (other->kind != tool->kind || !g_str_equal(other->version, tool->version))
+      continue;
+    if (search_same_file(other->path, tool->path))
+      return g_strdup(other->label);
+    taken |= !other->label;
+  }
+  return taken ? search_label_for(tool->path) : NULL;
+}
+
+static char *link_for(const Toolchain *tool) {
+  g_autofree char *added = search_home("added"), *name = kind_full_name(tool);
+  return g_build_filename(added, name, NULL);
+}
+
+// Stored results go by a label, so it is not passed on to another file unasked.
+static bool check_label_is_free(const Toolchain *tool, GError **error) {
+  g_autofree char *link = link_for(tool);
+  if (!g_file_test(link, G_FILE_TEST_EXISTS) || search_same_file(link, tool->path))
+    return true;
+  const char *name = strrchr(link, '/') + 1;
+  return wd_fail(
+      error, WD_ERROR_INPUT,
+      "%s is another file; choose another --label, or run `warpdiff toolchains remove %s`", name,
+      name);
+}
+
+GStrv install_add(const char *path, const char *label, GError **error) {
+  if (label && !label_check(label, error))
+    return NULL;
   g_autoptr(GPtrArray) tools = find_working(path, error);
   g_autoptr(Home) home = tools ? home_open(error) : NULL;
   if (!home)
     return NULL;
-  g_autofree char *added = search_home("added");
+  g_autoptr(Toolchains) set = toolchains_discover();
+  for (guint i = 0; i < tools->len; i++) {
+    Toolchain *tool = tools->pdata[i];
+    tool->label = label ? g_strdup(label) : choose_label(set, tool);
+    if (tool->label && !check_label_is_free(tool, error))
+      return NULL;
+  }
   g_autofree char *draft = g_build_filename(home->staging, "link", NULL);
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();
   for (guint i = 0; i < tools->len; i++) {
     const Toolchain *tool = tools->pdata[i];
-    g_autofree char *link =
-        g_strconcat(added, "/", toolchain_kind_name(tool->kind), "@", tool->version, NULL);
-    if (!(symlink(tool->path, draft) == 0 ? home_move(draft, link, error)
-                                          : fail_to_write(draft, error)))
+    g_autofree char *link = link_for(tool);
+    if (symlink(tool->path, draft) != 0) {
+      fail_to_write(draft, error);
+      return NULL;
+    }
+    if (!home_move(draft, link, error))
       return NULL;
     g_strv_builder_add(names, strrchr(link, '/') + 1);
   }

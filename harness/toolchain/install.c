@@ -61,9 +61,19 @@ static GStrv name_releases(const ToolchainSpec *spec, GPtrArray *versions) {
   return g_strv_builder_end(names);
 }
 
+static bool parse_package(const char *text, ToolchainSpec *spec, GError **error) {
+  if (!spec_parse(text, spec, error) || !client_check_kind(spec->kind, error))
+    return false;
+  if (spec->label || spec->path)
+    return wd_fail(
+        error, WD_ERROR_INPUT,
+        "\"%s\" is no package; for a build of your own, run `warpdiff toolchains add PATH`", text);
+  return true;
+}
+
 GStrv install_available(const char *spec, GError **error) {
   ToolchainSpec wanted;
-  if (!spec_parse(spec, &wanted, error) || !client_check_kind(wanted.kind, error))
+  if (!parse_package(spec, &wanted, error))
     return NULL;
   if (wanted.form == SPEC_DEFAULT)
     limit_to_driver(&wanted);
@@ -91,8 +101,9 @@ GStrv install_expand(const char *spec, GError **error) {
   ToolchainSpec wanted;
   if (!spec_parse(spec, &wanted, error) || !client_check_kind(wanted.kind, error))
     return NULL;
-  return wanted.form == SPEC_VERSION ? g_strdupv((char *[]){(char *)spec, NULL})
-                                     : install_available(spec, error);
+  if (wanted.form == SPEC_DEFAULT || wanted.form == SPEC_RANGE)
+    return install_available(spec, error);
+  return g_strdupv((char *[]){(char *)spec, NULL});
 }
 
 // The toolchain of one kind in a tree, if it starts.
@@ -191,7 +202,7 @@ static char *install_missing(const Home *home, const ToolchainSpec *wanted, cons
 
 char *install_toolchain(const char *name, bool *fresh, GError **error) {
   ToolchainSpec wanted;
-  if (!spec_parse(name, &wanted, error) || !client_check_kind(wanted.kind, error))
+  if (!parse_package(name, &wanted, error))
     return NULL;
   g_autoptr(Home) home = home_open(error);
   if (!home)

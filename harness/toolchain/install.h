@@ -11,8 +11,8 @@
 // Fails if there is none.
 GStrv install_available(const char *spec, GError **error);
 
-// The names to install for a spec: KIND@VERSION stands for itself, with no client asked, and any
-// other for what install_available gives.
+// The names to install for a spec: a bare KIND or a range stands for what install_available gives,
+// and any other for itself, with no client asked.
 GStrv install_expand(const char *spec, GError **error);
 
 // Installs one KIND@VERSION, and proves it by a compile. Returns its KIND@FULL.VERSION. *fresh,
@@ -20,8 +20,8 @@ GStrv install_expand(const char *spec, GError **error);
 char *install_toolchain(const char *name, bool *fresh, GError **error);
 
 // Records the toolchains in a folder, or one program or library, which stay where they are.
-// Returns their names.
-GStrv install_add(const char *path, GError **error);
+// `label` may be NULL, and then only a second build of a version gets one. Returns their names.
+GStrv install_add(const char *path, const char *label, GError **error);
 
 // Deletes the installed toolchains that a spec names, and forgets the added ones. Returns their
 // names. A bare KIND must leave no doubt about which is meant.

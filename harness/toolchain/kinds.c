@@ -32,16 +32,26 @@ const char *toolchain_kind_name(ToolchainKind kind) { return kind_table[kind].na
 
 const char *toolchain_kind_advice(ToolchainKind kind) { return kind_table[kind].advice; }
 
+bool kind_has_file(ToolchainKind kind, const char *path) {
+  g_autofree char *name = g_path_get_basename(path);
+  const char *files = kind_table[kind].files;
+  return files && g_regex_match_simple(files, name, G_REGEX_RAW, 0);
+}
+
+static bool is_past_numbers(const char *at) { return *at == '\0' || *at == '+'; }
+
 static long take_number(const char **at) {
+  if (is_past_numbers(*at))
+    return 0;
   char *end;
   long number = strtol(*at, &end, 10);
-  *at = end + (*end != '\0');
+  *at = end + !is_past_numbers(end);
   return number;
 }
 
 // Compares no more numbers than `bound` has.
 static int compare_to_bound(const char *version, const char *bound) {
-  while (*bound) {
+  while (!is_past_numbers(bound)) {
     long ours = take_number(&version), theirs = take_number(&bound);
     if (ours != theirs)
       return ours < theirs ? -1 : 1;
@@ -51,7 +61,16 @@ static int compare_to_bound(const char *version, const char *bound) {
 
 int toolchain_compare_versions(const char *a, const char *b) {
   int order = compare_to_bound(a, b);
-  return order ? order : -compare_to_bound(b, a);
+  if (order == 0)
+    order = -compare_to_bound(b, a);
+  if (order == 0)
+    order = g_strcmp0(toolchain_name_label(a), toolchain_name_label(b));
+  return order;
+}
+
+const char *toolchain_name_label(const char *name) {
+  const char *plus = strchr(name, '+');
+  return plus ? plus + 1 : NULL;
 }
 
 int version_release(const char *version) {
@@ -72,6 +91,11 @@ char *kind_short_name(ToolchainKind kind, const char *version) {
                          version);
 }
 
+char *kind_full_name(const Toolchain *tool) {
+  g_autofree char *name = g_strconcat(kind_table[tool->kind].name, "@", tool->version, NULL);
+  return g_strjoin("+", name, tool->label, NULL);
+}
+
 static bool parse_kind(const char *name, ToolchainKind *kind, GError **error) {
   const char *names[TOOLCHAIN_KIND_COUNT + 1] = {0};
   for (*kind = 0; *kind < TOOLCHAIN_KIND_COUNT; ++*kind) {
@@ -87,31 +111,82 @@ static bool is_version(const char *text) {
   return g_regex_match_simple("^[0-9]{1,6}(\\.[0-9]{1,6}){0,3}\\z", text, G_REGEX_RAW, 0);
 }
 
-bool spec_parse(const char *text, ToolchainSpec *spec, GError **error) {
-  *spec = (ToolchainSpec){0};
-  const char *at = strchrnul(text, '@');
-  g_autofree char *name = g_strndup(text, (size_t)(at - text));
-  if (!parse_kind(name, &spec->kind, error))
-    return false;
-  if (!*at)
+bool label_check(const char *label, GError **error) {
+  if (g_regex_match_simple("^[A-Za-z0-9][A-Za-z0-9_.-]{0,39}\\z", label, G_REGEX_RAW, 0))
     return true;
+  return wd_fail(error, WD_ERROR_INPUT,
+                 "bad label \"%s\"; write up to 40 letters and digits, with . _ or - among them",
+                 label);
+}
+
+static bool parse_path(const char *text, ToolchainSpec *spec, GError **error) {
+  spec->form = SPEC_PATH;
+  g_autofree char *name = g_strndup(text, strcspn(text, "@"));
+  if (parse_kind(name, &spec->kind, NULL)) {
+    spec->path = text + strlen(name) + 1;
+    return true;
+  }
+  spec->path = text;
+  for (spec->kind = 0; spec->kind < TOOLCHAIN_KIND_COUNT; spec->kind++)
+    if (kind_has_file(spec->kind, text))
+      return true;
+  return wd_fail(error, WD_ERROR_INPUT,
+                 "%s: this is not the usual name of a compiler's file, such as bin/clang or "
+                 "bin/ptxas; for a whole folder, run `warpdiff toolchains add`",
+                 text);
+}
+
+// Reads what follows the @ in `text`.
+static bool parse_versions(const char *text, const char *versions, ToolchainSpec *spec,
+                           GError **error) {
   spec->form = SPEC_RANGE;
-  if (g_ascii_strcasecmp(at + 1, "all") == 0)
+  if (g_ascii_strcasecmp(versions, "all") == 0)
     return true;
-  const char *dots = strstr(at, ".."), *high = dots ? dots + 2 : at + 1;
-  g_autofree char *low = dots ? g_strndup(at + 1, (size_t)(dots - at - 1)) : g_strdup(high);
-  if (!is_version(low) || !is_version(high))
+  g_auto(GStrv) ends = g_strsplit(versions, "..", 2);
+  const char *low = ends[0], *high = low;
+  if (low && ends[1])
+    high = ends[1];
+  else
+    spec->form = SPEC_VERSION;
+  if (!low || !is_version(low) || (*high && !is_version(high)))
     return wd_fail(error, WD_ERROR_INPUT,
                    "bad version in \"%s\"; after the @, write one like 12.4, a range like "
-                   "12.0..13.4, or all",
+                   "12.0..13.4 or 12.0.., or all",
                    text);
   if (compare_to_bound(low, high) > 0)
     return wd_fail(error, WD_ERROR_INPUT, "the range in \"%s\" is backwards; write %s@%s..%s", text,
-                   name, high, low);
-  spec->form = dots ? SPEC_RANGE : SPEC_VERSION;
+                   kind_table[spec->kind].name, high, low);
   g_strlcpy(spec->low, low, sizeof spec->low);
   g_strlcpy(spec->high, high, sizeof spec->high);
   return true;
+}
+
+bool spec_parse(const char *text, ToolchainSpec *spec, GError **error) {
+  *spec = (ToolchainSpec){0};
+  if (strchr(text, '/'))
+    return parse_path(text, spec, error);
+  g_autofree char *name = g_strndup(text, strcspn(text, "+"));
+  char *at = strchr(name, '@');
+  if (at)
+    *at = '\0';
+  if (!parse_kind(name, &spec->kind, error))
+    return false;
+  if (at && !parse_versions(text, at + 1, spec, error))
+    return false;
+  spec->label = toolchain_name_label(text);
+  if (!spec->label)
+    return true;
+  if (spec->form == SPEC_RANGE)
+    return wd_fail(error, WD_ERROR_INPUT, "\"%s\": a range takes no label; write %s+%s", text, name,
+                   spec->label);
+  spec->form = SPEC_LABEL;
+  return label_check(spec->label, error);
+}
+
+bool spec_admits_label(const ToolchainSpec *spec, const char *label) {
+  if (spec->form == SPEC_DEFAULT || spec->form == SPEC_RANGE)
+    return true;
+  return spec->form != SPEC_PATH && g_strcmp0(spec->label, label) == 0;
 }
 
 bool spec_admits(const ToolchainSpec *spec, const char *version) {
@@ -130,6 +205,7 @@ void toolchain_free(Toolchain *tool) {
     return;
   g_free(tool->name);
   g_free(tool->version);
+  g_free(tool->label);
   g_free(tool->path);
   g_free(tool->root);
   g_free(tool->include);
@@ -152,5 +228,6 @@ bool toolchain_spec_kind(const char *spec, ToolchainKind *kind, GError **error) 
 bool toolchain_spec_admits(const char *spec, const char *name) {
   ToolchainSpec wanted, given;
   return spec_parse(spec, &wanted, NULL) && spec_parse(name, &given, NULL) &&
-         wanted.kind == given.kind && spec_admits(&wanted, given.low);
+         wanted.kind == given.kind && spec_admits(&wanted, given.low) &&
+         spec_admits_label(&wanted, given.label);
 }

@@ -7,7 +7,7 @@
 #include <glob.h>
 #include <stdlib.h>
 
-enum { PROBE_SECONDS = 30, PROBE_THREADS = 16 };
+enum { PROBE_SECONDS = 30, PROBE_THREADS = 16, LABEL_DIGITS = 6 };
 
 GPtrArray *search_new(void) {
   return g_ptr_array_new_with_free_func((GDestroyNotify)toolchain_free);
@@ -34,6 +34,18 @@ GStrv search_glob(const char *folder, const char *pattern) {
 }
 
 char *search_real_path(const char *path) { return realpath(path, NULL); }
+
+bool search_same_file(const char *a, const char *b) {
+  g_autofree char *real_a = search_real_path(a), *real_b = search_real_path(b);
+  return real_a && g_strcmp0(real_a, real_b) == 0;
+}
+
+char *search_label_for(const char *path) {
+  g_autofree char *real = search_real_path(path);
+  char *label = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real ? real : path, -1);
+  label[LABEL_DIGITS] = '\0';
+  return label;
+}
 
 static char *root_of(const char *path) {
   g_autofree char *real = search_real_path(path);
@@ -64,11 +76,8 @@ static void add_file(GPtrArray *found, ToolchainKind kind, const char *path) {
 }
 
 void search_file(GPtrArray *found, const char *path) {
-  g_autofree char *name = g_path_get_basename(path);
   for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
-    const char *files = kind_table[kind].files;
-    if (files && g_regex_match_simple(files, name, G_REGEX_RAW, 0) &&
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+    if (kind_has_file(kind, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
         (kind == TOOLCHAIN_NVRTC || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
       add_file(found, kind, path);
   }
@@ -180,8 +189,10 @@ void search_identify(GPtrArray *found) {
   for (guint i = 0; i < found->len; i++) {
     Toolchain *tool = found->pdata[i];
     g_autofree char *real = search_real_path(tool->path);
-    if (real && !tool->version && tool->kind != TOOLCHAIN_HOST_CLANG &&
-        g_hash_table_add(seen, g_strdup_printf("%u %s", tool->kind, real)))
+    if (!real || tool->version || tool->kind == TOOLCHAIN_HOST_CLANG)
+      continue;
+    bool first = g_hash_table_add(seen, g_strdup_printf("%u %s", tool->kind, real));
+    if (first || tool->label)
       g_thread_pool_push(pool, tool, NULL);
   }
   g_thread_pool_free(pool, FALSE, TRUE);
@@ -194,13 +205,24 @@ void search_identify(GPtrArray *found) {
   }
 }
 
+// An added one that has no label is shown with one if another build of its version hides it.
+static bool is_meant(const ToolchainSpec *spec, const char *kept) {
+  const char *name = strrchr(kept, '/') + 1;
+  if (spec->form == SPEC_PATH)
+    return search_same_file(spec->path, kept);
+  if (!spec_admits(spec, strchr(name, '@') + 1))
+    return false;
+  g_autofree char *made = search_label_for(kept);
+  return spec_admits_label(spec, toolchain_name_label(name)) || spec_admits_label(spec, made);
+}
+
 GStrv search_kept(const char *folders, const ToolchainSpec *spec) {
   g_autofree char *home = search_home("");
   g_autofree char *pattern = g_strdup_printf("%s/%s@*", folders, toolchain_kind_name(spec->kind));
   g_auto(GStrv) paths = search_glob(home, pattern);
   g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
   for (char **path = paths; *path; path++)
-    if (spec_admits(spec, strrchr(*path, '@') + 1))
+    if (is_meant(spec, *path))
       g_strv_builder_add(kept, *path);
   return g_strv_builder_end(kept);
 }

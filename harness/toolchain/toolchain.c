@@ -1,13 +1,21 @@
 // The set of toolchains: where they are looked for, which is the default, and what a spec selects.
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/base/text.h"
 #include "harness/toolchain/search.h"
+#include <errno.h>
+#include <unistd.h>
 
 #define SYSTEM_ROOTS "/usr/local/cuda:/usr/local/cuda-*:/opt/cuda:/usr/lib/x86_64-linux-gnu"
 
 struct Toolchains {
-  GPtrArray *all;
+  GPtrArray *owned;
+  // Each is sorted and never changes, so that it can be read while the set grows. `all` is the
+  // last.
+  GPtrArray *lists;
+  GPtrArray *_Atomic all;
   const Toolchain *defaults[TOOLCHAIN_KIND_COUNT];
+  GMutex growing;
 };
 
 static GStrv split_variable(const char *name, const char *fallback) {
@@ -48,8 +56,11 @@ static void search_added(GPtrArray *found) {
   g_auto(GStrv) links = search_glob(folder, "*@*");
   for (char **link = links; *link; link++) {
     g_autofree char *target = g_file_read_link(*link, NULL);
+    guint first = found->len;
     if (target)
       search_file(found, target);
+    for (guint i = first; i < found->len; i++)
+      ((Toolchain *)found->pdata[i])->label = g_strdup(toolchain_name_label(strrchr(*link, '/')));
   }
 }
 
@@ -85,32 +96,67 @@ static void borrow_files(Toolchain *tool, const Toolchain *from) {
     tool->libdevice = g_strdup(from->libdevice);
 }
 
-// Of two with one version, the first found stands for both. Of two that differ only past the
-// short name, the second is named in full.
-static bool admit(Toolchains *set, Toolchain *tool) {
-  for (guint i = 0; i < set->all->len; i++) {
-    Toolchain *earlier = set->all->pdata[i];
-    if (earlier->kind == tool->kind && g_str_equal(earlier->version, tool->version)) {
-      borrow_files(earlier, tool);
-      return false;
-    }
-    if (g_str_equal(earlier->name, tool->name)) {
-      g_free(tool->name);
-      tool->name = g_strconcat(toolchain_kind_name(tool->kind), "@", tool->version, NULL);
-    }
+// The one with the same kind, version and label, or NULL.
+static Toolchain *find_twin(const Toolchains *set, const Toolchain *tool) {
+  for (guint i = 0; i < set->owned->len; i++) {
+    Toolchain *other = set->owned->pdata[i];
+    if (other->kind == tool->kind && g_str_equal(other->version, tool->version) &&
+        g_strcmp0(other->label, tool->label) == 0)
+      return other;
   }
-  g_ptr_array_add(set->all, tool);
+  return NULL;
+}
+
+// Of two that differ only past the short name, the second is named in full.
+static void give_name(const Toolchains *set, Toolchain *tool) {
+  if (tool->label)
+    text_set(&tool->name, "%s+%s", tool->name, tool->label);
+  for (guint i = 0; i < set->owned->len; i++) {
+    if (!g_str_equal(((Toolchain *)set->owned->pdata[i])->name, tool->name))
+      continue;
+    g_free(tool->name);
+    tool->name = kind_full_name(tool);
+    return;
+  }
+}
+
+// Of two with one version and label, the first stands for both, unless the user added the second.
+// That is another build, and gets a label. Returns whether the set took `tool`.
+static bool admit(Toolchains *set, Toolchain *tool, bool added) {
+  Toolchain *twin = find_twin(set, tool);
+  if (twin && added && !tool->label && !search_same_file(twin->path, tool->path)) {
+    tool->label = search_label_for(tool->path);
+    twin = find_twin(set, tool);
+  }
+  if (twin) {
+    borrow_files(twin, tool);
+    return false;
+  }
+  give_name(set, tool);
+  g_ptr_array_add(set->owned, tool);
   return true;
 }
 
 static int by_kind_and_version(const void *a, const void *b) {
   const Toolchain *x = *(Toolchain *const *)a, *y = *(Toolchain *const *)b;
-  return x->kind != y->kind ? (int)x->kind - (int)y->kind
-                            : toolchain_compare_versions(x->version, y->version);
+  if (x->kind != y->kind)
+    return (int)x->kind - (int)y->kind;
+  int order = toolchain_compare_versions(x->version, y->version);
+  return order ? order : g_strcmp0(x->label, y->label);
+}
+
+static void make_list(Toolchains *set) {
+  GPtrArray *list = g_ptr_array_new();
+  g_ptr_array_extend(list, set->owned, NULL, NULL);
+  g_ptr_array_sort(list, by_kind_and_version);
+  g_ptr_array_add(set->lists, list);
+  set->all = list;
 }
 
 // NVRTC and clang come with no headers: they take those of their own release, else the default's.
 static void lend_toolkit(const Toolchains *set, Toolchain *tool) {
+  if (tool->kind != TOOLCHAIN_NVRTC && tool->kind != TOOLCHAIN_CLANG)
+    return;
   const Toolchain *lenders[] = {toolchains_beside(set, tool, TOOLCHAIN_NVCC),
                                 set->defaults[TOOLCHAIN_NVCC], set->defaults[TOOLCHAIN_PTXAS]};
   for (size_t i = 0; i < G_N_ELEMENTS(lenders); i++)
@@ -124,42 +170,50 @@ static bool is_numbered(const Toolchain *tool) {
   return strchr(strrchr(tool->path, '/'), '-') && tool->kind != TOOLCHAIN_SANITIZER;
 }
 
+// For the kinds that have none yet: the newest, and one with a label only if all have.
+static void choose_defaults(Toolchains *set) {
+  const GPtrArray *all = set->all;
+  for (guint i = all->len; i-- > 0;) {
+    const Toolchain *tool = all->pdata[i], *chosen = set->defaults[tool->kind];
+    if (!chosen || (chosen->label && !tool->label))
+      set->defaults[tool->kind] = tool;
+  }
+}
+
 Toolchains *toolchains_discover(void) {
   g_autoptr(GPtrArray) found = search_new();
   search_system(found);
-  guint system_count = found->len;
+  guint system_end = found->len;
   search_added(found);
+  guint added_end = found->len;
   search_installs(found);
   search_identify(found);
 
   Toolchains *set = g_new0(Toolchains, 1);
-  set->all = search_new();
+  g_mutex_init(&set->growing);
+  set->owned = search_new();
+  set->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
   for (guint i = 0; i < found->len; i++) {
     Toolchain *tool = found->pdata[i];
-    if (!tool->version || !admit(set, tool))
+    if (!tool->version || !admit(set, tool, i >= system_end && i < added_end))
       continue;
     found->pdata[i] = NULL;
-    if (i < system_count && !set->defaults[tool->kind] && !is_numbered(tool))
+    if (i < system_end && !set->defaults[tool->kind] && !is_numbered(tool))
       set->defaults[tool->kind] = tool;
   }
-  g_ptr_array_sort(set->all, by_kind_and_version);
-  for (guint i = set->all->len; i-- > 0;) {
-    const Toolchain *tool = set->all->pdata[i];
-    if (!set->defaults[tool->kind])
-      set->defaults[tool->kind] = tool;
-  }
-  for (guint i = 0; i < set->all->len; i++) {
-    Toolchain *tool = set->all->pdata[i];
-    if (tool->kind == TOOLCHAIN_NVRTC || tool->kind == TOOLCHAIN_CLANG)
-      lend_toolkit(set, tool);
-  }
+  make_list(set);
+  choose_defaults(set);
+  for (guint i = 0; i < set->owned->len; i++)
+    lend_toolkit(set, set->owned->pdata[i]);
   return set;
 }
 
 void toolchains_free(Toolchains *set) {
   if (!set)
     return;
-  g_ptr_array_unref(set->all);
+  g_ptr_array_unref(set->lists);
+  g_ptr_array_unref(set->owned);
+  g_mutex_clear(&set->growing);
   g_free(set);
 }
 
@@ -169,29 +223,92 @@ const Toolchain *toolchains_default(const Toolchains *set, ToolchainKind kind) {
   return set->defaults[kind];
 }
 
+static int closeness(const Toolchain *tool, const Toolchain *other) {
+  bool same_folder = tool->label && g_strcmp0(tool->root, other->root) == 0;
+  bool same_label = g_strcmp0(tool->label, other->label) == 0;
+  bool same_version = g_str_equal(tool->version, other->version);
+  return 8 * same_folder + 4 * same_label + 2 * !other->label + same_version;
+}
+
 const Toolchain *toolchains_beside(const Toolchains *set, const Toolchain *tool,
                                    ToolchainKind kind) {
+  const GPtrArray *all = set->all;
   const Toolchain *best = NULL;
-  for (guint i = 0; kind_table[tool->kind].from_toolkit && i < set->all->len; i++) {
-    const Toolchain *other = set->all->pdata[i];
+  for (guint i = 0; kind_table[tool->kind].from_toolkit && i < all->len; i++) {
+    const Toolchain *other = all->pdata[i];
+    if (other == tool && tool->kind == kind)
+      return tool;
     if (other->kind != kind || other->cuda != tool->cuda)
       continue;
-    if (g_str_equal(other->version, tool->version))
-      return other;
-    best = other;
+    if (!best || closeness(tool, other) >= closeness(tool, best))
+      best = other;
   }
   return best;
+}
+
+// Selecting
+
+static Toolchain *find_file(const Toolchains *set, ToolchainKind kind, const char *path) {
+  for (guint i = 0; i < set->owned->len; i++) {
+    Toolchain *tool = set->owned->pdata[i];
+    if (tool->kind == kind && search_same_file(tool->path, path))
+      return tool;
+  }
+  return NULL;
+}
+
+// A new one always gets a label, so that its stored results are never taken for another build's. An
+// nvcc brings the ptxas that it runs.
+static void admit_path(Toolchains *set, const ToolchainSpec *spec) {
+  g_autoptr(GPtrArray) found = search_new();
+  search_file(found, spec->path);
+  if (found->len && spec->kind == TOOLCHAIN_NVCC) {
+    g_autofree char *ptxas =
+        g_build_filename(((Toolchain *)found->pdata[0])->root, "bin/ptxas", NULL);
+    search_file(found, ptxas);
+  }
+  search_identify(found);
+  for (guint i = 0; i < found->len; i++) {
+    Toolchain *tool = found->pdata[i];
+    if (!tool->version || find_file(set, tool->kind, tool->path))
+      continue;
+    tool->label = search_label_for(tool->path);
+    lend_toolkit(set, tool);
+    if (admit(set, tool, true))
+      found->pdata[i] = NULL;
+  }
+  make_list(set);
+  choose_defaults(set);
+}
+
+static Toolchain *select_path(Toolchains *set, const ToolchainSpec *spec, GError **error) {
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&set->growing);
+  if (access(spec->path, F_OK) != 0) {
+    wd_fail(error, WD_ERROR_UNTESTED, "%s: %s", spec->path, g_strerror(errno));
+    return NULL;
+  }
+  if (!find_file(set, spec->kind, spec->path))
+    admit_path(set, spec);
+  Toolchain *tool = find_file(set, spec->kind, spec->path);
+  if (!tool)
+    wd_fail(error, WD_ERROR_UNTESTED,
+            "%s: this is no %s that starts; give its file under the usual name", spec->path,
+            toolchain_kind_name(spec->kind));
+  return tool;
 }
 
 static void fail_to_select(const Toolchains *set, const ToolchainSpec *spec, const char *text,
                            GError **error) {
   g_autoptr(GString) others = g_string_new(NULL);
-  for (guint i = 0; i < set->all->len; i++) {
-    const Toolchain *tool = set->all->pdata[i];
+  const GPtrArray *all = set->all;
+  for (guint i = 0; i < all->len; i++) {
+    const Toolchain *tool = all->pdata[i];
     if (tool->kind == spec->kind)
       g_string_append_printf(others, "%s%s", others->len ? ", " : " (found: ", tool->name);
   }
   const char *advice = toolchain_kind_advice(spec->kind);
+  if (spec->label)
+    advice = "name it by its path, or run `warpdiff toolchains add PATH --label LABEL`";
   g_autofree char *exact = *spec->low && strstr(advice, "toolchains install")
                                ? g_strdup_printf("run `warpdiff toolchains install %s`", text)
                                : NULL;
@@ -204,12 +321,22 @@ GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **e
   if (!spec_parse(spec, &wanted, error))
     return NULL;
   g_autoptr(GPtrArray) chosen = g_ptr_array_new();
-  for (guint i = 0; i < set->all->len; i++) {
-    Toolchain *tool = set->all->pdata[i];
+  if (wanted.form == SPEC_PATH) {
+    Toolchain *tool = select_path((Toolchains *)set, &wanted, error);
+    if (!tool)
+      return NULL;
+    g_ptr_array_add(chosen, tool);
+    return g_steal_pointer(&chosen);
+  }
+  const GPtrArray *all = set->all;
+  for (guint i = 0; i < all->len; i++) {
+    Toolchain *tool = all->pdata[i];
     if (tool->kind != wanted.kind || !spec_admits(&wanted, tool->version) ||
-        (wanted.form == SPEC_DEFAULT && tool != set->defaults[tool->kind]))
+        !spec_admits_label(&wanted, tool->label))
       continue;
-    if (wanted.form == SPEC_VERSION) // The one of that very name, else the newest that fits.
+    if (wanted.form == SPEC_DEFAULT && tool != set->defaults[tool->kind])
+      continue;
+    if (wanted.form != SPEC_RANGE) // The one of that very name, else the newest that fits.
       g_ptr_array_set_size(chosen, 0);
     g_ptr_array_add(chosen, tool);
     if (g_ascii_strcasecmp(tool->name, spec) == 0)

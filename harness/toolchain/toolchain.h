@@ -1,5 +1,8 @@
-// The compilers on this machine. A Toolchains set owns its Toolchain records, never changes once
-// made, and may be shared between threads.
+// The compilers on this machine. A Toolchains set owns its Toolchain records, which never change,
+// and may be shared between threads. It grows only when a toolchain is named by a new path.
+//
+// Two builds of one version, such as a base and a patched clang, are told apart by a label. The
+// user chooses it, or else it is made from the file's path, and so is the same in every run.
 #pragma once
 
 #include <glib.h>
@@ -20,7 +23,7 @@ typedef enum {
 
 typedef struct {
   ToolchainKind kind;
-  char *name;      // "nvrtc@13.0", "clang@22"
+  char *name;      // "nvrtc@13.0", "clang@22", "clang@22+patched"
   char *version;   // In full: "13.0.88"
   char *path;      // The program or library.
   char *include;   // The CUDA headers that go with it, or NULL.
@@ -30,6 +33,7 @@ typedef struct {
   int cuda;
   // The folder above the one that really holds it, past links and, for nvcc, past wrappers.
   char *root;
+  char *label; // "patched", or NULL.
 } Toolchain;
 
 typedef struct Toolchains Toolchains;
@@ -39,23 +43,34 @@ Toolchains *toolchains_discover(void);
 void toolchains_free(Toolchains *set);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchains, toolchains_free)
 
-// The toolchains that `KIND`, `KIND@VERSION`, `KIND@LOW..HIGH` or `KIND@all` names, oldest first.
-// A bare KIND is the default of its kind. A spec that is malformed fails with WD_ERROR_INPUT, and
-// one that matches nothing with WD_ERROR_UNTESTED; the message says how to get it.
+// The toolchains that a spec names, oldest first:
+//
+//   KIND                                  the default of its kind
+//   KIND@VERSION                          one that has no label
+//   KIND@VERSION+LABEL, KIND+LABEL        one that has
+//   KIND@LOW..HIGH, KIND@LOW.., KIND@all  all in the range, with a label or not
+//   PATH, KIND@PATH                       that file, which joins the set if it is new; PATH has a /
+//
+// A spec that is malformed fails with WD_ERROR_INPUT, and one that matches nothing with
+// WD_ERROR_UNTESTED; the message says how to get it.
 GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **error);
 // The one that the user's shell would run, else the newest. NULL if there is none of that kind.
 const Toolchain *toolchains_default(const Toolchains *set, ToolchainKind kind);
 // All of them, by kind and then oldest first. The set owns the array.
 const GPtrArray *toolchains_all(const Toolchains *set);
-// The one of `kind` from the same CUDA release as `tool`, or NULL.
+// The one of `kind` from the same CUDA release as `tool`, or NULL. One with the same label, or
+// from the same folder, comes first.
 const Toolchain *toolchains_beside(const Toolchains *set, const Toolchain *tool,
                                    ToolchainKind kind);
 
 const char *toolchain_kind_name(ToolchainKind kind);
 // How to get one, in words that can end a message: "run `warpdiff toolchains install nvrtc`".
 const char *toolchain_kind_advice(ToolchainKind kind);
-// Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10.
+// Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10. Then by
+// their labels, if they end in one.
 int toolchain_compare_versions(const char *a, const char *b);
+// The label in a toolchain's name, or NULL.
+const char *toolchain_name_label(const char *name);
 // The kind that a spec is about. A spec that is malformed fails with WD_ERROR_INPUT.
 bool toolchain_spec_kind(const char *spec, ToolchainKind *kind, GError **error);
 // Whether a spec covers the toolchain of this name, installed or not. A bare KIND covers them all.

@@ -7,11 +7,15 @@ static int compare_names(const char *a, const char *b) {
   return toolchain_compare_versions(a + strcspn(a, "@"), b + strcspn(b, "@"));
 }
 
-// The latest result for this version, or else for the nearest older one.
+// The latest result for this version, or else for the nearest older one. A build with a label, such
+// as a patched one, says nothing about the others.
 static const Replay *nearest(const GPtrArray *replays, const Toolchain *tool, const char *arch) {
   const Replay *found = NULL;
   for (unsigned i = 0; i < replays->len; i++) {
     const Replay *replay = replays->pdata[i];
+    const char *label = toolchain_name_label(replay->toolchain);
+    if (label && g_strcmp0(label, toolchain_name_label(tool->name)) != 0)
+      continue;
     if (g_str_equal(replay->arch, arch) && compare_names(replay->toolchain, tool->name) <= 0 &&
         (!found || compare_names(replay->toolchain, found->toolchain) >= 0))
       found = replay;

@@ -20,6 +20,8 @@ static const char *const machine[][2] = {
     {"cuda [é]/bin/ptxas", NVIDIA("12.9", "86")},
     {"cuda [é]/lib64/libnvrtc.so.12", NVIDIA("12.9", "86")},
     {"cuda [é]/include/cuda_runtime.h", ""},
+    {"other é/bin/nvcc", NVIDIA("12.9", "86")},
+    {"other é/bin/ptxas", NVIDIA("12.9", "86")},
     {"home/toolchains/nvrtc@12.4.127/lib/libnvrtc.so.12", ""},
     {"home/toolchains/nvrtc@12.9.41/lib/libnvrtc.so.12", ""},
     {"home/toolchains/nvrtc@12.10.1/lib/libnvrtc.so.12", ""},
@@ -61,6 +63,7 @@ static void test_select(void) {
       {"nvrtc@12.9.41", "nvrtc@12.9.41"},
       {"nvrtc@12.0..12.4", "nvrtc@12.4"},
       {"nvrtc@12.10..13", "nvrtc@12.10"},
+      {"nvrtc@12.9..", "nvrtc@12.9.41 nvrtc@12.9 nvrtc@12.10"},
       {"clang", "clang@14"},
       {"host-clang@all", "host-clang@14 host-clang@22"},
   };
@@ -105,6 +108,12 @@ static void test_refusals(void) {
       {"nvrct", "*did you mean \"nvrtc\"*", WD_ERROR_INPUT},
       {"nvrtc@new", "bad version*", WD_ERROR_INPUT},
       {"nvrtc@13..12", "*backwards*", WD_ERROR_INPUT},
+      {"nvrtc@", "bad version*", WD_ERROR_INPUT},
+      {"clang@22+", "bad label*", WD_ERROR_INPUT},
+      {"clang@all+fix", "*range takes no label*", WD_ERROR_INPUT},
+      {"clang@22+fix", "*found: clang@14*--label*", WD_ERROR_UNTESTED},
+      {"/nowhere/clang", "*No such file*", WD_ERROR_UNTESTED},
+      {"/bin/sh", "*usual name*", WD_ERROR_INPUT},
       {"nvrtc |", "*toolchain is missing*", WD_ERROR_INPUT},
       {"nvrtc '-G", "*quote*", WD_ERROR_INPUT},
       {"ptxas", "*must start with*", WD_ERROR_INPUT},
@@ -178,6 +187,27 @@ static void test_plain_command(void) {
   }
 }
 
+static void test_path(const void *scratch) {
+  g_autoptr(Toolchains) own = toolchains_discover();
+  g_autofree char *text =
+      g_strdup_printf("'%s' | ptxas", scratch_path((Scratch *)scratch, "other é/bin/nvcc"));
+  g_autoptr(GPtrArray) builds = build_parse(own, text, NULL);
+  const Build *build = builds->pdata[0];
+  g_assert_true(g_pattern_match_simple("nvcc@12.9+?????? | ptxas@12.9+??????", build->name));
+  g_assert_true(g_str_has_suffix(build->assembler.tool->path, "other é/bin/ptxas"));
+  g_autoptr(GPtrArray) again = build_parse(own, build->name, NULL);
+  g_assert_true(((Build *)again->pdata[0])->front.tool == build->front.tool);
+  g_autoptr(GPtrArray) plain = build_parse(own, "nvcc@12.9 | ptxas", NULL);
+  g_assert_cmpstr(((Build *)plain->pdata[0])->name, ==, "nvcc@12.9 | ptxas@12.9");
+}
+
+static void test_order(void) {
+  static const char *const rising[] = {"9", "22", "22+1a", "22+fix", "22.1", "22.1+0", "23"};
+  for (size_t i = 0; i < G_N_ELEMENTS(rising); i++)
+    for (size_t j = 0; j < G_N_ELEMENTS(rising); j++)
+      g_assert_cmpint(toolchain_compare_versions(rising[i], rising[j]) < 0, ==, i < j);
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_autoptr(Scratch) scratch = scratch_new(NULL);
@@ -185,6 +215,8 @@ int main(int argc, char **argv) {
   g_autoptr(Toolchains) found = set = toolchains_discover();
   g_test_add_func("/toolchain/defaults", test_defaults);
   g_test_add_func("/toolchain/select", test_select);
+  g_test_add_data_func("/toolchain/path", scratch, test_path);
+  g_test_add_func("/toolchain/order", test_order);
   g_test_add_func("/build/names", test_names);
   g_test_add_func("/build/refusals", test_refusals);
   g_test_add_func("/build/meaning", test_meaning);
