@@ -24,4 +24,4 @@ args:
   - {name: out0, type: u32, count: 1, output: true, expect: 0xfe00}
   - {name: out1, type: i32, count: 1, output: true, expect: -512}
 verdict: miscompile
-wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [nvrtc@12.0.., nvcc@12.0..]

@@ -7,4 +7,4 @@ args:
   - {name: in1, type: i64, count: 1, fill: 4}
   - {name: out0, type: u64, count: 1, output: true, expect: 3}
 verdict: miscompile
-wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [nvrtc@12.0.., nvcc@12.0..]

@@ -7,4 +7,4 @@ args:
   - {name: in1, type: u32, count: 1, fill: 0}
   - {name: out0, type: u64, count: 1, output: true, expect: 0xfffff7ffffffffff}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]

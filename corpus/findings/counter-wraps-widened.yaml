@@ -6,4 +6,4 @@ args:
   - {name: in0, type: i64, count: 1, fill: 0}
   - {name: out0, type: i64, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [nvrtc@12.0.., nvcc@12.0..]

@@ -8,4 +8,4 @@ args:
   # As bits, since floats that differ only in the sign of zero count as equal.
   - {name: out0, type: u32, count: 1, output: true, expect: 0x80000000}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]

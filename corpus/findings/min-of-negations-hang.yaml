@@ -8,4 +8,4 @@ args:
   - {name: in2, type: i32, count: 1, fill: 3}
   - {name: out0, type: i32, count: 1, output: true, expect: -2}
 verdict: compiler-crash
-wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [nvrtc@12.0.., nvcc@12.0..]

@@ -8,4 +8,4 @@ args:
   - {name: in2, type: i32, count: 1, fill: 0x73d80690}
   - {name: out0, type: u64, count: 1, output: true, expect: 0xfbff4e816703178f}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]

@@ -9,4 +9,4 @@ args:
   - {name: in3, type: i32, count: 1, fill: 1}
   - {name: out0, type: i32, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [nvrtc@12.0.., nvcc@12.0..]

@@ -9,4 +9,4 @@ args:
   - {name: in3, type: u32, count: 1, fill: 0xfffffffd}
   - {name: out0, type: u32, count: 1, output: true, expect: 0xffff}
 verdict: miscompile
-wrong_in: [ptxas@12.6..13.4, nvrtc@12.6..13.4, nvcc@12.6..13.4]
+wrong_in: [ptxas@12.6.., nvrtc@12.6.., nvcc@12.6..]

@@ -18,4 +18,4 @@ args:
   - {name: out2, type: u64, count: 32, output: true, expect: 1}
   - {name: out3, type: u32, count: 32, output: true, expect: 5}
 verdict: miscompile
-wrong_in: [ptxas@12.6..13.4, nvrtc@12.6..13.4, nvcc@12.6..13.4]
+wrong_in: [ptxas@12.6.., nvrtc@12.6.., nvcc@12.6..]

@@ -8,4 +8,4 @@ args:
   - {name: out0, type: u32, count: 32, output: true, expect: 0x3c00}
   - {name: n0, type: u32, value: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.4, nvrtc@12.0..13.4, nvcc@12.0..13.4]
+wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
