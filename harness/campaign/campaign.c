@@ -230,10 +230,16 @@ bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *s
   const Config *config = plan->config;
   g_autoptr(Triage) triage =
       triage_new(store, &fleet->triage, config, listener->triage, listener->data, error);
-  g_autoptr(Known) known = triage ? triage_known(triage) : NULL;
-  if (known && !plan->row)
+  if (!triage)
+    return false;
+  g_autoptr(Known) known = triage_known(triage);
+  if (!plan->row)
     plan->row = ledger_open(store, plan, &fleet->first, matrix, known->snapshot, error);
-  g_autoptr(GPtrArray) patterns = known && plan->row ? plan_patterns(plan, store, error) : NULL;
+  else if (!ledger_reopen(store, plan, error))
+    return false;
+  if (!plan->row)
+    return false;
+  g_autoptr(GPtrArray) patterns = plan_patterns(plan, store, error);
   if (!patterns)
     return false;
   const CampaignRow *row = plan->row;

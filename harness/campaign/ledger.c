@@ -16,8 +16,11 @@ static char *describe_machine(void) {
                          system.machine, cores_count());
 }
 
-static bool save(Store *store, CampaignRow *row, const Matrix *matrix, GError **error) {
-  bool ok = store_save(store, &campaigns_table, row, error);
+// It is claimed before the transaction ends, so before another process can see it.
+static bool save(Store *store, CampaignRow *row, const Matrix *matrix, Claims *claims,
+                 GError **error) {
+  bool ok = store_save(store, &campaigns_table, row, error) &&
+            claims_take_campaign(claims, row->id, error);
   for (unsigned i = 0; i < matrix->rows->len && ok; i++) {
     BuildRow build = *(const BuildRow *)matrix->rows->pdata[i];
     build.campaign = row->id;
@@ -43,8 +46,16 @@ CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const M
                        .snapshot = snapshot,
                        .shard = plan->shard,
                        .shards = plan->shards};
-  bool ok = store_begin(store, error) && store_end(store, save(store, row, matrix, error), error);
+  bool ok = store_begin(store, error) &&
+            store_end(store, save(store, row, matrix, plan->claims, error), error);
   return ok ? g_steal_pointer(&row) : NULL;
+}
+
+bool ledger_reopen(Store *store, const Plan *plan, GError **error) {
+  g_free(plan->row->settings);
+  plan->row->settings = plan_settings(plan);
+  g_clear_pointer(&plan->row->finished, g_free);
+  return store_save(store, &campaigns_table, plan->row, error);
 }
 
 static double cpu_seconds(const struct rusage *usage) {

@@ -7,6 +7,8 @@
 // Stores a new campaign and its builds.
 CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const Matrix *matrix,
                          gint64 snapshot, GError **error);
+// Stores that a resumed campaign runs again, with its new time and jobs.
+bool ledger_reopen(Store *store, const Plan *plan, GError **error);
 // Fills in this process's memory, and the CPU time so far.
 void ledger_measure(Block *block);
 

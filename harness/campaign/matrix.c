@@ -43,6 +43,7 @@ typedef struct {
   Build *build;
   char *place; // "file:line: " if the config asks for it, or else NULL.
   char *command, *problem;
+  bool launched; // It compiled and is for this device, so a problem is the device's.
   GError *error;
 } Entry;
 
@@ -70,9 +71,7 @@ static bool add_configured(const Lab *lab, const Config *config, GPtrArray *entr
                            GError **error) {
   for (unsigned i = 0; config->builds[i]; i++) {
     g_autofree char *place =
-        config->build_lines
-            ? g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i))
-            : g_strdup("--resume: ");
+        g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i));
     if (!add_entries(lab, entries, config->builds[i], place, error)) {
       g_prefix_error(error, "%s", place);
       return false;
@@ -157,6 +156,23 @@ static void prove(void *data, void *specimen) {
   else if (g_error_matches(entry->error, WD_ERROR, WD_ERROR_UNTESTED))
     entry->problem = g_strdup(entry->error->message);
   entry->command = compiled ? g_strdup(compiled->command) : NULL;
+  entry->launched =
+      compiled && compiled->status == COMPILE_OK && trial_can_run(entry->lab, entry->build);
+}
+
+bool matrix_prove(const Lab *lab, const Build *build, GError **error) {
+  g_autoptr(Specimen) trivial = trivial_specimen();
+  g_autoptr(Outcome) outcome = trial_one(lab, trivial, build, error);
+  if (!outcome)
+    return false;
+  if (outcome->symptom == SYMPTOM_UNCHECKED && !outcome->detail)
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s is too old for warpdiff's kernels", lab->arch);
+  if (symptom_in_compiler(outcome->symptom))
+    return wd_fail(error, WD_ERROR_UNTESTED, "cannot compile for %s: %s", lab->arch,
+                   outcome->detail);
+  if (outcome->symptom != SYMPTOM_NONE)
+    return wd_fail(error, WD_ERROR_UNTESTED, "fails on a trivial kernel: %s", outcome->detail);
+  return true;
 }
 
 static BuildRow *describe(const Entry *entry) {
@@ -169,9 +185,11 @@ static BuildRow *describe(const Entry *entry) {
 }
 
 static bool admit(Matrix *matrix, Entry *entry, GError **error) {
+  bool gpu_failed = entry->launched && !build_is_host(entry->build);
   if (entry->problem && entry->place)
-    return wd_fail(error, WD_ERROR_INPUT, "%s\"%s\" fails on a trivial kernel: %s", entry->place,
-                   entry->build->name, entry->problem);
+    return wd_fail(error, gpu_failed ? WD_ERROR_UNTESTED : WD_ERROR_INPUT,
+                   "%s\"%s\" fails on a trivial kernel: %s", entry->place, entry->build->name,
+                   entry->problem);
   if (entry->problem) {
     note(matrix, g_strdup_printf("skipped \"%s\": %s", entry->build->name, entry->problem));
     return true;
@@ -236,12 +254,35 @@ GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError
   return g_steal_pointer(&chosen);
 }
 
-Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
-                   GError **error) {
-  g_autoptr(Matrix) matrix = g_new(Matrix, 1);
+static Matrix *matrix_new_empty(void) {
+  Matrix *matrix = g_new(Matrix, 1);
   *matrix =
       (Matrix){g_ptr_array_new_with_free_func((GDestroyNotify)build_unref),
                g_ptr_array_new_with_free_func(builds_free), g_ptr_array_new_with_free_func(g_free)};
+  return matrix;
+}
+
+Matrix *matrix_from_rows(const Lab *lab, const GPtrArray *rows, unsigned jobs, GError **error) {
+  g_autoptr(Matrix) matrix = matrix_new_empty();
+  g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
+  for (unsigned i = 0; i < rows->len; i++) {
+    const BuildRow *row = rows->pdata[i];
+    g_autoptr(GError) missing = NULL;
+    if (add_entries(lab, entries, row->name, "--resume: ", &missing))
+      continue;
+    wd_fail(error, WD_ERROR_INPUT,
+            "--resume: the campaign was built with %s, but %s. Or start a new campaign",
+            row->versions, missing->message);
+    return NULL;
+  }
+  if (!admit_all(matrix, entries, jobs, error))
+    return NULL;
+  return g_steal_pointer(&matrix);
+}
+
+Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
+                   GError **error) {
+  g_autoptr(Matrix) matrix = matrix_new_empty();
   g_autoptr(GPtrArray) chosen = matrix_choose(lab->toolchains, toolchains, error);
   if (!chosen)
     return NULL;

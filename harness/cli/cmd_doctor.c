@@ -1,9 +1,9 @@
-// warpdiff doctor: the GPUs and toolchains found, what is missing, and how to get it.
+// warpdiff doctor: the GPUs and toolchains found, whether kernels run, and how to get what is
+// missing.
 #include "harness/base/process.h"
+#include "harness/campaign/matrix.h"
 #include "harness/cli/cli.h"
 #include "harness/cli/toolchain_table.h"
-#include "harness/device/device.h"
-#include "harness/toolchain/compile.h"
 
 static const char *const purposes[TOOLCHAIN_KIND_COUNT] = {
     [TOOLCHAIN_NVRTC] = "the fastest CUDA front end",
@@ -17,28 +17,87 @@ static const char *const purposes[TOOLCHAIN_KIND_COUNT] = {
     [TOOLCHAIN_NVDISASM] = "puts machine code in reports",
 };
 
-// Returns how many GPUs there are, or 0 if this one cannot be opened.
-static int print_gpu(int index, bool json) {
-  g_autoptr(GError) error = NULL;
-  g_autoptr(Device) device = device_open(DEVICE_GPU, index, &error);
-  const DeviceInfo *info = device ? device_info(device) : NULL;
-  g_autofree char *cause = info ? NULL : g_utf8_make_valid(error->message, -1);
-  if (info && json)
+enum { COMPILE_SECONDS = 120, KERNEL_SECONDS = 10 };
+
+// One of a campaign's default builds for each front end and each assembler.
+static const char *const gpu_builds[] = {"nvrtc | ptxas", "nvcc | ptxas", "clang -O2 | ptxas",
+                                         "nvrtc | driver", NULL};
+static const char *const cpu_builds[] = {"host-gcc -O2", "host-clang -O2", NULL};
+
+typedef struct {
+  const Toolchains *set;
+  bool json;
+  int gpus;      // How many are visible, once the first has opened.
+  bool no_gpu;   // There is none to use, which is no fault.
+  bool cpu_runs; // With no GPU: a kernel ran on the CPU.
+  int working;   // The GPUs on which a kernel ran.
+} Doctor;
+
+static void print_run(const Doctor *doctor, const Lab *lab, int index, const Build *build,
+                      const GError *failure) {
+  g_autofree char *cause = failure ? g_utf8_make_valid(failure->message, -1) : NULL;
+  bool gpu = device_info(lab->device)->gpu;
+  if (doctor->json)
     cli_print_json(g_variant_new_parsed(
-        "{'type': <'gpu'>, 'index': <%i>, 'name': <%s>, 'arch': <%s>, 'driver': <%s>}", index,
-        info->name, info->arch, info->driver));
-  else if (info)
-    g_print("GPU %d: %s, %s, driver %s\n", index, info->name, info->arch, info->driver);
-  else if (json)
+        "{'type': <'run'>, 'index': <%mi>, 'build': <%s>, 'passed': <%b>, 'cause': <%ms>}", gpu,
+        index, build->name, cause == NULL, cause));
+  else
+    g_print("  %s: %s\n", build->name, cause ? cause : "runs a kernel");
+}
+
+// Tries those of the builds that are installed. True if one of them runs a kernel.
+static bool run_kernels(const Doctor *doctor, Device *device, int index) {
+  const DeviceInfo *info = device_info(device);
+  const Lab lab = {doctor->set,     device,         info->gpu ? info->arch : "the CPU",
+                   COMPILE_SECONDS, KERNEL_SECONDS, 0};
+  bool runs = false;
+  for (const char *const *text = info->gpu ? gpu_builds : cpu_builds; *text; text++) {
+    g_autoptr(GPtrArray) builds = build_parse(doctor->set, *text, NULL);
+    if (!builds)
+      continue;
+    g_autoptr(GError) failure = NULL;
+    runs |= matrix_prove(&lab, builds->pdata[0], &failure);
+    if (!process_interrupted())
+      print_run(doctor, &lab, index, builds->pdata[0], failure);
+  }
+  return runs;
+}
+
+static void print_no_gpu(const Doctor *doctor, int index, const char *message) {
+  g_autofree char *cause = g_utf8_make_valid(message, -1);
+  if (doctor->json)
     cli_print_json(
         g_variant_new_parsed("{'type': <'no-gpu'>, 'index': <%i>, 'cause': <%s>}", index, cause));
-  else if (index > 0)
-    g_print("GPU %d: %s\n", index, cause);
-  else
+  else if (doctor->no_gpu)
     g_print("No GPU: %s\nKernels run on the CPU, and CUDA compilers are checked only for "
             "crashes.\n",
             cause);
-  return info ? info->gpu_count : 0;
+  else
+    g_print("GPU %d: %s\n", index, cause);
+}
+
+static void examine_gpu(Doctor *doctor, int index) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Device) device = device_open(index == 0 ? DEVICE_AUTO : DEVICE_GPU, index, &error);
+  if (!device) {
+    print_no_gpu(doctor, index, error->message);
+    return;
+  }
+  const DeviceInfo *info = device_info(device);
+  if (!info->gpu) {
+    doctor->no_gpu = true;
+    print_no_gpu(doctor, index, info->fallback);
+    doctor->cpu_runs = run_kernels(doctor, device, index);
+    return;
+  }
+  doctor->gpus = info->gpu_count;
+  if (doctor->json)
+    cli_print_json(g_variant_new_parsed(
+        "{'type': <'gpu'>, 'index': <%i>, 'name': <%s>, 'arch': <%s>, 'driver': <%s>}", index,
+        info->name, info->arch, info->driver));
+  else
+    g_print("GPU %d: %s, %s, driver %s\n", index, info->name, info->arch, info->driver);
+  doctor->working += run_kernels(doctor, device, index);
 }
 
 static void print_problem(ToolchainKind kind, const GError *failure, bool json) {
@@ -54,40 +113,71 @@ static void print_problem(ToolchainKind kind, const GError *failure, bool json) 
     g_print("Missing: %s (%s); %s\n", name, purposes[kind], advice);
 }
 
-// Tries the default of each kind. True if some compiler works.
-static bool print_problems(const Toolchains *set, bool json) {
+// Tries the default of each kind alone, unless it has been tried for a GPU. True if some compiler
+// works.
+static bool print_problems(const Doctor *doctor) {
   bool works[TOOLCHAIN_KIND_COUNT] = {0};
   for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
-    const Toolchain *tool = toolchains_default(set, kind);
+    const Toolchain *tool = toolchains_default(doctor->set, kind);
+    if (tool && doctor->gpus && kind <= TOOLCHAIN_DRIVER)
+      continue;
     g_autoptr(GError) failure = NULL;
     works[kind] = tool && compile_prove(tool, &failure);
     if (!works[kind] && !process_interrupted())
-      print_problem(kind, failure, json);
+      print_problem(kind, failure, doctor->json);
   }
   return works[TOOLCHAIN_NVRTC] || works[TOOLCHAIN_NVCC] || works[TOOLCHAIN_HOST_GCC] ||
          works[TOOLCHAIN_HOST_CLANG] || (works[TOOLCHAIN_CLANG] && works[TOOLCHAIN_PTXAS]);
 }
 
+// Returns the exit status, and sets *words to the last line.
+static int conclude(const Doctor *doctor, bool compiles, const char **words) {
+  if (doctor->gpus && doctor->working == doctor->gpus) {
+    *words = "Ready: try `warpdiff fuzz --time 1m`.";
+    return EXIT_CLEAN;
+  }
+  if (!doctor->no_gpu) {
+    *words =
+        "A GPU ran no kernel; see why above. If no compiler has its architecture, get one with "
+        "`warpdiff toolchains install`, and name it in --toolchain.";
+    return EXIT_UNTESTED;
+  }
+  if (doctor->cpu_runs) {
+    *words = "Ready for the CPU only, where no GPU code runs: try `warpdiff fuzz --time 1m`.";
+    return EXIT_CLEAN;
+  }
+  if (compiles) {
+    *words = "No kernel runs here, so compilers can be checked only for crashes.";
+    return EXIT_CLEAN;
+  }
+  *words = "No compiler works, so nothing can be tested yet.";
+  return EXIT_UNTESTED;
+}
+
 int cmd_doctor(int argc, char **argv) {
-  const CliCommand command = {
-      .summary = "Shows the GPUs and toolchains found, what is missing, and how to get it.",
-      .examples = "Examples:\n  warpdiff doctor\n  warpdiff doctor --json\n"};
+  const CliCommand command = {.summary = "Runs a kernel on each GPU, and shows the toolchains "
+                                         "found and how to get what is missing.",
+                              .examples =
+                                  "Examples:\n  warpdiff doctor\n  warpdiff doctor --json\n"};
   g_auto(CliArgs) args = {0};
   g_autoptr(GError) error = NULL;
   if (!cli_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
   const char *gap = args.json ? "" : "\n";
-  for (int index = 1, count = print_gpu(0, args.json); index < count; index++)
-    print_gpu(index, args.json);
-  g_print("%s", gap);
   g_autoptr(Toolchains) set = toolchains_discover();
+  Doctor doctor = {set, args.json, .gpus = 0};
+  examine_gpu(&doctor, 0);
+  for (int index = 1; index < doctor.gpus; index++)
+    examine_gpu(&doctor, index);
+  g_print("%s", gap);
   toolchain_table_print(set, args.json);
   g_print("%s", gap);
-  bool usable = print_problems(set, args.json);
+  bool compiles = print_problems(&doctor);
   if (process_interrupted())
     return EXIT_STOPPED;
+  const char *words;
+  int status = conclude(&doctor, compiles, &words);
   if (!args.json)
-    g_print(usable ? "Ready: try `warpdiff fuzz --time 1m`.\n"
-                   : "No compiler works, so nothing can be tested yet.\n");
-  return usable ? EXIT_CLEAN : EXIT_UNTESTED;
+    g_print("%s\n", words);
+  return status;
 }

@@ -1,6 +1,7 @@
 // warpdiff fuzz: runs a campaign.
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/cli/junit_file.h"
 #include "harness/cli/settings.h"
 #include "harness/cli/summary.h"
 #include <inttypes.h>
@@ -39,52 +40,97 @@ static bool read_shard(const char *text, Plan *plan, GError **error) {
                    text, MAX_SHARDS);
   plan->shard = (unsigned)(shard ? shard : shards);
   plan->shards = (unsigned)shards;
+  plan->has_shard = text != NULL;
   return true;
 }
 
-static bool fail_to_change(const char *option, GError **error) {
-  return wd_fail(error, WD_ERROR_INPUT,
-                 "%s: the campaign to resume has another; leave it out, or start a new campaign",
-                 option);
+static bool open_store(Setup *s, const char *db, bool create, GError **error) {
+  s->store = store_open(db, create, error);
+  if (!s->store)
+    return false;
+  s->plan.claims = claims_open(db, error);
+  return s->plan.claims != NULL;
 }
 
-static bool resume(Setup *s, const char *db, const SettingFlags *flags, GError **error) {
-  Config *config = s->plan.config;
-  double time = config->time;
-  guint64 count = config->count;
-  g_auto(GStrv) families = g_strdupv(config->families);
-  if (!(s->store = store_open(db, config->has_seed, error)) ||
-      !plan_resume(&s->plan, s->store, error))
+// With a seed, one command line both starts a campaign and resumes it.
+static bool resume(Setup *s, const char *db, GError **error) {
+  bool may_start = s->plan.config->has_seed;
+  if (!open_store(s, db, may_start, error) || !plan_resume(&s->plan, s->store, error))
     return false;
-  if (!s->plan.row) // With a seed, one command line both starts a campaign and resumes it.
-    return config->has_seed ||
-           wd_fail(error, WD_ERROR_INPUT, "%s: there is no such campaign to resume", db);
-  config->time = flags->time ? time : config->time;
-  if (flags->count && count != config->count)
-    return fail_to_change("--count", error);
-  if (flags->family &&
-      !g_strv_equal((const char *const *)families, (const char *const *)config->families))
-    return fail_to_change("--family", error);
-  if (flags->baseline && !s->plan.baseline)
-    return fail_to_change("--baseline", error);
-  g_printerr("Resuming campaign %" PRId64 " with its own settings, after %" PRId64 " kernels.\n",
-             s->plan.row->id, s->plan.row->kernels);
+  if (!s->plan.row && !may_start)
+    return wd_fail(error, WD_ERROR_INPUT, "%s: there is no such campaign to resume", db);
   return true;
 }
 
-// A resumed campaign's builds are in its config, with those of its baseline.
-static bool choose_builds(Setup *s, const SettingFlags *flags, GError **error) {
-  const Lab *lab = &s->bench->lab;
-  bool fresh = !s->plan.row;
-  const char *baseline = fresh ? flags->baseline : s->plan.baseline;
-  g_auto(GStrv) toolchains = settings_split(fresh ? flags->toolchain : NULL);
-  if ((baseline && !(s->baseline = baseline_find(lab->toolchains, baseline, error))) ||
-      !(s->matrix = matrix_new(lab, s->plan.config, (const char *const *)toolchains, error)))
-    return false;
-  if (!fresh || !baseline)
+static bool choose_baseline(Setup *s, const char *spec, GError **error) {
+  Plan *plan = &s->plan;
+  if (!spec)
+    spec = plan->baseline;
+  if (!spec)
     return true;
-  s->plan.baseline = g_strdup(s->baseline->name);
-  return matrix_add_baseline(s->matrix, lab, s->plan.config, s->baseline, error);
+  s->baseline = baseline_find(s->bench->lab.toolchains, spec, error);
+  if (!s->baseline)
+    return false;
+  if (plan->row && g_strcmp0(plan->baseline, s->baseline->name) != 0)
+    return plan_refuse(plan, "--baseline", plan->baseline ? plan->baseline : "none",
+                       s->baseline->name, error);
+  record_set(&plan->baseline, s->baseline->name);
+  return true;
+}
+
+static bool make_matrix(Setup *s, const char *toolchain_list, GError **error) {
+  const Lab *lab = &s->bench->lab;
+  const Config *config = s->plan.config;
+  if (s->plan.row && !toolchain_list && !config->builds) {
+    s->matrix = matrix_from_rows(lab, s->plan.stored_builds, config->jobs, error);
+    return s->matrix != NULL;
+  }
+  g_auto(GStrv) toolchains = settings_split(toolchain_list);
+  s->matrix = matrix_new(lab, config, (const char *const *)toolchains, error);
+  if (!s->matrix)
+    return false;
+  return !s->baseline || matrix_add_baseline(s->matrix, lab, config, s->baseline, error);
+}
+
+// What the command line says beside its SettingFlags.
+typedef struct {
+  gboolean no_triage, resume;
+} Switches;
+
+static bool make_plan(Plan *plan, const CliArgs *args, const SettingFlags *flags,
+                      const Switches *switches, GError **error) {
+  Config *config = plan->config = settings_load(args, flags, error);
+  if (!config)
+    return false;
+  config->has_seed |= flags->seed != NULL;
+  plan->new_time = flags->time != NULL;
+  if (config->time == 0 && !config->count)
+    config->time = DEFAULT_SECONDS;
+  if (switches->no_triage) {
+    config->triage.enabled = false;
+    config_set_given(config, &config->triage.enabled, true);
+  }
+  return read_shard(flags->shard, plan, error);
+}
+
+// A new database is made last, so that a mistake leaves none behind.
+static bool set_up(Setup *s, const CliArgs *args, const SettingFlags *flags,
+                   const Switches *switches, GError **error) {
+  Plan *plan = &s->plan;
+  if (!make_plan(plan, args, flags, switches, error) || !store_check(args->db, error))
+    return false;
+  if (switches->resume && !resume(s, args->db, error))
+    return false;
+  s->bench = settings_open_bench(plan->config, error);
+  if (!s->bench || !choose_baseline(s, flags->baseline, error) ||
+      !make_matrix(s, flags->toolchain, error))
+    return false;
+  if (plan->row && !plan_check_builds(plan, s->matrix->rows, error))
+    return false;
+  s->fleet = fleet_open(&s->bench->lab, plan->config->triage.enabled, error);
+  if (!s->fleet)
+    return false;
+  return s->store || open_store(s, args->db, true, error);
 }
 
 static void print_notes(const GPtrArray *notes) {
@@ -94,6 +140,9 @@ static void print_notes(const GPtrArray *notes) {
 
 static void print_start(const Setup *s) {
   const Lab *lab = &s->bench->lab;
+  if (s->plan.row)
+    g_printerr("Resuming campaign %" PRId64 " with its own settings, after %" PRId64 " kernels.\n",
+               s->plan.row->id, s->plan.row->kernels);
   print_notes(s->matrix->notes);
   print_notes(s->fleet->notes);
   g_printerr("Fuzzing on %s", device_info(lab->device)->name);
@@ -109,9 +158,8 @@ static void print_start(const Setup *s) {
   }
 }
 
-static int run(Setup *s, const CliArgs *args, const char *junit_path) {
+static int run(Setup *s, const CliArgs *args, JunitFile *results) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Junit) junit = junit_new("warpdiff.fuzz");
   g_autoptr(GHashTable) regressed = g_hash_table_new(NULL, NULL);
   Display display;
   display_begin(&display);
@@ -122,22 +170,21 @@ static int run(Setup *s, const CliArgs *args, const char *junit_path) {
   display_end(&display);
   g_autoptr(GPtrArray) bugs = ok ? store_campaign_bugs(s->store, campaign.id, &error) : NULL;
   if (!bugs)
-    return cli_fail(error);
+    return junit_file_fail(results, error);
   g_autoptr(GPtrArray) today = matrix_toolchains(s->matrix);
   const Comparison comparison = {s->store, &s->bench->lab, s->baseline, today, campaign.id};
   g_autoptr(Changes) changes = NULL;
   if (s->baseline && !process_interrupted() && !(changes = changes_new(&comparison, bugs, &error)))
-    return cli_fail(error);
+    return junit_file_fail(results, error);
   const Summary summary = {&s->plan, s->fleet, s->matrix, &campaign, &display, bugs, changes};
   summary_print(&summary, args);
-  summary_add_cases(&summary, junit);
-  return !junit_path || junit_write(junit, junit_path, &error) ? summary_status(&summary)
-                                                               : cli_fail(error);
+  summary_add_cases(&summary, results->junit);
+  return junit_file_finish(results, summary_status(&summary));
 }
 
 int cmd_fuzz(int argc, char **argv) {
   g_auto(SettingFlags) flags = {0};
-  gboolean no_triage = FALSE, resuming = FALSE;
+  Switches switches = {0};
   const GOptionEntry options[] = {
       {"time", 0, 0, G_OPTION_ARG_STRING, &flags.time, "Stop after this long (10m)", "TIME"},
       {"count", 0, 0, G_OPTION_ARG_STRING, &flags.count, "Stop after this many kernels", "N"},
@@ -145,9 +192,9 @@ int cmd_fuzz(int argc, char **argv) {
       {"family", 0, 0, G_OPTION_ARG_STRING, &flags.family, "Kinds of kernel (all)", "F,…"},
       {"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain, "Test only these", "T,…"},
       {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Compilers at once (one a core)", "N"},
-      {"no-triage", 0, 0, G_OPTION_ARG_NONE, &no_triage, "Only store divergences", NULL},
+      {"no-triage", 0, 0, G_OPTION_ARG_NONE, &switches.no_triage, "Only store divergences", NULL},
       {"shard", 0, 0, G_OPTION_ARG_STRING, &flags.shard, "Run one of N equal parts", "I/N"},
-      {"resume", 0, 0, G_OPTION_ARG_NONE, &resuming, "Go on with the last campaign", NULL},
+      {"resume", 0, 0, G_OPTION_ARG_NONE, &switches.resume, "Go on with the last campaign", NULL},
       CHANGES_OPTIONS(flags),
       SETTINGS_LAB_OPTIONS(flags),
       {0}};
@@ -165,21 +212,12 @@ int cmd_fuzz(int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
   g_auto(Setup) s = {0};
+  g_auto(JunitFile) results = {0};
   if (!cli_parse(&command, argc, argv, &args, &error) ||
-      !(s.plan.config = settings_load(&args, &flags, &error)) ||
-      !read_shard(flags.shard, &s.plan, &error) || !store_check(args.db, &error))
+      !junit_file_open(&results, "warpdiff.fuzz", &args, flags.junit, &error))
     return cli_fail(error);
-  Config *config = s.plan.config;
-  config->has_seed |= flags.seed != NULL;
-  config->time = config->time == 0 && !config->count ? DEFAULT_SECONDS : config->time;
-  config->triage.enabled &= !no_triage;
-  if ((resuming && !resume(&s, args.db, &flags, &error)) ||
-      !(s.bench = settings_open_bench(config, &error)) || !choose_builds(&s, &flags, &error) ||
-      (!s.store && !(s.store = store_open(args.db, true, &error))))
-    return cli_fail(error);
-  s.fleet = fleet_open(&s.bench->lab, config->triage.enabled, &error);
-  if (!s.fleet)
-    return cli_fail(error);
+  if (!set_up(&s, &args, &flags, &switches, &error))
+    return junit_file_fail(&results, error);
   print_start(&s);
-  return run(&s, &args, flags.junit);
+  return run(&s, &args, &results);
 }

@@ -1,6 +1,7 @@
 // warpdiff replay: runs the stored bugs on today's toolchains.
 #include "harness/base/error.h"
 #include "harness/cli/changes.h"
+#include "harness/cli/junit_file.h"
 #include "harness/cli/settings.h"
 #include "harness/triage/history.h"
 #include <inttypes.h>
@@ -9,7 +10,7 @@ typedef struct {
   Store *store;
   const Lab *lab;
   GStrv specs; // From --toolchain, or NULL.
-  Junit *junit;
+  JunitFile *results;
   bool json;
   unsigned tested, skipped, regressed;
 } Session;
@@ -32,7 +33,7 @@ static void add_result(Session *s, const Bug *bug, const char *toolchain, const 
   s->skipped += skipped;
   s->tested += !skipped;
   s->regressed += regressed;
-  changes_add_case(s->junit, bug, toolchain,
+  changes_add_case(s->results->junit, bug, toolchain,
                    regressed ? JUNIT_FAILED
                    : skipped ? JUNIT_SKIPPED
                              : JUNIT_PASSED,
@@ -67,9 +68,11 @@ static int replay_all(Session *s, const GPtrArray *bugs) {
   g_autoptr(GError) error = NULL;
   for (unsigned i = 0; i < bugs->len; i++)
     if (!replay_bug(s, bugs->pdata[i], &error))
-      return cli_fail(error);
+      return junit_file_fail(s->results, error);
   g_printerr("%u replayed, %u regressed, %u skipped.\n", s->tested, s->regressed, s->skipped);
-  return s->regressed ? EXIT_FOUND : s->skipped && !s->tested ? EXIT_UNTESTED : EXIT_CLEAN;
+  if (s->regressed)
+    return junit_file_finish(s->results, EXIT_FOUND);
+  return junit_file_finish(s->results, s->skipped && !s->tested ? EXIT_UNTESTED : EXIT_CLEAN);
 }
 
 static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **error) {
@@ -92,17 +95,18 @@ static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Changes) changes = compare(s, bugs, baseline, &error);
   if (!changes)
-    return cli_fail(error);
+    return junit_file_fail(s->results, error);
   for (unsigned i = 0; s->json && i < changes->sorted->len; i++) {
     const Sorted *one = changes->sorted->pdata[i];
     print_result(s, one->bug, one->today, change_name(one->change), one->note);
   }
   if (!s->json)
     changes_print(changes);
-  changes_add_cases(changes, s->junit);
-  return changes_are_bad(changes)                                 ? EXIT_FOUND
-         : bugs->len && changes->counts[CHANGE_SKIP] == bugs->len ? EXIT_UNTESTED
-                                                                  : EXIT_CLEAN;
+  changes_add_cases(changes, s->results->junit);
+  if (changes_are_bad(changes))
+    return junit_file_finish(s->results, EXIT_FOUND);
+  bool all_skipped = bugs->len && changes->counts[CHANGE_SKIP] == bugs->len;
+  return junit_file_finish(s->results, all_skipped ? EXIT_UNTESTED : EXIT_CLEAN);
 }
 
 static GPtrArray *valid_bugs(Store *store, GError **error) {
@@ -148,16 +152,18 @@ int cmd_replay(int argc, char **argv) {
   g_autoptr(Store) store = NULL;
   g_autoptr(GPtrArray) bugs = NULL;
   g_autoptr(Bench) bench = NULL;
+  g_auto(JunitFile) results = {0};
   if (!cli_parse(&command, argc, argv, &args, &error) ||
-      !(config = settings_load(&args, &flags, &error)) ||
+      !junit_file_open(&results, "warpdiff.replay", &args, flags.junit, &error))
+    return cli_fail(error);
+  if (!(config = settings_load(&args, &flags, &error)) ||
       !(store = store_open(args.db, false, &error)) ||
       !(bugs = choose_bugs(store, args.operands, &error)) ||
       !(bench = settings_open_bench(config, &error)))
-    return cli_fail(error);
+    return junit_file_fail(&results, error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
-  g_autoptr(Junit) junit = junit_new("warpdiff.replay");
-  Session session = {store, &bench->lab, specs, junit, args.json, 0, 0, 0};
-  int status =
-      flags.baseline ? replay_against(&session, bugs, flags.baseline) : replay_all(&session, bugs);
-  return !flags.junit || junit_write(junit, flags.junit, &error) ? status : cli_fail(error);
+  Session session = {store, &bench->lab, specs, &results, args.json, 0, 0, 0};
+  if (flags.baseline)
+    return replay_against(&session, bugs, flags.baseline);
+  return replay_all(&session, bugs);
 }

@@ -15,7 +15,7 @@
 // Each row declares cmd_NAME and lists it in --help.
 // clang-format off
 #define COMMANDS(ROW) \
-  ROW(doctor, "Show the GPUs and toolchains found, and what is missing") \
+  ROW(doctor, "Try each GPU, and show the toolchains found and what is missing") \
   ROW(gen, "Print one generated kernel") \
   ROW(fuzz, "Run a campaign") \
   ROW(list, "List the bugs found") \

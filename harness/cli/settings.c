@@ -2,7 +2,6 @@
 #include "harness/cli/settings.h"
 #include "harness/base/cores.h"
 #include "harness/base/error.h"
-#include "harness/base/output.h"
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
 
@@ -63,16 +62,18 @@ Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **e
     return NULL;
   if (!config->has_seed) // Even, so that twins stay together, and short enough for any JSON reader.
     config->seed = (guint64)g_random_int() << 16;
-  if (flags->time || flags->count) // Either flag replaces both of the config's limits.
-    config->time = 0, config->count = 0;
+  if (flags->time || flags->count) { // Either flag replaces both of the config's limits.
+    config->time = 0;
+    config->count = 0;
+    config_set_given(config, &config->time, flags->time != NULL);
+    config_set_given(config, &config->count, flags->count != NULL);
+  }
   guint64 jobs = config->jobs ? config->jobs : cores_count();
   if (!cli_duration("--time", flags->time, &config->time, error) ||
       !cli_number("--count", flags->count, 1, G_MAXINT64, &config->count, error) ||
       !cli_number("--seed", flags->seed, 0, G_MAXUINT64, &config->seed, error) ||
       !cli_number("--jobs", flags->jobs, 1, MAX_JOBS, &jobs, error) ||
-      !apply_names(flags, config, error) ||
-      !cli_check_other_file(args, "--junit", flags->junit, error) ||
-      (flags->junit && !output_check(OUTPUT_JUNIT, flags->junit, error)))
+      !apply_names(flags, config, error))
     return NULL;
   config->jobs = (guint)jobs;
   return g_steal_pointer(&config);

@@ -16,8 +16,11 @@ static const Config defaults = {
 const char *const config_device_names[] = {
     [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
 
-void config_set_given(Config *config, const void *field) {
-  g_hash_table_add(config->given, (void *)field);
+void config_set_given(Config *config, const void *field, bool given) {
+  if (given)
+    g_hash_table_add(config->given, (void *)field);
+  else
+    g_hash_table_remove(config->given, field);
 }
 
 bool config_is_given(const Config *config, const void *field) {
@@ -33,7 +36,7 @@ bool config_check_arch(const char *arch, GError **error) {
 }
 
 static bool read_count(const DocNode *node, Config *config, GError **error) {
-  config_set_given(config, &config->count);
+  config_set_given(config, &config->count, true);
   return doc_integer(node, 1, G_MAXINT64, &config->count, error);
 }
 
@@ -204,7 +207,7 @@ static bool read_section(const DocNode *map, const Key *keys, Config *config, GE
 static bool read_key(const DocNode *node, const Key *key, Config *config, GError **error) {
   void *field = (char *)config + key->offset;
   if (key->kind != KEY_SECTION && key->kind != KEY_OTHER)
-    config_set_given(config, field);
+    config_set_given(config, field, true);
   switch (key->kind) {
   case KEY_BOOL:
     return doc_bool(node, field, error);

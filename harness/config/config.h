@@ -60,7 +60,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 // Whether the user chose a number or a switch, such as &config->batch, or it is only the default.
 // `seed` has `has_seed` instead.
 bool config_is_given(const Config *config, const void *field);
-void config_set_given(Config *config, const void *field);
+void config_set_given(Config *config, const void *field, bool given);
 
 // Whether `arch` is spelled like sm_90 or sm_90a and is sm_70 or later. The caller adds the place.
 bool config_check_arch(const char *arch, GError **error);

@@ -3,7 +3,8 @@
 //
 // MOCK_CUDA_FAIL="cuMemCreate 2" makes that function give that result. MOCK_CUDA_EXCLUSIVE names a
 // file that only one context at a time can lock. An image may hold the words "crash-jit" or
-// "hang-jit", or "run-as NAME" to have that kernel run in the place of any other.
+// "hang-jit", or "run-as NAME" to have that kernel run in the place of any other. There are two
+// sm_86 GPUs, but MOCK_CUDA_SECOND=70 makes the second an sm_70, and 0 makes it fail.
 #include "harness/device/cuda_api.h"
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -53,7 +54,9 @@ int cuDeviceGetName(char *name, int size, int device) {
   return snprintf(name, (size_t)size, "Mock %d", device) < 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
-  return GIVE(value, attribute == CU_DEVICE_MAJOR ? 8 : 6);
+  const char *second = getenv("MOCK_CUDA_SECOND");
+  int arch = device == 1 && second ? (int)strtol(second, NULL, 10) : 86;
+  return arch ? GIVE(value, attribute == CU_DEVICE_MAJOR ? arch / 10 : arch % 10) : 999;
 }
 int cuDevicePrimaryCtxSetFlags_v2(int device, unsigned flags) { return DONE; }
 int cuDevicePrimaryCtxRetain(void **context, int device) {

@@ -12,7 +12,7 @@ def output(*command):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-@needs("make", "readelf")
+@needs("make", "readelf", "gcc")
 @unittest.skipUnless((WARPDIFF.parent / "libwarpdiff.a").exists(), "needs a build folder")
 class PackageTest(WarpdiffTest):
     def make(self, *args):
@@ -22,12 +22,31 @@ class PackageTest(WarpdiffTest):
         kept = [f"--old-file={build}/{name}" for name in ("warpdiff", "libwarpdiff.a")]
         output("make", "-s", "-C", ROOT, f"BUILD={build}", *kept, *args)
 
+    def check_a_night(self, scripts):
+        """The scripts and the configs that --help names work with no source tree in sight."""
+        self.write("bin/sbatch", '#!/bin/sh\necho "$@" >>submitted; echo 7\n').chmod(0o755)
+        env = {**self.env, "PATH": f"{self.folder}/bin:{self.env['PATH']}"}
+        env.pop("WARPDIFF", None)
+        elsewhere = self.folder / "elsewhere"
+        elsewhere.mkdir()
+        options = ["--device", "cpu", "--toolchain", "host-gcc", "--count", "1", "--seed", "1"]
+        for command in (
+            [scripts / "nightly.sh", "night", *options, "--config", "configs/quick.yaml"],
+            [scripts / "slurm/submit.sh", "team.db", "2"],
+        ):
+            done = subprocess.run(command, cwd=elsewhere, env=env, capture_output=True, text=True)
+            self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertIn('failures="0"', (elsewhere / "night/fuzz.xml").read_text())
+        submitted = (elsewhere / "submitted").read_text()
+        self.assertRegex(submitted, f"{scripts}/slurm/task.sh {self.folder}/(my tools/)?bin/warpdiff")
+
     def test_install(self):
         prefix = self.folder / "my tools"
         self.make("install", f"PREFIX={prefix}")
         self.assertIn("warpdiff", output(prefix / "bin/warpdiff", "--version"))
         self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
         self.assertIn(".SS fuzz", (prefix / "share/man/man1/warpdiff.1").read_text())
+        self.check_a_night(prefix / "share/warpdiff/scripts")
 
     @needs_plain_build
     def test_dist_needs_only_the_c_library(self):
@@ -40,6 +59,7 @@ class PackageTest(WarpdiffTest):
         self.assertEqual(needed - {"libm", "libdl", "libpthread", "ld"}, {"libc"})
         self.assertTrue((self.folder / "corpus/min-of-negated.yaml").is_file())
         self.assertIn(".SS fuzz", (self.folder / "share/man/man1/warpdiff.1").read_text())
+        self.check_a_night(self.folder / "scripts")
 
 
 SAMPLE = """

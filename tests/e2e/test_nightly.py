@@ -36,6 +36,20 @@ class NightlyTest(CampaignTest):
         for name in "replay.xml", "fuzz.xml", "dashboard.html":
             self.assertIn("planted", (self.folder / "the night" / name).read_text())
 
+    def test_the_scripts_need_a_gpu_unless_told_otherwise(self):
+        self.env["CUDA_VISIBLE_DEVICES"] = ""
+        self.plant()
+        options = ["--count", 1, "--seed", 100, "--toolchain", "host-gcc"]
+        night = [ROOT / "scripts/nightly.sh", "night", *options]
+        self.script(*night, status=125)
+        self.assertIn("cannot use the GPU", (self.folder / "night/fuzz.xml").read_text())
+        self.script(*night, WARPDIFF_DEVICE="auto")
+        self.script(*night, "--device=cpu")  # This one replays too.
+        self.script(*night, "--db", "mine.db", status=2)
+        task = [ROOT / "scripts/slurm/task.sh", WARPDIFF, ".", 1, *options]
+        self.script(*task, status=125, SLURM_ARRAY_TASK_ID="1")
+        self.script(*task, "--device", "cpu", SLURM_ARRAY_TASK_ID="1")
+
     def test_a_task_that_cannot_save_its_shard_keeps_it(self):
         task = [ROOT / "scripts/slurm/task.sh", WARPDIFF, "gone", 1, "--config", "c.yaml"]
         slurm = {"SLURM_ARRAY_TASK_ID": "1", "SLURM_TMPDIR": "."}

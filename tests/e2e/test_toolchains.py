@@ -89,7 +89,7 @@ class BareMachineTest(WarpdiffTest):
         for args, message in [
             (["instal"], 'did you mean "install"?'),
             (["install"], "needs an argument"),
-            (["install", "ptxas@12.4", "ptxas@../x"], "bad version"),
+            (["install", "ptxas@12.4", "ptxas@..x"], "bad version"),
             (["install", "host-gcc"], "apt-get install g++"),
             (["add", "nowhere"], "nowhere: No such file"),
             (["add", "bin"], "no toolchain"),
@@ -112,6 +112,31 @@ class BareMachineTest(WarpdiffTest):
         self.assertEqual(self.listed(), [])
         self.assertTrue(all((self.folder / program).exists() for program, _ in places.values()))
 
+    def test_two_builds_of_one_version(self):
+        def names():
+            rows = self.warpdiff_json("toolchains", "list")
+            return {row["toolchain"]: row["default"] for row in rows if row["kind"] == "ptxas"}
+
+        for place in "bin", "mine", "yours":
+            self.script(f"{place}/ptxas", 'echo release 12.4, V12.4.1; echo x >"${4:-/dev/null}"')
+        self.warpdiff("toolchains", "add", "bin/ptxas")
+        self.warpdiff("toolchains", "add", "mine", "--label", "fix")
+        [added] = self.warpdiff_json("toolchains", "add", "yours")
+        self.assertEqual(self.warpdiff_json("toolchains", "add", "yours"), [added])
+        made = "ptxas@12.4+" + added["toolchain"].split("+")[1]
+        self.assertEqual(names(), {"ptxas@12.4": True, "ptxas@12.4+fix": False, made: False})
+        for label, message in ("fix", "another file"), ("a/b", "bad label"):
+            refused = self.warpdiff("toolchains", "add", "yours", "--label", label, status=2)
+            self.assertIn(message, refused.stderr)
+        self.warpdiff("toolchains", "remove", "ptxas+fix", "yours/ptxas")
+        self.assertEqual(names(), {"ptxas@12.4": True})
+
+        # One that was added first is not hidden when another build comes to be on PATH.
+        self.env["PATH"] = str(self.folder / "mine")
+        [hidden] = [name for name in names() if "+" in name]
+        self.warpdiff("toolchains", "remove", hidden)
+        self.assertEqual(names(), {"ptxas@12.4": True})
+
     def test_doctor_names_what_is_missing_or_broken(self):
         self.script("bin/gcc", "[ $1 = --version ] && echo 'gcc (GCC) 12.2.0' || exit 1")
         lines = self.warpdiff_json("doctor", status=125)
@@ -132,12 +157,14 @@ class RealMachineTest(WarpdiffTest):
         sources = [ROOT / "tests/device" / name for name in ("mock_cuda.c", "kernels.c")]
         subprocess.run(["cc", "-shared", "-fPIC", f"-I{ROOT}", *sources, "-o", real], check=True)
         (self.folder / "libcuda.so.1").symlink_to(real)
-        out = self.warpdiff("doctor", env={"LD_LIBRARY_PATH": str(self.folder)}).stdout
+        env = {"LD_LIBRARY_PATH": str(self.folder)}
+        out = self.warpdiff("doctor", env=env, status=125).stdout  # It lacks the trivial kernel.
         self.assertRegex(out, r"(?s)^GPU 0: Mock 0.*GPU 1: Mock 1.*\* driver@550 +550.54.15")
 
     @needs_gpu
     def test_doctor_with_a_gpu(self):
-        self.assertRegex(self.warpdiff("doctor").stdout, r"(?s)^GPU 0: .*sm_\d+.*\* driver@\d+")
+        out = self.warpdiff("doctor").stdout
+        self.assertRegex(out, r"(?s)^GPU 0: .*sm_\d+.*: runs a kernel.*\* driver@\d+.*Ready:")
 
     @unittest.skipUnless(
         any(map(shutil.which, ["pip3", "pip", "micromamba", "mamba", "conda"])),
