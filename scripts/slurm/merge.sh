@@ -19,6 +19,9 @@ for ((i = 1; i <= shards; i++)); do
   esac
 done
 ((${#databases[@]})) || exit 125
+# The merges of two arrays may run on two nodes, and SQLite does not keep those apart.
+exec 9>>"$team.lock"
+flock 9 || exit 125
 "$warpdiff" merge "${databases[@]}" --db "$team"
 "$warpdiff" list --db "$team"
 "$warpdiff" dashboard -o "$(dirname "$team")/dashboard.html" --db "$team" || trouble=1

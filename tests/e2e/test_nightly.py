@@ -57,6 +57,13 @@ class NightlyTest(CampaignTest):
         [db] = self.folder.glob("warpdiff-shard-*/shard.db")
         self.assertEqual(self.query("SELECT kernels FROM campaigns", db=db), [(2,)])
 
+    def test_a_merge_holds_the_teams_lock(self):
+        self.write("run/shard-1.db", "")
+        self.write("run/shard-1.status", "0")
+        self.write("probe", "#!/bin/sh\nflock -n team.db.lock echo free || echo held\n").chmod(0o755)
+        said = self.script(ROOT / "scripts/slurm/merge.sh", "./probe", "run", 1, "team.db")
+        self.assertEqual(set(said.split()), {"held"})
+
     def submit(self, *arguments, task_options):
         submit = shlex.join(map(str, [ROOT / "scripts/slurm/submit.sh", *arguments]))
         local = [ROOT / "scripts/slurm/local.sh", "sh", "-c", SUBMIT.format(submit)]
