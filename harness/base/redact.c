@@ -39,9 +39,15 @@ static size_t plain_name_length(const char *text) {
   }
 }
 
+// clang writes the bytes of an accented letter as octal escapes.
 static bool start_passes(const char *text, size_t length, GFileTest test) {
   g_autofree char *path = g_strndup(text, length);
-  return g_file_test(path, test);
+  if (g_file_test(path, test))
+    return true;
+  if (!strchr(path, '\\') || g_str_has_suffix(path, "\\") || strstr(path, "\\0"))
+    return false;
+  g_autofree char *unescaped = g_strcompress(path);
+  return g_file_test(unescaped, test);
 }
 
 // The length of the longest name at `text + at` that continues the path to a folder, or 0.

@@ -57,6 +57,7 @@ static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, 
     stage_add_cuda_headers(stage, arguments, "-isystem");
     if (toolchain_compare_versions(stage->step->tool->version, "16") < 0) // Needs CUDA 11's types.
       g_strv_builder_add(arguments, "-D__CLANG_CUDA_TEXTURE_INTRINSICS_H__");
+    flags_add_for_cccl(arguments, stage->step->tool);
     g_strv_builder_add_many(arguments, "-idirafter", "absent", "-include",
                             "__clang_cuda_runtime_wrapper.h", NULL);
     return stage_write_headers(stage, "absent", compile_clang_absent_names, "", error);

@@ -152,6 +152,12 @@ Build *build_without_contraction(const Build *build) {
                    (const char *const *)build->assembler.flags);
 }
 
+// libcu++ declares variadic device functions, which it never calls.
+void flags_add_for_cccl(GStrvBuilder *words, const Toolchain *clang) {
+  if (toolchain_compare_versions(clang->version, "19") < 0)
+    g_strv_builder_add_many(words, "-Xclang", "-fcuda-allow-variadic-functions", NULL);
+}
+
 void flags_add_for_clang(GStrvBuilder *words, char *const *flags) {
   for (; *flags; flags++)
     if (!g_str_equal(*flags, "--" FLAGS_CUDA_HEADERS))

@@ -19,6 +19,8 @@ void flags_add_nvcc_target(GStrvBuilder *words, const char *arch);
 
 // Our own flag for clang: compile with the toolkit's headers, whatever the source.
 #define FLAGS_CUDA_HEADERS "cuda-headers"
+// Adds what this clang needs to read Thrust, libcu++ and cooperative groups.
+void flags_add_for_cccl(GStrvBuilder *words, const Toolchain *clang);
 // Adds the flags that are clang's own.
 void flags_add_for_clang(GStrvBuilder *words, char *const *flags);
 

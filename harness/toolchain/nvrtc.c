@@ -4,6 +4,7 @@
 #include "generators/lang/embed.h"
 #include "harness/base/cores.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/base/worker.h"
 #include "harness/toolchain/stage.h"
 
@@ -137,6 +138,9 @@ static GStrv list_options(const Stage *stage) {
   if (stage->options->headers) {
     stage_add_cuda_headers(stage, options, "-I");
     g_strv_builder_add(options, "-Istand-in");
+    if (text_has(stage->source,
+                 "^\\s*#\\s*include\\s*[<\"](cuda/|cub/|thrust/|cooperative_groups)"))
+      g_strv_builder_add(options, "-DWARPDIFF_LIBCUDACXX");
   }
   return g_strv_builder_end(options);
 }

@@ -5,13 +5,19 @@
 typedef signed char int8_t;
 typedef short int16_t;
 typedef int int32_t;
-typedef long int64_t;
-typedef long intptr_t;
 typedef unsigned char uint8_t;
 typedef unsigned short uint16_t;
 typedef unsigned uint32_t;
+// libcu++ declares these too, and not as Linux does.
+#if defined(WARPDIFF_LIBCUDACXX) || defined(_LIBCUDACXX_CUDA_API_VERSION)
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#else
+typedef long int64_t;
 typedef unsigned long uint64_t;
-typedef unsigned long uintptr_t;
+#endif
+typedef int64_t intptr_t;
+typedef uint64_t uintptr_t;
 
 namespace std {
 using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t;

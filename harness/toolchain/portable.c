@@ -14,6 +14,7 @@ void portable_add_toolkit(const Toolchain *clang, bool links, GStrvBuilder *word
   g_autofree char *toolkit = portable_toolkit(clang);
   flags_add_printf(words, "--cuda-path=%s", toolkit);
   flags_add_printf(words, "-isystem%s/include/cccl", toolkit);
+  flags_add_for_cccl(words, clang);
   g_strv_builder_add(words, "-Wno-unknown-cuda-version");
   if (!links)
     return;
