@@ -46,8 +46,7 @@ static void add_compiler(GPtrArray *argv, const Subject *subject, const Build *b
   WORDS_ADD(argv, "-Isource-folder", "program.cu", "-o", "program");
   if (clang) {
     text_add(argv, "--cuda-path=%s", toolkit);
-    WORDS_ADD(argv, "-Itoolkit/include", "-isystemtoolkit/include/cccl", "-Ltoolkit/lib64",
-              "-Ltoolkit/lib", "-x", "c++");
+    WORDS_ADD(argv, "-Itoolkit/include", "-Ltoolkit/lib64", "-Ltoolkit/lib", "-x", "c++");
   }
   add_watch(argv);
   if (clang)

@@ -116,6 +116,12 @@ static char *publishable_command(const Toolchain *tool, GPtrArray *words) {
   return g_steal_pointer(&command);
 }
 
+static void add_absent_headers(const Writer *writer, GPtrArray *words) {
+  for (const char *const *name = compile_clang_absent_names; *name; name++)
+    add_file(writer, *name, "", "");
+  WORDS_ADD(words, "-idirafter", ".");
+}
+
 static void command_from_source(const Writer *writer, Side *side) {
   g_auto(GStrv) plain =
       build_plain_command(writer->rig->set, side->build, writer->arch, &side->tool);
@@ -136,6 +142,7 @@ static void command_from_source(const Writer *writer, Side *side) {
     portable_add_toolkit(side->tool, !is_crash(writer), builder);
     g_auto(GStrv) toolkit = g_strv_builder_end(builder);
     words_add(words, (const char *const *)toolkit);
+    add_absent_headers(writer, words);
   }
   side->commands = publishable_command(side->tool, words);
   if (!is_crash(writer))
@@ -157,14 +164,8 @@ static void command_from_ptx(const Writer *writer, int which, Side *side) {
                       is_crash(writer) ? "" : " && nvcc repro.cu -lcuda -o repro && ./repro");
 }
 
-// Adds the headers that clang had in one of its own folders. Those that are not needed stay out.
-static void add_clang_headers(const Writer *writer, bool stand_in, GPtrArray *words) {
-  if (!stand_in) {
-    for (const char *const *name = compile_clang_absent_names; *name; name++)
-      add_file(writer, *name, "", "");
-    WORDS_ADD(words, "-idirafter", ".");
-    return;
-  }
+// It also gets each of its other names that the sources mention.
+static void add_stand_in(const Writer *writer, GPtrArray *words) {
   add_file(writer, "stand_in.h", "", compile_clang_stand_in());
   g_autoptr(GString) all = g_string_new(writer->bundled.source);
   GHashTableIter each;
@@ -196,11 +197,11 @@ static void command_as_run(const Writer *writer, Side *side) {
   g_autoptr(GPtrArray) words = words_new();
   for (char **word = ran; word && *word; word++) {
     const char *header = g_path_is_absolute(*word) ? headers_name(writer->headers, *word) : NULL;
-    if (starts_with(word, "-isystem", "stand-in")) {
-      add_clang_headers(writer, true, words);
+    if (starts_with(word, "-I", "stand-in")) {
+      add_stand_in(writer, words);
       word += 3;
     } else if (starts_with(word, "-idirafter", "absent")) {
-      add_clang_headers(writer, false, words);
+      add_absent_headers(writer, words);
       word++;
     } else if (!writer->has_libdevice && starts_with(word, "-Xclang", "-mlink-builtin-bitcode")) {
       word += 3;

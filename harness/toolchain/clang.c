@@ -63,7 +63,9 @@ static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, 
     return stage_write_headers(stage, "absent", compile_clang_absent_names, "", error);
   }
   if (headers == HEADERS_STAND_IN) {
-    g_strv_builder_add_many(arguments, "-isystem", "stand-in", "-include", names[0], NULL);
+    // It must come before a toolkit that the user names with -I: read without clang's wrapper, the
+    // real cuda_runtime.h defines __global__ as nothing.
+    g_strv_builder_add_many(arguments, "-I", "stand-in", "-include", names[0], NULL);
     return stage_write_headers(stage, "stand-in", names, clang_stand_in, error);
   }
   return true;

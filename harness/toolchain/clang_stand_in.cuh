@@ -1,5 +1,6 @@
 // CUDA's basics for clang, in place of a toolkit's headers, which older clangs reject.
 #pragma once
+#pragma clang system_header
 
 #define __host__ __attribute__((host))
 #define __device__ __attribute__((device))

@@ -71,7 +71,7 @@ class CompileTest(WarpdiffTest):
 
     def test_a_draft_has_readable_names_that_work(self):
         text = """namespace { __global__ void hidden(int *o) { *o = 1; } }
-            void *use = (void *)hidden;
+            __device__ auto *use = &hidden;
             __global__ void twice(int *o) { *o = 1; }
             __global__ void twice(float *o) { *o = 1; }
             template <int N> __global__ void many(int *o) { *o = N; }

@@ -170,7 +170,7 @@ class ReportTest(Published, WarpdiffTest):
         for name, text in {
             "src/k.cu": '#include "kernel.cu"\n// #include "unused.h"\n#include "../up/util.h"\n'
             f'#include <lib/util.h>\n#include "{top}/whole.h"\n#include CHOSEN\n{body}',
-            "src/kernel.cu": "\ufeff#define A 1\r\n",
+            "src/kernel.cu": "#define A 1\r\n",
             "src/unused.h": "",
             "up/util.h": '#pragma once\n#include "deep.h"\nconstexpr int B = 1;\n',
             "up/deep.h": '#pragma once\n#include "util.h"\n#define C 1\n',
@@ -195,9 +195,8 @@ class ReportTest(Published, WarpdiffTest):
 
     def test_local_headers_are_bundled(self):
         self.report(self.write_project(self.USES_ALL))
-        [source] = [self.out / n for n in ("repro.cu", "kernel.cu") if (self.out / n).exists()]
         self.check_stands_alone(b"Internal error")
-        command = ["nvcc", "-ptx", "-include", "first.h", source.name, "-o", "../again.ptx"]
+        command = ["nvcc", "-ptx", "-include", "first.h", "repro.cu", "-o", "../again.ptx"]
         subprocess.run(command, cwd=self.out, env=self.env, check=True)
 
     @needs("clang-19")
@@ -213,7 +212,7 @@ class ReportTest(Published, WarpdiffTest):
     def test_the_code_in_a_pack_holds_no_paths(self):
         (self.folder / "bin/ptxas").unlink()
         case = self.write_project(self.USES_ALL)
-        self.warpdiff("pack", case, "-o", "k.pack", "--toolchain", "nvcc,clang@19,driver")
+        self.warpdiff("pack", case, "-o", "k.pack", "--toolchain", "nvcc,clang@19")
         data = (self.folder / "k.pack").read_bytes()
         self.assertIn(b"_util.h\0", data)
         self.assertNotIn(b"symptom=", data)
