@@ -113,10 +113,13 @@ static void add_data(GString *out, const Subject *subject, bool cubin, GHashTabl
 static void add_address(GString *out, const char *kernel) {
   g_autofree char *whole = ptx_demangle(kernel, true);
   g_autofree char *name = text_replace(whole, "\\Avoid |\\(anonymous namespace\\)::", "");
-  g_autofree char *address =
-      text_replace(name, "\\A(.*?)(\\((?:[^()]|(?2))*\\))\\z", "(void (*)\\2)\\1");
-  g_string_append_printf(out, "  void *launched = (void *)%s%s;\n",
-                         g_str_equal(address, name) ? "::" : "", address);
+  g_autofree char *params = text_find(name, "(\\((?:[^()]|(?1))*\\))\\z");
+  g_string_append(out, "  void *launched = (void *)");
+  if (params) {
+    g_string_append_printf(out, "(void (*)%s)", params);
+    name[strlen(name) - strlen(params)] = '\0';
+  }
+  g_string_append_printf(out, "::%s;\n", name);
 }
 
 static void add_launch(GString *out, const Case *c, const char *entry, bool of_twin) {

@@ -9,7 +9,7 @@ from mock_gpu import MockGpuTest
 from planted import CPU_CONFIG, PlantedTest
 from support import ROOT, WarpdiffTest, find_toolkit, needs
 
-CASE = "source: k.cu\nkernel: k\ngrid: 1\nblock: 1\nargs: [{type: i32, count: 2, output: true}]\n"
+CASE = "source: k.cu\nkernel: k\ngrid: 1\nblock: 1\nargs: [{type: i32, count: 2, fill: 1, output: true}]\n"
 KERNEL = 'extern "C" __global__ void k(int *o) { o[0] = -o[1]; }\n'
 # It crashes on a negation, and says where and on which machine.
 CRASHING_PTXAS = """#!/bin/sh
