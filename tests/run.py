@@ -17,6 +17,8 @@ TESTS = Path(__file__).resolve().parent
 UNIT_SECONDS = 600
 TAP_LINE = re.compile(r"^(ok|not ok) \d+ (\S+)(?: # SKIP *(.*))?(.*)$", re.MULTILINE)
 
+GPU_TEST = re.compile(r"/gpu/|_gpu\.|_with_a_gpu$")
+
 Outcome = collections.namedtuple("Outcome", "status name detail")
 
 
@@ -98,6 +100,13 @@ def find_jobs(root, build, words):
     return jobs
 
 
+def fail_if_skipped_on_gpu(outcome):
+    if outcome.status != "skipped" or not GPU_TEST.search(outcome.name):
+        return outcome
+    detail = f"It was skipped, and WARPDIFF_REQUIRE_GPU is set: {outcome.detail}"
+    return Outcome("failed", outcome.name, detail)
+
+
 def timed(function, *args):
     start = time.monotonic()
     return function(*args), time.monotonic() - start
@@ -109,6 +118,8 @@ def run_jobs(jobs, cores):
         futures = {pool.submit(timed, *job): name for name, job in jobs.items()}
         for future in concurrent.futures.as_completed(futures):
             found, seconds = future.result()
+            if os.environ.get("WARPDIFF_REQUIRE_GPU", "0") not in ("", "0"):
+                found = [fail_if_skipped_on_gpu(outcome) for outcome in found]
             statuses = {outcome.status for outcome in found}
             word = "FAIL" if "failed" in statuses else "ok" if "passed" in statuses else "skip"
             print(f"{word:4} {seconds:5.1f}s  {futures[future]}", flush=True)

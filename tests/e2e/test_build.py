@@ -1,5 +1,6 @@
 """Installing and packaging, and the test runner's own counting."""
 
+import os
 import re
 import subprocess
 import sys
@@ -78,10 +79,11 @@ class Shared(unittest.TestCase):
 
 
 class RunnerTest(WarpdiffTest):
-    def run_tests(self, *words):
+    def run_tests(self, *words, require_gpu=""):
         folders = ["--tests", self.folder / "tests", "--build", self.folder / "build"]
         command = [sys.executable, ROOT / "tests/run.py", *folders, *words]
-        result = subprocess.run(command, stdout=subprocess.PIPE, text=True)
+        env = {**os.environ, "WARPDIFF_REQUIRE_GPU": require_gpu}
+        result = subprocess.run(command, stdout=subprocess.PIPE, text=True, env=env)
         return result.returncode, result.stdout.splitlines()
 
     def test_every_way_to_fail_is_counted(self):
@@ -104,3 +106,15 @@ class RunnerTest(WarpdiffTest):
         status, lines = self.run_tests("fine", "passes")
         self.assertEqual((status, lines[-1]), (0, "2 passed, 0 failed, 1 skipped"))
         self.assertEqual(self.run_tests("nothing-like-it")[0], 1)
+
+    def test_only_skipped_gpu_tests_can_be_made_to_fail(self):
+        self.write("tests/e2e/test_sample.py", SAMPLE)
+        self.write("tests/e2e/test_sample_gpu.py", SAMPLE)
+        self.write("tests/unit/test_skips.c", "")
+        script = "#!/bin/sh\necho 1..2; echo ok 1 /a/gpu/b; echo 'ok 2 /a/gpu/c # SKIP no GPU'\n"
+        self.write("build/tests/unit/test_skips", script).chmod(0o755)
+        status, lines = self.run_tests("skips")
+        self.assertEqual((status, lines[-1]), (0, "1 passed, 0 failed, 3 skipped"))
+        status, lines = self.run_tests("skips", require_gpu="1")
+        self.assertEqual((status, lines[-1]), (1, "1 passed, 2 failed, 1 skipped"))
+        self.assertIn("FAILED /a/gpu/c", lines)

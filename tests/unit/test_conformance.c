@@ -29,15 +29,60 @@ static const Row rows[] = {
 typedef struct {
   Lab lab;
   const Build *build;
-  _Atomic unsigned passed;
+  _Atomic unsigned passed, left_out;
 } Run;
 
-// Not every build has every instruction. The headers write DPX in a PTX that clang has from 17 on.
-static bool may_lack(const Build *build, const Op *op) {
+// Only an operation that states its needs may be left out, and only where they are not met. The
+// headers write DPX in a PTX that clang has from 17 on.
+static bool is_left_out(const Run *run, const Op *op, const Kernel *kernel) {
   const OpNeeds *needs = &op->row->needs;
-  return needs->sm || needs->clang || needs->nvrtc ||
-         (strstr(build->name, "--cuda-headers") && g_str_has_prefix(op->name, "vi") &&
-          strtoul(build->front.tool->version, NULL, 10) < 17);
+  if (needs->sm || needs->clang || needs->nvrtc)
+    return !trial_can_compile(run->lab.arch, run->build, kernel);
+  return strstr(run->build->name, "--cuda-headers") && g_str_has_prefix(op->name, "vi") &&
+         strtoul(run->build->front.tool->version, NULL, 10) < 17;
+}
+
+// How many of the kernels ran, and gave the interpreter's answer.
+static unsigned count_right(const Run *run, Specimen **unit, unsigned count) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GPtrArray) outcomes = trial_run(&run->lab, unit, count, &run->build, 1, &error);
+  g_assert_no_error(error);
+  unsigned right = 0;
+  for (unsigned i = 0; outcomes && i < count; i++) {
+    const Outcome *outcome = outcomes->pdata[i];
+    if (outcome->symptom == SYMPTOM_NONE)
+      right++;
+    else
+      g_printerr("%s in %s: %s: %s\n", unit[i]->kernel->family, run->build->name,
+                 symptom_name(outcome->symptom), outcome->detail ? outcome->detail : "");
+  }
+  return right;
+}
+
+// How many of the kernels are in the PTX of a unit that compiled to the end.
+static unsigned count_compiled(const Run *run, Specimen **unit, unsigned count) {
+  const Kernel *kernels[UNIT];
+  for (unsigned i = 0; i < count; i++)
+    kernels[i] = unit[i]->kernel;
+  g_autofree char *source = print_unit(kernels, count, trial_dialect(run->build));
+  const CompileOptions options = {.arch = run->lab.arch, .timeout = run->lab.compile_timeout};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Compiled) compiled = compile_build(run->build, source, &options, &error);
+  g_assert_no_error(error);
+  if (!compiled)
+    return 0;
+  if (compiled->status != COMPILE_OK) {
+    g_printerr("%s and after in %s:\n%s\n", kernels[0]->family, run->build->name, compiled->log);
+    return 0;
+  }
+  g_autofree char *ptx = compiled_ptx_text(compiled);
+  unsigned found = 0;
+  for (unsigned i = 0; i < count; i++) {
+    g_autofree char *name = print_kernel_name(i, count);
+    g_autofree char *entry = g_strdup_printf(".entry %s(", name);
+    found += strstr(ptx, entry) != NULL;
+  }
+  return found;
 }
 
 static void try_unit(void *after_first, void *data) {
@@ -45,23 +90,19 @@ static void try_unit(void *after_first, void *data) {
   unsigned first = GPOINTER_TO_UINT(after_first) - 1;
   g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)specimen_free);
   for (unsigned i = first; i < MIN(first + UNIT, op_count()); i++) {
-    g_ptr_array_add(unit, family_conformance(op_at(i), 1));
-    g_assert_nonnull(unit->pdata[unit->len - 1]);
+    g_autoptr(Specimen) one = family_conformance(op_at(i), 1);
+    g_assert_nonnull(one);
+    if (is_left_out(run, op_at(i), one->kernel))
+      run->left_out++;
+    else
+      g_ptr_array_add(unit, g_steal_pointer(&one));
   }
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) outcomes =
-      trial_run(&run->lab, (Specimen **)unit->pdata, unit->len, &run->build, 1, &error);
-  g_assert_no_error(error);
-  Symptom wanted = trial_can_run(&run->lab, run->build) ? SYMPTOM_NONE : SYMPTOM_UNCHECKED;
-  for (unsigned i = 0; i < unit->len; i++) {
-    const Outcome *outcome = outcomes->pdata[i];
-    bool passed = outcome->symptom == wanted ||
-                  (outcome->symptom == SYMPTOM_UNCHECKED && may_lack(run->build, op_at(first + i)));
-    run->passed += passed;
-    if (!passed)
-      g_printerr("%s in %s: %s: %s\n", op_at(first + i)->name, run->build->name,
-                 symptom_name(outcome->symptom), outcome->detail ? outcome->detail : "");
-  }
+  if (!unit->len)
+    return;
+  if (trial_can_run(&run->lab, run->build))
+    run->passed += count_right(run, (Specimen **)unit->pdata, unit->len);
+  else
+    run->passed += count_compiled(run, (Specimen **)unit->pdata, unit->len);
 }
 
 static void test_build(const void *data) {
@@ -76,14 +117,15 @@ static void test_build(const void *data) {
   }
   g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
-  Run run = {{set, device, arch, 300, 5, 0}, build, 0};
+  Run run = {{set, device, arch, 300, 5, 0}, build, 0, 0};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < op_count(); first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);
   compile_stop_workers();
   g_test_message("%u of %u operations conform in %s", run.passed, op_count(), build->name);
-  g_assert_cmpuint(run.passed, ==, op_count());
+  g_assert_cmpuint(run.passed + run.left_out, ==, op_count());
+  g_assert_cmpuint(run.left_out, <, op_count() / 10);
 }
 
 int main(int argc, char **argv) {

@@ -1,11 +1,8 @@
-// The GPU device on a real GPU. It needs a driver and no other file. With -m perf it also measures.
+// The GPU device on a real GPU. It needs a driver and no other file.
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
 #include "tests/device/kernels_ptx.h"
 #include "tests/device/scenarios.h"
-#include <time.h>
-
-enum { USERS = 16, MODULES_EACH = 20, KERNELS = 32 };
 
 static bool open_gpu(Rig *rig) {
   g_autoptr(GError) error = NULL;
@@ -79,27 +76,7 @@ static void test_memcheck(const Rig *rig) {
 
 // Speed
 
-static const char *measured_kernel;
-
-// Each launch has four buffers: 10 KB in and 20 KB out.
-static void *send_modules(void *rig) {
-  static const guint8 more_input[9 << 10];
-  Call call;
-  Launch launches[KERNELS];
-  launches[0] = call_of(&call, measured_kernel, g_str_equal(measured_kernel, "say") ? THREADS : 0);
-  call.buffers[2] = (LaunchBuffer){.data = more_input, .size = sizeof more_input};
-  call.buffers[3] = (LaunchBuffer){.size = 19 << 10, .output = true};
-  launches[0].buffer_count = 4;
-  for (int i = 1; i < KERNELS; i++)
-    launches[i] = launches[0];
-  for (int i = 0; i < MODULES_EACH; i++) {
-    g_autoptr(GPtrArray) results = run_all(rig, launches, KERNELS, PATIENT);
-    expect(results, KERNELS - 1, RUN_OK, NULL);
-  }
-  return NULL;
-}
-
-// A cubin from the ptxas on PATH, so that the driver's compiler is not measured too.
+// A cubin from the ptxas on PATH, or NULL.
 static GBytes *assemble(const char *arch) {
   g_autoptr(Scratch) scratch = scratch_new(NULL);
   const char *cubin = scratch_path(scratch, "kernels.cubin");
@@ -113,35 +90,15 @@ static GBytes *assemble(const char *arch) {
   return g_file_get_contents(cubin, &code, &size, NULL) ? g_bytes_new_take(code, size) : NULL;
 }
 
-static void measure(const Rig *rig, const char *kernel) {
-  measured_kernel = kernel;
-  double before = device_rest(rig->device);
-  g_ptr_array_unref(RUN(rig, PATIENT, CALL("load_at", 0)));
-  double started = device_rest(rig->device), start_cost = started - before;
-  g_ptr_array_unref(RUN(rig, PATIENT, CALL("load_at", 0)));
-
-  clock_t own = clock();
-  g_test_timer_start();
-  in_threads(USERS, send_modules, rig);
-  double launches = USERS * MODULES_EACH * KERNELS, rate = launches / g_test_timer_elapsed();
-  double caller = (double)(clock() - own) / CLOCKS_PER_SEC;
-  double executor = device_rest(rig->device) - started - start_cost;
-  g_test_maximized_result(rate,
-                          "%s: %.0f launches/s; CPU per launch: executor %.0f us, caller %.0f us; "
-                          "CPU to start an executor: %.2f s",
-                          kernel, rate, executor / launches * 1e6, caller / launches * 1e6,
-                          start_cost);
-}
-
-static void test_speed(const Rig *rig) {
+static void test_cubin(const Rig *rig) {
   g_autoptr(GBytes) cubin = assemble(device_info(rig->device)->arch);
   if (!cubin) {
     g_test_skip("no ptxas for this GPU is on PATH");
     return;
   }
   const Rig assembled = {rig->device, {.kind = IMAGE_CUBIN, .code = cubin}};
-  measure(&assembled, "load_at");
-  measure(&assembled, "say");
+  g_autoptr(GPtrArray) results = RUN(&assembled, PATIENT, CALL("load_at", 0));
+  expect_copy(results, 0);
 }
 
 int main(int argc, char **argv) {
@@ -152,7 +109,6 @@ int main(int argc, char **argv) {
   add_rig_test("gpu", "jit-levels", open_gpu, test_jit_levels);
   add_rig_test("gpu", "registers", open_gpu, test_registers);
   add_rig_test("gpu", "memcheck", open_gpu, test_memcheck);
-  if (g_test_perf())
-    add_rig_test("gpu", "speed", open_gpu, test_speed);
+  add_rig_test("gpu", "cubin", open_gpu, test_cubin);
   return g_test_run();
 }
