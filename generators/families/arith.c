@@ -10,10 +10,9 @@ static const double weights[GROUP_COUNT] = {
 };
 
 void family_arith(Gen *g) {
-  unsigned types = gen_chance(g, 0.65) ? TYPES_NARROW : 0;
-  types |= gen_chance(g, 0.45) ? TYPES_64 : 0;
-  types |= gen_chance(g, 0.15) ? TYPES_FLOAT : 0;
-  gen_mix(g, weights, types);
+  static const TypeChance types[] = {
+      {TYPES_NARROW, 0.65}, {TYPES_64, 0.45}, {TYPES_FLOAT, 0.15}, {0}};
+  gen_mix(g, weights, 0, types);
   if (!(g->types & TYPES_NARROW))
     g->weights[GROUP_EMULATED] = 0;
   if (!g->settings->narrow && !g->settings->wide) // The profile that is meant to compile fast.

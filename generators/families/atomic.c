@@ -24,8 +24,9 @@ static Node *operand(Gen *g, Type type) {
 }
 
 static void update(Gen *g, const Bins *bins, const Node *index, Node *value) {
-  Node *node = gen_store(g, bins->ref, index,
-                         atomic_info[bins->kind].row ? value : gen_unsigned(g, bins->limit));
+  if (!atomic_info[bins->kind].row)
+    value = gen_unsigned(g, bins->limit);
+  Node *node = gen_store(g, bins->ref, index, value);
   node->kind = NODE_ATOMIC;
   node->mode = bins->kind;
 }
@@ -47,9 +48,10 @@ static void atomic_statement(Gen *g) {
 
 static Bins add_bins(Gen *g, Atomic kind, Type type, unsigned count, bool shared) {
   Bins bins = {.kind = kind, .limit = gen_between(g, 1, 255)};
-  bins.ref = shared ? kernel_add_storage(g->kernel, STORAGE_SHARED, type, count)
-                    : gen_array(g, STORAGE_INPUT, type, count);
-  g->kernel->storage[bins.ref].kind = shared ? STORAGE_SHARED : STORAGE_OUTPUT;
+  if (shared)
+    bins.ref = kernel_add_storage(g->kernel, STORAGE_SHARED, type, count);
+  else
+    bins.ref = gen_array(g, STORAGE_OUTPUT, type, count);
   return bins;
 }
 
@@ -61,7 +63,7 @@ static void visit_shared(Gen *g, const Histograms *h, bool clears) {
     if (s->kind != STORAGE_SHARED)
       continue;
     if (!clears && !any)
-      gen_add(g, node_new(g->kernel, NODE_BARRIER, TYPE_VOID, 0));
+      gen_barrier(g);
     any = true;
     Node *own = gen_thread_in_block(g);
     GenScope outer =
@@ -77,14 +79,14 @@ static void visit_shared(Gen *g, const Histograms *h, bool clears) {
     gen_close(g, outer);
   }
   if (clears && any)
-    gen_add(g, node_new(g->kernel, NODE_BARRIER, TYPE_VOID, 0));
+    gen_barrier(g);
 }
 
 void family_atomic(Gen *g) {
   static const double weights[ATOMIC_COUNT] = {5, 1.5, 1.5, 1.5, 0.7, 1, 2, 0.6, 0.4};
   static const unsigned sizes[] = {1, 4, 16, 32};
   gen_plain_start(g);
-  g->target_ops = g->settings->min_ops ? g->target_ops : g->target_ops * 3 / 4;
+  gen_scale_size(g, 3, 4);
   Histograms h = {.count = gen_between(g, 2, MAX_ARRAYS)};
   for (unsigned i = 0; i < h.count; i++) {
     Atomic kind = gen_weighted(g, weights, ATOMIC_COUNT);

@@ -48,8 +48,9 @@ static Value draw_size(Gen *g, Type type) {
   static const int integers[] = {2, 3, 5, 7, 8, 10, 12, 16, 24, 31, 60, 100, 255, 1000, -3, -8};
   if (gen_chance(g, 0.15))
     return gen_constant(g, type);
-  return type_is_float(type) ? type_from_real(type, GEN_PICK(g, reals))
-                             : type_from_int(type, GEN_PICK(g, integers));
+  if (type_is_float(type))
+    return type_from_real(type, GEN_PICK(g, reals));
+  return type_from_int(type, GEN_PICK(g, integers));
 }
 
 // A constant, a parameter or a per-thread value: compilers divide by each in another way.
@@ -58,7 +59,9 @@ static Node *size_of(Gen *g, Type type) {
   if (source == 0)
     return gen_input(g, type, draw_size);
   Value value = draw_size(g, type);
-  return source == 1 ? gen_param(g, type, value) : node_const(g->kernel, type, value);
+  if (source == 1)
+    return gen_param(g, type, value);
+  return node_const(g->kernel, type, value);
 }
 
 static Node *steps(Gen *g, Node **params) {
@@ -74,7 +77,9 @@ static Node *steps(Gen *g, Node **params) {
 // The steps, in place or moved into a function of their own.
 static Node *place(Gen *g, Node *position, Node *size) {
   Node *args[] = {position, size};
-  return gen_chance(g, 0.3) ? gen_live(g, gen_call(g, args, 2, steps)) : steps(g, args);
+  if (gen_chance(g, 0.3))
+    return gen_live(g, gen_call(g, args, 2, steps));
+  return steps(g, args);
 }
 
 static Node *cell_on_axis(Gen *g, Type index) {
@@ -92,9 +97,8 @@ static void gather(Gen *g, Node *cell) {
   unsigned count = kind == STORAGE_CONSTANT ? 12 : gen_between(g, 5, 40);
   unsigned table = gen_array(g, kind, gen_type(g, ~0u), count);
   Type type = g->kernel->storage[table].type;
-  Node *limit = gen_chance(g, 0.5) ? gen_param(g, cell->type, count)
-                                   : node_const(g->kernel, cell->type, count);
-  Node *found = gen_live(g, node_const(g->kernel, type, gen_constant(g, type)));
+  Node *limit = gen_param_or_constant(g, 0.5, cell->type, count);
+  Node *found = gen_live(g, gen_literal(g, type));
   const char *check = GEN_PICK(g, in_bounds);
   GenScope outer = gen_open_if(g, GEN_FORM(g, cell->type, check, cell, limit));
   gen_assign(g, found, gen_load(g, table, node_copy(g->kernel, cell)));
@@ -112,19 +116,17 @@ static void gather(Gen *g, Node *cell) {
 static void gather_around(Gen *g, Node *cell) {
   Type type = cell->type;
   Node *offset, *limit = node_const(g->kernel, type, gen_between(g, 2, 3));
-  GenScope outer = gen_open_for(g, node_const(g->kernel, type, 0), limit,
-                                node_const(g->kernel, type, 1), &offset);
+  GenScope outer = gen_open_count(g, limit, &offset);
   gather(g, gen_let(g, GEN_FORM(g, type, "(sub (add a b) 1)", cell, offset)));
   gen_close(g, outer);
 }
 
 void family_binning(Gen *g) {
-  unsigned types = gen_chance(g, 0.5) ? TYPES(F32) : TYPES_FLOAT;
-  types |= gen_chance(g, 0.3) ? TYPES_64 : 0;
-  types |= gen_chance(g, 0.3) ? TYPES_NARROW : 0;
-  gen_mix(g, weights, types);
+  static const TypeChance types[] = {{TYPES_64, 0.3}, {TYPES_NARROW, 0.3}, {0}};
+  unsigned reals = gen_chance(g, 0.5) ? TYPES(F32) : TYPES_FLOAT;
+  gen_mix(g, weights, reals, types);
   gen_flat_launch(g);
-  g->target_ops = g->settings->min_ops ? g->target_ops : g->target_ops / 2;
+  gen_scale_size(g, 1, 2);
   Type index = gen_type(g, gen_chance(g, 0.7) ? TYPES_SIGNED : TYPES_INT);
   Node *cell = cell_on_axis(g, index);
   for (unsigned more = gen_below(g, 3); more > 0; more--) {
@@ -133,6 +135,9 @@ void family_binning(Gen *g) {
     cell = gen_live(g, GEN_FORM(g, index, "(add (mul a b) c)", cell, pitch, next));
   }
   for (unsigned count = gen_between(g, 1, 2); count > 0; count--)
-    (gen_chance(g, 0.25) ? gather_around : gather)(g, cell);
+    if (gen_chance(g, 0.25))
+      gather_around(g, cell);
+    else
+      gather(g, cell);
   gen_finish(g);
 }

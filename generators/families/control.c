@@ -27,10 +27,10 @@ static const struct {
     {"(and ? 255)", "(ge a 10)", "(div a 10)"},
 };
 
-static void fill_case(Gen *g, Node *one, bool of_constants, const Node *result) {
+static void fill_case(Gen *g, Node *one, const Node *result) {
   GenScope outer = gen_open(g, one);
-  if (of_constants)
-    gen_assign(g, result, node_const(g->kernel, result->type, gen_constant(g, result->type)));
+  if (result)
+    gen_assign(g, result, gen_literal(g, result->type));
   else if (gen_chance(g, 0.8))
     gen_statement(g);
   gen_close(g, outer);
@@ -41,19 +41,25 @@ static void fill_case(Gen *g, Node *one, bool of_constants, const Node *result) 
 // A switch of constants becomes a table or a sum, and a long one a computed jump.
 static void add_switch(Gen *g) {
   Type type = gen_type(g, TYPES_INT);
-  bool of_constants = gen_chance(g, 0.25);
-  Node *result = of_constants ? gen_live(g, gen_leaf(g, gen_type(g, ~0u))) : NULL;
+  Node *result = NULL; // If there is one, each case only sets it to a constant.
+  if (gen_chance(g, 0.25))
+    result = gen_live(g, gen_leaf(g, gen_type(g, ~0u)));
   Node *selector = gen_form(g, type, 2, GEN_PICK(g, selectors), NULL);
   Node *node = gen_add(g, node_with(g->kernel, NODE_SWITCH, TYPE_VOID, 0, selector, NULL));
-  unsigned count = gen_between(g, 2, g->nesting && !of_constants ? 4 : 8);
+  unsigned count = gen_between(g, 2, g->nesting && !result ? 4 : 8);
   unsigned otherwise = gen_below(g, count + 2);
   Value value = gen_chance(g, 0.2) ? (Value)-1 : gen_below(g, 2);
   for (unsigned i = 0; i < count; i++) {
     Node *one = node_new(g->kernel, NODE_CASE, TYPE_VOID, 0);
     one->mode = i == otherwise;
-    one->value = one->mode ? 0 : type_wrap(type, value);
-    value += gen_chance(g, 0.85) ? 1 : gen_between(g, 2, i + 2 == count ? 130 : 3);
-    fill_case(g, one, of_constants, result);
+    if (!one->mode)
+      one->value = type_wrap(type, value);
+    unsigned widest_gap = i + 2 == count ? 130 : 3;
+    if (gen_chance(g, 0.85))
+      value++;
+    else
+      value += gen_between(g, 2, widest_gap);
+    fill_case(g, one, result);
     node_insert(g->kernel, node, gen_chance(g, 0.7) ? node->count : 1, one);
   }
 }
@@ -76,10 +82,12 @@ static void add_unrolled(Gen *g) {
   Type type = gen_type(g, TYPES_INT);
   unsigned unroll = GEN_PICK(g, unrolls);
   bool fixed = unroll == KERNEL_UNROLL_ALL;
-  Node *counter,
-      *start = gen_form(g, type, 1, fixed || gen_chance(g, 0.5) ? "0" : "(and ? 3)", NULL);
-  Node *limit = fixed ? node_const(g->kernel, type, gen_between(g, 2, 4))
-                      : gen_let(g, gen_form(g, type, 2, "(add (and ? 3) 2)", NULL));
+  bool from_zero = fixed || gen_chance(g, 0.5);
+  Node *start = gen_form(g, type, 1, from_zero ? "0" : "(and ? 3)", NULL), *limit, *counter;
+  if (fixed)
+    limit = node_const(g->kernel, type, gen_between(g, 2, 4));
+  else
+    limit = gen_let(g, gen_form(g, type, 2, "(add (and ? 3) 2)", NULL));
   Node *around = g->block;
   gen_fill(g, gen_open_for(g, start, limit, node_const(g->kernel, type, 1), &counter));
   around->kids[around->count - 1]->value = unroll;
@@ -97,7 +105,10 @@ static void add_label(Gen *g) {
   GenScope outer = gen_open(g, gen_add(g, node_new(g->kernel, NODE_LABEL, TYPE_VOID, g->labels)));
   g->labels++;
   g->nesting--; // It adds no branch of its own.
-  (gen_chance(g, 0.5) ? gen_statement : add_goto)(g);
+  if (gen_chance(g, 0.5))
+    gen_statement(g);
+  else
+    add_goto(g);
   gen_statement(g);
   if (gen_chance(g, 0.5))
     add_goto(g);
@@ -114,8 +125,7 @@ static void add_return(Gen *g) {
 }
 
 static void add_exit(Gen *g) {
-  NodeKind kind = gen_chance(g, 0.5) ? NODE_BREAK : NODE_CONTINUE;
-  gen_jump(g, kind, gen_condition(g));
+  gen_loop_exit(g);
   gen_statement(g);
 }
 
@@ -127,9 +137,9 @@ static void control_statement(Gen *g) {
                             2 * loops,
                             loops,
                             room * (g->labels < 2),
-                            g->labels ? 3 : 0,
-                            g->in_function ? 0 : 0.4,
-                            g->loops ? 2 : 0};
+                            3.0 * (g->labels > 0),
+                            0.4 * !g->in_function,
+                            2.0 * (g->loops > 0)};
   if (room || g->labels || g->loops)
     makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g);
   else
@@ -138,7 +148,8 @@ static void control_statement(Gen *g) {
 
 void family_control(Gen *g) {
   gen_plain_start(g);
-  g->kernel->program->value = gen_chance(g, 0.15) ? gen_between(g, 1, 2) : 0;
+  if (gen_chance(g, 0.15))
+    g->kernel->program->value = gen_between(g, 1, 2); // PROGRAM_BLOCKS
   for (unsigned count = gen_between(g, 2, 4); count > 0; count--)
     gen_live(g, gen_leaf(g, gen_type(g, ~0u)));
   g->own_statement = control_statement;

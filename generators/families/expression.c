@@ -75,8 +75,14 @@ static const Variable *pick_variable(Gen *g, Type type) {
   const Variable *variables = (const Variable *)g->scope->data;
   for (unsigned i = 0; i < g->scope->len; i++) {
     Type own = variables[i].type;
-    weights[i] = is_close(own, type) ? 1 : type_is_float(own) && !type_is_float(type) ? 0.02 : 0.15;
-    weights[i] *= i + 4 >= g->scope->len ? 1.5 : 1;
+    if (is_close(own, type))
+      weights[i] = 1;
+    else if (type_is_float(own) && !type_is_float(type))
+      weights[i] = 0.02;
+    else
+      weights[i] = 0.15;
+    if (i + 4 >= g->scope->len)
+      weights[i] *= 1.5;
   }
   return &variables[gen_weighted(g, weights, g->scope->len)];
 }
@@ -84,8 +90,11 @@ static const Variable *pick_variable(Gen *g, Type type) {
 // A parameter, an element of a table, or the thread's number. NULL if the one drawn is not usable.
 static Node *unusual_leaf(Gen *g) {
   unsigned ref = gen_below(g, g->kernel->storage_count + 1);
-  if (ref == g->kernel->storage_count)
-    return g->in_function || gen_chance(g, 0.7) ? NULL : gen_thread(g);
+  if (ref == g->kernel->storage_count) {
+    if (g->in_function || gen_chance(g, 0.7))
+      return NULL;
+    return gen_thread(g);
+  }
   const Storage *storage = &g->kernel->storage[ref];
   if (storage->kind == STORAGE_PARAM && !g->in_function)
     return node_new(g->kernel, NODE_PARAM, storage->type, ref);
@@ -98,12 +107,15 @@ static Node *unusual_leaf(Gen *g) {
 }
 
 Node *gen_leaf(Gen *g, Type type) {
-  if (type == TYPE_BOOL)
-    return gen_form(g, gen_type(g, TYPES_NUMBER), 0,
-                    gen_chance(g, 0.5) ? "(" ORDERED " ? ?)" : "(" RELATED " ? #)", NULL);
-  Node *leaf = gen_chance(g, 0.35) ? unusual_leaf(g) : NULL;
+  if (type == TYPE_BOOL) {
+    const char *form = gen_chance(g, 0.5) ? "(" ORDERED " ? ?)" : "(" RELATED " ? #)";
+    return gen_form(g, gen_type(g, TYPES_NUMBER), 0, form, NULL);
+  }
+  Node *leaf = NULL;
+  if (gen_chance(g, 0.35))
+    leaf = unusual_leaf(g);
   if (!leaf && !g->scope->len)
-    return node_const(g->kernel, type, gen_constant(g, type));
+    return gen_literal(g, type);
   if (!leaf) {
     const Variable *variable = pick_variable(g, type);
     leaf = node_new(g->kernel, NODE_VAR, variable->type, variable->ref);
@@ -114,13 +126,20 @@ Node *gen_leaf(Gen *g, Type type) {
 static double suitability(const Op *op, Type type) {
   if (op_is_free(op) || !is_close(op->result, type))
     return 0;
-  return (op->result == type ? 1 : 0.5) * (type_in(op->type, TYPES_32) ? 1 : 0.5);
+  double weight = 1;
+  if (op->result != type)
+    weight /= 2;
+  if (!type_in(op->type, TYPES_32))
+    weight /= 2;
+  return weight;
 }
 
 // NULL if the palette has nothing that gives this type.
 static const Op *pick_op(Gen *g, Type type) {
   for (int attempt = 0; attempt < 12; attempt++) {
-    OpGroup group = type == TYPE_BOOL ? GROUP_COMPARE : gen_weighted(g, g->weights, GROUP_COUNT);
+    OpGroup group = GROUP_COMPARE;
+    if (type != TYPE_BOOL)
+      group = gen_weighted(g, g->weights, GROUP_COUNT);
     const GPtrArray *ops = g->palette[group];
     g_autofree double *weights = g_new0(double, ops->len + 1);
     for (unsigned i = 0; i < ops->len; i++)
@@ -135,9 +154,10 @@ static const Op *pick_op(Gen *g, Type type) {
 static double constant_rate(const Gen *g, const Op *op, unsigned operand) {
   if (op->operands[operand] == TYPE_BOOL)
     return 0;
-  bool special = op_role(op, operand) == 'n' || op_role(op, operand) == 'p' ||
-                 (op->row->group == GROUP_DIVIDE && operand == 1);
-  return special ? 0.75 : g->constant_rate;
+  bool divisor = op->row->group == GROUP_DIVIDE && operand == 1;
+  if (divisor || op_role(op, operand) == 'n' || op_role(op, operand) == 'p')
+    return 0.75;
+  return g->constant_rate;
 }
 
 static Node *apply(Gen *g, const Op *op, unsigned depth) {
@@ -146,8 +166,10 @@ static Node *apply(Gen *g, const Op *op, unsigned depth) {
   for (unsigned i = op->arity; i-- > 0;) {
     bool constant = (i > 0 || varies) && gen_chance(g, constant_rate(g, op, i));
     unsigned below = gen_chance(g, 0.75) ? depth - 1 : gen_below(g, depth);
-    operands[i] =
-        constant ? gen_operand_constant(g, op, i) : gen_expression(g, op->operands[i], below);
+    if (constant)
+      operands[i] = gen_operand_constant(g, op, i);
+    else
+      operands[i] = gen_expression(g, op->operands[i], below);
     varies |= !constant;
   }
   return node_op(g->kernel, op, operands);

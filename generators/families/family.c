@@ -34,11 +34,15 @@ const Family *family_find(const char *name) {
 
 // By pairs of seeds, so that twins stay together.
 static const Family *choose(uint64_t seed, const FamilySettings *settings) {
-  double weights[G_N_ELEMENTS(families)];
-  for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-    weights[i] = settings->families ? 0 : families[i].weight;
-  for (const char *const *name = settings->families; name && *name; name++)
-    weights[family_find(*name) - families] = family_find(*name)->weight;
+  double weights[G_N_ELEMENTS(families)] = {0};
+  const char *const *names = settings->families;
+  if (!names)
+    names = family_names();
+  for (; *names; names++) {
+    const Family *named = family_find(*names);
+    g_assert(named);
+    weights[named - families] = named->weight;
+  }
   Gen g;
   gen_begin(&g, "", seed / 2, settings);
   const Family *family = &families[gen_weighted(&g, weights, G_N_ELEMENTS(weights))];
@@ -69,31 +73,38 @@ Specimen *family_generate(uint64_t seed, const FamilySettings *settings) {
 }
 
 static Value draw_count(Gen *g, Type type) {
-  return gen_chance(g, 0.8) ? gen_below(g, 70) : gen_value(g, type);
+  if (gen_chance(g, 0.8))
+    return gen_below(g, 70);
+  return gen_value(g, type);
 }
 
 static Value draw_byte(Gen *g, Type type) { return draw_count(g, type) & 255; }
+
+static Node *operand_input(Gen *g, const Op *op, unsigned operand) {
+  Type type = op->operands[operand];
+  if (type == TYPE_BOOL)
+    return GEN_FORM(g, TYPE_U32, "(lt a 100)", gen_input(g, TYPE_U8, gen_value));
+  if (op_role(op, operand) != 'n')
+    return gen_input(g, type, gen_value);
+  if (op->arity > 2 && op->row->ptx) // The position or length of a bit-field.
+    return gen_input(g, type, draw_byte);
+  return gen_input(g, type, draw_count);
+}
 
 Specimen *family_conformance(const Op *op, uint64_t seed) {
   Gen g;
   gen_begin(&g, op->name, seed, NULL);
   g.kernel->block[0] = KERNEL_MAX_THREADS;
   Node *inputs[OP_MAX_OPERANDS] = {0};
-  for (unsigned i = 0; i < op->arity; i++) {
-    Type type = op->operands[i];
-    bool count = op_role(op, i) == 'n';
-    inputs[i] = gen_input(&g, type == TYPE_BOOL ? TYPE_U8 : type,
-                          !count                          ? gen_value
-                          : op->arity > 2 && op->row->ptx ? draw_byte
-                                                          : draw_count);
-    if (type == TYPE_BOOL)
-      inputs[i] = GEN_FORM(&g, TYPE_U32, "(lt a 100)", inputs[i]);
-  }
+  for (unsigned i = 0; i < op->arity; i++)
+    inputs[i] = operand_input(&g, op, i);
   for (unsigned round = 0; round <= 3 * op->arity; round++) {
     Node *operands[OP_MAX_OPERANDS] = {0};
     for (unsigned i = 0; i < op->arity; i++)
-      operands[i] = round && round % op->arity == i ? gen_operand_constant(&g, op, i)
-                                                    : node_copy(g.kernel, inputs[i]);
+      if (round && round % op->arity == i)
+        operands[i] = gen_operand_constant(&g, op, i);
+      else
+        operands[i] = node_copy(g.kernel, inputs[i]);
     gen_output(&g, node_op(g.kernel, op, operands));
   }
   return finish(gen_end(&g));

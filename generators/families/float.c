@@ -43,15 +43,19 @@ static Value draw_halves(Gen *g, Type type) {
   Value pair = 0;
   for (int half = 0; half < 2; half++) {
     Value size = gen_chance(g, 0.3) ? GEN_PICK(g, usual) : gen_between(g, 0x3000, 0x4800);
-    pair = pair << 16 | size | (gen_chance(g, 0.4) ? 0x8000 : 0);
+    pair = pair << 16 | size;
+    if (gen_chance(g, 0.4))
+      pair |= 0x8000;
   }
   return type_wrap(type, pair);
 }
 
 static void real_statement(Gen *g) {
   Type type = gen_type(g, TYPES_FLOAT);
-  const char *form = gen_chance(g, 0.4) ? GEN_PICK(g, idioms) : NULL;
-  gen_live(g, form ? gen_form(g, type, g->depth, form, NULL) : gen_expression(g, type, g->depth));
+  if (gen_chance(g, 0.4))
+    gen_live(g, gen_form(g, type, g->depth, GEN_PICK(g, idioms), NULL));
+  else
+    gen_live(g, gen_expression(g, type, g->depth));
 }
 
 static void half_statement(Gen *g) {
@@ -71,27 +75,36 @@ static void choose_format(Gen *g) {
 }
 
 void family_float(Gen *g) {
+  static const TypeChance with_halves[] = {{TYPES(F64) | TYPES_64, 0.45}, {0}};
+  static const TypeChance without[] = {{TYPES(F64) | TYPES_64, 0.45}, {TYPES_NARROW, 0.5}, {0}};
   bool halves = gen_chance(g, 0.45);
-  unsigned types = TYPES(F32) | (gen_chance(g, 0.45) ? TYPES(F64) | TYPES_64 : 0);
-  gen_mix(g, weights, types | (halves || gen_chance(g, 0.5) ? TYPES_NARROW : 0));
+  if (halves)
+    gen_mix(g, weights, TYPES(F32) | TYPES_NARROW, with_halves);
+  else
+    gen_mix(g, weights, TYPES(F32), without);
   gen_flat_launch(g);
-  g->target_ops = g->settings->min_ops ? g->target_ops : g->target_ops * 2 / 3;
+  gen_scale_size(g, 2, 3);
   bool reals = g->types & TYPES_FLOAT;
   halves &= reals && g->types & TYPES_NARROW;
+  unsigned main_types = TYPES_INT;
+  g->own_statement = real_statement;
+  if (reals) {
+    main_types = TYPES_FLOAT;
+    g->own_rate = 0.6;
+  }
   if (halves) {
+    g->own_statement = half_statement;
     g->weights[GROUP_HALF] = 12;
     choose_format(g);
   }
   for (unsigned count = gen_between(g, 3, 5); count > 0; count--) {
-    Type type = gen_type(g, reals && count > 1 ? TYPES_FLOAT : TYPES_INT);
+    Type type = gen_type(g, count > 1 ? main_types : TYPES_INT);
     if (halves && count != 2)
       gen_input(g, count % 2 ? TYPE_U32 : TYPE_U16, draw_halves);
     else
       gen_input(g, type, gen_value);
   }
-  Type type = gen_type(g, reals ? TYPES_FLOAT : TYPES_INT);
+  Type type = gen_type(g, main_types);
   gen_param(g, type, gen_value(g, type));
-  g->own_statement = halves ? half_statement : real_statement;
-  g->own_rate = reals ? 0.6 : 0;
   gen_finish(g);
 }

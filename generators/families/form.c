@@ -17,15 +17,15 @@ static char *read_word(Form *f) {
 }
 
 static Type suffix_type(const Form *f, const char *suffix) {
-  switch (suffix ? suffix[0] : 0) {
-  case 0:
+  if (!suffix)
     return f->type;
+  switch (suffix[0]) {
   case 'S':
     return type_signed(f->type);
   case 'U':
     return type_unsigned(f->type);
   case 'W':
-    return type_info[f->type].is_signed ? TYPE_I64 : TYPE_U64;
+    return type_is_signed(f->type) ? TYPE_I64 : TYPE_U64;
   case 'N':
     return f->narrow;
   default:
@@ -42,8 +42,9 @@ static Node *number(Form *f, const char *word, Type type) {
   const char *letter = strchr(letters, word[0]);
   if (type_is_float(type))
     return node_const(kernel, type, type_from_real(type, g_ascii_strtod(word, NULL)));
-  return node_const(kernel, type,
-                    letter ? values[letter - letters] : g_ascii_strtoull(word, NULL, 0));
+  if (letter)
+    return node_const(kernel, type, values[letter - letters]);
+  return node_const(kernel, type, g_ascii_strtoull(word, NULL, 0));
 }
 
 static Node *expand_word(Form *f, Type type) {
@@ -53,18 +54,19 @@ static Node *expand_word(Form *f, Type type) {
   if (*word >= 'x' && *word <= 'z') {
     Node **shared = &f->shared[*word - 'x'];
     if (!*shared)
-      *shared = f->depth ? gen_expression(f->g, f->type, f->depth) : gen_leaf(f->g, f->type);
+      *shared = gen_expression(f->g, f->type, f->depth);
     if ((*shared)->count)
       *shared = gen_let(f->g, *shared);
     return node_copy(f->g->kernel, *shared);
   }
   if (*word == '?')
-    return f->depth ? gen_expression(f->g, type, f->depth) : gen_leaf(f->g, type);
+    return gen_expression(f->g, type, f->depth);
   if (*word == '#')
-    return node_const(f->g->kernel, type, gen_constant(f->g, type));
+    return gen_literal(f->g, type);
   return number(f, word, type);
 }
 
+// Converts the result, unless `wanted` is TYPE_VOID.
 static Node *expand(Form *f, Type wanted);
 
 static Node *expand_list(Form *f) {
@@ -74,25 +76,39 @@ static Node *expand_list(Form *f) {
   g_auto(GStrv) names = g_strsplit(parts[0], "|", -1);
   Type type = suffix_type(f, parts[1]);
   const Op *op = op_get(names[gen_below(f->g, g_strv_length(names))], type);
-  g_assert(op || g_str_equal(names[0], "as"));
-  Node *operands[OP_MAX_OPERANDS] = {0};
-  for (unsigned i = 0; i < (op ? op->arity : 1); i++)
-    operands[i] = expand(f, op ? op->operands[i] : TYPE_VOID);
+  Node *node;
+  if (op) {
+    Node *operands[OP_MAX_OPERANDS] = {0};
+    for (unsigned i = 0; i < op->arity; i++)
+      operands[i] = expand(f, op->operands[i]);
+    node = node_op(f->g->kernel, op, operands);
+  } else {
+    g_assert(g_str_equal(names[0], "as"));
+    node = node_cast(f->g->kernel, expand(f, TYPE_VOID), type);
+  }
   g_assert(*f->at == ')');
   f->at++;
-  return op ? node_op(f->g->kernel, op, operands) : node_cast(f->g->kernel, operands[0], type);
+  return node;
 }
 
 static Node *expand(Form *f, Type wanted) {
-  f->at += *f->at == ' ';
-  Node *node = *f->at == '(' ? expand_list(f) : expand_word(f, wanted ? wanted : f->type);
-  return wanted ? node_cast(f->g->kernel, node, wanted) : node;
+  f->at += strspn(f->at, " ");
+  Node *node;
+  if (*f->at == '(')
+    node = expand_list(f);
+  else
+    node = expand_word(f, wanted ? wanted : f->type);
+  if (!wanted)
+    return node;
+  return node_cast(f->g->kernel, node, wanted);
 }
 
 Node *gen_form(Gen *g, Type type, unsigned depth, const char *form, Node *const *args) {
-  Form f = {.g = g, .at = form, .type = type, .depth = depth ? depth - 1 : 0, .args = args};
+  Form f = {.g = g, .at = form, .type = type, .depth = MAX(depth, 1) - 1, .args = args};
   f.narrow = TYPE_I8 + gen_below(g, 4);
   f.count = gen_between(g, 1, type_bits(type) - 1);
   Node *node = expand(&f, TYPE_VOID);
-  return node->type == TYPE_BOOL ? node : node_cast(g->kernel, node, type);
+  if (node->type == TYPE_BOOL)
+    return node;
+  return node_cast(g->kernel, node, type);
 }

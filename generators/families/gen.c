@@ -24,6 +24,7 @@ unsigned gen_below(Gen *g, unsigned limit) {
 }
 
 unsigned gen_between(Gen *g, unsigned low, unsigned high) {
+  g_assert(low <= high);
   return low + gen_below(g, high - low + 1);
 }
 
@@ -36,7 +37,8 @@ unsigned gen_weighted(Gen *g, const double *weights, unsigned count) {
   double point = g_rand_double(g->rand) * total;
   unsigned choice = 0;
   for (unsigned i = 0; i < count && point >= 0; i++) {
-    choice = weights[i] > 0 ? i : choice;
+    if (weights[i] > 0)
+      choice = i;
     point -= weights[i];
   }
   return choice;
@@ -58,8 +60,9 @@ static void choose_palette(Gen *g) {
   for (unsigned i = 0; i < op_count(); i++) {
     const Op *op = op_at(i);
     OpGroup group = op->row->group;
+    bool large = group >= GROUP_PACKED && group <= GROUP_ROUNDED;
     if (op->row != row)
-      kept = gen_chance(g, group >= GROUP_PACKED && group <= GROUP_ROUNDED ? share / 4 : share);
+      kept = gen_chance(g, large ? share / 4 : share);
     row = op->row;
     if ((kept || group == GROUP_CAST || group == GROUP_COMPARE) &&
         uses_only(op, g->types | TYPES(BOOL)))
@@ -67,34 +70,60 @@ static void choose_palette(Gen *g) {
   }
 }
 
-void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types) {
+static unsigned allowed_types(const FamilySettings *settings) {
+  unsigned types = TYPES_NARROW | TYPES_NUMBER;
+  if (!settings->narrow)
+    types &= ~TYPES_NARROW;
+  if (!settings->wide)
+    types &= ~(TYPES_64 | TYPES(F64));
+  if (!settings->floats)
+    types &= ~TYPES_FLOAT;
+  return types;
+}
+
+void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types, const TypeChance *chances) {
   static const double emphases[] = {0, 0.3, 1, 1, 1, 4};
   static const double constant_rates[] = {0.05, 0.15, 0.25, 0.4};
   static const double idiom_rates[] = {0, 0.1, 0.2, 0.4};
   static const unsigned depths[] = {2, 3, 3, 3, 4};
-  const FamilySettings *s = g->settings;
-  g->types |= types & ((s->narrow ? TYPES_NARROW : 0) | (s->wide ? TYPES_64 : 0) |
-                       (s->floats ? TYPES(F32) : 0) | (s->floats && s->wide ? TYPES(F64) : 0));
+  for (; chances->types; chances++)
+    if (gen_chance(g, chances->probability))
+      types |= chances->types;
+  g->types |= types & allowed_types(g->settings);
   for (int group = 0; group < GROUP_COUNT; group++)
     g->weights[group] = weights[group] * GEN_PICK(g, emphases);
-  g->depth = s->depth ? s->depth : GEN_PICK(g, depths);
-  g->target_ops = s->min_ops ? s->min_ops : gen_between(g, 50, 130);
+  g->depth = g->settings->depth;
+  if (!g->depth)
+    g->depth = GEN_PICK(g, depths);
+  g->target_ops = g->settings->min_ops;
+  if (!g->target_ops)
+    g->target_ops = gen_between(g, 50, 130);
   g->constant_rate = GEN_PICK(g, constant_rates);
   g->idiom_rate = GEN_PICK(g, idiom_rates);
   g->tame = gen_chance(g, 0.2);
   choose_palette(g);
 }
 
+void gen_scale_size(Gen *g, unsigned numerator, unsigned denominator) {
+  if (!g->settings->min_ops)
+    g->target_ops = g->target_ops * numerator / denominator;
+}
+
 Type gen_type(Gen *g, unsigned set) {
+  static const double usual[TYPE_COUNT] = {
+      [TYPE_I8] = 0.4, [TYPE_U8] = 0.4,  [TYPE_I16] = 0.4, [TYPE_U16] = 0.4, [TYPE_I32] = 3,
+      [TYPE_U32] = 3,  [TYPE_I64] = 1.5, [TYPE_U64] = 1.5, [TYPE_F32] = 1.5, [TYPE_F64] = 1.5};
+  g_assert(set & g->types);
   double weights[TYPE_COUNT] = {0};
   for (Type type = TYPE_I8; type < TYPE_COUNT; type++)
     if (type_in(type, set & g->types))
-      weights[type] = type_in(type, TYPES_32) ? 3 : type_in(type, TYPES_NARROW) ? 0.4 : 1.5;
+      weights[type] = usual[type];
   return gen_weighted(g, weights, TYPE_COUNT);
 }
 
 void gen_flat_launch(Gen *g) {
-  g->kernel->grid[0] = gen_chance(g, 0.75) ? 1 : 2u << gen_below(g, 3);
+  if (!gen_chance(g, 0.75))
+    g->kernel->grid[0] = 2u << gen_below(g, 3);
   g->kernel->block[0] = 256 / g->kernel->grid[0];
 }
 
@@ -120,8 +149,7 @@ Node *gen_live(Gen *g, Node *value) { return declare(g, value, true); }
 
 void gen_assign(Gen *g, const Node *variable, Node *value) {
   value = node_cast(g->kernel, value, variable->type);
-  node_append(g->kernel, g->block,
-              node_with(g->kernel, NODE_ASSIGN, TYPE_VOID, variable->ref, value, NULL));
+  gen_add(g, node_with(g->kernel, NODE_ASSIGN, TYPE_VOID, variable->ref, value, NULL));
 }
 
 // An access to one more element per thread, in the one array for this kind and type.
@@ -141,8 +169,9 @@ Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type)) {
   Node *load = add_column(g, STORAGE_INPUT, type);
   Storage *storage = &g->kernel->storage[load->ref];
   Value *data = kernel_alloc(g->kernel, storage->count * sizeof(Value));
-  for (unsigned i = 0; i < storage->count; i++)
-    data[i] = i < load->value ? storage->data[i] : draw(g, type);
+  memcpy(data, storage->data, load->value * sizeof(Value));
+  for (Value i = load->value; i < storage->count; i++)
+    data[i] = draw(g, type);
   storage->data = data;
   return gen_let(g, load);
 }
@@ -154,7 +183,7 @@ void gen_output(Gen *g, Node *value) {
   store->kind = NODE_STORE;
   store->type = TYPE_VOID;
   node_append(g->kernel, store, value);
-  node_append(g->kernel, g->block, store);
+  gen_add(g, store);
 }
 
 Node *gen_param(Gen *g, Type type, Value value) {
@@ -163,10 +192,19 @@ Node *gen_param(Gen *g, Type type, Value value) {
   return node_new(g->kernel, NODE_PARAM, type, ref);
 }
 
+Node *gen_param_or_constant(Gen *g, double probability, Type type, Value value) {
+  if (gen_chance(g, probability))
+    return gen_param(g, type, value);
+  return node_const(g->kernel, type, value);
+}
+
 unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count) {
-  unsigned ref = kernel_add_storage(g->kernel, kind, type, count);
+  g_assert(kind < STORAGE_LOCAL);
+  unsigned ref = kernel_add_storage(g->kernel, STORAGE_INPUT, type, count); // Which has data.
+  Storage *storage = &g->kernel->storage[ref];
+  storage->kind = kind;
   for (unsigned i = 0; i < count; i++)
-    g->kernel->storage[ref].data[i] = gen_constant(g, type);
+    storage->data[i] = gen_constant(g, type);
   return ref;
 }
 
@@ -195,14 +233,12 @@ void gen_plain_start(Gen *g) {
       [GROUP_SHIFT] = 2,  [GROUP_SELECT] = 1,     [GROUP_ORDER] = 1.2,  [GROUP_BITS] = 0.6,
       [GROUP_CAST] = 1.5, [GROUP_FLOAT] = 2,
   };
-  unsigned types = gen_chance(g, 0.55) ? TYPES_NARROW : 0;
-  types |= gen_chance(g, 0.4) ? TYPES_64 : 0;
-  types |= gen_chance(g, 0.15) ? TYPES_FLOAT : 0;
-  gen_mix(g, weights, types);
+  static const TypeChance types[] = {
+      {TYPES_NARROW, 0.55}, {TYPES_64, 0.4}, {TYPES_FLOAT, 0.15}, {0}};
+  gen_mix(g, weights, 0, types);
   if (!g->settings->depth)
     g->depth = gen_between(g, 1, 2);
-  if (!g->settings->min_ops)
-    g->target_ops = g->target_ops * 3 / 4;
+  gen_scale_size(g, 3, 4);
   gen_flat_launch(g);
   gen_arguments(g);
 }

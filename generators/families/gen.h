@@ -1,7 +1,8 @@
 // What the families build kernels with: random values, variables, expressions and statements.
 //
 // They generate freely; interp_repair mends what turns out undefined. C does not fix the order in
-// which arguments are evaluated, so never draw twice in one argument list.
+// which arguments are evaluated, so never draw twice in one argument list. A draw that is added,
+// dropped or moved changes what every seed gives.
 #pragma once
 
 #include "generators/families/family.h"
@@ -44,11 +45,19 @@ unsigned gen_between(Gen *g, unsigned low, unsigned high);
 bool gen_chance(Gen *g, double probability);
 unsigned gen_weighted(Gen *g, const double *weights, unsigned count);
 #define GEN_PICK(g, array) ((array)[gen_below(g, G_N_ELEMENTS(array))])
-// Chooses the mix. `types` are those wanted besides the 32-bit integers, if the settings allow.
-void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types);
+// A kernel has these types with this probability. A list of them ends with an empty one.
+typedef struct {
+  unsigned types;
+  double probability;
+} TypeChance;
+// Chooses the mix. Besides the 32-bit integers it has `types` and those drawn from `chances`, as
+// far as the settings allow.
+void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types, const TypeChance *chances);
 // A mix of everyday integer work with a flat launch and arguments, for the families whose subject
 // is their statements.
 void gen_plain_start(Gen *g);
+// Scales the kernel's size by a fraction, unless the settings give it.
+void gen_scale_size(Gen *g, unsigned numerator, unsigned denominator);
 // One of the kernel's types that is in `set`, which must include one of them.
 Type gen_type(Gen *g, unsigned set);
 void gen_flat_launch(Gen *g);
@@ -64,6 +73,8 @@ void gen_assign(Gen *g, const Node *variable, Node *value);
 // A variable loaded from a new per-thread input, with values from `draw`.
 Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type));
 Node *gen_param(Gen *g, Type type, Value value);
+// The value as a parameter, with this probability, or else as a constant.
+Node *gen_param_or_constant(Gen *g, double probability, Type type, Value value);
 unsigned gen_array(Gen *g, StorageKind kind, Type type, unsigned count);
 Node *gen_load(Gen *g, unsigned array, Node *index);
 // Copies the index, and converts the value. To make the store atomic, change its kind and mode.
@@ -76,6 +87,7 @@ void gen_output(Gen *g, Node *value);
 // value.c: values, rich in boundaries.
 Value gen_value(Gen *g, Type type);    // For inputs, so it may be infinite.
 Value gen_constant(Gen *g, Type type); // Finite.
+Node *gen_literal(Gen *g, Type type);  // A node that holds a gen_constant.
 // A constant for that operand of the operation: a count, a selector, a divisor.
 Node *gen_operand_constant(Gen *g, const Op *op, unsigned operand);
 
@@ -106,10 +118,13 @@ GenScope gen_open_while(Gen *g, Node *condition, bool tests_last);
 GenScope gen_open_if(Gen *g, Node *condition);
 GenScope gen_open_else(Gen *g); // Of the `if` just closed.
 GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **counter);
+GenScope gen_open_count(Gen *g, Node *limit, Node **counter); // A `for` from 0, in steps of 1.
 // A block that stays only in the kernel that is not the twin.
 GenScope gen_open_optional(Gen *g);
 void gen_close(Gen *g, GenScope outer);
 void gen_jump(Gen *g, NodeKind kind, Node *condition);
+void gen_loop_exit(Gen *g); // A `break` or a `continue`, under a random condition.
+void gen_barrier(Gen *g);   // __syncthreads()
 // Calls a new function, inlined or not, whose body and result `build` makes from its parameters.
 Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params));
 void gen_statement(Gen *g);

@@ -57,8 +57,7 @@ static GenScope open_axis(Gen *g, Domain *d, unsigned axis) {
   bool strides = gen_chance(g, 0.8 / d->axes);
   unsigned extent = gen_between(g, span - span / 4, strides ? span + span / 2 + 1 : span);
   d->cells *= extent;
-  d->extent[axis] =
-      gen_chance(g, 0.7) ? gen_param(g, d->type, extent) : node_const(g->kernel, d->type, extent);
+  d->extent[axis] = gen_param_or_constant(g, 0.7, d->type, extent);
   Node *block = builtin(g, BUILTIN_BLOCK_DIM, axis);
   const char *form = GEN_PICK(g, coordinates);
   Node *start = GEN_FORM(g, d->type, form, builtin(g, BUILTIN_BLOCK_IDX, axis), block,
@@ -103,7 +102,7 @@ static void store_vector(Gen *g, const Domain *d, Node *cell, Type type, bool of
     Node *value = of_neighbours ? neighbour(g, d) : gen_expression(g, type, 2);
     node_append(g->kernel, store, node_cast(g->kernel, value, type));
   }
-  node_append(g->kernel, g->block, store);
+  gen_add(g, store);
 }
 
 static void visit_cell(Gen *g, const Domain *d) {
@@ -123,9 +122,8 @@ static void visit_cell(Gen *g, const Domain *d) {
 }
 
 void family_index(Gen *g) {
-  unsigned types = TYPES(F32) | (gen_chance(g, 0.6) ? TYPES_64 : 0);
-  types |= gen_chance(g, 0.3) ? TYPES_NARROW : 0;
-  gen_mix(g, weights, types);
+  static const TypeChance types[] = {{TYPES_64, 0.6}, {TYPES_NARROW, 0.3}, {0}};
+  gen_mix(g, weights, TYPES(F32), types);
   g->target_ops = g->settings->min_ops;
   Domain d = {.axes = gen_between(g, 1, 3), .cells = 1};
   d.type = gen_type(g, TYPES_INT);

@@ -20,7 +20,9 @@ static const Storage *storage_of(Gen *g, const Region *r) { return &g->kernel->s
 static const Region *any_region(Gen *g, bool writable) {
   const Memory *memory = g->own;
   const Region *r = &memory->regions[gen_below(g, memory->count)];
-  return writable && !storage_is_writable(storage_of(g, r)) ? memory->regions : r;
+  if (writable && !storage_is_writable(storage_of(g, r)))
+    return &memory->regions[0];
+  return r;
 }
 
 // The start of a run of `length` units, which are elements, or bytes if there are `parts` to each.
@@ -50,14 +52,23 @@ static Node *place(Gen *g, const Region *r, unsigned length, unsigned parts) {
 static Node *load_at(Gen *g, const Region *r, const Node *at, unsigned offset, bool byte) {
   Node *load = gen_load(g, r->ref, node_copy(g->kernel, at));
   load->value = offset;
-  load->type = byte ? TYPE_U8 : load->type;
+  if (byte)
+    load->type = TYPE_U8;
   return load;
 }
 
 static unsigned some_parts(Gen *g, const Region *r) {
   Type type = storage_of(g, r)->type;
-  return type_is_integer(type) && g->types & TYPES_NARROW && gen_chance(g, 0.3) ? type_bytes(type)
-                                                                                : 1;
+  if (type_is_integer(type) && g->types & TYPES_NARROW && gen_chance(g, 0.3))
+    return type_bytes(type);
+  return 1;
+}
+
+// Any type, with this extra chance of a narrow one.
+static Type often_narrow(Gen *g, double probability) {
+  if (g->types & TYPES_NARROW && gen_chance(g, probability))
+    return gen_type(g, TYPES_NARROW);
+  return gen_type(g, ~0u);
 }
 
 static void read_run(Gen *g) {
@@ -68,8 +79,10 @@ static void read_run(Gen *g) {
   for (unsigned i = 0; i < length; i++) {
     Node *value = load_at(g, r, at, i, parts > 1);
     Node *shift = gen_unsigned(g, i * type_bits(value->type) % 32);
-    if (joins)
-      whole = whole ? GEN_FORM(g, TYPE_U32, "(or a (shl b c))", whole, value, shift) : value;
+    if (whole)
+      whole = GEN_FORM(g, TYPE_U32, "(or a (shl b c))", whole, value, shift);
+    else if (joins)
+      whole = value;
     else if (gen_chance(g, 0.85))
       gen_live(g, value);
   }
@@ -81,7 +94,7 @@ static void write_run(Gen *g) {
   const Region *r = any_region(g, true);
   unsigned length = 1u << gen_below(g, 3), parts = some_parts(g, r), style = gen_below(g, 5);
   Type type = parts > 1 ? TYPE_U8 : storage_of(g, r)->type;
-  Type work = type_in(type, TYPES_NUMBER) ? type : TYPE_U32;
+  Type work = type_promoted(type, TYPE_U32);
   Node *at = place(g, r, length, parts), *word = gen_leaf(g, work);
   unsigned flip = gen_chance(g, 0.25) ? length - 1 : 0;
   for (unsigned i = 0; i < length; i++) {
@@ -105,16 +118,17 @@ static void copy_run(Gen *g) {
     gen_store(g, to->ref, target, load_at(g, from, source, i, false))->value = i;
 }
 
-static Node *combine(Gen *g, Node **params G_GNUC_UNUSED) {
+static Node *combine(Gen *g, Node **params) {
   const Variable *all = (const Variable *)g->scope->data;
   unsigned count = g->scope->len;
   Type type = all[gen_below(g, count)].type;
-  type = type == TYPE_BOOL ? TYPE_I32 : type;
-  Type work = type_in(type, TYPES_NUMBER) ? type : TYPE_I32;
+  if (type == TYPE_BOOL)
+    type = TYPE_I32;
+  Type work = type_promoted(type, TYPE_I32);
+  const char *form = type_is_float(work) ? "(add|sub a b)" : "(add|sub|xor a b)";
   Node *result = gen_expression(g, work, 1);
   for (unsigned i = 0; i < count; i++)
-    result = GEN_FORM(g, work, type_is_float(work) ? "(add|sub a b)" : "(add|sub|xor a b)", result,
-                      params[i]);
+    result = GEN_FORM(g, work, form, result, params[i]);
   return node_cast(g->kernel, result, type);
 }
 
@@ -122,17 +136,19 @@ static Node *last_function(Gen *g) {
   return g->kernel->program->kids[g->kernel->program->count - 2];
 }
 
-// A small vector, a struct of mixed members, or one of bit-fields.
 static void pass_record(Gen *g) {
-  unsigned style = gen_below(g, 3), count = gen_between(g, 2, style ? 7 : 4);
-  Value attributes = FUNCTION_RECORD | (!style || gen_chance(g, 0.2) ? FUNCTION_ALIGNED : 0);
-  Node *args[7];
+  enum { VECTOR, MIXED, BIT_FIELDS } style = gen_below(g, 3);
+  unsigned count = gen_between(g, 2, style == VECTOR ? 4 : FUNCTION_MAX_FIELDS);
+  Value attributes = FUNCTION_RECORD;
+  if (style == VECTOR || gen_chance(g, 0.2))
+    attributes |= FUNCTION_ALIGNED;
+  Node *args[FUNCTION_MAX_FIELDS];
   Type type = TYPE_VOID;
   for (unsigned i = 0; i < count; i++) {
-    if (style || !i)
-      type = gen_type(g, g->types & TYPES_NARROW && gen_chance(g, 0.5) ? TYPES_NARROW : ~0u);
+    if (style != VECTOR || !i)
+      type = often_narrow(g, 0.5);
     args[i] = gen_expression(g, type, gen_below(g, 2));
-    if (style == 2 && type_is_integer(type) && gen_chance(g, 0.8))
+    if (style == BIT_FIELDS && type_is_integer(type) && gen_chance(g, 0.8))
       attributes |= (Value)gen_between(g, 1, type_bits(type) - 1) << 8 * (i + 1);
   }
   gen_live(g, gen_call(g, args, count, combine));
@@ -141,7 +157,7 @@ static void pass_record(Gen *g) {
 
 static Node *either(Gen *g, Node **params) {
   Node *first = combine(g, params);
-  Type type = type_in(first->type, TYPES_NUMBER) ? first->type : TYPE_I32;
+  Type type = type_promoted(first->type, TYPE_I32);
   return gen_form(g, type, 3, "(select a b ?)", (Node *[]){params[0], first});
 }
 
@@ -151,7 +167,8 @@ static void call_indirectly(Gen *g) {
   for (unsigned i = 1; i < count; i++)
     args[i] = gen_leaf(g, gen_type(g, ~0u));
   gen_live(g, gen_call(g, args, count, either));
-  last_function(g)->value |= g->kernel->program->value & PROGRAM_BLOCKS ? 0 : FUNCTION_INDIRECT;
+  if (!(g->kernel->program->value & PROGRAM_BLOCKS))
+    last_function(g)->value |= FUNCTION_INDIRECT;
 }
 
 static void memory_statement(Gen *g) {
@@ -164,26 +181,34 @@ static void memory_statement(Gen *g) {
     makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g);
 }
 
+// Where the row of `size` elements starts that belongs to this thread.
+static Node *row_start(Gen *g, Node *thread, unsigned size) {
+  Type type = gen_type(g, TYPES_INT);
+  return gen_let(g, GEN_FORM(g, type, "(mul a b)", thread, gen_unsigned(g, size)));
+}
+
+static Node *first_value(Gen *g, Type type) {
+  if (gen_chance(g, 0.3))
+    return gen_literal(g, type);
+  return gen_leaf(g, type);
+}
+
 static Region add_region(Gen *g, StorageKind kind, unsigned size) {
-  Type type = gen_type(g, g->types & TYPES_NARROW && gen_chance(g, 0.4) ? TYPES_NARROW : ~0u);
-  bool shared = kind == STORAGE_SHARED;
-  size = shared ? 4 : size;
-  unsigned rows = kind == STORAGE_LOCAL ? 1
-                  : shared              ? g->kernel->block[0]
-                                        : kernel_threads(g->kernel);
+  Type type = often_narrow(g, 0.4);
   Region r = {.size = size};
-  r.ref = kind >= STORAGE_LOCAL ? kernel_add_storage(g->kernel, kind, type, rows * size)
-                                : gen_array(g, STORAGE_INPUT, type, rows * size);
-  g->kernel->storage[r.ref].kind = kind;
-  if (kind != STORAGE_LOCAL) {
-    Node *thread = shared ? gen_thread_in_block(g) : gen_thread(g);
-    r.base =
-        gen_let(g, GEN_FORM(g, gen_type(g, TYPES_INT), "(mul a b)", thread, gen_unsigned(g, size)));
-  }
-  for (unsigned i = 0; i < size && kind >= STORAGE_LOCAL; i++) {
-    Node *value =
-        gen_chance(g, 0.3) ? node_const(g->kernel, type, gen_constant(g, type)) : gen_leaf(g, type);
-    gen_store(g, r.ref, r.base ? r.base : gen_unsigned(g, i), value)->value = r.base ? i : 0;
+  if (kind == STORAGE_LOCAL) {
+    r.ref = kernel_add_storage(g->kernel, kind, type, size);
+    for (unsigned i = 0; i < size; i++)
+      gen_store(g, r.ref, gen_unsigned(g, i), first_value(g, type));
+  } else if (kind == STORAGE_SHARED) {
+    r.size = 4;
+    r.ref = kernel_add_storage(g->kernel, kind, type, g->kernel->block[0] * r.size);
+    r.base = row_start(g, gen_thread_in_block(g), r.size);
+    for (unsigned i = 0; i < r.size; i++)
+      gen_store(g, r.ref, r.base, first_value(g, type))->value = i;
+  } else {
+    r.ref = gen_array(g, kind, type, kernel_threads(g->kernel) * size);
+    r.base = row_start(g, gen_thread(g), size);
   }
   return r;
 }
@@ -206,13 +231,19 @@ void family_memory(Gen *g) {
                                       STORAGE_INPUT};
   gen_plain_start(g);
   bool crowded = gen_chance(g, 0.12);
-  g->kernel->program->value = (gen_chance(g, 0.7) ? PROGRAM_ALIGNED : 0) | (crowded ? 2 : 0);
-  g->kernel->program->value |= gen_chance(g, 0.4) ? PROGRAM_RESTRICT : 0;
+  if (crowded)
+    g->kernel->program->value = 2; // PROGRAM_BLOCKS
+  if (gen_chance(g, 0.7))
+    g->kernel->program->value |= PROGRAM_ALIGNED;
+  if (gen_chance(g, 0.4))
+    g->kernel->program->value |= PROGRAM_RESTRICT;
   Memory memory = {.count = gen_between(g, 1, MAX_REGIONS)};
   for (unsigned i = 0; i < memory.count; i++) { // The first is writable.
     StorageKind kind = kinds[gen_below(g, G_N_ELEMENTS(kinds) - !i)];
-    memory.regions[i] = crowded && !i ? add_region(g, STORAGE_OUTPUT, 32)
-                                      : add_region(g, kind, 4u << gen_below(g, 2));
+    if (crowded && !i)
+      memory.regions[i] = add_region(g, STORAGE_OUTPUT, 32);
+    else
+      memory.regions[i] = add_region(g, kind, 4u << gen_below(g, 2));
   }
   Node *held[30];
   if (crowded)

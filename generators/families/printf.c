@@ -32,12 +32,16 @@ static Node *format(Gen *g, Node *value) {
   static const char *const widths[] = {"", "", "2", "8", "16", "22"};
   static const char *const of_floats[] = {"f", "e", "g", ".0f", ".3e", ".9g"};
   static const char *const of_signed[] = {"d", "i"}, *const of_unsigned[] = {"x", "X", "o", "u"};
-  bool real = type_is_float(value->type), sign = type_info[value->type].is_signed;
+  bool real = type_is_float(value->type), sign = type_is_signed(value->type);
   const char *flags = real || sign ? GEN_PICK(g, signed_flags) : GEN_PICK(g, unsigned_flags);
   const char *width = GEN_PICK(g, widths);
-  const char *letter = real   ? GEN_PICK(g, of_floats)
-                       : sign ? GEN_PICK(g, of_signed)
-                              : of_unsigned[gen_below(g, *flags == '#' ? 3 : 4)];
+  const char *letter;
+  if (real)
+    letter = GEN_PICK(g, of_floats);
+  else if (sign)
+    letter = GEN_PICK(g, of_signed);
+  else
+    letter = of_unsigned[gen_below(g, *flags == '#' ? 3 : 4)]; // C has no %#u.
   g_autofree char *conversion = g_strconcat(flags, width, letter, NULL);
   Node *node = node_with(g->kernel, NODE_FORMAT, TYPE_VOID, 0, value, NULL);
   node->value = node_pack_format(conversion);
@@ -52,13 +56,16 @@ static void print(Gen *g, const Node *state) {
   Node *line = node_new(g->kernel, NODE_PRINT, TYPE_VOID, 0);
   for (unsigned count = gen_between(g, 1, 5); count > 0; count--) {
     Type type = gen_type(g, TYPES_NUMBER);
-    Node *value =
-        gen_chance(g, 0.5) ? node_copy(g->kernel, state) : gen_expression(g, type, gen_below(g, 3));
+    Node *value;
+    if (gen_chance(g, 0.5))
+      value = node_copy(g->kernel, state);
+    else
+      value = gen_expression(g, type, gen_below(g, 3));
     if (!type_is_float(type))
       value = node_cast(g->kernel, value, type);
     node_append(g->kernel, line, format(g, value));
   }
-  node_append(g->kernel, g->block, line);
+  gen_add(g, line);
   gen_close(g, outer);
   gen_close(g, optional);
 }
@@ -83,17 +90,15 @@ static void mix(Gen *g, Node *state, unsigned table, Node *position) {
 static void run_rounds(Gen *g, Node *state, unsigned table) {
   Type type = gen_type(g, TYPES_32);
   unsigned rounds = gen_between(g, 2, 6);
-  Node *position, *limit = gen_chance(g, 0.6) ? gen_param(g, type, rounds)
-                                              : node_const(g->kernel, type, rounds);
-  GenScope outer = gen_open_for(g, node_const(g->kernel, type, 0), limit,
-                                node_const(g->kernel, type, 1), &position);
+  Node *position, *limit = gen_param_or_constant(g, 0.6, type, rounds);
+  GenScope outer = gen_open_count(g, limit, &position);
   mix(g, state, table, position);
   gen_close(g, outer);
 }
 
 void family_printf(Gen *g) {
-  unsigned types = TYPES_64 | (gen_chance(g, 0.4) ? TYPES_NARROW : 0);
-  gen_mix(g, weights, types | (gen_chance(g, 0.25) ? TYPES_FLOAT : 0));
+  static const TypeChance types[] = {{TYPES_NARROW, 0.4}, {TYPES_FLOAT, 0.25}, {0}};
+  gen_mix(g, weights, TYPES_64, types);
   g->target_ops = g->settings->min_ops;
   g->tame = false;
   gen_flat_launch(g);

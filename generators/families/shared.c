@@ -12,8 +12,6 @@ static void add_phase(Gen *g, unsigned array);
 
 static unsigned block_size(const Gen *g) { return g->kernel->block[0]; }
 
-static void barrier(Gen *g) { gen_add(g, node_new(g->kernel, NODE_BARRIER, TYPE_VOID, 0)); }
-
 static Node *of_thread(Gen *g, const char *form, Node *other) {
   return GEN_FORM(g, TYPE_U32, form, gen_thread_in_block(g), other);
 }
@@ -26,12 +24,10 @@ static void store_own(Gen *g, unsigned array, Node *value) {
   gen_store(g, array, gen_thread_in_block(g), value);
 }
 
-static void trap_if(Gen *g, Node *condition) { gen_jump(g, NODE_TRAP, condition); }
-
 // The compiler cannot see that the limit is the block's size.
 static void check_bounds(Gen *g, const Node *index) {
   if (gen_chance(g, 0.35))
-    trap_if(g, GEN_FORM(g, TYPE_U32, "(ge a b)", (Node *)index, g->own));
+    gen_jump(g, NODE_TRAP, GEN_FORM(g, TYPE_U32, "(ge a b)", (Node *)index, g->own));
 }
 
 static void read_partner(Gen *g, unsigned array) {
@@ -50,7 +46,7 @@ static void exchange(Gen *g, unsigned array) {
   } else {
     store_own(g, array, some_value(g, array));
   }
-  barrier(g);
+  gen_barrier(g);
   for (unsigned count = gen_between(g, 1, 3); count > 0; count--)
     read_partner(g, array);
 }
@@ -65,13 +61,13 @@ static void broadcast(Gen *g, unsigned array) {
   for (unsigned i = 0; i < count; i++)
     gen_store(g, array, gen_unsigned(g, i), some_value(g, array));
   gen_close(g, outer);
-  barrier(g);
+  gen_barrier(g);
   for (unsigned i = 0; i < count; i++)
     gen_live(g, gen_load(g, array, gen_unsigned(g, i)));
 }
 
 static Node *joined(Gen *g, unsigned array, Node *other) {
-  Type type = type_in(other->type, TYPES_NUMBER) ? other->type : TYPE_I32;
+  Type type = type_promoted(other->type, TYPE_I32);
   return GEN_FORM(g, type, "(add|add|min|max a b)", gen_load(g, array, gen_thread_in_block(g)),
                   other);
 }
@@ -83,7 +79,7 @@ static void reduce(Gen *g, unsigned array) {
   GenScope outer = gen_open_if(g, of_thread(g, "(lt a b)", stride));
   store_own(g, array, joined(g, array, gen_load(g, array, of_thread(g, "(add a b)", stride))));
   gen_close(g, outer);
-  barrier(g);
+  gen_barrier(g);
   gen_assign(g, stride, GEN_FORM(g, TYPE_U32, "(shr a 1)", stride));
   gen_close(g, loop);
   gen_live(g, gen_load(g, array, gen_unsigned(g, 0)));
@@ -96,9 +92,9 @@ static void scan(Gen *g, unsigned array) {
   GenScope outer = gen_open_if(g, of_thread(g, "(ge a b)", stride));
   gen_assign(g, sum, joined(g, array, gen_load(g, array, of_thread(g, "(sub a b)", stride))));
   gen_close(g, outer);
-  barrier(g);
+  gen_barrier(g);
   store_own(g, array, sum);
-  barrier(g);
+  gen_barrier(g);
   gen_assign(g, stride, GEN_FORM(g, TYPE_U32, "(shl a 1)", stride));
   gen_close(g, loop);
   read_partner(g, array);
@@ -123,19 +119,26 @@ static void count_votes(Gen *g, unsigned array G_GNUC_UNUSED) {
   gen_live(g, node_cast(g->kernel, votes, TYPE_I32));
 }
 
+static Node *same_in_block(Gen *g, unsigned array) {
+  switch (gen_below(g, 3)) {
+  case 0:
+    return gen_let(g, poll(g, COLLECTIVE_BLOCK_COUNT));
+  case 1:
+    return gen_let(g, gen_load(g, array, gen_unsigned(g, 1)));
+  default:
+    return node_new(g->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_BLOCK_IDX);
+  }
+}
+
 // A phase in a branch or a loop that is the same for the whole block.
 static void nest(Gen *g, unsigned array) {
-  unsigned source = gen_below(g, 3);
-  Node *trip, *same = source == 0 ? gen_let(g, poll(g, COLLECTIVE_BLOCK_COUNT))
-                      : source == 1
-                          ? gen_let(g, gen_load(g, array, gen_unsigned(g, 1)))
-                          : node_new(g->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_BLOCK_IDX);
-  barrier(g);
-  GenScope outer =
-      gen_chance(g, 0.5)
-          ? gen_open_if(g, GEN_FORM(g, TYPE_U32, "(ne (and a 3) 1)", same))
-          : gen_open_for(g, gen_unsigned(g, 0), GEN_FORM(g, TYPE_U32, "(add (and a 1) 1)", same),
-                         gen_unsigned(g, 1), &trip);
+  Node *same = same_in_block(g, array), *trip;
+  gen_barrier(g);
+  GenScope outer;
+  if (gen_chance(g, 0.5))
+    outer = gen_open_if(g, GEN_FORM(g, TYPE_U32, "(ne (and a 3) 1)", same));
+  else
+    outer = gen_open_count(g, GEN_FORM(g, TYPE_U32, "(add (and a 1) 1)", same), &trip);
   g->loops = 0; // A random break would miss a barrier.
   add_phase(g, array);
   gen_close(g, outer);
@@ -144,23 +147,24 @@ static void nest(Gen *g, unsigned array) {
 static void add_phase(Gen *g, unsigned array) {
   static void (*const makers[])(Gen *, unsigned) = {exchange,         broadcast,   reduce, scan,
                                                     exchange_in_warp, count_votes, nest};
-  const double weights[] = {3, 2.5, 1, 0.7, 1.2, 0.8, g->nesting < 2 ? 1.5 : 0};
+  const double weights[] = {3, 2.5, 1, 0.7, 1.2, 0.8, 1.5 * (g->nesting < 2)};
   makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g, array);
   if (gen_chance(g, 0.5))
     gen_statement(g);
-  barrier(g);
+  gen_barrier(g);
 }
 
 void family_shared(Gen *g) {
   gen_plain_start(g);
-  g->kernel->program->value = gen_chance(g, 0.5) ? PROGRAM_ALIGNED : 0;
+  if (gen_chance(g, 0.5))
+    g->kernel->program->value = PROGRAM_ALIGNED;
   g->own = gen_param(g, TYPE_U32, block_size(g));
   unsigned arrays[2], count = gen_between(g, 1, 2);
   for (unsigned i = 0; i < count; i++) {
     arrays[i] = kernel_add_storage(g->kernel, STORAGE_SHARED, gen_type(g, ~0u), block_size(g));
     store_own(g, arrays[i], some_value(g, arrays[i]));
   }
-  barrier(g);
+  gen_barrier(g);
   do
     add_phase(g, arrays[gen_below(g, count)]);
   while (gen_wants_more(g));

@@ -39,11 +39,15 @@ GenScope gen_open_while(Gen *g, Node *condition, bool tests_last) {
 GenScope gen_open_if(Gen *g, Node *condition) {
   Node *node =
       node_with(g->kernel, NODE_IF, TYPE_VOID, 0, condition, new_block(g), new_block(g), NULL);
-  node_append(g->kernel, g->block, node);
+  gen_add(g, node);
   return enter(g, node->kids[1]);
 }
 
-GenScope gen_open_else(Gen *g) { return enter(g, g->block->kids[g->block->count - 1]->kids[2]); }
+GenScope gen_open_else(Gen *g) {
+  Node *last = g->block->kids[g->block->count - 1];
+  g_assert(last->kind == NODE_IF);
+  return enter(g, last->kids[2]);
+}
 
 GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **counter) {
   static const unsigned unrolls[] = {0, 0, 0, 1, 1, 2};
@@ -51,7 +55,7 @@ GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **count
   Node *node = node_with(g->kernel, NODE_FOR, TYPE_VOID, variable.ref, start, limit, step,
                          new_block(g), NULL);
   node->value = GEN_PICK(g, unrolls);
-  node_append(g->kernel, g->block, node);
+  gen_add(g, node);
   GenScope outer = enter(g, node->kids[3]);
   g->loops++;
   g_array_append_val(g->scope, variable);
@@ -59,10 +63,16 @@ GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **count
   return outer;
 }
 
+GenScope gen_open_count(Gen *g, Node *limit, Node **counter) {
+  Node *start = node_const(g->kernel, limit->type, 0),
+       *step = node_const(g->kernel, limit->type, 1);
+  return gen_open_for(g, start, limit, step, counter);
+}
+
 GenScope gen_open_optional(Gen *g) {
   Node *block = new_block(g);
   block->value = true;
-  node_append(g->kernel, g->block, block);
+  gen_add(g, block);
   return enter(g, block);
 }
 
@@ -83,9 +93,16 @@ void gen_close(Gen *g, GenScope outer) {
 
 void gen_jump(Gen *g, NodeKind kind, Node *condition) {
   GenScope outer = gen_open_if(g, condition);
-  node_append(g->kernel, g->block, node_new(g->kernel, kind, TYPE_VOID, 0));
+  gen_add(g, node_new(g->kernel, kind, TYPE_VOID, 0));
   gen_close(g, outer);
 }
+
+void gen_loop_exit(Gen *g) {
+  NodeKind kind = gen_chance(g, 0.5) ? NODE_BREAK : NODE_CONTINUE;
+  gen_jump(g, kind, gen_condition(g));
+}
+
+void gen_barrier(Gen *g) { gen_add(g, node_new(g->kernel, NODE_BARRIER, TYPE_VOID, 0)); }
 
 Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params)) {
   Kernel *kernel = g->kernel;
@@ -108,7 +125,8 @@ Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g,
   function->ref = kernel->program->count - 1;
   // With -rdc, a kernel whose registers are limited cannot call a function that needs more.
   bool limited = kernel->program->value & PROGRAM_BLOCKS;
-  function->value = gen_chance(g, 0.5) && !limited ? FUNCTION_NOINLINE : 0;
+  if (gen_chance(g, 0.5) && !limited)
+    function->value = FUNCTION_NOINLINE;
   node_insert(kernel, kernel->program, function->ref, function);
   Node *call = node_new(kernel, NODE_CALL, function->type, function->ref);
   for (unsigned i = 0; i < count; i++)
@@ -131,10 +149,12 @@ static void update(Gen *g) {
     return;
   }
   Node *old = use(g, &variable);
-  Type type = type_in(old->type, TYPES_NUMBER) ? old->type : TYPE_I32;
+  Type type = type_promoted(old->type, TYPE_I32);
   const char *form = type_is_float(type) ? "(add|sub|mul|max a ?)" : "(add|sub|xor|min|max a ?)";
-  bool overwrite = g->nesting && gen_chance(g, 0.5);
-  gen_assign(g, old, gen_form(g, type, g->depth + overwrite, overwrite ? "?" : form, &old));
+  if (g->nesting && gen_chance(g, 0.5))
+    gen_assign(g, old, gen_form(g, type, g->depth + 1, "?", NULL));
+  else
+    gen_assign(g, old, gen_form(g, type, g->depth, form, &old));
 }
 
 void gen_fill(Gen *g, GenScope outer) {
@@ -153,16 +173,17 @@ static void branch(Gen *g) {
 
 static void loop(Gen *g) {
   Type type = gen_type(g, TYPES_INT);
-  Node *start = node_const(g->kernel, type, gen_chance(g, 0.3)), *counter;
-  Node *limit = gen_chance(g, 0.3) ? node_const(g->kernel, type, gen_between(g, 2, 4))
-                                   : gen_let(g, gen_form(g, type, 2, "(and ? 7)", NULL));
+  Node *start = node_const(g->kernel, type, gen_chance(g, 0.3)), *limit, *counter;
+  if (gen_chance(g, 0.3))
+    limit = node_const(g->kernel, type, gen_between(g, 2, 4));
+  else
+    limit = gen_let(g, gen_form(g, type, 2, "(and ? 7)", NULL));
   Node *step = node_const(g->kernel, type, gen_chance(g, 0.8) ? 1 : gen_between(g, 2, 3));
   gen_fill(g, gen_open_for(g, start, limit, step, &counter));
 }
 
 static void jump(Gen *g) {
-  NodeKind kind = gen_chance(g, 0.5) ? NODE_BREAK : NODE_CONTINUE;
-  gen_jump(g, kind, gen_condition(g));
+  gen_loop_exit(g);
   update(g);
 }
 
@@ -190,9 +211,11 @@ void gen_statement(Gen *g) {
   }
   static void (*const makers[])(Gen *) = {define, update, branch, loop, jump, call};
   double room = g->nesting < MAX_NESTING && g->scope->len > 3;
-  const double weights[] = {g->nesting ? 2 : 7, g->nesting ? 6 : 1,
-                            1.3 * room,         g->loops < 2 ? 0.5 * room : 0,
-                            g->loops ? 1 : 0,   0.4 * room};
+  double weights[] = {7, 1, 1.3 * room, 0.5 * room * (g->loops < 2), g->loops > 0, 0.4 * room};
+  if (g->nesting) { // Inside a branch or a loop, mostly update what outlives it.
+    weights[0] = 2;
+    weights[1] = 6;
+  }
   makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g);
 }
 

@@ -11,9 +11,15 @@ static Value random_bits(Gen *g) {
 static Value either_sign(Gen *g, Value value) { return gen_chance(g, 0.35) ? -value : value; }
 
 static Value near_power(Gen *g, unsigned bits) {
-  unsigned power =
-      gen_chance(g, 0.6) ? 8 * gen_between(g, 1, bits / 8) - gen_below(g, 2) : gen_below(g, bits);
-  return either_sign(g, (power < 64 ? (Value)1 << power : 0) + gen_below(g, 3) - 1);
+  unsigned power;
+  if (gen_chance(g, 0.6)) {
+    power = 8 * gen_between(g, 1, bits / 8);
+    power -= gen_below(g, 2);
+  } else {
+    power = gen_below(g, bits);
+  }
+  Value exact = power < 64 ? (Value)1 << power : 0;
+  return either_sign(g, exact + gen_below(g, 3) - 1);
 }
 
 static Value edges_in_parts(Gen *g, unsigned part) {
@@ -46,25 +52,20 @@ static Value integer(Gen *g, unsigned bits) {
 }
 
 static double magnitude(Gen *g, Type type) {
-  bool single = type == TYPE_F32;
-  const double edges[] = {0,
-                          0.5,
-                          1,
-                          0.1,
-                          1e-5,
-                          single ? FLT_MIN : DBL_MIN,
-                          single ? FLT_TRUE_MIN : DBL_TRUE_MIN,
-                          single ? FLT_MAX : DBL_MAX,
-                          single ? 0x1p24 : 0x1p53,
-                          0x1p31,
-                          0x1p32,
-                          0x1p63};
+  static const struct {
+    double edges[12];
+    unsigned exponents;
+  } formats[] = {
+      {{0, 0.5, 1, 0.1, 1e-5, FLT_MIN, FLT_TRUE_MIN, FLT_MAX, 0x1p24, 0x1p31, 0x1p32, 0x1p63}, 126},
+      {{0, 0.5, 1, 0.1, 1e-5, DBL_MIN, DBL_TRUE_MIN, DBL_MAX, 0x1p53, 0x1p31, 0x1p32, 0x1p63},
+       1022},
+  };
   unsigned style = gen_below(g, g->tame ? 2 : 5);
   if (style == 0)
     return gen_below(g, 64) / 4.0;
   if (style == 2)
-    return GEN_PICK(g, edges);
-  unsigned spread = style < 4 ? 12 : single ? 126 : 1022;
+    return GEN_PICK(g, formats[type - TYPE_F32].edges);
+  unsigned spread = style < 4 ? 12 : formats[type - TYPE_F32].exponents;
   int exponent = (int)gen_below(g, 2 * spread) - (int)spread;
   return ldexp(1 + g_rand_double(g->rand), exponent);
 }
@@ -76,19 +77,28 @@ Value gen_constant(Gen *g, Type type) {
   return type_from_real(type, gen_chance(g, 0.4) ? -real : real);
 }
 
+Node *gen_literal(Gen *g, Type type) { return node_const(g->kernel, type, gen_constant(g, type)); }
+
 Value gen_value(Gen *g, Type type) {
   if (type_is_float(type) && !g->tame && gen_chance(g, 0.01))
     return type_from_real(type, gen_chance(g, 0.5) ? INFINITY : -INFINITY);
   return gen_constant(g, type);
 }
 
+// Any count of bits, a little too large at times, or else one at the end of a byte.
+static Value bit_count(Gen *g, unsigned bits) {
+  if (gen_chance(g, 0.6))
+    return gen_below(g, bits + 2);
+  unsigned whole_bytes = 8 * gen_between(g, 1, bits / 8);
+  return whole_bytes - gen_chance(g, 0.3);
+}
+
 Node *gen_operand_constant(Gen *g, const Op *op, unsigned operand) {
   Type type = op->operands[operand];
-  unsigned bits = type_bits(op->type);
+
   Value value = gen_constant(g, type);
   if (op_role(op, operand) == 'n')
-    value = gen_chance(g, 0.6) ? gen_below(g, bits + 2)
-                               : 8 * gen_between(g, 1, bits / 8) - gen_chance(g, 0.3);
+    value = bit_count(g, type_bits(op->type));
   if (op_role(op, operand) == 'p')
     value = gen_below(g, 0x10000);
   return node_const(g->kernel, type, value);

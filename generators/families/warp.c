@@ -2,7 +2,7 @@
 // Every mask is right by construction, as no repair could mend one.
 #include "generators/families/gen.h"
 
-// The lanes that are together at some place in the kernel.
+// The lanes that are at the same place in the kernel.
 typedef struct {
   Node *mask, *lane;
   unsigned width; // If they are whole aligned tiles: a tile's size. Or else 0.
@@ -12,8 +12,7 @@ typedef struct {
 static void team_statement(Gen *g, const Team *team);
 
 static Node *collective(Gen *g, const Team *team, Collective kind, Node *value) {
-  Type result = collective_info[kind].result;
-  Node *node = node_with(g->kernel, NODE_COLLECTIVE, result ? result : value->type, 0,
+  Node *node = node_with(g->kernel, NODE_COLLECTIVE, collective_result(kind, value->type), 0,
                          node_copy(g->kernel, team->mask), node_copy(g->kernel, value), NULL);
   node->mode = kind;
   return node;
@@ -30,12 +29,15 @@ static Node *shuffled(Gen *g, const Team *team, Collective kind, Node *value, No
 // Also constants and parameters, which compilers know to be the same in every lane.
 static Node *brought(Gen *g, unsigned types) {
   Type type = gen_type(g, types);
-  return gen_chance(g, 0.08) ? gen_form(g, type, 0, "#", NULL)
-                             : gen_expression(g, type, gen_below(g, 3));
+  if (gen_chance(g, 0.08))
+    return gen_form(g, type, 0, "#", NULL);
+  return gen_expression(g, type, gen_below(g, 3));
 }
 
 static unsigned some_width(Gen *g, const Team *team) {
-  unsigned width = team->width >> (gen_chance(g, 0.7) ? 0 : gen_between(g, 1, 3));
+  unsigned width = team->width;
+  if (!gen_chance(g, 0.7))
+    width >>= gen_between(g, 1, 3);
   return MAX(width, 2);
 }
 
@@ -52,11 +54,14 @@ static void add_shuffle(Gen *g, const Team *team) {
   }
   unsigned width = some_width(g, team);
   Collective kind = gen_below(g, COLLECTIVE_BUTTERFLY + 1);
-  unsigned span = kind == COLLECTIVE_BUTTERFLY ? team->width
-                  : gen_chance(g, 0.8)         ? width
-                                               : WARP_SIZE;
-  Node *lane = gen_chance(g, 0.65) ? gen_unsigned(g, gen_below(g, span))
-                                   : GEN_FORM(g, TYPE_U32, "(and ? a)", gen_unsigned(g, span - 1));
+  unsigned span = team->width;
+  if (kind != COLLECTIVE_BUTTERFLY)
+    span = gen_chance(g, 0.8) ? width : WARP_SIZE;
+  Node *lane;
+  if (gen_chance(g, 0.65))
+    lane = gen_unsigned(g, gen_below(g, span));
+  else
+    lane = GEN_FORM(g, TYPE_U32, "(and ? a)", gen_unsigned(g, span - 1));
   gen_live(g, shuffled(g, team, kind, value, lane, width));
 }
 
@@ -70,9 +75,12 @@ static void add_vote(Gen *g, const Team *team) {
                                      "(popc a)",
                                      "(clz.i32 (not a))"};
   Collective kind = gen_between(g, COLLECTIVE_BALLOT, COLLECTIVE_ANY);
-  kind = gen_chance(g, 0.3) ? COLLECTIVE_BALLOT : kind;
+  if (gen_chance(g, 0.3))
+    kind = COLLECTIVE_BALLOT;
   Node *vote = gen_let(g, collective(g, team, kind, gen_condition(g)));
-  const char *use = kind == COLLECTIVE_BALLOT && gen_chance(g, 0.6) ? GEN_PICK(g, uses) : "a";
+  const char *use = "a";
+  if (kind == COLLECTIVE_BALLOT && gen_chance(g, 0.6))
+    use = GEN_PICK(g, uses);
   gen_live(g, node_cast(g->kernel, GEN_FORM(g, TYPE_U32, use, vote, team->lane), TYPE_U32));
 }
 
@@ -128,8 +136,7 @@ static void add_uniform_branch(Gen *g, const Team *team) {
 static void add_thinning_loop(Gen *g, const Team *team) {
   Node *trips = gen_let(g, GEN_FORM(g, TYPE_U32, "(and ? 3)", NULL)), *trip;
   Team rest = {gen_let(g, node_copy(g->kernel, team->mask)), team->lane, 0, true};
-  GenScope outer =
-      gen_open_for(g, gen_unsigned(g, 0), gen_unsigned(g, 4), gen_unsigned(g, 1), &trip);
+  GenScope outer = gen_open_count(g, gen_unsigned(g, 4), &trip);
   Node *stays = gen_let(g, GEN_FORM(g, TYPE_U32, "(lt a b)", trip, trips));
   gen_assign(g, rest.mask, collective(g, &rest, COLLECTIVE_BALLOT, stays));
   gen_jump(g, NODE_BREAK, node_apply(g->kernel, "not", stays, NULL));
@@ -168,17 +175,15 @@ static void team_statement(Gen *g, const Team *team) {
       add_shuffle, add_vote,           add_reduction,     add_ladder, add_syncwarp,
       add_branch,  add_uniform_branch, add_thinning_loop, add_peers,  add_tiles};
   double room = team->alone && g->nesting < 2;
-  const double weights[] = {4,          2.5 * team->alone,
-                            2.5,        team->width ? 0.7 : 0,
-                            0.3,        1.5 * room,
-                            0.5 * room, 0.5 * room,
-                            0.3 * room, team->width == WARP_SIZE ? room : 0};
+  const double weights[] = {
+      4,          2.5 * team->alone, 2.5,        0.7 * (team->width > 0),          0.3, 1.5 * room,
+      0.5 * room, 0.5 * room,        0.3 * room, room * (team->width == WARP_SIZE)};
   makers[gen_weighted(g, weights, G_N_ELEMENTS(weights))](g, team);
 }
 
 void family_warp(Gen *g) {
   gen_plain_start(g);
-  g->target_ops = g->settings->min_ops ? g->target_ops : g->target_ops * 3 / 4;
+  gen_scale_size(g, 3, 4);
   Node *lane = gen_let(g, GEN_FORM(g, TYPE_U32, "(and a 31)", gen_thread_in_block(g)));
   const Team warp = {gen_unsigned(g, UINT32_MAX), lane, WARP_SIZE, true};
   do {

@@ -18,7 +18,7 @@ typedef struct {
 
 // The kids of each kind of node: e an expression, b a block, s a statement, f a format,
 // c a case and v a variable. A star repeats the letter before it any number of times.
-static const char *const shapes[NODE_KIND_COUNT] = {
+static const char shapes[NODE_KIND_COUNT][8] = {
     [NODE_LOAD] = "e",    [NODE_OP] = "e*",         [NODE_CALL] = "e*",
     [NODE_BLOCK] = "s*",  [NODE_ASSIGN] = "e",      [NODE_STORE] = "eee*",
     [NODE_IF] = "ebb",    [NODE_FOR] = "eeeb",      [NODE_PRINT] = "ff*",
@@ -28,15 +28,24 @@ static const char *const shapes[NODE_KIND_COUNT] = {
 };
 
 static bool fits_letter(const Node *node, char letter) {
-  return (letter == 'e' && node_is_expression(node)) ||
-         (letter == 'b' && node->kind == NODE_BLOCK) ||
-         (letter == 's' && node->kind >= NODE_BLOCK && node->kind <= NODE_PRINT) ||
-         (letter == 'c' && node->kind == NODE_CASE) ||
-         (letter == 'f' && node->kind == NODE_FORMAT) || (letter == 'v' && node->kind == NODE_VAR);
+  switch (letter) {
+  case 'e':
+    return node_is_expression(node);
+  case 'b':
+    return node->kind == NODE_BLOCK;
+  case 's':
+    return node->kind >= NODE_BLOCK && node->kind <= NODE_PRINT;
+  case 'c':
+    return node->kind == NODE_CASE;
+  case 'f':
+    return node->kind == NODE_FORMAT;
+  default:
+    return letter == 'v' && node->kind == NODE_VAR;
+  }
 }
 
 static bool has_shape(const Node *node) {
-  const char *shape = shapes[node->kind] ? shapes[node->kind] : "";
+  const char *shape = shapes[node->kind];
   for (unsigned i = 0; i < node->count; i++) {
     if (!fits_letter(node->kids[i], *shape))
       return false;
@@ -83,7 +92,9 @@ static bool check_access(const Checker *c, const Node *node) {
   if (((storage_is_argument(s) || storage_is_writable(s)) && !in_body(c)) ||
       (node->kind == NODE_PARAM) != (s->kind == STORAGE_PARAM))
     return false;
-  unsigned parts = node->count && s->width == 1 ? node_parts(c->kernel, node) : 1;
+  unsigned parts = 1;
+  if (node->count && s->width == 1)
+    parts = node_parts(c->kernel, node);
   Type type = parts > 1 ? TYPE_U8 : s->type;
   if (node->count &&
       (!type_in(node->kids[0]->type, TYPES_INT) || node->value >= (Value)s->count * parts))
@@ -101,11 +112,13 @@ static bool check_collective(const Checker *c, const Node *node) {
                (parent->kind == NODE_STORE && parent->count == 2 && parent->kids[1] == node);
   bool masked = collective_has_mask(node->mode), shuffles = collective_shuffles(node->mode);
   if (!whole || !in_body(c) || node->mode >= COLLECTIVE_COUNT ||
-      node->count != 1u + masked + shuffles || node->value > (shuffles ? 4 : 0))
+      node->count != 1u + masked + shuffles)
+    return false;
+  if (node->value > 4 || (node->value && !shuffles)) // A shuffle has at least two lanes.
     return false;
   const CollectiveInfo *info = &collective_info[node->mode];
   Type brought = node->kids[masked]->type;
-  return type_in(brought, info->types) && node->type == (info->result ? info->result : brought) &&
+  return type_in(brought, info->types) && node->type == collective_result(node->mode, brought) &&
          kids_are(node, 0, masked, TYPE_U32) && kids_are(node, 2, node->count, TYPE_U32);
 }
 
@@ -122,23 +135,32 @@ static bool check_switch(const Node *node) {
   return type_in(type, TYPES_INT);
 }
 
+static bool is_target(const Node *outer, const Node *jump) {
+  if (jump->kind == NODE_GOTO)
+    return outer->kind == NODE_LABEL && outer->ref == jump->ref;
+  if (outer->kind == NODE_SWITCH)
+    return jump->kind == NODE_BREAK;
+  return outer->kind == NODE_FOR || outer->kind == NODE_WHILE;
+}
+
 static bool has_target(const Checker *c, const Node *jump) {
-  for (unsigned i = 0; i < c->depth; i++) {
-    NodeKind kind = c->path[i]->kind;
-    if (jump->kind == NODE_GOTO ? kind == NODE_LABEL && c->path[i]->ref == jump->ref
-                                : kind == NODE_FOR || kind == NODE_WHILE ||
-                                      (kind == NODE_SWITCH && jump->kind == NODE_BREAK))
+  for (unsigned i = 0; i < c->depth; i++)
+    if (is_target(c->path[i], jump))
       return true;
-  }
   return false;
 }
 
 // One that is called through a pointer calls no other, so the stack's size is plain to see.
 static bool check_function(const Checker *c, const Node *node) {
   bool record = node->value & FUNCTION_RECORD;
-  for (unsigned i = 0; i < 7; i++) {
-    Type type = record && i + 2 < node->count ? node->kids[i + 2]->type : TYPE_VOID;
-    if (node_field_bits(node, i) > (type_is_integer(type) ? type_bits(type) : 0))
+  for (unsigned i = 0; i < FUNCTION_MAX_FIELDS; i++) {
+    unsigned bits = node_field_bits(node, i);
+    if (!bits)
+      continue;
+    if (!record || i + 2 >= node->count)
+      return false;
+    Type type = node->kids[i + 2]->type;
+    if (!type_is_integer(type) || bits > type_bits(type))
       return false;
   }
   if ((node->value & FUNCTION_INDIRECT) &&
@@ -149,29 +171,37 @@ static bool check_function(const Checker *c, const Node *node) {
          !(record && node->count < 3);
 }
 
-static bool check_operands(const Checker *c, const Node *node) {
-  const Node *callee = NULL;
-  for (unsigned i = 0; i < c->callable && !node->op && !callee; i++)
-    if (c->kernel->program->kids[i]->ref == node->ref)
-      callee = c->kernel->program->kids[i];
-  if (!node->op && !callee)
-    return false;
-  if (node->count != (callee ? callee->count - 2 : node->op->arity))
+static bool check_op(const Node *node) {
+  if (node->count != node->op->arity)
     return false;
   for (unsigned i = 0; i < node->count; i++)
-    if (node->kids[i]->type != (callee ? callee->kids[2 + i]->type : node->op->operands[i]))
+    if (node->kids[i]->type != node->op->operands[i])
       return false;
-  return node->type == (callee ? callee->type : node->op->result);
+  return node->type == node->op->result;
+}
+
+static bool check_call(const Checker *c, const Node *node) {
+  const Node *callee = NULL;
+  for (unsigned i = 0; i < c->callable && !callee; i++)
+    if (c->kernel->program->kids[i]->ref == node->ref)
+      callee = c->kernel->program->kids[i];
+  if (!callee || node->count != callee->count - 2)
+    return false;
+  for (unsigned i = 0; i < node->count; i++)
+    if (node->kids[i]->type != callee->kids[2 + i]->type)
+      return false;
+  return node->type == callee->type;
 }
 
 // Only what device printf documents, and what C defines.
 static bool check_format(const Node *node) {
   g_autofree char *format = node_format(node);
   Type type = node->kids[0]->type;
-  const char *allowed = type_is_float(type)         ? "^%[-+0]?([1-9][0-9]?)?(\\.[0-9])?[efg]\\z"
-                        : type_info[type].is_signed ? "^%[-+0]?([1-9][0-9]?)?(ll)?[di]\\z"
-                                                    : "^%[-0]?([1-9][0-9]?)?(ll)?u\\z|"
-                                                      "^%#?[-0]?([1-9][0-9]?)?(ll)?[oxX]\\z";
+  const char *allowed = "^%[-0]?([1-9][0-9]?)?(ll)?u\\z|^%#?[-0]?([1-9][0-9]?)?(ll)?[oxX]\\z";
+  if (type_is_float(type))
+    allowed = "^%[-+0]?([1-9][0-9]?)?(\\.[0-9])?[efg]\\z";
+  else if (type_is_signed(type))
+    allowed = "^%[-+0]?([1-9][0-9]?)?(ll)?[di]\\z";
   return type_in(type, TYPES_NUMBER) && !memchr(&node->value, 'l', sizeof node->value) &&
          g_regex_match_simple(allowed, format, G_REGEX_RAW, 0);
 }
@@ -192,8 +222,9 @@ static bool check_meaning(Checker *c, const Node *node) {
   case NODE_COLLECTIVE:
     return check_collective(c, node);
   case NODE_OP:
+    return check_op(node);
   case NODE_CALL:
-    return check_operands(c, node);
+    return check_call(c, node);
   case NODE_ASSIGN:
     return check_variable(c, node->ref, node->kids[0]->type);
   case NODE_IF:
@@ -242,8 +273,9 @@ static const char *check_node(Checker *c, const Node *node) {
 
 static bool check_storage(const Storage *s) {
   bool vector = s->kind == STORAGE_OUTPUT && !s->data && (s->width == 2 || s->width == 4);
-  if (s->type <= TYPE_BOOL || !(s->width == 1 || vector) || s->width * type_bytes(s->type) > 16 ||
-      !s->count || s->count > (s->kind == STORAGE_PARAM ? 1 : KERNEL_MAX_ELEMENTS))
+  if (s->type <= TYPE_BOOL || !(s->width == 1 || vector) || s->width * type_bytes(s->type) > 16)
+    return false;
+  if (!s->count || s->count > KERNEL_MAX_ELEMENTS || (s->kind == STORAGE_PARAM && s->count > 1))
     return false;
   for (unsigned i = 0; s->data && i < s->count; i++) {
     bool infinite = type_is_float(s->type) && isinf(type_to_real(s->type, s->data[i]));
@@ -256,7 +288,8 @@ static bool check_storage(const Storage *s) {
 static size_t bytes_of(const Kernel *kernel, StorageKind kind) {
   size_t bytes = 0;
   for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++)
-    bytes += s->kind == kind ? (size_t)s->count * type_bytes(s->type) : 0;
+    if (s->kind == kind)
+      bytes += (size_t)s->count * type_bytes(s->type);
   return bytes;
 }
 

@@ -14,7 +14,8 @@ void machine_refuse(Machine *m, const Node *node, unsigned hazards) {
 }
 
 void machine_step(Machine *m, const Node *node) {
-  machine_refuse(m, node, ++m->steps > MAX_STEPS ? HAZARD_RUNAWAY : 0);
+  if (++m->steps > MAX_STEPS)
+    machine_refuse(m, node, HAZARD_RUNAWAY);
 }
 
 static Mask *assigned(const Machine *m, unsigned ref) {
@@ -34,8 +35,10 @@ static Value builtin(const Kernel *kernel, unsigned ref, unsigned thread) {
   if (ref == BUILTIN_THREAD)
     return thread;
   unsigned axis = (ref - 1) % 3;
+  if (ref >= BUILTIN_GRID_DIM)
+    return kernel->grid[axis];
   if (ref >= BUILTIN_BLOCK_DIM)
-    return (ref >= BUILTIN_GRID_DIM ? kernel->grid : kernel->block)[axis];
+    return kernel->block[axis];
   const unsigned *sizes = kernel->block;
   if (ref >= BUILTIN_BLOCK_IDX) {
     thread /= sizes[0] * sizes[1] * sizes[2];
@@ -54,11 +57,8 @@ static void forget_locals(Machine *m, const Node *node) {
 }
 
 static void cut_to_field(const Machine *m, Type type, unsigned bits, Value *values) {
-  for (unsigned t = 0; t < m->threads; t++) {
-    Value top = values[t] << (64 - bits);
-    values[t] =
-        type_info[type].is_signed ? (Value)((int64_t)top >> (64 - bits)) : top >> (64 - bits);
-  }
+  for (unsigned t = 0; t < m->threads; t++)
+    values[t] = type_extend(values[t], bits, type_is_signed(type));
 }
 
 static void apply(Machine *m, const Node *node, const Mask *mask, Value *values) {
@@ -88,7 +88,8 @@ static void read_variable(Machine *m, const Node *node, const Mask *mask, Value 
   Mask unknown = 0;
   for (unsigned t = 0; t < m->threads; t++)
     unknown |= mask[t] > known[t];
-  machine_refuse(m, node, unknown ? HAZARD_UNSET : 0);
+  if (unknown)
+    machine_refuse(m, node, HAZARD_UNSET);
 }
 
 static void record(Machine *m, const Node *node, const Mask *mask, const Value *values) {
@@ -106,7 +107,9 @@ Value *machine_evaluate(Machine *m, const Node *node, const Mask *mask) {
   if (m->steps > MAX_STEPS)
     return values;
   if (node->kind == NODE_CONST || node->kind == NODE_PARAM) {
-    Value value = node->kind == NODE_CONST ? node->value : m->kernel->storage[node->ref].data[0];
+    Value value = node->value;
+    if (node->kind == NODE_PARAM)
+      value = m->kernel->storage[node->ref].data[0];
     for (unsigned t = 0; t < m->threads; t++)
       values[t] = value;
   } else if (node->kind == NODE_BUILTIN) {
@@ -131,7 +134,8 @@ static void print_value(Machine *m, const Node *format, Value value) {
   Type type = format->kids[0]->type;
   g_string_append_c(m->printed, ' ');
   if (type_is_float(type)) {
-    machine_refuse(m, format, isnan(type_to_real(type, value)) ? HAZARD_NAN : 0);
+    if (isnan(type_to_real(type, value)))
+      machine_refuse(m, format, HAZARD_NAN);
     g_string_append_printf(m->printed, text, type_to_real(type, value));
   } else if (type_bits(type) == 64) {
     g_string_append_printf(m->printed, text, (unsigned long long)value);
@@ -151,13 +155,15 @@ void machine_print(Machine *m, const Node *node, const Mask *mask) {
     g_string_append_c(m->printed, '\n');
     m->lines++;
   }
-  machine_refuse(m, node, m->lines > MAX_LINES ? HAZARD_RUNAWAY : 0);
+  if (m->lines > MAX_LINES)
+    machine_refuse(m, node, HAZARD_RUNAWAY);
 }
 
 static Answer *new_answer(bool trace) {
   Answer *answer = g_new0(Answer, 1);
   answer->undefined = g_hash_table_new(NULL, NULL);
-  answer->trace = trace ? g_hash_table_new_full(NULL, NULL, NULL, g_free) : NULL;
+  if (trace)
+    answer->trace = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   return answer;
 }
 

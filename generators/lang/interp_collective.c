@@ -4,11 +4,10 @@
 // the same statement in the same trip of each loop, and may not have returned.
 #include "generators/lang/machine.h"
 
-static bool block_is_whole(const Machine *m, const Mask *mask) {
+static void require_whole_blocks(Machine *m, const Node *node, const Mask *mask) {
   for (unsigned t = 0; t < m->threads; t++)
     if (mask[t] != mask[t - t % m->block_size])
-      return false;
-  return true;
+      machine_refuse(m, node, HAZARD_ABSENT);
 }
 
 // Where lanes with other masks arrive too, the guide leaves open whether a vote sees them.
@@ -51,7 +50,7 @@ void machine_barrier(Machine *m, const Node *node, const Mask *mask) {
   machine_step(m, node);
   m->clock++;
   if (!node->count) {
-    machine_refuse(m, node, block_is_whole(m, mask) ? 0 : HAZARD_ABSENT);
+    require_whole_blocks(m, node, mask);
     EACH_ACTIVE(t) { m->block_met[t] = m->clock; }
     return;
   }
@@ -62,18 +61,18 @@ void machine_barrier(Machine *m, const Node *node, const Mask *mask) {
   }
 }
 
+// A lane whose source would lie outside its part of the warp reads its own value.
 static Value source_lane(const Node *node, Value lane, Value n) {
   Value width = WARP_SIZE >> node->value, first = lane & -width, last = first + width - 1;
-  switch (node->mode) {
-  case COLLECTIVE_SHUFFLE:
+  if (node->mode == COLLECTIVE_SHUFFLE)
     return first | (n & (width - 1));
-  case COLLECTIVE_UP:
-    return lane >= first + n ? lane - n : lane;
-  case COLLECTIVE_DOWN:
-    return lane + n <= last ? lane + n : lane;
-  default:
-    return (lane ^ n) <= last ? lane ^ n : lane;
-  }
+  if (node->mode == COLLECTIVE_UP && lane >= first + n)
+    return lane - n;
+  if (node->mode == COLLECTIVE_DOWN && lane + n <= last)
+    return lane + n;
+  if (node->mode == COLLECTIVE_BUTTERFLY && (lane ^ n) <= last)
+    return lane ^ n;
+  return lane;
 }
 
 static void shuffle(Machine *m, const Node *node, const Mask *mask, const Value *masks,
@@ -99,24 +98,31 @@ static Value join(const Op *op, Value *brought, unsigned count, Value lanes) {
   return result;
 }
 
+// The lanes that brought true, for a ballot, or the same value, for a match.
 static Value poll(const Node *node, const Value *brought, Value lanes, Value own) {
-  Value found = 0;
+  Value wanted = node->mode == COLLECTIVE_BALLOT ? 1 : own, found = 0;
   for (unsigned lane = 0; lane < WARP_SIZE; lane++)
-    if (lanes >> lane & 1 && brought[lane] == (node->mode == COLLECTIVE_BALLOT ? 1 : own))
+    if (lanes >> lane & 1 && brought[lane] == wanted)
       found |= (Value)1 << lane;
-  return node->mode == COLLECTIVE_MATCH_ALL && found != lanes ? 0 : found;
+  if (node->mode == COLLECTIVE_MATCH_ALL && found != lanes)
+    return 0;
+  return found;
 }
 
 void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *values) {
   bool of_warp = collective_has_mask(node->mode);
   g_autofree Value *brought = machine_evaluate(m, node->kids[of_warp], mask);
   const char *joins = collective_info[node->mode].joins;
-  const Op *op = joins ? op_get(joins, node->type == TYPE_I32 ? TYPE_I32 : TYPE_U32) : NULL;
+  const Op *op = NULL;
+  if (joins)
+    op = op_get(joins, type_promoted(node->type, TYPE_U32));
   if (!of_warp) {
-    machine_refuse(m, node, block_is_whole(m, mask) ? 0 : HAZARD_ABSENT);
+    require_whole_blocks(m, node, mask);
     for (unsigned t = 0; t < m->threads; t++)
-      values[t] =
-          t % m->block_size ? values[t - 1] : join(op, brought + t, m->block_size, UINT32_MAX);
+      if (t % m->block_size)
+        values[t] = values[t - 1];
+      else
+        values[t] = join(op, brought + t, m->block_size, UINT32_MAX);
     return;
   }
   g_autofree Value *masks = agreed_masks(m, node, mask);
@@ -130,7 +136,9 @@ void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *v
     Value *warp = brought + machine_warp(m, t);
     if (node->mode != COLLECTIVE_MATCH_ANY && like_previous(m, mask, masks, t))
       values[t] = values[t - 1];
+    else if (op)
+      values[t] = join(op, warp, WARP_SIZE, masks[t]);
     else
-      values[t] = op ? join(op, warp, WARP_SIZE, masks[t]) : poll(node, warp, masks[t], brought[t]);
+      values[t] = poll(node, warp, masks[t], brought[t]);
   }
 }

@@ -59,6 +59,12 @@ static void assign(Machine *m, const Node *node, Value *owned, const Mask *mask)
   g_free(owned);
 }
 
+static Value *loop_condition(Machine *m, const Node *loop, const Mask *mask) {
+  if (loop->kind == NODE_FOR)
+    return with_counter(m, loop, "lt", 1, mask);
+  return machine_evaluate(m, loop->kids[0], mask);
+}
+
 static void repeat(Machine *m, const Node *node, Mask *mask, const Targets *targets) {
   g_autofree Mask *done = g_new0(Mask, m->threads), *continued = g_new0(Mask, m->threads);
   bool counts = node->kind == NODE_FOR;
@@ -66,8 +72,7 @@ static void repeat(Machine *m, const Node *node, Mask *mask, const Targets *targ
     assign(m, node, machine_evaluate(m, node->kids[0], mask), mask);
   for (bool tests = counts || !node->mode; is_running(m, mask); tests = true) {
     if (tests) {
-      g_autofree Value *condition =
-          counts ? with_counter(m, node, "lt", 1, mask) : machine_evaluate(m, node->kids[0], mask);
+      g_autofree Value *condition = loop_condition(m, node, mask);
       divide(m, condition, mask, done);
     }
     execute(m, node->kids[node->count - 1], mask, &(Targets){done, continued, targets->label});
@@ -112,32 +117,38 @@ static void labelled(Machine *m, const Node *node, Mask *mask, const Targets *ta
   transfer(m, arrived, mask);
 }
 
+static Mask *label_mask(const Label *label, unsigned ref) {
+  g_assert(label); // The checker has found it.
+  if (label->ref == ref)
+    return label->arrived;
+  return label_mask(label->outer, ref);
+}
+
 static void jump(Machine *m, const Node *node, Mask *mask, const Targets *targets) {
-  Mask *to = node->kind == NODE_BREAK      ? targets->broke
-             : node->kind == NODE_CONTINUE ? targets->continued
-                                           : NULL;
-  for (const Label *label = targets->label; label && !to; label = label->outer)
-    to = node->kind == NODE_GOTO && label->ref == node->ref ? label->arrived : NULL;
-  machine_refuse(m, node, node->kind == NODE_TRAP ? HAZARD_TRAP : 0);
-  if (to)
-    transfer(m, mask, to);
-  else
+  if (node->kind == NODE_TRAP)
+    machine_refuse(m, node, HAZARD_TRAP);
+  if (node->kind == NODE_BREAK)
+    transfer(m, mask, targets->broke);
+  else if (node->kind == NODE_CONTINUE)
+    transfer(m, mask, targets->continued);
+  else if (node->kind == NODE_GOTO)
+    transfer(m, mask, label_mask(targets->label, node->ref));
+  else // The threads end here.
     memset(mask, 0, m->threads);
 }
 
+static void (*const effects[NODE_KIND_COUNT])(Machine *, const Node *,
+                                              const Mask *) = {[NODE_STORE] = machine_store,
+                                                               [NODE_ATOMIC] = machine_atomic,
+                                                               [NODE_BARRIER] = machine_barrier,
+                                                               [NODE_PRINT] = machine_print};
+static void (*const flows[NODE_KIND_COUNT])(Machine *, const Node *, Mask *, const Targets *) = {
+    [NODE_IF] = branch,      [NODE_FOR] = repeat, [NODE_WHILE] = repeat, [NODE_SWITCH] = choose,
+    [NODE_LABEL] = labelled, [NODE_GOTO] = jump,  [NODE_BREAK] = jump,   [NODE_CONTINUE] = jump,
+    [NODE_RETURN] = jump,    [NODE_TRAP] = jump};
+
 // Afterwards `mask` holds the threads that reach the end of the statement.
 static void execute(Machine *m, const Node *node, Mask *mask, const Targets *targets) {
-  static void (*const effects[NODE_KIND_COUNT])(Machine *, const Node *,
-                                                const Mask *) = {[NODE_STORE] = machine_store,
-                                                                 [NODE_ATOMIC] = machine_atomic,
-                                                                 [NODE_BARRIER] = machine_barrier,
-                                                                 [NODE_PRINT] = machine_print};
-  static void (*const flows[NODE_KIND_COUNT])(Machine *, const Node *, Mask *,
-                                              const Targets *) = {[NODE_IF] = branch,
-                                                                  [NODE_FOR] = repeat,
-                                                                  [NODE_WHILE] = repeat,
-                                                                  [NODE_SWITCH] = choose,
-                                                                  [NODE_LABEL] = labelled};
   if (!is_running(m, mask))
     return;
   if (node->kind == NODE_BLOCK) {
@@ -148,7 +159,7 @@ static void execute(Machine *m, const Node *node, Mask *mask, const Targets *tar
   } else if (effects[node->kind]) {
     effects[node->kind](m, node, mask);
   } else {
-    (flows[node->kind] ? flows[node->kind] : jump)(m, node, mask, targets);
+    flows[node->kind](m, node, mask, targets);
   }
 }
 

@@ -19,10 +19,13 @@ struct Cell {
 };
 
 static Spread spread_with(const Machine *m, Accesses past, unsigned t) {
-  Spread apart = past.thread == t                                     ? BY_THREAD
-                 : machine_warp(m, past.thread) == machine_warp(m, t) ? BY_WARP
-                 : past.thread / m->block_size == t / m->block_size   ? BY_BLOCK
-                                                                      : BY_GRID;
+  Spread apart = BY_GRID;
+  if (past.thread == t)
+    apart = BY_THREAD;
+  else if (machine_warp(m, past.thread) == machine_warp(m, t))
+    apart = BY_WARP;
+  else if (past.thread / m->block_size == t / m->block_size)
+    apart = BY_BLOCK;
   return MAX(apart, (Spread)past.spread);
 }
 
@@ -35,12 +38,19 @@ static bool follows(const Machine *m, Accesses past, unsigned t) {
 }
 
 static void note(const Machine *m, Accesses *past, unsigned t) {
-  Spread spread = follows(m, *past, t) ? BY_THREAD : spread_with(m, *past, t);
+  Spread spread = BY_THREAD;
+  if (!follows(m, *past, t))
+    spread = spread_with(m, *past, t);
   *past = (Accesses){t & 0xfff, spread & 0xf, m->clock};
 }
 
+// Which copy of the storage the thread sees.
 static unsigned copy_for(const Machine *m, const Storage *s, unsigned t) {
-  return s->kind == STORAGE_LOCAL ? t : s->kind == STORAGE_SHARED ? t / m->block_size : 0;
+  if (s->kind == STORAGE_LOCAL)
+    return t;
+  if (s->kind == STORAGE_SHARED)
+    return t / m->block_size;
+  return 0;
 }
 
 void machine_open_memory(Machine *m) {
@@ -107,7 +117,9 @@ void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values)
   unsigned parts = node_parts(m->kernel, node), shift = g_bit_storage(parts) - 1;
   EACH_ACTIVE(t) {
     Value element = at[t] >> shift;
-    values[t] = shift ? data[element] >> 8 * (at[t] % parts) & 0xff : data[element];
+    values[t] = data[element];
+    if (parts > 1)
+      values[t] = values[t] >> 8 * (at[t] % parts) & 0xff;
     if (!memory)
       continue;
     Cell *cell = use_cell(m, node, element, t);
@@ -126,13 +138,17 @@ void machine_store(Machine *m, const Node *node, const Mask *mask) {
     EACH_ACTIVE(t) {
       Value *to = &m->memory[node->ref][(at[t] >> shift) * s->width + i];
       Value bit = 8 * (at[t] & (parts - 1));
-      *to =
-          shift ? type_wrap(s->type, (*to & ~((Value)0xff << bit)) | values[t] << bit) : values[t];
+      if (parts > 1)
+        *to = type_wrap(s->type, (*to & ~((Value)0xff << bit)) | values[t] << bit);
+      else
+        *to = values[t];
     }
   }
   EACH_ACTIVE(t) {
     Value element = at[t] >> shift;
-    Cell *cell = shift ? use_cell(m, node, element, t) : &m->cells[node->ref][element];
+    Cell *cell = &m->cells[node->ref][element];
+    if (parts > 1) // Its other bytes are kept, so they must have a value.
+      use_cell(m, node, element, t);
     if (!follows(m, cell->writes, t) || !follows(m, cell->reads, t) ||
         !follows(m, cell->updates, t))
       machine_refuse(m, node, HAZARD_RACE);
@@ -143,9 +159,9 @@ void machine_store(Machine *m, const Node *node, const Mask *mask) {
 
 // Atomic sums wrap, so the operation's own hazards do not count.
 static Value updated(const Node *node, const Op *op, Value old, Value operand) {
-  if (!op && node->mode == ATOMIC_INC)
+  if (node->mode == ATOMIC_INC)
     return old >= operand ? 0 : old + 1;
-  if (!op)
+  if (node->mode == ATOMIC_DEC)
     return old == 0 || old > operand ? operand : old - 1;
   op_evaluate(op, (Value *[]){&old, &operand}, (const Mask[]){1}, 1, &old);
   return old;
@@ -155,8 +171,12 @@ void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
   g_autofree Value *at = locate(m, node, mask);
   g_autofree Value *values = machine_evaluate(m, node->kids[1], mask);
   const char *row = atomic_info[node->mode].row;
-  const Op *op = row ? op_get(row, node->kids[1]->type) : NULL;
-  uint16_t update = (uint16_t)(node->mode << 8 | (op ? 0 : node->kids[1]->value));
+  const Op *op = NULL;
+  uint16_t update = (uint16_t)(node->mode << 8);
+  if (row)
+    op = op_get(row, node->kids[1]->type);
+  else
+    update |= (uint8_t)node->kids[1]->value;
   EACH_ACTIVE(t) {
     Cell *cell = &m->cells[node->ref][at[t]];
     if (cell->update != update && cell->updates.spread != BY_NONE)

@@ -107,8 +107,12 @@ OpNeeds kernel_needs(const Kernel *kernel) { return take_census(kernel).needs; }
 
 unsigned node_parts(const Kernel *kernel, const Node *access) {
   Type whole = kernel->storage[access->ref].type;
-  Type own = access->count > 1 ? access->kids[1]->type : access->type;
-  return own == TYPE_U8 && type_is_integer(whole) ? type_bytes(whole) : 1;
+  const Node *value = access;
+  if (node_writes_storage(access))
+    value = access->kids[1];
+  if (value->type == TYPE_U8 && type_is_integer(whole))
+    return type_bytes(whole);
+  return 1;
 }
 
 Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref) {
@@ -142,7 +146,9 @@ Node *node_op(Kernel *kernel, const Op *op, Node *const *operands) {
 }
 
 Node *node_apply(Kernel *kernel, const char *row_name, Node *a, Node *b) {
-  return node_op(kernel, op_get(row_name, a->type), (Node *[OP_MAX_OPERANDS]){a, b});
+  const Op *op = op_get(row_name, a->type);
+  g_assert(op);
+  return node_op(kernel, op, (Node *[OP_MAX_OPERANDS]){a, b});
 }
 
 Node *node_cast(Kernel *kernel, Node *node, Type type) {
@@ -153,8 +159,9 @@ Node *node_cast(Kernel *kernel, Node *node, Type type) {
   if (type == TYPE_BOOL && type_in(node->type, TYPES_NUMBER))
     return node_apply(kernel, "ne", node, node_const(kernel, node->type, 0));
   const Op *op = op_cast(node->type, type);
-  return op ? node_op(kernel, op, (Node *[OP_MAX_OPERANDS]){node})
-            : node_cast(kernel, node_cast(kernel, node, TYPE_I32), type);
+  if (op)
+    return node_op(kernel, op, (Node *[OP_MAX_OPERANDS]){node});
+  return node_cast(kernel, node_cast(kernel, node, TYPE_I32), type);
 }
 
 Node *node_copy(Kernel *kernel, const Node *node) {
@@ -167,6 +174,7 @@ Node *node_copy(Kernel *kernel, const Node *node) {
 }
 
 void node_insert(Kernel *kernel, Node *parent, unsigned position, Node *kid) {
+  g_assert(position <= parent->count);
   Node **kids = kernel_alloc(kernel, (parent->count + 1) * sizeof(Node *));
   for (unsigned i = 0; i < parent->count; i++)
     kids[i + (i >= position)] = parent->kids[i];
@@ -180,6 +188,7 @@ void node_append(Kernel *kernel, Node *parent, Node *kid) {
 }
 
 void node_remove(Node *parent, unsigned position) {
+  g_assert(position < parent->count);
   for (parent->count--; position < parent->count; position++)
     parent->kids[position] = parent->kids[position + 1];
 }

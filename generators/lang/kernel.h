@@ -12,6 +12,7 @@
 #define KERNEL_MAX_DEPTH 200
 #define KERNEL_POISON 0xa5 // Every byte of an output without data, before the run.
 #define KERNEL_UNROLL_ALL 65
+#define FUNCTION_MAX_FIELDS 7 // The parameters of a function that can be bit-fields.
 
 typedef enum {
   // Expressions. They have no side effects, and all operands are evaluated.
@@ -147,9 +148,11 @@ const char *kernel_check(const Kernel *kernel);
 void kernel_prune(Kernel *kernel);
 
 static inline bool node_is_expression(const Node *node) { return node->kind <= NODE_CALL; }
+static inline bool node_writes_storage(const Node *node) {
+  return node->kind == NODE_STORE || node->kind == NODE_ATOMIC;
+}
 static inline bool node_names_storage(const Node *node) {
-  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node->kind == NODE_STORE ||
-         node->kind == NODE_ATOMIC;
+  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node_writes_storage(node);
 }
 static inline bool node_sets_variable(const Node *node) {
   return node->kind == NODE_ASSIGN || node->kind == NODE_FOR;
@@ -167,13 +170,17 @@ static inline bool storage_is_table(const Storage *storage) {
 }
 // The width of a function's parameter if it is a bit-field, or else 0.
 static inline unsigned node_field_bits(const Node *function, unsigned parameter) {
-  return parameter < 7 ? (unsigned)(function->value >> 8 * (parameter + 1)) & 0xff : 0;
+  if (parameter >= FUNCTION_MAX_FIELDS)
+    return 0;
+  return (unsigned)(function->value >> 8 * (parameter + 1)) & 0xff;
 }
 // The CUDA name of a collective or an atomic. NULL for any other node.
 static inline const char *node_intrinsic(const Node *node) {
-  return node->kind == NODE_COLLECTIVE ? collective_info[node->mode].name
-         : node->kind == NODE_ATOMIC   ? atomic_info[node->mode].name
-                                       : NULL;
+  if (node->kind == NODE_COLLECTIVE)
+    return collective_info[node->mode].name;
+  if (node->kind == NODE_ATOMIC)
+    return atomic_info[node->mode].name;
+  return NULL;
 }
 // How many of this access's units make one element of its storage: 1, unless they are bytes.
 unsigned node_parts(const Kernel *kernel, const Node *access);

@@ -28,7 +28,7 @@ typedef struct {
     if (mask[t])
 
 // interp.c
-void machine_refuse(Machine *m, const Node *node, unsigned hazards);
+void machine_refuse(Machine *m, const Node *node, unsigned hazards); // Does nothing for 0.
 void machine_step(Machine *m, const Node *node);
 Value *machine_evaluate(Machine *m, const Node *node, const Mask *mask); // One for each thread.
 void machine_assign(Machine *m, unsigned ref, const Value *values, const Mask *mask);

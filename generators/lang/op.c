@@ -8,9 +8,14 @@ typedef struct {
 
 static Type letter_type(char letter, Type generic) {
   static const char letters[] = "-BcCsSiIlLfd";
-  if (strchr("npHh", letter))
-    return letter == 'h' ? TYPE_U16 : TYPE_U32;
-  return letter == 'T' ? generic : (Type)(strchr(letters, letter) - letters);
+  if (letter == 'T')
+    return generic;
+  if (letter == 'h')
+    return TYPE_U16;
+  if (strchr("npH", letter))
+    return TYPE_U32;
+  g_assert(strchr(letters, letter));
+  return (Type)(strchr(letters, letter) - letters);
 }
 
 static void add_row(Table *table, const OpRow *row) {
@@ -76,7 +81,10 @@ static Value evaluate_packed(const OpRow *row, OpCall *word) {
     x.c.u = type_wrap(lane, word->c.u >> at);
     Value part = row->evaluate(&x);
     word->hazards |= x.hazards;
-    result += row->sums_lanes ? part : type_wrap(type_unsigned(lane), part) << at;
+    if (row->sums_lanes)
+      result += part;
+    else
+      result |= type_wrap(type_unsigned(lane), part) << at;
   }
   return result;
 }
@@ -102,12 +110,14 @@ unsigned op_evaluate(const Op *op, Value *const operands[], const uint8_t *activ
 
 char *op_expand(const Op *op, const char *text) {
   g_auto(GStrv) choices = g_strsplit(text, "@", -1);
-  int choice = choices[1] ? __builtin_popcount(op->row->types & ((1u << op->type) - 1)) : 0;
+  int choice = 0;
+  if (choices[1])
+    choice = __builtin_popcount(op->row->types & ((1u << op->type) - 1));
   GString *out = g_string_new(choices[choice]);
   const TypeInfo *info = &type_info[op->type];
   g_string_replace(out, "$T", info->c, 0);
   g_string_replace(out, "$U", type_info[type_unsigned(op->type)].c, 0);
-  g_string_replace(out, "$P", type_is_float(op->type) ? "f$N" : info->is_signed ? "s$N" : "u$N", 0);
+  g_string_replace(out, "$P", info->is_signed ? "s$N" : info->name, 0);
   g_string_replace(out, "$?", "@", 0);
   g_string_replace(out, "$N", info->name + 1, 0);
   return g_string_free(out, FALSE);

@@ -8,7 +8,7 @@
 
 #define OP_MAX_OPERANDS 4
 
-// Why a node has no single right answer. Those up to HAZARD_BOUNDS can be repaired.
+// Why a node has no single right answer.
 enum {
   HAZARD_OVERFLOW = 1 << 0,  // Signed overflow.
   HAZARD_COUNT = 1 << 1,     // A shift count or bit position out of range.
@@ -26,6 +26,7 @@ enum {
   HAZARD_ABSENT = 1 << 13,  // A barrier, a mask or a shuffle counts on a thread that is not there.
   HAZARD_TRAP = 1 << 14,
 };
+#define HAZARDS_REPAIRABLE (2u * HAZARD_BOUNDS - 1)
 
 // Kinds of operation. A kernel draws on a random subset of them.
 typedef enum {
@@ -150,8 +151,29 @@ char *op_expand(const Op *op, const char *text);
 
 // For evaluators: notes `hazard` if `condition` holds, and returns the condition.
 static inline bool op_hazard(OpCall *x, bool condition, unsigned hazard) {
-  x->hazards |= condition ? hazard : 0;
+  if (condition)
+    x->hazards |= hazard;
   return condition;
+}
+static inline bool op_is_signed(const OpCall *x) { return type_is_signed(x->type); }
+// Whether a < b, for integers.
+static inline bool op_is_below(const OpCall *x) {
+  if (op_is_signed(x))
+    return x->a.s < x->b.s;
+  return x->a.u < x->b.u;
+}
+// The operand as a number, whatever its signedness.
+static inline __int128 op_integer(const OpCall *x, Operand operand) {
+  if (op_is_signed(x))
+    return operand.s;
+  return operand.u;
+}
+// Four of the eight bytes of b:a, each chosen by the low three bits of a nibble of `selector`.
+static inline Value op_permute(const OpCall *x, Value selector) {
+  Value bytes = x->b.u << 32 | x->a.u, result = 0;
+  for (unsigned i = 0; i < 4; i++)
+    result |= (bytes >> 8 * (selector >> 4 * i & 7) & 0xff) << 8 * i;
+  return result;
 }
 static inline int64_t op_clamp(int64_t value, Type type) {
   return CLAMP(value, (int64_t)type_min(type), (int64_t)type_max(type));

@@ -28,7 +28,9 @@ static Value to_bits(OpCall *x) {
 
 static Value from_bits(OpCall *x) {
   Value bits = type_wrap(x->result, x->a.u);
-  return op_hazard(x, isnan(type_to_real(x->result, bits)), HAZARD_NAN_BITS) ? 0 : bits;
+  if (op_hazard(x, isnan(type_to_real(x->result, bits)), HAZARD_NAN_BITS))
+    return 0;
+  return bits;
 }
 
 REAL_EVALUATOR(sum, A + B)

@@ -2,7 +2,7 @@
 // so that no header is needed. No operand or result may be a NaN, whose bits are not specified.
 //
 // The variant is the number of fraction bits, with TOWARD_ZERO for a conversion that truncates.
-#include "generators/lang/op.h"
+#include "generators/lang/op_ptx.h"
 #include <math.h>
 
 enum { TOWARD_ZERO = 16, SIGN = 0x8000 };
@@ -17,19 +17,25 @@ static double decode(OpCall *x, Operand operand) {
     return 0;
   int bits = fraction_bits(x), scale = MAX((int)(size >> bits), 1) - 1;
   double real = ldexp((double)(size - ((Value)scale << bits)), scale + 1 - bias(x) - bits);
-  return copysign(size == infinity(x) ? INFINITY : real, operand.u & SIGN ? -1 : 1);
+  if (size == infinity(x))
+    real = INFINITY;
+  return operand.u & SIGN ? -real : real;
 }
 
 static Value encode(OpCall *x, double real) {
   if (op_hazard(x, isnan(real), HAZARD_HALF))
     return 0;
   Value sign = signbit(real) ? SIGN : 0;
-  if (isinf(real) || real == 0)
-    return sign | (real == 0 ? 0 : infinity(x));
+  if (real == 0)
+    return sign;
+  if (isinf(real))
+    return sign | infinity(x);
   bool truncates = x->variant & TOWARD_ZERO;
   int bits = fraction_bits(x), exponent = MAX(ilogb(real), 1 - bias(x));
   double units = ldexp(fabs(real), bits - exponent);
-  Value size = ((Value)(exponent + bias(x) - 1) << bits) + (Value)(truncates ? units : rint(units));
+  if (!truncates)
+    units = rint(units);
+  Value size = ((Value)(exponent + bias(x) - 1) << bits) + (Value)units;
   return sign | MIN(size, infinity(x) - truncates);
 }
 
@@ -41,7 +47,7 @@ static double fused(OpCall *x) {
   double product = (A) * (B), addend = decode(x, x->c), sum = product + addend;
   double lost = fabs(product) > fabs(addend) ? product - sum + addend : addend - sum + product;
   if (isfinite(sum) && lost != 0 && !(type_from_real(TYPE_F64, sum) & 1))
-    return nextafter(sum, lost > 0 ? INFINITY : -INFINITY);
+    return nextafter(sum, copysign(INFINITY, lost));
   return sum;
 }
 
@@ -49,11 +55,13 @@ static double fused(OpCall *x) {
 static bool is_below(OpCall *x) { return A < B || (A == B && x->a.u > x->b.u); }
 
 static double within(double real, double top) {
-  return isnan(real) ? real : fabs(CLAMP(real, 0, top));
+  return fabs(CLAMP(real, 0, top)); // A NaN stays one.
 }
 
 static Value from_real(OpCall *x, Operand operand) {
-  return encode(x, type_is_float(x->type) ? type_to_real(x->type, operand.u) : (double)operand.s);
+  if (type_is_float(x->type))
+    return encode(x, type_to_real(x->type, operand.u));
+  return encode(x, (double)operand.s);
 }
 
 OP_EVALUATOR(half_sum, encode(x, A + B))
@@ -66,8 +74,8 @@ OP_EVALUATOR(half_negative, encode(x, -A))
 OP_EVALUATOR(half_size, encode(x, fabs(A)))
 OP_EVALUATOR(half_min, is_below(x) ? x->a.u : x->b.u)
 OP_EVALUATOR(half_max, is_below(x) ? x->b.u : x->a.u)
-OP_EVALUATOR(half_less, A < B ? 0xffff : 0)
-OP_EVALUATOR(half_equal, A == B ? 0xffff : 0)
+OP_EVALUATOR(half_less, 0xffff * (A < B))
+OP_EVALUATOR(half_equal, 0xffff * (A == B))
 OP_EVALUATOR(half_floor, encode(x, floor(A)))
 OP_EVALUATOR(half_to_real, type_from_real(x->result, A))
 OP_EVALUATOR(half_to_integer, (int64_t)CLAMP(trunc(A), INT32_MIN, INT32_MAX))
@@ -82,9 +90,7 @@ OP_EVALUATOR(pair_from, from_real(x, x->a) << 16 | from_real(x, x->b))
    .needs.sm = (arch), .needs.clang = (arch) >= 90 ? 16 : 0, .lane = (packs)}
 #define V(m, operand) "half_value(" #m ", " operand ")"
 #define CODE(m, arguments) "half_code(" #m ", " arguments ")"
-#define ONE " %0, %1;"
-#define TWO " %0, %1, %2;"
-#define THREE " %0, %1, %2, %3;"
+
 #define SCALAR_AND_PAIR(t, m, id, one, pair, evaluator, text, operands, body, arch) \
   HALF(t "_" id, one, TYPES(U16), evaluator, text "." t operands, body, m, arch, TYPE_VOID), \
   HALF(t "x2_" id, pair, TYPES(U32), evaluator, text "." t "x2" operands, body, m, arch, TYPE_U16)

@@ -2,15 +2,9 @@
 #include "generators/lang/op.h"
 #include <math.h>
 
-static bool is_signed(const OpCall *x) { return type_info[x->type].is_signed; }
-
-// The operand as a number, whatever its signedness.
-static __int128 whole(const OpCall *x, Operand operand) {
-  return is_signed(x) ? (__int128)operand.s : (__int128)operand.u;
-}
-
 static Value checked(OpCall *x, __int128 exact) {
-  op_hazard(x, is_signed(x) && exact != (int64_t)type_wrap(x->type, (Value)exact), HAZARD_OVERFLOW);
+  op_hazard(x, op_is_signed(x) && exact != (int64_t)type_wrap(x->type, (Value)exact),
+            HAZARD_OVERFLOW);
   return (Value)exact;
 }
 
@@ -21,47 +15,56 @@ static unsigned shift_count(OpCall *x) {
 
 static Value shift_left(OpCall *x) {
   // Before C++20 a negative left operand is undefined too.
-  op_hazard(x, is_signed(x) && x->a.s < 0, HAZARD_OVERFLOW);
+  op_hazard(x, op_is_signed(x) && x->a.s < 0, HAZARD_OVERFLOW);
   return checked(x, (__int128)((unsigned __int128)x->a.u << shift_count(x)));
 }
 
 static bool divides(OpCall *x) {
   return !op_hazard(x, !x->b.u, HAZARD_ZERO) &&
-         !op_hazard(x, is_signed(x) && x->a.u == type_min(x->type) && x->b.s == -1, HAZARD_LOWEST);
+         !op_hazard(x, op_is_signed(x) && x->a.u == type_min(x->type) && x->b.s == -1,
+                    HAZARD_LOWEST);
 }
 
 static Value absolute(OpCall *x) {
   op_hazard(x, x->a.u == type_min(x->type), HAZARD_LOWEST);
-  return x->a.s < 0 ? -x->a.u : x->a.u;
+  return (Value)ABS((__int128)x->a.s);
 }
 
 // -1, 0 or 1, or 2 for unordered floats.
 static int order(const OpCall *x) {
   if (!type_is_float(x->type))
-    return (whole(x, x->a) > whole(x, x->b)) - (whole(x, x->a) < whole(x, x->b));
+    return (op_integer(x, x->a) > op_integer(x, x->b)) -
+           (op_integer(x, x->a) < op_integer(x, x->b));
   double a = type_to_real(x->type, x->a.u), b = type_to_real(x->type, x->b.u);
-  return isunordered(a, b) ? 2 : (a > b) - (a < b);
+  if (isunordered(a, b))
+    return 2;
+  return (a > b) - (a < b);
+}
+
+static Value from_integer(const OpCall *x) {
+  if (!type_is_float(x->result))
+    return x->a.u;
+  long double exact = op_is_signed(x) ? (long double)x->a.s : (long double)x->a.u;
+  if (x->result == TYPE_F32) // Not through double, which would round twice.
+    return type_from_real(TYPE_F32, (float)exact);
+  return type_from_real(TYPE_F64, (double)exact);
 }
 
 static Value convert(OpCall *x) {
-  if (!type_is_float(x->type)) {
-    if (x->result == TYPE_F32) // Not through double, which would round twice.
-      return type_from_real(TYPE_F32, is_signed(x) ? (float)x->a.s : (float)x->a.u);
-    if (x->result == TYPE_F64)
-      return type_from_real(TYPE_F64, is_signed(x) ? (double)x->a.s : (double)x->a.u);
-    return x->a.u;
-  }
+  if (!type_is_float(x->type))
+    return from_integer(x);
   double real = type_to_real(x->type, x->a.u);
   if (type_is_float(x->result))
     return type_from_real(x->result, real);
-  bool to_signed = type_info[x->result].is_signed;
+  bool to_signed = type_is_signed(x->result);
+  double lowest = (double)(int64_t)type_min(x->result);
   double limit = ldexp(1, (int)type_bits(x->result) - to_signed);
-  if (op_hazard(x, !(real >= (to_signed ? -limit : 0) && real < limit), HAZARD_RANGE))
+  if (op_hazard(x, !(real >= lowest && real < limit), HAZARD_RANGE))
     return 0;
-  return to_signed ? (Value)(int64_t)real : (Value)real;
+  if (to_signed)
+    return (Value)(int64_t)real;
+  return (Value)real;
 }
-
-static Value bits_of(const OpCall *x) { return type_wrap(type_unsigned(x->type), x->a.u); }
 
 static Value reverse_bits(OpCall *x) {
   Value result = 0;
@@ -72,55 +75,59 @@ static Value reverse_bits(OpCall *x) {
 
 static Value leading_zeros(OpCall *x) {
   Value zeros = type_bits(x->type);
-  for (Value rest = bits_of(x); rest; rest >>= 1)
+  for (Value rest = type_wrap(type_unsigned(x->type), x->a.u); rest; rest >>= 1)
     zeros--;
   return zeros;
 }
 
-static Value permute(OpCall *x) {
-  Value bytes = x->b.u << 32 | x->a.u, result = 0;
-  for (unsigned i = 0; i < 4; i++)
-    result |= (bytes >> 8 * (x->c.u >> 4 * i & 7) & 0xff) << 8 * i;
-  return result;
-}
-
 static Value low_24(const OpCall *x, Operand operand) {
-  return is_signed(x) ? (Value)((int64_t)(operand.u << 40) >> 40) : operand.u & 0xffffff;
+  return type_extend(operand.u, 24, op_is_signed(x));
 }
 
 // Multiplies the 8- or 16-bit parts of `a` by the bytes of `b` from `first` on, and adds `c`.
-static Value dot(const OpCall *x, Type part, unsigned first) {
-  Type byte = is_signed(x) ? TYPE_I8 : TYPE_U8;
-  part = is_signed(x) ? part : type_unsigned(part);
+static Value dot(const OpCall *x, unsigned bits, unsigned first) {
   Value sum = x->c.u;
-  for (unsigned i = 0; i * type_bits(part) < 32; i++)
-    sum +=
-        type_wrap(part, x->a.u >> i * type_bits(part)) * type_wrap(byte, x->b.u >> 8 * (first + i));
+  for (unsigned i = 0; i * bits < 32; i++) {
+    Value part = type_extend(x->a.u >> i * bits, bits, op_is_signed(x));
+    sum += part * type_extend(x->b.u >> 8 * (first + i), 8, op_is_signed(x));
+  }
   return sum;
 }
 
 static Value nth_one(OpCall *x) {
   op_hazard(x, x->b.u > 31, HAZARD_COUNT);
   int64_t left = ABS(x->c.s);
-  for (Value at = x->b.u & 31; at<32; at += x->c.s> 0 ? 1 : (Value)-1) {
-    left -= (int64_t)(x->a.u >> at & 1);
-    if (left <= 0)
-      return x->a.u >> at & 1 ? at : UINT64_MAX;
+  Value step = x->c.s > 0 ? 1 : (Value)-1;
+  for (Value at = x->b.u & 31; at < 32; at += step) {
+    if (x->a.u >> at & 1 && --left <= 0)
+      return at;
+    if (!x->c.s) // An offset of 0 looks at that one bit.
+      break;
   }
   return UINT64_MAX;
 }
 
 static Value joined(const OpCall *x) { return x->b.u << 32 | x->a.u; }
 
-OP_EVALUATOR(add, checked(x, whole(x, x->a) + whole(x, x->b)))
-OP_EVALUATOR(subtract, checked(x, whole(x, x->a) - whole(x, x->b)))
-OP_EVALUATOR(negate, checked(x, -whole(x, x->a)))
-OP_EVALUATOR(multiply, is_signed(x) ? checked(x, (__int128)x->a.s * x->b.s) : x->a.u * x->b.u)
-OP_EVALUATOR(divide, !divides(x)    ? x->a.u
-                     : is_signed(x) ? (Value)(x->a.s / x->b.s)
-                                    : x->a.u / x->b.u)
-OP_EVALUATOR(modulo, !divides(x) ? 0 : is_signed(x) ? (Value)(x->a.s % x->b.s) : x->a.u % x->b.u)
-OP_EVALUATOR(shift_right, whole(x, x->a) >> shift_count(x))
+static Value multiply(OpCall *x) {
+  if (op_is_signed(x))
+    return checked(x, (__int128)x->a.s * x->b.s);
+  return x->a.u * x->b.u;
+}
+
+static Value divide(OpCall *x) {
+  if (!divides(x))
+    return x->a.u;
+  if (op_is_signed(x))
+    return (Value)(x->a.s / x->b.s);
+  return x->a.u / x->b.u;
+}
+
+OP_EVALUATOR(add, checked(x, op_integer(x, x->a) + op_integer(x, x->b)))
+OP_EVALUATOR(subtract, checked(x, op_integer(x, x->a) - op_integer(x, x->b)))
+OP_EVALUATOR(negate, checked(x, -op_integer(x, x->a)))
+OP_EVALUATOR(modulo, divides(x) ? x->a.u - divide(x) * x->b.u : 0)
+OP_EVALUATOR(shift_right, op_integer(x, x->a) >> shift_count(x))
 OP_EVALUATOR(bit_and, x->a.u & x->b.u)
 OP_EVALUATOR(bit_or, x->a.u | x->b.u)
 OP_EVALUATOR(bit_xor, x->a.u ^ x->b.u)
@@ -134,21 +141,23 @@ OP_EVALUATOR(at_least, order(x) == 0 || order(x) == 1)
 OP_EVALUATOR(choose, x->a.u ? x->b.u : x->c.u)
 OP_EVALUATOR(smaller, order(x) < 0 ? x->a.u : x->b.u)
 OP_EVALUATOR(larger, order(x) > 0 ? x->a.u : x->b.u)
-OP_EVALUATOR(high_half, (unsigned __int128)whole(x, x->a) * (unsigned __int128)whole(x, x->b) >>
-                            type_bits(x->type))
+OP_EVALUATOR(high_half,
+             (unsigned __int128)op_integer(x, x->a) * (unsigned __int128)op_integer(x, x->b) >>
+                 type_bits(x->type))
 OP_EVALUATOR(multiply_24, low_24(x, x->a) * low_24(x, x->b))
 OP_EVALUATOR(half_sum, (x->a.s + x->b.s) >> 1)
 OP_EVALUATOR(half_sum_up, (x->a.s + x->b.s + 1) >> 1)
 OP_EVALUATOR(distance_plus, ABS(x->a.s - x->b.s) + x->c.s)
 OP_EVALUATOR(count_ones, __builtin_popcountll(x->a.u))
 OP_EVALUATOR(first_one, __builtin_ffsll(x->a.s))
+OP_EVALUATOR(permute, op_permute(x, x->c.u))
 OP_EVALUATOR(funnel_left, joined(x) << (x->c.u & 31) >> 32)
 OP_EVALUATOR(funnel_left_capped, joined(x) << MIN(x->c.u, 32) >> 32)
 OP_EVALUATOR(funnel_right, joined(x) >> (x->c.u & 31))
 OP_EVALUATOR(funnel_right_capped, joined(x) >> MIN(x->c.u, 32))
-OP_EVALUATOR(dot_4, dot(x, TYPE_I8, 0))
-OP_EVALUATOR(dot_2_low, dot(x, TYPE_I16, 0))
-OP_EVALUATOR(dot_2_high, dot(x, TYPE_I16, 2))
+OP_EVALUATOR(dot_4, dot(x, 8, 0))
+OP_EVALUATOR(dot_2_low, dot(x, 16, 0))
+OP_EVALUATOR(dot_2_high, dot(x, 16, 2))
 
 // clang-format off
 #define INFIX(id, sig, set, kind, evaluator, text, bind, swaps) \

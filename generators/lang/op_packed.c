@@ -30,10 +30,13 @@ OP_EVALUATOR(max3, most(most(x->a.s, x->b.s), x->c.s))
 OP_EVALUATOR(sum_min, least(wrapped_sum(x), x->c.s))
 OP_EVALUATOR(sum_max, most(wrapped_sum(x), x->c.s))
 
-static bool first_wins(const OpCall *x) { return x->variant ? x->a.s >= x->b.s : x->a.s <= x->b.s; }
-
-// The extreme, marked with `c` if the predicate is false.
-OP_EVALUATOR(marked_extreme, first_wins(x) ? x->a.u : x->b.u ^ x->c.u)
+// The extreme, which is the highest if there is a variant. It is marked with `c` unless it is `a`.
+static Value marked_extreme(OpCall *x) {
+  int64_t extreme = x->variant ? most(x->a.s, x->b.s) : least(x->a.s, x->b.s);
+  if (extreme == x->a.s)
+    return x->a.u;
+  return x->b.u ^ x->c.u;
+}
 
 // clang-format off
 #define RELATION(name, relation) \

@@ -7,9 +7,13 @@ static bool bit_at(Value value, Value position) { return value >> position & 1; 
 static Value extract_field(OpCall *x) {
   op_hazard(x, x->b.u > 255 || x->c.u > 255, HAZARD_COUNT);
   Value top = type_bits(x->type) - 1, at = x->b.u & 255, length = x->c.u & 255, result = 0;
-  bool fill = type_info[x->type].is_signed && length && bit_at(x->a.u, MIN(at + length - 1, top));
-  for (Value i = 0; i <= top; i++)
-    result |= (Value)(i < length && at + i <= top ? bit_at(x->a.u, at + i) : fill) << i;
+  bool fill = op_is_signed(x) && length && bit_at(x->a.u, MIN(at + length - 1, top));
+  for (Value i = 0; i <= top; i++) {
+    bool bit = fill;
+    if (i < length && at + i <= top)
+      bit = bit_at(x->a.u, at + i);
+    result |= (Value)bit << i;
+  }
   return result;
 }
 
@@ -22,52 +26,61 @@ static Value insert_field(OpCall *x) {
 }
 
 static Value highest_bit(OpCall *x) {
-  Value rest = type_info[x->type].is_signed && x->a.s < 0 ? ~x->a.u : x->a.u, position = UINT64_MAX;
+  Value rest = x->a.u, position = UINT64_MAX;
+  if (op_integer(x, x->a) < 0)
+    rest = ~rest;
   for (; rest; rest >>= 1)
     position++;
   return position;
 }
 
 static Value permute_or_spread_sign(OpCall *x) {
-  Value bytes = x->b.u << 32 | x->a.u, result = 0;
-  for (unsigned i = 0; i < 4; i++) {
-    Value selector = x->c.u >> 4 * i, byte = bytes >> 8 * (selector & 7) & 0xff;
-    result |= (selector & 8 ? (byte >> 7) * 0xff : byte) << 8 * i;
-  }
+  Value result = op_permute(x, x->c.u);
+  for (unsigned i = 0; i < 4; i++)
+    if (bit_at(x->c.u, 4 * i + 3))
+      result = (result & ~(0xffu << 8 * i)) | (bit_at(result, 8 * i + 7) * 0xffu) << 8 * i;
   return result;
 }
 
-static Value right_capped(OpCall *x) {
-  if (type_info[x->type].is_signed)
-    return (Value)(x->a.s >> MIN(x->b.u, 63));
-  return x->b.u < 64 ? x->a.u >> x->b.u : 0;
+// ptxas takes the result to be non-negative, and LLVM treats the lowest operand as undefined.
+static Value plain_abs(OpCall *x) {
+  if (op_hazard(x, x->a.u == type_min(x->type), HAZARD_LOWEST))
+    return 0;
+  return (Value)ABS(x->a.s);
 }
 
-OP_EVALUATOR(left_capped, x->b.u < 64 ? x->a.u << x->b.u : 0)
+static Value resign_sat(OpCall *x) {
+  if (op_integer(x, x->a) > INT64_MAX)
+    return type_max(x->result);
+  return (Value)op_clamp(x->a.s, x->result);
+}
+
+static Value shift_to_top(OpCall *x) {
+  Value position = highest_bit(x);
+  if (position == UINT64_MAX)
+    return position;
+  return type_bits(x->type) - 1 - position;
+}
+
+OP_EVALUATOR(right_capped, op_integer(x, x->a) >> MIN(x->b.u, 64))
+OP_EVALUATOR(left_capped, (unsigned __int128)x->a.u << MIN(x->b.u, 64))
 OP_EVALUATOR(plain_add, x->a.u + x->b.u)
 OP_EVALUATOR(plain_sub, x->a.u - x->b.u)
 OP_EVALUATOR(plain_neg, -x->a.u)
-// ptxas takes the result to be non-negative, and LLVM treats the lowest operand as undefined.
-OP_EVALUATOR(plain_abs, op_hazard(x, x->a.u == type_min(x->type), HAZARD_LOWEST) ? 0 : ABS(x->a.s))
-OP_EVALUATOR(plain_min, below(x) ? x->a.u : x->b.u)
-OP_EVALUATOR(plain_max, below(x) ? x->b.u : x->a.u)
+OP_EVALUATOR(plain_min, MIN(op_integer(x, x->a), op_integer(x, x->b)))
+OP_EVALUATOR(plain_max, MAX(op_integer(x, x->a), op_integer(x, x->b)))
 OP_EVALUATOR(add_sat, op_clamp(x->a.s + x->b.s, TYPE_I32))
 OP_EVALUATOR(sub_sat, op_clamp(x->a.s - x->b.s, TYPE_I32))
 OP_EVALUATOR(narrow_sat, op_clamp(x->a.s, x->result))
-OP_EVALUATOR(resign_sat, x->a.s < 0 && !type_info[x->type].is_signed
-                             ? type_max(x->result)
-                             : (Value)op_clamp(x->a.s, x->result))
 OP_EVALUATOR(byte_sat, op_clamp(x->a.s, (Type)x->variant))
 OP_EVALUATOR(mad_high_sat, op_clamp((x->a.s * x->b.s >> 32) + x->c.s, TYPE_I32))
 OP_EVALUATOR(mul_wide, x->a.u * x->b.u)
-OP_EVALUATOR(plain_sad, (below(x) ? x->b.u - x->a.u : x->a.u - x->b.u) + x->c.u)
-OP_EVALUATOR(shift_to_top,
-             highest_bit(x) == UINT64_MAX ? UINT64_MAX : type_bits(x->type) - 1 - highest_bit(x))
+OP_EVALUATOR(plain_sad, plain_max(x) - plain_min(x) + x->c.u)
 OP_EVALUATOR(join, x->a.u | x->b.u << type_bits(x->type))
 OP_EVALUATOR(mad_low, x->a.u * x->b.u + x->c.u)
 OP_EVALUATOR(mad_high, (x->a.u * x->b.u >> type_bits(x->type)) + x->c.u)
 OP_EVALUATOR(by_sign, x->c.s >= 0 ? x->a.u : x->b.u)
-OP_EVALUATOR(mask_if_below, below(x) ? UINT64_MAX : 0)
+OP_EVALUATOR(mask_if_below, -op_is_below(x))
 OP_EVALUATOR(is_zero, !x->a.u)
 OP_EVALUATOR(majority, (x->a.u & x->b.u) | (x->c.u & (x->a.u | x->b.u)))
 OP_EVALUATOR(bit_select, (x->a.u & x->b.u) | (~x->a.u & x->c.u))

@@ -3,15 +3,12 @@
 
 #include "generators/lang/op.h"
 
-static inline bool below(const OpCall *x) {
-  return type_info[x->type].is_signed ? x->a.s < x->b.s : x->a.u < x->b.u;
-}
-
 // clang-format off
 // After `body` come whether it commutes, and any other fields. The result may share a register
 // with an operand, so only the last instruction may write %0.
 #define PTX_IN(group, id, sig, set, evaluator, text, body, ...) \
   {"ptx_" id, sig, set, group, evaluator, "ptx_" id, body, .ptx = (text), .commutes = __VA_ARGS__}
+#define ONE " %0, %1;"
 #define TWO " %0, %1, %2;"
 #define THREE " %0, %1, %2, %3;"
 #define HALVES (TYPES(I16) | TYPES(U16))

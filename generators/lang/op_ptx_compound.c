@@ -18,26 +18,24 @@ static Value permute_by_mode(OpCall *x) {
       [F4E] = {0x3210, 0x4321, 0x5432, 0x6543}, [B4E] = {0x5670, 0x6701, 0x7012, 0x0123},
       [RC8] = {0x0000, 0x1111, 0x2222, 0x3333}, [ECL] = {0x3210, 0x3211, 0x3222, 0x3333},
       [ECR] = {0x0000, 0x1110, 0x2210, 0x3210}, [RC16] = {0x1010, 0x3232, 0x1010, 0x3232}};
-  Value bytes = x->b.u << 32 | x->a.u, result = 0;
-  for (unsigned i = 0; i < 4; i++)
-    result |= (bytes >> 8 * (sources[x->variant][x->c.u & 3] >> 4 * i & 7) & 0xff) << 8 * i;
-  return result;
+  return op_permute(x, sources[x->variant][x->c.u & 3]);
 }
 
 // The variant says whether counts are clamped to 32, or wrap.
 static Value count_of(const OpCall *x, Operand count) {
-  return x->variant ? MIN(count.u, 32) : count.u & 31;
+  if (x->variant)
+    return MIN(count.u, 32);
+  return count.u & 31;
 }
 
 static Value low_bits(Value value, Value count, bool extend) {
   if (!count)
     return 0;
-  value <<= 64 - count;
-  return extend ? (Value)((int64_t)value >> (64 - count)) : value >> (64 - count);
+  return type_extend(value, (unsigned)count, extend);
 }
 
 static Value part(const OpCall *x, Operand operand, unsigned at, unsigned bits) {
-  return low_bits(operand.u >> at, bits, type_info[x->type].is_signed);
+  return low_bits(operand.u >> at, bits, op_is_signed(x));
 }
 
 static Value pack_saturated(OpCall *x) {
@@ -67,19 +65,24 @@ static Value multiply_chain(OpCall *x) {
   return (Value)(((unsigned __int128)x->a.u * x->b.u + x->c.u) >> type_bits(x->type)) + x->d.u;
 }
 
+static Value two_predicates(OpCall *x) {
+  if (!x->c.u)
+    return x->d.u;
+  return op_is_below(x) ? x->a.u : x->b.u;
+}
+
 OP_EVALUATOR(carry, type_wrap(x->type, x->a.u + x->b.u) < x->a.u)
-OP_EVALUATOR(borrow, below(x) ? UINT64_MAX : 0)
-OP_EVALUATOR(extend, low_bits(x->a.u, count_of(x, x->b), type_info[x->type].is_signed))
+OP_EVALUATOR(borrow, -op_is_below(x))
+OP_EVALUATOR(extend, low_bits(x->a.u, count_of(x, x->b), op_is_signed(x)))
 OP_EVALUATOR(bit_mask, low_bits(UINT64_MAX, count_of(x, x->b), false) << count_of(x, x->a))
 OP_EVALUATOR(high_24, part(x, x->a, 0, 24) * part(x, x->b, 0, 24) >> 16)
 OP_EVALUATOR(upper_half, x->a.u >> type_bits(x->result))
-OP_EVALUATOR(below_and, below(x) && x->c.u ? UINT64_MAX : 0)
-OP_EVALUATOR(not_below_or_not, !below(x) || !x->c.u ? UINT64_MAX : 0)
-OP_EVALUATOR(same_xor, (x->a.u == x->b.u) != x->c.u ? UINT64_MAX : 0)
-OP_EVALUATOR(two_predicates, !x->c.u ? x->d.u : below(x) ? x->a.u : x->b.u)
+OP_EVALUATOR(below_and, -(op_is_below(x) && x->c.u))
+OP_EVALUATOR(not_below_or_not, -(!op_is_below(x) || !x->c.u))
+OP_EVALUATOR(same_xor, -((x->a.u == x->b.u) != x->c.u))
 OP_EVALUATOR(add_if, x->a.u ? x->b.u + x->c.u : x->b.u)
 OP_EVALUATOR(xor_unless, x->a.u ? x->b.u : x->b.u ^ x->c.u)
-OP_EVALUATOR(sub_or_neg, below(x) ? x->c.u - x->d.u : -x->c.u)
+OP_EVALUATOR(sub_or_neg, op_is_below(x) ? x->c.u - x->d.u : -x->c.u)
 OP_EVALUATOR(video_add, op_clamp(x->a.s + x->b.s, x->type))
 OP_EVALUATOR(video_sub, op_clamp(x->a.s - x->b.s, x->type))
 OP_EVALUATOR(video_distance, ABS((int64_t)(part(x, x->a, 8, 8) - part(x, x->b, 16, 16))) + x->c.s)

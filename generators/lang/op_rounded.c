@@ -11,7 +11,7 @@
 static long double exact(const OpCall *x, Operand operand) {
   if (type_is_float(x->type))
     return type_to_real(x->type, operand.u);
-  return type_info[x->type].is_signed ? (long double)operand.s : (long double)operand.u;
+  return (long double)op_integer(x, operand);
 }
 
 // Works in T, the result's type, on operands of type From.
@@ -41,10 +41,16 @@ ROUNDING(rounded_copy, long double, long double, a, a)
 
 static long double whole(const OpCall *x) {
   double real = type_to_real(x->type, x->a.u);
-  return x->variant == FE_DOWNWARD     ? floor(real)
-         : x->variant == FE_UPWARD     ? ceil(real)
-         : x->variant == FE_TOWARDZERO ? trunc(real)
-                                       : rint(real);
+  switch (x->variant) {
+  case FE_DOWNWARD:
+    return floor(real);
+  case FE_UPWARD:
+    return ceil(real);
+  case FE_TOWARDZERO:
+    return trunc(real);
+  default:
+    return rint(real);
+  }
 }
 
 static Value clamped(const OpCall *x, long double real) {

@@ -6,18 +6,19 @@ typedef unsigned __int128 Wide;
 
 static Wide first(const OpCall *x) { return (Wide)x->a.u << 64 | x->b.u; }
 static Wide second(const OpCall *x) { return (Wide)x->c.u << 64 | x->d.u; }
-static Wide widened(const OpCall *x, Operand operand) {
-  return type_info[x->type].is_signed ? (Wide)operand.s : operand.u;
-}
+static Wide widened(const OpCall *x, Operand operand) { return (Wide)op_integer(x, operand); }
 
 static Wide shifted_right(const OpCall *x) {
   unsigned count = x->c.u & 127;
-  return type_info[x->type].is_signed ? (Wide)((__int128)first(x) >> count) : first(x) >> count;
+  if (op_is_signed(x))
+    return (Wide)((__int128)first(x) >> count);
+  return first(x) >> count;
 }
 
 static bool is_less(const OpCall *x) {
-  return x->a.u == x->c.u ? x->b.u < x->d.u
-                          : (__int128)widened(x, x->a) < (__int128)widened(x, x->c);
+  if (x->a.u == x->c.u)
+    return x->b.u < x->d.u;
+  return op_integer(x, x->a) < op_integer(x, x->c);
 }
 
 // The variant is the lowest of the 64 bits that the operation returns.

@@ -21,9 +21,11 @@ static void put_record(Printer *p, const Node *function) {
 // The parameters from the kid `from` on, in parentheses.
 static void put_signature(Printer *p, const Node *function, unsigned from) {
   PUT("(");
-  for (unsigned i = from; i < function->count; i++)
-    PUT("%s%s v%u", i > from ? ", " : "", type_info[function->kids[i]->type].c,
-        function->kids[i]->ref);
+  for (unsigned i = from; i < function->count; i++) {
+    if (i > from)
+      PUT(", ");
+    PUT("%s v%u", type_info[function->kids[i]->type].c, function->kids[i]->ref);
+  }
   PUT(")");
 }
 
@@ -31,9 +33,12 @@ static void put_signature(Printer *p, const Node *function, unsigned from) {
 static void put_head(Printer *p, const Node *function) {
   bool indirect = function->value & FUNCTION_INDIRECT;
   g_autofree char *record = g_strdup_printf("%sr%u", p->prefix, function->ref);
-  PUT("%s__device__ %s %s %sf%u", indirect ? "template <bool which> " : "",
-      function->value & FUNCTION_NOINLINE ? "__attribute__((noinline))" : "inline",
-      put_result_field(function) ? record : type_info[function->type].c, p->prefix, function->ref);
+  const char *inlining =
+      function->value & FUNCTION_NOINLINE ? "__attribute__((noinline))" : "inline";
+  const char *result = put_result_field(function) ? record : type_info[function->type].c;
+  if (indirect)
+    PUT("template <bool which> ");
+  PUT("__device__ %s %s %sf%u", inlining, result, p->prefix, function->ref);
   if (function->value & FUNCTION_RECORD) {
     PUT("(%s r) {\n", record);
     for (unsigned i = 2; i < function->count; i++)
@@ -58,7 +63,9 @@ static void put_function(Printer *p, const Node *function) {
   else
     PUT("  return ");
   put_expression(p, function->kids[1]);
-  PUT(";\n%s}\n", field ? "  return r;\n" : "");
+  if (field)
+    PUT(";\n  return r");
+  PUT(";\n}\n");
   if (!(function->value & FUNCTION_INDIRECT))
     return;
   g_autofree char *name = g_strdup_printf("%sf%u", p->prefix, function->ref);
@@ -85,7 +92,10 @@ static void put_array(Printer *p, unsigned ref) {
   put_storage_name(p, ref);
   PUT("[%u] = {", s->count);
   for (unsigned i = 0; i < s->count; i++) {
-    PUT("%s", !i ? "" : i % 6 ? ", " : ",\n    ");
+    if (i % 6)
+      PUT(", ");
+    else if (i)
+      PUT(",\n    ");
     put_owned(p, type_literal(s->type, s->data[i]));
   }
   PUT("};\n");
@@ -99,15 +109,22 @@ static void put_parameters(Printer *p, bool passing) {
     if (!storage_is_argument(s))
       continue;
     g_autofree char *type = print_storage_type(s), *name = print_storage_name(p->kernel, ref);
-    PUT("%s%s%s%s %s", count ? ", " : "", passing ? "*(" : "",
-        s->kind == STORAGE_INPUT ? "const " : "", type, s->kind == STORAGE_PARAM ? "" : "*");
+    bool input = s->kind == STORAGE_INPUT;
+    if (count)
+      PUT(", ");
+    if (passing)
+      PUT("*(");
+    if (input)
+      PUT("const ");
+    PUT("%s ", type);
+    if (s->kind != STORAGE_PARAM)
+      PUT("*");
     if (passing)
       PUT("*)args[%u]", count);
+    else if (input && p->kernel->program->value & PROGRAM_RESTRICT)
+      PUT("__restrict__ %s", name);
     else
-      PUT("%s%s",
-          s->kind == STORAGE_INPUT && p->kernel->program->value & PROGRAM_RESTRICT ? "__restrict__ "
-                                                                                   : "",
-          name);
+      PUT("%s", name);
     count++;
   }
 }
@@ -124,12 +141,17 @@ static const char *thread_number(const Kernel *kernel) {
 }
 
 static void put_launcher(Printer *p, const char *name) {
-  bool together = print_needs_fibers(p->kernel);
-  PUT("extern \"C\" void %s_launch(const unsigned *grid, const unsigned *block, void **args) {\n"
-      "  EACH_BLOCK(grid, block) %s %s(",
-      name, together ? "run_block([=] {" : "EACH_3D(threadIdx, blockDim)", name);
-  put_parameters(p, true);
-  PUT(");%s\n}\n", together ? " });" : "");
+  PUT("extern \"C\" void %s_launch(const unsigned *grid, const unsigned *block, void **args) {\n",
+      name);
+  if (print_needs_fibers(p->kernel)) {
+    PUT("  EACH_BLOCK(grid, block) run_block([=] { %s(", name);
+    put_parameters(p, true);
+    PUT("); });\n}\n");
+  } else {
+    PUT("  EACH_BLOCK(grid, block) EACH_3D(threadIdx, blockDim) %s(", name);
+    put_parameters(p, true);
+    PUT(");\n}\n");
+  }
 }
 
 static bool matches_all(const Node *node) {
@@ -166,7 +188,9 @@ static void put_kernel(Printer *p, const char *name, Dialect dialect) {
 }
 
 char *print_kernel_name(unsigned index, unsigned count) {
-  return count == 1 ? g_strdup("k") : g_strdup_printf("k%u", index);
+  if (count == 1)
+    return g_strdup("k");
+  return g_strdup_printf("k%u", index);
 }
 
 char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) {
@@ -176,7 +200,8 @@ char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) 
     g_autofree char *name = print_kernel_name(i, count);
     g_autofree char *prefix = count == 1 ? g_strdup("") : g_strconcat(name, "_", NULL);
     g_autofree const Node **declarations = g_new0(const Node *, kernels[i]->variable_count + 1);
-    g_string_append(out, out->len ? "\n" : "");
+    if (out->len)
+      g_string_append_c(out, '\n');
     put_kernel(&(Printer){out, kernels[i], prefix, .declarations = declarations, .depth = 1}, name,
                dialect);
   }

@@ -16,8 +16,9 @@ char *print_storage_name(const Kernel *kernel, unsigned ref) {
 
 char *print_storage_type(const Storage *storage) {
   const TypeInfo *info = &type_info[storage->type];
-  return storage->width > 1 ? g_strdup_printf("%s%u", info->vector, storage->width)
-                            : g_strdup(info->c);
+  if (storage->width == 1)
+    return g_strdup(info->c);
+  return g_strdup_printf("%s%u", info->vector, storage->width);
 }
 
 void put_storage_name(Printer *p, unsigned ref) {
@@ -27,7 +28,9 @@ void put_storage_name(Printer *p, unsigned ref) {
 }
 
 static bool put_leaf(Printer *p, const Node *node) {
-  char *text = p->leaf ? p->leaf(node, p->leaf_data) : NULL;
+  if (!p->leaf)
+    return false;
+  char *text = p->leaf(node, p->leaf_data);
   if (text)
     put_owned(p, text);
   return text != NULL;
@@ -37,9 +40,11 @@ static bool put_leaf(Printer *p, const Node *node) {
 static bool needs_parentheses(const OpRow *outer, const Node *node, bool first) {
   if (node->kind == NODE_CONST)
     return outer->cuda[0] == '-';
-  OpBinding inner = node->op ? node->op->row->binding : BIND_CALL;
+  if (!node->op)
+    return false;
+  OpBinding inner = node->op->row->binding;
   if (inner <= BIND_UNARY)
-    return outer->cuda[0] == '-' && node->op && node->op->row->cuda[0] == '-';
+    return outer->cuda[0] == '-' && node->op->row->cuda[0] == '-';
   if (inner == outer->binding)
     return !first || inner == BIND_COMPARE || inner == BIND_CHOICE ||
            (inner > BIND_SUM && node->op->row != outer);
@@ -50,15 +55,18 @@ void put_operand(Printer *p, const OpRow *outer, const Node *node, bool first) {
   if (put_leaf(p, node))
     return;
   bool enclosed = needs_parentheses(outer, node, first);
-  PUT("%s", enclosed ? "(" : "");
+  if (enclosed)
+    PUT("(");
   put_expression(p, node);
-  PUT("%s", enclosed ? ")" : "");
+  if (enclosed)
+    PUT(")");
 }
 
 void put_list(Printer *p, const Node *node, unsigned from, const char *brackets) {
   g_string_append_c(p->out, brackets[0]);
   for (unsigned i = from; i < node->count; i++) {
-    g_string_append(p->out, i > from ? ", " : "");
+    if (i > from)
+      g_string_append(p->out, ", ");
     put_expression(p, node->kids[i]);
   }
   g_string_append_c(p->out, brackets[1]);
@@ -83,9 +91,12 @@ static void put_op(Printer *p, const Node *node) {
 
 void put_element(Printer *p, const Node *node) {
   bool bytes = node_parts(p->kernel, node) > 1;
-  PUT("%s", bytes ? "((unsigned char *)" : "");
+  if (bytes)
+    PUT("((unsigned char *)");
   put_storage_name(p, node->ref);
-  PUT("%s[", bytes ? ")" : "");
+  if (bytes)
+    PUT(")");
+  PUT("[");
   if (node->value) {
     put_operand(p, op_get("add", TYPE_U32)->row, node->kids[0], true);
     PUT(" + %u", (unsigned)node->value);
@@ -127,8 +138,11 @@ static void put_collective(Printer *p, const Node *node) {
   g_string_truncate(p->out, p->out->len - 1);
   if (node->value)
     PUT(", %d", WARP_SIZE >> node->value);
-  PUT("%s)%s", node->mode == COLLECTIVE_MATCH_ALL ? ", &same" : "",
-      node->type == TYPE_BOOL ? " != 0" : "");
+  if (node->mode == COLLECTIVE_MATCH_ALL)
+    PUT(", &same");
+  PUT(")");
+  if (node->type == TYPE_BOOL)
+    PUT(" != 0");
 }
 
 void put_expression(Printer *p, const Node *node) {

@@ -97,7 +97,10 @@ static void put_switch(Printer *p, const Node *node) {
   for (unsigned i = 1; i < node->count; i++) {
     g_autofree char *value = type_literal(node->kids[0]->type, node->kids[i]->value);
     put_indent(p);
-    PUT("%s%s: ", node->kids[i]->mode ? "default" : "case ", node->kids[i]->mode ? "" : value);
+    if (node->kids[i]->mode)
+      PUT("default: ");
+    else
+      PUT("case %s: ", value);
     put_block(p, node->kids[i]->kids[0]);
     PUT("\n");
   }
@@ -170,8 +173,10 @@ typedef struct {
 } Mention;
 
 static void mention(Mention *m, const Node *node, const Node *scope, GHashTable *open) {
-  if (!m->first)
-    *m = (Mention){node, scope, node->count ? node->kids[0]->type : node->type, !node->count};
+  if (!m->first && node->kind == NODE_VAR) // Read before any assignment.
+    *m = (Mention){node, scope, node->type, true};
+  else if (!m->first)
+    *m = (Mention){node, scope, node->kids[0]->type, false};
   m->escapes |= !g_hash_table_contains(open, m->scope);
 }
 
@@ -201,9 +206,11 @@ void put_body(Printer *p, const Node *block, const Node *function) {
   for (unsigned i = 2; function && i < function->count; i++)
     mentions[function->kids[i]->ref] = (Mention){0};
   for (unsigned ref = 0; ref < p->kernel->variable_count; ref++) {
-    p->declarations[ref] = mentions[ref].escapes ? NULL : mentions[ref].first;
+    p->declarations[ref] = NULL;
     if (mentions[ref].escapes)
       PUT("  %s v%u;\n", type_info[mentions[ref].type].c, ref);
+    else
+      p->declarations[ref] = mentions[ref].first;
   }
   put_statements(p, block);
 }

@@ -126,9 +126,11 @@ static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
     return effects;
   }
   case NODE_BREAK:
+    merge(live, &loop->after);
+    return BREAKS;
   case NODE_CONTINUE:
-    merge(live, node->kind == NODE_BREAK ? &loop->after : &loop->next);
-    return node->kind == NODE_BREAK ? BREAKS : CONTINUES;
+    merge(live, &loop->next);
+    return CONTINUES;
   case NODE_ASSIGN:
     if (!has(live, node->ref))
       return 0;
@@ -190,12 +192,14 @@ static bool drop_unread(const Kernel *kernel, Node *node) {
   bool dropped = false;
   for (unsigned i = node->count; i-- > 0;) {
     Node *kid = node->kids[i];
-    bool unread = (kid->kind == NODE_STORE || kid->kind == NODE_ATOMIC) &&
-                  kernel->storage[kid->ref].kind != STORAGE_OUTPUT &&
+    bool unread = node_writes_storage(kid) && kernel->storage[kid->ref].kind != STORAGE_OUTPUT &&
                   !mentions(kernel->program, NODE_LOAD, kid->ref);
-    if (unread)
+    if (unread) {
       node_remove(node, i);
-    dropped |= unread || (!node_is_expression(kid) && drop_unread(kernel, kid));
+      dropped = true;
+    } else if (!node_is_expression(kid)) {
+      dropped |= drop_unread(kernel, kid);
+    }
   }
   return dropped;
 }
@@ -213,16 +217,19 @@ static unsigned rank(const Storage *s) {
   static const unsigned ranks[STORAGE_KIND_COUNT] = {
       [STORAGE_INPUT] = 0,  [STORAGE_OUTPUT] = 1, [STORAGE_CONSTANT] = 6,
       [STORAGE_GLOBAL] = 7, [STORAGE_LOCAL] = 8,  [STORAGE_SHARED] = 9};
-  return s->kind == STORAGE_PARAM ? 6 - g_bit_storage(type_bytes(s->type)) : ranks[s->kind];
+  if (s->kind == STORAGE_PARAM)
+    return 6 - g_bit_storage(type_bytes(s->type));
+  return ranks[s->kind];
 }
 
 // What lies behind the last parameter is left over from earlier launches, so a compiler that reads
 // past it would fail only now and then. Unless it has 64 bits, an unused one of poison goes there.
 static void guard_parameters(Kernel *kernel, GHashTable *numbers) {
   unsigned count = g_hash_table_size(numbers);
-  const Storage *last = count ? &kernel->storage[count - 1] : NULL;
-  if (!last || last->kind != STORAGE_PARAM || type_bytes(last->type) == 8 ||
-      kernel->storage_count == KERNEL_MAX_STORAGE)
+  if (!count || kernel->storage_count == KERNEL_MAX_STORAGE)
+    return;
+  const Storage *last = &kernel->storage[count - 1];
+  if (last->kind != STORAGE_PARAM || type_bytes(last->type) == 8)
     return;
   kernel->storage_count = renumber(numbers, KERNEL_MAX_STORAGE);
   unsigned guard = kernel_add_storage(kernel, STORAGE_PARAM, last->type, 1);

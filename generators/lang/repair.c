@@ -1,4 +1,14 @@
 // Makes a freely generated kernel well defined, with the smallest rewrite for each hazard.
+//
+// Take `out[t] = a / b + c`, in int. The interpreter runs it on the real inputs, and notes at each
+// node what was undefined in any thread:
+//
+//   round 1   b is 0 in one thread       out[t] = a / (b | 1) + c
+//   round 2   the sum now overflows      out[t] = (int)((unsigned)(a / (b | 1)) + (unsigned)c)
+//   round 3   nothing is undefined, so this run gives the answer
+//
+// A rewrite changes values further on, which is why it takes rounds. An operation that was defined
+// on these inputs stays as it is, for the optimiser to see.
 #include "generators/lang/interp.h"
 #include <math.h>
 
@@ -6,7 +16,7 @@
 
 // Replaces an operand with `operand ROW constant`.
 static void guard(Kernel *kernel, Node **operand, const char *row_name, Value constant) {
-  Type own = (*operand)->type, type = type_in(own, TYPES_NARROW) ? TYPE_I32 : own;
+  Type own = (*operand)->type, type = type_promoted(own, TYPE_I32);
   Node *guarded = node_apply(kernel, row_name, node_cast(kernel, *operand, type),
                              node_const(kernel, type, constant));
   *operand = node_cast(kernel, guarded, own);
@@ -43,7 +53,7 @@ static void mend_counts(Kernel *kernel, Node *node) {
 // fmax and fmin also turn a NaN into the bound.
 static void mend_range(Kernel *kernel, Node *node) {
   double bound = ldexp(1, (int)type_bits(node->type) - 2);
-  guard_real(kernel, &node->kids[0], "max", type_info[node->type].is_signed ? -bound : 0.5);
+  guard_real(kernel, &node->kids[0], "max", type_is_signed(node->type) ? -bound : 0.5);
   guard_real(kernel, &node->kids[0], "min", bound);
 }
 
@@ -113,7 +123,7 @@ static Answer *repair(Kernel *kernel) {
     g_autoptr(Answer) answer = interp_run(kernel, false);
     if (!answer->hazards)
       return g_steal_pointer(&answer);
-    if (answer->hazards >= 2 * HAZARD_BOUNDS)
+    if (answer->hazards & ~HAZARDS_REPAIRABLE)
       return NULL;
     // Operands before their users, whose rewrites may move them.
     g_autoptr(GPtrArray) nodes = node_list(kernel->program);
@@ -135,7 +145,9 @@ static Specimen *pair(Kernel *kernel, Answer *answer) {
 Specimen *interp_repair(Kernel *kernel) { return pair(kernel, repair(kernel)); }
 
 Specimen *specimen_new(Kernel *kernel) {
-  return pair(kernel, kernel_check(kernel) ? NULL : interp_run(kernel, false));
+  if (kernel_check(kernel))
+    return pair(kernel, NULL);
+  return pair(kernel, interp_run(kernel, false));
 }
 
 void specimen_free(Specimen *specimen) {

@@ -26,16 +26,21 @@ typedef union {
 } Pun;
 
 double type_to_real(Type type, Value value) {
-  return type == TYPE_F32 ? (Pun){.bits32 = (uint32_t)value}.f32 : (Pun){.bits64 = value}.f64;
+  if (type == TYPE_F32)
+    return (Pun){.bits32 = (uint32_t)value}.f32;
+  return (Pun){.bits64 = value}.f64;
 }
 
 Value type_from_real(Type type, double real) {
-  return type == TYPE_F32 ? (Pun){.f32 = (float)real}.bits32 : (Pun){.f64 = real}.bits64;
+  if (type == TYPE_F32)
+    return (Pun){.f32 = (float)real}.bits32;
+  return (Pun){.f64 = real}.bits64;
 }
 
 Value type_from_int(Type type, int64_t number) {
-  return type_is_float(type) ? type_from_real(type, (double)number)
-                             : type_wrap(type, (Value)number);
+  if (type_is_float(type))
+    return type_from_real(type, (double)number);
+  return type_wrap(type, (Value)number);
 }
 
 Type type_find(const char *name) {
@@ -46,9 +51,10 @@ Type type_find(const char *name) {
 }
 
 char *type_show(Type type, Value value) {
+  if (type_is_signed(type))
+    return g_strdup_printf("%" PRId64, (int64_t)value);
   if (!type_is_float(type))
-    return type_info[type].is_signed ? g_strdup_printf("%" PRId64, (int64_t)value)
-                                     : g_strdup_printf("%" PRIu64, value);
+    return g_strdup_printf("%" PRIu64, value);
   double real = type_to_real(type, value);
   for (int digits = 6;; digits++) {
     char *text = g_strdup_printf("%.*g", digits, real);
@@ -68,9 +74,9 @@ char *type_literal(Type type, Value value) {
   if (type_in(type, TYPES_NARROW))
     return g_strdup_printf("(%s)%s", type_info[type].c, text);
   const char *suffix = (const char *[]){"", "u", "ll", "ull"}[type - TYPE_I32];
-  if (type_info[type].is_signed && value == type_min(type))
+  if (type_is_signed(type) && value == type_min(type))
     return g_strdup_printf("(-%" PRIu64 "%s - 1)", type_max(type), suffix);
-  if (value >= 255 && (!type_info[type].is_signed || (int64_t)value > 0))
+  if (value >= 255 && (!type_is_signed(type) || (int64_t)value > 0))
     return g_strdup_printf("0x%" PRIx64 "%s", value, suffix);
   return g_strconcat(text, suffix, NULL);
 }

@@ -54,18 +54,32 @@ static inline unsigned type_bytes(Type type) { return type_bits(type) / 8; }
 static inline Type type_unsigned(Type type) { return type | 1; }
 static inline Type type_signed(Type type) { return type & ~1u; }
 
+static inline bool type_is_signed(Type type) { return type_info[type].is_signed; }
+// Arithmetic is not done in bool or the narrow types: `wider` stands in for those.
+static inline Type type_promoted(Type type, Type wider) {
+  if (type_in(type, TYPES_NUMBER))
+    return type;
+  return wider;
+}
+
+// The low `bits` of a value, from 1 to 64, extended with their sign or with zeros.
+static inline Value type_extend(Value value, unsigned bits, bool with_sign) {
+  unsigned spare = 64 - bits;
+  if (with_sign)
+    return (Value)((int64_t)(value << spare) >> spare);
+  return value << spare >> spare;
+}
+
 // Drops the bits that the type does not have.
 static inline Value type_wrap(Type type, Value value) {
-  unsigned spare = 64 - type_bits(type);
-  value <<= spare;
-  return type_info[type].is_signed ? (Value)((int64_t)value >> spare) : value >> spare;
+  return type_extend(value, type_bits(type), type_is_signed(type));
 }
 
 // The limits of an integer type.
 static inline Value type_max(Type type) {
-  return UINT64_MAX >> (64 - type_bits(type) + type_info[type].is_signed);
+  return UINT64_MAX >> (64 - type_bits(type) + type_is_signed(type));
 }
-static inline Value type_min(Type type) { return type_info[type].is_signed ? ~type_max(type) : 0; }
+static inline Value type_min(Type type) { return type_is_signed(type) ? ~type_max(type) : 0; }
 
 // Between a float type's bits and the number. Rounds to nearest.
 double type_to_real(Type type, Value value);

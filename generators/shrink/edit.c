@@ -20,11 +20,15 @@ static bool locate(Site *s, Node *node) {
   for (unsigned i = 0; i < node->count; i++) {
     if (!locate(s, node->kids[i]))
       continue;
-    s->parent = s->parent ? s->parent : node;
+    if (!s->parent)
+      s->parent = node;
     s->in_function |= node->kind == NODE_FUNCTION;
-    if (!s->block && (node->kind == NODE_BLOCK || node->kind == NODE_FUNCTION)) {
-      s->block = node->kind == NODE_BLOCK ? node : node->kids[0];
-      s->position = node->kind == NODE_BLOCK ? i : s->block->count;
+    if (!s->block && node->kind == NODE_BLOCK) {
+      s->block = node;
+      s->position = i;
+    } else if (!s->block && node->kind == NODE_FUNCTION) { // Its result follows its body.
+      s->block = node->kids[0];
+      s->position = s->block->count;
     }
     return true;
   }
@@ -37,8 +41,9 @@ static bool replace(Site *s, const Node *with) {
 }
 
 static bool is_effect(const Kernel *kernel, const Node *node) {
-  bool writes = node->kind == NODE_STORE || node->kind == NODE_ATOMIC;
-  return writes ? kernel->storage[node->ref].kind == STORAGE_OUTPUT : node->kind == NODE_PRINT;
+  if (node_writes_storage(node))
+    return kernel->storage[node->ref].kind == STORAGE_OUTPUT;
+  return node->kind == NODE_PRINT;
 }
 
 static void drop_effects_but(const Kernel *kernel, Node *node, const Node *kept) {
@@ -80,12 +85,19 @@ static bool erase(Site *s) {
   return true;
 }
 
-// A load or store of element t of a new array.
-static Node *new_access(Site *s, NodeKind kind, Type type) {
-  StorageKind storage = kind == NODE_LOAD ? STORAGE_INPUT : STORAGE_OUTPUT;
-  unsigned ref = kernel_add_storage(s->kernel, storage, type, kernel_threads(s->kernel));
+// A load of element t of a new input.
+static Node *new_load(Site *s, Type type) {
+  unsigned ref = kernel_add_storage(s->kernel, STORAGE_INPUT, type, kernel_threads(s->kernel));
   Node *thread = node_new(s->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
-  return node_with(s->kernel, kind, kind == NODE_LOAD ? type : TYPE_VOID, ref, thread, NULL);
+  return node_with(s->kernel, NODE_LOAD, type, ref, thread, NULL);
+}
+
+// A store to element t of a new output.
+static Node *new_store(Site *s, Node *value) {
+  unsigned ref =
+      kernel_add_storage(s->kernel, STORAGE_OUTPUT, value->type, kernel_threads(s->kernel));
+  Node *thread = node_new(s->kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
+  return node_with(s->kernel, NODE_STORE, TYPE_VOID, ref, thread, value, NULL);
 }
 
 static Type stored_type(const Node *node) {
@@ -97,19 +109,14 @@ static bool promote(Site *s) {
   // With many outputs left, the failure needs more than one of them.
   if (s->in_function || count_effects(s->kernel, s->kernel->program) > 3)
     return false;
-  Node *store = new_access(s, NODE_STORE, stored_type(s->node));
-  node_append(s->kernel, store,
-              node_cast(s->kernel, node_copy(s->kernel, s->node), stored_type(s->node)));
+  Node *store =
+      new_store(s, node_cast(s->kernel, node_copy(s->kernel, s->node), stored_type(s->node)));
   node_insert(s->kernel, s->block, s->position, store);
   drop_effects_but(s->kernel, s->kernel->program, store);
   return true;
 }
 
-static bool to_own_output(Site *s) {
-  Node *store = new_access(s, NODE_STORE, s->node->kids[1]->type);
-  node_append(s->kernel, store, s->node->kids[1]);
-  return replace(s, store);
-}
+static bool to_own_output(Site *s) { return replace(s, new_store(s, s->node->kids[1])); }
 
 static bool to_kid(Site *s) {
   if ((unsigned)s->choice >= s->node->count)
@@ -120,7 +127,7 @@ static bool to_kid(Site *s) {
 static bool to_input(Site *s) {
   if (!s->trace || s->in_function)
     return false;
-  Node *load = new_access(s, NODE_LOAD, stored_type(s->node));
+  Node *load = new_load(s, stored_type(s->node));
   memcpy(s->kernel->storage[load->ref].data, s->trace, kernel_threads(s->kernel) * sizeof(Value));
   return replace(s, node_cast(s->kernel, load, s->node->type));
 }
@@ -155,9 +162,12 @@ static bool to_definition(Site *s) {
   const Node *found = NULL;
   for (unsigned i = 0; nodes->pdata[i] != statement; i++) {
     const Node *node = nodes->pdata[i];
-    found = node_sets_variable(node) && node->ref == s->node->ref ? node : found;
+    if (node_sets_variable(node) && node->ref == s->node->ref)
+      found = node;
   }
-  return found && replace(s, node_copy(s->kernel, found->kids[0]));
+  if (!found)
+    return false;
+  return replace(s, node_copy(s->kernel, found->kids[0]));
 }
 
 static bool to_branch(Site *s) { return replace(s, s->node->kids[1 + s->choice]); }
@@ -169,7 +179,8 @@ static bool to_case(Site *s) {
   if ((unsigned)s->choice + 1 >= s->node->count)
     return false;
   Node *body = s->node->kids[s->choice + 1]->kids[0];
-  body->count -= body->count && body->kids[body->count - 1]->kind == NODE_BREAK;
+  if (body->count && body->kids[body->count - 1]->kind == NODE_BREAK)
+    body->count--;
   return replace(s, body);
 }
 
@@ -236,7 +247,8 @@ static bool keep_threads(Site *s) {
        storage++)
     if (storage->count == all && storage->kind != STORAGE_PARAM && storage_is_argument(storage)) {
       storage->count = count;
-      storage->data = storage->data ? storage->data + first : NULL;
+      if (storage->data)
+        storage->data += first;
     }
   for (int axis = 0; axis < 3; axis++)
     kernel->grid[axis] = kernel->block[axis] = 1;
@@ -298,19 +310,24 @@ unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
 
 EditPass edit_pass(unsigned edit) { return edits[edit].pass; }
 
+static bool applies(const EditBase *base, unsigned edit, unsigned index) {
+  const Node *node = base->nodes->pdata[index];
+  if (!(edits[edit].kinds >> node->kind & 1) || base->kernel->storage_count == KERNEL_MAX_STORAGE)
+    return false;
+  if (node->kind == NODE_BUILTIN && node->ref == BUILTIN_THREAD) // As an index, it is simplest.
+    return !node_names_storage(base->nodes->pdata[index - 1]);
+  if (edits[edit].pass == EDIT_PASS_VALUES && node_names_storage(node))
+    return base->kernel->storage[node->ref].data != NULL;
+  return true;
+}
+
 Kernel *edit_apply(const EditBase *base, unsigned edit, unsigned index) {
-  const Node *original = base->nodes->pdata[index];
-  if (!(edits[edit].kinds >> original->kind & 1) ||
-      base->kernel->storage_count == KERNEL_MAX_STORAGE ||
-      (original->kind == NODE_BUILTIN && original->ref == BUILTIN_THREAD && index &&
-       node_names_storage(base->nodes->pdata[index - 1])) ||
-      (edits[edit].pass == EDIT_PASS_VALUES && node_names_storage(original) &&
-       !base->kernel->storage[original->ref].data))
+  if (!applies(base, edit, index))
     return NULL;
   g_autoptr(Kernel) kernel = kernel_copy(base->kernel);
   g_autoptr(GPtrArray) nodes = node_list(kernel->program);
   Site site = {.kernel = kernel, .node = nodes->pdata[index], .choice = edits[edit].choice};
-  site.trace = g_hash_table_lookup(base->answer->trace, original);
+  site.trace = g_hash_table_lookup(base->answer->trace, base->nodes->pdata[index]);
   site.thread = base->witness.thread;
   g_ptr_array_find(base->nodes, base->witness.store, &site.witness);
   locate(&site, kernel->program);
@@ -320,10 +337,14 @@ Kernel *edit_apply(const EditBase *base, unsigned edit, unsigned index) {
   return g_steal_pointer(&kernel);
 }
 
+// 0 for a whole number of one digit, or else 1.
 static unsigned value_cost(Type type, Value value) {
-  double real = type_is_float(type) ? type_to_real(type, value)
-                                    : (double)(int64_t)type_wrap(type_signed(type), value);
-  return type != TYPE_BOOL && !(real > -10 && real < 10 && real == (int)real);
+  if (type == TYPE_BOOL)
+    return 0;
+  double real = (double)(int64_t)type_wrap(type_signed(type), value);
+  if (type_is_float(type))
+    real = type_to_real(type, value);
+  return !(real > -10 && real < 10 && real == (int)real);
 }
 
 static unsigned node_cost(const Kernel *kernel, const Node *node) {
@@ -336,14 +357,21 @@ static unsigned node_cost(const Kernel *kernel, const Node *node) {
       [NODE_SWITCH] = 250, [NODE_CASE] = 50,        [NODE_LABEL] = 100,   [NODE_GOTO] = 50,
       [NODE_TRAP] = 50,    [NODE_BARRIER] = 100,
   };
-  unsigned cost = node->op && op_is_free(node->op) ? 10 : costs[node->kind];
+  unsigned cost = costs[node->kind];
+  if (node->op && op_is_free(node->op))
+    cost = 10;
   if (node->kind == NODE_BUILTIN && node->ref != BUILTIN_THREAD)
     cost += 60;
-  cost += node->kind == NODE_CONST ? value_cost(node->type, node->value) : 5 * (node->value != 0);
+  if (node->kind == NODE_CONST)
+    cost += value_cost(node->type, node->value);
+  else if (node->value)
+    cost += 5;
   if (node_names_storage(node) && kernel->storage[node->ref].kind != STORAGE_PARAM) {
     const Storage *storage = &kernel->storage[node->ref];
-    cost += storage->count > kernel_threads(kernel) ? 5 : 0;
-    cost += storage_is_argument(storage) ? 0 : 5;
+    if (storage->count > kernel_threads(kernel))
+      cost += 5;
+    if (!storage_is_argument(storage))
+      cost += 5;
   }
   for (unsigned i = 0; i < node->count; i++)
     cost += node_cost(kernel, node->kids[i]);
@@ -353,7 +381,8 @@ static unsigned node_cost(const Kernel *kernel, const Node *node) {
 unsigned edit_cost(const Kernel *kernel) {
   unsigned threads = kernel_threads(kernel);
   unsigned cost = node_cost(kernel, kernel->program) + 20 * g_bit_storage(threads);
-  cost += threads == kernel->block[0] ? 0 : 50;
+  if (threads != kernel->block[0])
+    cost += 50;
   for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++)
     cost += s->count == 1 && s->data ? value_cost(s->type, s->data[0]) : 1;
   return cost;

@@ -1,4 +1,13 @@
-// Finds patterns in kernels, and breaks them.
+// Finds patterns in kernels, and breaks them. The pattern (min.32 !(neg.32)) occurs in
+//
+//   v0 = -a;   out[t] = min(b, v0);
+//
+// since one operand of the min comes from a negation, through a variable. Breaking it gives
+//
+//   v0 = -a;   out[t] = min(b, v0 ^ c0[0]);
+//
+// where c0 is constant memory that holds 0. The answer is the same, but a compiler can no longer
+// join the two operations. If a failure goes away with that, it needed the pattern.
 #include "generators/shrink/pattern_tree.h"
 
 typedef struct {
@@ -11,6 +20,8 @@ typedef struct {
 // A zero in constant memory, which the host could have changed. For floats -0, as x + -0 is x.
 static Value zero_of(Type type) { return type_is_float(type) ? type_from_real(type, -0.0) : 0; }
 
+static const char *mixing_row(Type type) { return type_is_float(type) ? "add" : "xor"; }
+
 static bool is_hidden_zero(const Storage *s) {
   return s->kind == STORAGE_CONSTANT && s->count == 1 && s->data[0] == zero_of(s->type);
 }
@@ -18,7 +29,7 @@ static bool is_hidden_zero(const Storage *s) {
 static bool mixes_in_zero(const Kernel *kernel, const Node *node) {
   return node->op && node->count == 2 && node->kids[1]->kind == NODE_LOAD &&
          is_hidden_zero(&kernel->storage[node->kids[1]->ref]) &&
-         g_str_equal(node->op->row->name, type_is_float(node->type) ? "add" : "xor");
+         g_str_equal(node->op->row->name, mixing_row(node->type));
 }
 
 // A narrow value is widened for that, and narrowed again by this node. Pruning may have joined it
@@ -27,14 +38,18 @@ static bool narrows_hidden(const Kernel *kernel, const Node *node) {
   if (!node->op || type_in(node->type, TYPES_NUMBER) || !mixes_in_zero(kernel, node->kids[0]))
     return false;
   const Node *wide = node->kids[0]->kids[0];
-  bool converts =
-      node->type == TYPE_BOOL ? g_str_equal(node->op->row->name, "ne") : node->count == 1;
-  Type narrow = wide->op ? wide->op->type : node->type;
-  bool widens =
-      wide->op && wide->op == op_cast(narrow, TYPE_U32) &&
-      (narrow == node->type || (type_in(narrow, TYPES_NARROW) && node->type != TYPE_BOOL &&
-                                type_bits(narrow) >= type_bits(node->type)));
-  return converts && (wide->kind == NODE_CONST || widens);
+  bool to_bool = node->type == TYPE_BOOL;
+  bool converts = to_bool ? g_str_equal(node->op->row->name, "ne") : node->count == 1;
+  if (!converts)
+    return false;
+  if (!wide->op)
+    return wide->kind == NODE_CONST;
+  Type narrow = wide->op->type;
+  if (wide->op != op_cast(narrow, TYPE_U32))
+    return false;
+  if (to_bool)
+    return narrow == TYPE_BOOL;
+  return type_in(narrow, TYPES_NARROW) && type_bits(narrow) >= type_bits(node->type);
 }
 
 // The nodes that break a pattern match none. Their form alone tells, so that this still holds once
@@ -44,8 +59,10 @@ static bool hides(const Kernel *kernel, const Node *node) {
 }
 
 static bool widens_hidden(const Flow *flow, unsigned index) {
-  const Node *outer = index >= 2 ? flow->nodes->pdata[index - 2] : NULL;
-  return outer && narrows_hidden(flow->kernel, outer) &&
+  if (index < 2)
+    return false;
+  const Node *outer = flow->nodes->pdata[index - 2];
+  return narrows_hidden(flow->kernel, outer) &&
          outer->kids[0]->kids[0] == flow->nodes->pdata[index];
 }
 
@@ -56,7 +73,8 @@ static bool match_operand(Match *m, const Pattern *pattern, Node **operand) {
   flow_origins(m->flow, *operand, origins);
   for (unsigned i = 0; i < origins->len; i++)
     if (match_node(m, pattern, origins->pdata[i])) {
-      m->cut = pattern->cut ? operand : m->cut;
+      if (pattern->cut)
+        m->cut = operand;
       return true;
     }
   return false;
@@ -117,9 +135,9 @@ static Node *hidden_zero(Kernel *kernel, Type type) {
 
 static void hide(Kernel *kernel, Node **operand) {
   Node *value = *operand;
-  Type type = type_in(value->type, TYPES_NUMBER) ? value->type : TYPE_U32;
-  Node *hidden = node_apply(kernel, type_is_float(type) ? "add" : "xor",
-                            node_cast(kernel, value, type), hidden_zero(kernel, type));
+  Type type = type_promoted(value->type, TYPE_U32);
+  Node *hidden = node_apply(kernel, mixing_row(type), node_cast(kernel, value, type),
+                            hidden_zero(kernel, type));
   *operand = node_cast(kernel, hidden, value->type);
 }
 

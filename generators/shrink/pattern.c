@@ -1,4 +1,12 @@
 // Patterns as text, and the patterns that a kernel suggests.
+//
+// The reduced kernel `out[t] = min(-a, 5)` has one chain of operations, (min.32 (neg.32) #). Each
+// operand is a place to break it, so it suggests two patterns:
+//
+//   (min.32 !(neg.32) #)     (min.32 (neg.32) !#)
+//
+// The caller breaks each in turn, and keeps one that makes the failure go away. If another failure
+// has (max.32 !(neg.32)), the two widen to (* !(neg.32)): a negation that feeds anything.
 #include "generators/shrink/pattern_tree.h"
 
 #define MAX_DEPTH 6
@@ -23,7 +31,8 @@ static char *kin_name(const char *row_name) {
   char *name = g_strdup(row_name);
   for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
     static GRegex *compiled[G_N_ELEMENTS(rules)];
-    compiled[i] = compiled[i] ? compiled[i] : g_regex_new(rules[i][0], 0, 0, NULL);
+    if (!compiled[i])
+      compiled[i] = g_regex_new(rules[i][0], 0, 0, NULL);
     g_autofree char *before = name;
     name = g_regex_replace(compiled[i], before, -1, 0, rules[i][1], 0, NULL);
   }
@@ -54,7 +63,8 @@ static bool allow(Pattern *pattern, const char *label) {
     if (!op_is_free(op_at(i)) &&
         (g_str_equal(label, "*") || g_str_equal(pattern_label(op_at(i)), label)))
       pattern->ops[i] = known = true;
-  pattern->label = known ? g_intern_string(label) : NULL;
+  if (known)
+    pattern->label = g_intern_string(label);
   return known;
 }
 
@@ -89,17 +99,22 @@ static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
       return NULL;
     pattern->kids[pattern->count++] = kid;
   }
-  return take(at, ')') ? g_steal_pointer(&pattern) : NULL;
+  if (!take(at, ')'))
+    return NULL;
+  return g_steal_pointer(&pattern);
 }
 
 Pattern *pattern_parse(const char *text) {
   unsigned cuts = 0;
   g_autoptr(Pattern) pattern = parse(&text, 0, &cuts);
-  return pattern && !*text && cuts == 1 && !pattern->cut ? g_steal_pointer(&pattern) : NULL;
+  if (!pattern || *text || cuts != 1 || pattern->cut)
+    return NULL;
+  return g_steal_pointer(&pattern);
 }
 
 static void append(GString *out, const Pattern *pattern) {
-  g_string_append(out, pattern->cut ? "!" : "");
+  if (pattern->cut)
+    g_string_append_c(out, '!');
   if (pattern->constant) {
     g_string_append_c(out, '#');
     return;
@@ -135,7 +150,8 @@ static Pattern *chain(const Flow *flow, const Node *node, unsigned depth, GPtrAr
     for (unsigned j = 0; j < origins->len; j++) {
       const Node *other = origins->pdata[j];
       bool usable = other->op || (other->kind == NODE_CONST && origins->len == 1);
-      origin = usable && !g_ptr_array_find(used, other, NULL) ? other : origin;
+      if (usable && !g_ptr_array_find(used, other, NULL))
+        origin = other;
     }
     if (origin)
       pattern->kids[pattern->count++] = chain(flow, origin, depth + 1, parts, used);
@@ -190,9 +206,11 @@ static Pattern *without_other_operations(const Pattern *pattern) {
 
 Pattern *pattern_core(const Pattern *pattern) {
   Pattern *core = NULL;
-  for (unsigned i = 0; i < pattern->count && !core; i++)
-    core =
-        pattern->kids[i]->cut ? without_other_operations(pattern) : pattern_core(pattern->kids[i]);
+  for (unsigned i = 0; i < pattern->count && !core; i++) {
+    if (pattern->kids[i]->cut)
+      return without_other_operations(pattern);
+    core = pattern_core(pattern->kids[i]);
+  }
   return core;
 }
 
@@ -207,10 +225,14 @@ Pattern *pattern_widen(const Pattern *a, const Pattern *b) {
   g_autoptr(Pattern) first = pattern_core(a), second = pattern_core(b);
   const char *operand = broken_operand(first)->label;
   bool same_user = first->label == second->label;
-  if (same_user == (operand == broken_operand(second)->label) || (!same_user && !operand))
+  bool same_operand = operand == broken_operand(second)->label;
+  g_autofree char *text = NULL;
+  if (same_user && !same_operand)
+    text = g_strdup_printf("(%s !(*))", first->label);
+  else if (!same_user && same_operand && operand) // A constant has no label.
+    text = g_strdup_printf("(* !(%s))", operand);
+  else
     return NULL;
-  g_autofree char *text =
-      g_strdup_printf("(%s !(%s))", same_user ? first->label : "*", same_user ? "*" : operand);
   return pattern_parse(text);
 }
 
@@ -225,7 +247,9 @@ bool pattern_names_user(const Pattern *pattern) {
 }
 
 const char *pattern_culprit(const Pattern *pattern) {
-  const char *label = pattern->cut && is_lone_intrinsic(pattern) ? pattern->label : NULL;
+  if (pattern->cut && is_lone_intrinsic(pattern))
+    return pattern->label;
+  const char *label = NULL;
   for (unsigned i = 0; i < pattern->count && !label; i++)
     label = pattern_culprit(pattern->kids[i]);
   return label;

@@ -1,4 +1,15 @@
 // The greedy search: of all single edits, test those with the smallest results first.
+//
+// Say `out[0] = min(-a, b) + c;  out[1] = a * b;` gets out[0] wrong. Then:
+//
+//   keep only the wrong store     out[0] = min(-a, b) + c     still fails, so it is the new best
+//   put an input for the sum      out[0] = in0[t]             passes, so the edit is marked as
+//   tried store the min instead         out[0] = min(-a, b)         still fails put an input for -a
+//   out[0] = min(in0[t], b)     passes: the bug needs the negation
+//
+// An input that stands for an expression holds the values that the expression had, so the rest of
+// the kernel sees no change. Only edits that lower edit_cost are tried, so the search ends. After
+// the tree, the number of threads is lowered in the same way, and then the values.
 #include "generators/lang/text.h"
 #include "generators/shrink/edit.h"
 
@@ -21,7 +32,7 @@ typedef struct {
 
 static int cheaper(const void *a, const void *b) {
   const Move *x = a, *y = b;
-  return x->cost != y->cost ? (x->cost > y->cost) - (x->cost < y->cost) : 0;
+  return (x->cost > y->cost) - (x->cost < y->cost);
 }
 
 static GArray *list_moves(const EditBase *base, EditPass pass) {
@@ -35,7 +46,9 @@ static GArray *list_moves(const EditBase *base, EditPass pass) {
       if (edit_pass(edit) != pass || (node->marks >> edit & 1))
         continue;
       g_autoptr(Kernel) result = edit_apply(base, edit, index);
-      Move move = {edit, index, result ? edit_cost(result) : cost};
+      if (!result)
+        continue;
+      Move move = {edit, index, edit_cost(result)};
       if (move.cost < cost)
         g_array_append_val(moves, move);
     }
@@ -51,8 +64,9 @@ static char *checksum(const Kernel *kernel) {
 
 static Specimen *make_candidate(Search *s, const EditBase *base, const Move *move) {
   g_autoptr(Kernel) kernel = edit_apply(base, move->edit, move->index);
-  if (!g_hash_table_add(s->seen, checksum(kernel)) ||
-      (s->shrinker->admit && !s->shrinker->admit(kernel, s->shrinker->data)))
+  if (!g_hash_table_add(s->seen, checksum(kernel)))
+    return NULL;
+  if (s->shrinker->admit && !s->shrinker->admit(kernel, s->shrinker->data))
     return NULL;
   return specimen_new(g_steal_pointer(&kernel));
 }
@@ -72,9 +86,10 @@ static Specimen *try_moves(Search *s, const EditBase *base, const GArray *moves)
         g_ptr_array_add(batch, candidate);
       }
     }
-    int found = batch->len ? s->shrinker->test((Specimen **)batch->pdata, batch->len, &s->witness,
-                                               s->shrinker->data)
-                           : SHRINK_NONE;
+    if (!batch->len)
+      continue;
+    int found =
+        s->shrinker->test((Specimen **)batch->pdata, batch->len, &s->witness, s->shrinker->data);
     s->stopped = found == SHRINK_STOP;
     if (found < 0)
       continue;
@@ -137,7 +152,9 @@ Specimen *shrink(const Specimen *start, Witness witness, const Shrinker *shrinke
   g_autoptr(GPtrArray) from = node_list(start->kernel->program);
   g_autoptr(GPtrArray) to = node_list(s.best->kernel->program);
   unsigned index;
-  s.witness.store = g_ptr_array_find(from, witness.store, &index) ? to->pdata[index] : NULL;
+  s.witness.store = NULL;
+  if (g_ptr_array_find(from, witness.store, &index))
+    s.witness.store = to->pdata[index];
   for (EditPass pass = 0; pass < EDIT_PASS_COUNT; pass++)
     run_pass(&s, pass);
   clear_marks(s.best->kernel->program);
