@@ -25,7 +25,8 @@ static void append_children(GString *out, GVariant *value, const char *open, con
   g_string_append(out, open);
   for (size_t i = 0; i < g_variant_n_children(value); i++) {
     g_autoptr(GVariant) child = g_variant_get_child_value(value, i);
-    g_string_append(out, i ? between : "");
+    if (i)
+      g_string_append(out, between);
     append_value(out, child);
   }
   g_string_append(out, close);

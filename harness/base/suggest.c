@@ -25,12 +25,12 @@ static size_t distance(const char *a, const char *b) {
 
 char *suggest_name(const char *word, const char *const *names) {
   const char *best = NULL;
-  size_t limit = strlen(word) < 6 ? 1 : 2;
+  size_t too_far = strlen(word) < 6 ? 2 : 3;
   for (const char *const *name = names; *name; name++) {
     size_t steps = distance(word, *name);
-    if (best ? steps < limit : steps <= limit) {
+    if (steps < too_far) {
       best = *name;
-      limit = steps;
+      too_far = steps;
     }
   }
   if (best)

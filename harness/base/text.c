@@ -22,7 +22,9 @@ bool text_has(const char *text, const char *pattern) {
 
 char *text_find(const char *text, const char *pattern) {
   g_autoptr(GMatchInfo) match = NULL;
-  return g_regex_match(text_regex(pattern), text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+  if (!g_regex_match(text_regex(pattern), text, 0, &match))
+    return NULL;
+  return g_match_info_fetch(match, 1);
 }
 
 GStrv text_find_all(const char *text, const char *pattern) {

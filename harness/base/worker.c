@@ -79,10 +79,12 @@ Worker *worker_start_under(const char *const *wrapper, const char *const *args,
   int channel[2] = {-1, -1}, output[2] = {-1, -1};
   pid_t pid = 0;
   // SELF still works after the binary has been rebuilt or moved.
-  int failure =
-      socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) || pipe2(output, O_CLOEXEC)
-          ? errno
-          : spawn(&pid, wrapper ? argv[0] : SELF, argv, env, channel[1], output[1]);
+  const char *program = wrapper ? argv[0] : SELF;
+  int failure;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) || pipe2(output, O_CLOEXEC))
+    failure = errno;
+  else
+    failure = spawn(&pid, program, argv, env, channel[1], output[1]);
   for (int i = 0; i < 2; i++)
     setsockopt(channel[i], SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
   close(channel[1]);
@@ -107,8 +109,9 @@ Worker *worker_start(const char *const *args, const char *const *env, GError **e
 // Talking
 
 static gint64 deadline_after(double seconds) {
-  bool bounded = seconds > 0 && seconds < G_MAXINT32;
-  return bounded ? g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC) : G_MAXINT64;
+  if (seconds > 0 && seconds < G_MAXINT32)
+    return g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+  return G_MAXINT64;
 }
 
 static void drain_output(Worker *worker) {
@@ -142,18 +145,24 @@ static WorkerStatus await(Worker *worker, short events, gint64 deadline) {
 }
 
 // `direction` is POLLIN or POLLOUT.
+static ssize_t move_bytes(int channel, short direction, void *data, size_t size, int flags) {
+  if (direction == POLLIN)
+    return recv(channel, data, size, flags);
+  return send(channel, data, size, flags | MSG_NOSIGNAL);
+}
+
 static WorkerStatus transfer(Worker *worker, short direction, void *data, size_t size,
                              gint64 deadline) {
   WorkerStatus status = WORKER_OK;
   for (char *at = data; size && status == WORKER_OK;) {
-    ssize_t moved = direction == POLLIN
-                        ? recv(worker->channel, at, size, MSG_DONTWAIT)
-                        : send(worker->channel, at, size, MSG_DONTWAIT | MSG_NOSIGNAL);
+    ssize_t moved = move_bytes(worker->channel, direction, at, size, MSG_DONTWAIT);
     if (moved > 0) {
       at += moved;
       size -= (size_t)moved;
+    } else if (moved < 0 && errno == EAGAIN) {
+      status = await(worker, direction, deadline);
     } else {
-      status = moved < 0 && errno == EAGAIN ? await(worker, direction, deadline) : WORKER_DIED;
+      status = WORKER_DIED;
     }
   }
   return status;
@@ -202,9 +211,10 @@ char *worker_last_words(Worker *worker, int *signal) {
   int status = worker->wait_status;
   *signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
   g_autofree char *tail = g_utf8_make_valid(worker->tail->str, (gssize)worker->tail->len);
-  return g_strchomp(
-      *signal ? g_strdup_printf("killed by signal %d (%s)\n%s", *signal, g_strsignal(*signal), tail)
-              : g_strdup_printf("exited with status %d\n%s", WEXITSTATUS(status), tail));
+  if (*signal)
+    return g_strchomp(
+        g_strdup_printf("killed by signal %d (%s)\n%s", *signal, g_strsignal(*signal), tail));
+  return g_strchomp(g_strdup_printf("exited with status %d\n%s", WEXITSTATUS(status), tail));
 }
 
 WorkerStatus worker_finish(Worker *worker, double timeout) {
@@ -213,7 +223,9 @@ WorkerStatus worker_finish(Worker *worker, double timeout) {
   WorkerStatus status = transfer(worker, POLLOUT, &word, sizeof word, deadline);
   while (status == WORKER_OK)
     status = transfer(worker, POLLIN, &word, sizeof word, deadline);
-  return status == WORKER_DIED ? await(worker, 0, deadline) : status;
+  if (status == WORKER_DIED)
+    return await(worker, 0, deadline);
+  return status;
 }
 
 static double seconds(struct timeval time) {
@@ -239,8 +251,7 @@ static struct {
 
 static void child_transfer(short direction, void *data, size_t size) {
   for (char *at = data; size;) {
-    ssize_t moved = direction == POLLIN ? recv(child.channel, at, size, MSG_WAITALL)
-                                        : send(child.channel, at, size, MSG_NOSIGNAL);
+    ssize_t moved = move_bytes(child.channel, direction, at, size, MSG_WAITALL);
     if (moved < 0 && errno == EINTR)
       continue;
     if (moved <= 0)

@@ -23,8 +23,9 @@ static bool read_source(const DocNode *node, Case *c, GError **error) {
   if (!c->ptx && !g_str_has_suffix(lower, ".cu") && !g_str_has_suffix(lower, ".cuh"))
     return doc_fail(node, error, "\"%s\" is not a .cu, .cuh or .ptx file", name);
   c->source = fill_find_file(c->directory, name);
-  return g_file_test(c->source, G_FILE_TEST_IS_REGULAR) ||
-         doc_fail(node, error, "there is no file %s; paths start at the case file's folder",
+  if (g_file_test(c->source, G_FILE_TEST_IS_REGULAR))
+    return true;
+  return doc_fail(node, error, "there is no file %s; paths start at the case file's folder",
                   c->source);
 }
 
@@ -33,7 +34,8 @@ static bool read_kernel(const DocNode *node, char **name, guint *line, GError **
   if (!doc_text(node, &text, error))
     return false;
   *name = g_strdup(text);
-  *line = node ? node->line : 0;
+  if (node)
+    *line = node->line;
   return true;
 }
 
@@ -114,7 +116,9 @@ Case *case_load(const char *path, GError **error) {
   g_autofree char *absolute = fill_find_file(here, path);
   g_autoptr(Case) c = g_new(Case, 1);
   *c = (Case){.path = g_strdup(path), .directory = g_path_get_dirname(absolute), .repeat = 1};
-  return read_case(doc_root(doc), c, error) ? g_steal_pointer(&c) : NULL;
+  if (!read_case(doc_root(doc), c, error))
+    return NULL;
+  return g_steal_pointer(&c);
 }
 
 void case_free(Case *c) {

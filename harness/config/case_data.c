@@ -36,9 +36,10 @@ static bool read_type(const DocNode *node, ElementType *type, GError **error) {
   for (ElementType t = 0; t < ELEMENT_TYPE_COUNT; t++)
     names[t] = element_info(t)->name;
   int index = 0;
-  bool ok = doc_choice(node, names, &index, error);
-  *type = ok ? (ElementType)index : ELEMENT_BOOL;
-  return ok;
+  if (!doc_choice(node, names, &index, error))
+    return false;
+  *type = (ElementType)index;
+  return true;
 }
 
 // Fails if the map has any of `keys`.
@@ -60,9 +61,11 @@ static bool check_length(const DocNode *node, const Fill *fill, const CaseData *
 
 // Settles the count, which a list or a file may imply, and charges it to the case's limit.
 static bool read_count(Reader *r, const DocNode *node, CaseData *data) {
-  guint64 count = doc_get(node, "value") ? 1 : 0;
-  count = MAX(count, fill_length(&data->fill, data->type));
-  count = count || data->expect.kind != FILL_FILE ? count : fill_length(&data->expect, data->type);
+  guint64 count = fill_length(&data->fill, data->type);
+  if (!count && doc_get(node, "value"))
+    count = 1;
+  if (!count && data->expect.kind == FILL_FILE)
+    count = fill_length(&data->expect, data->type);
   const DocNode *given = doc_get(node, data->place == CASE_VALUE ? "length" : "count");
   if (!doc_integer(given, 1, G_MAXUINT64, &count, r->error))
     return false;
@@ -79,6 +82,23 @@ static bool read_count(Reader *r, const DocNode *node, CaseData *data) {
   return true;
 }
 
+static bool read_contents(Reader *r, const DocNode *node, CaseData *data) {
+  const DocNode *fill = doc_get(node, doc_get(node, "value") ? "value" : "fill");
+  const DocNode *range = doc_get(node, "range"), *expect = doc_get(node, "expect");
+  if (!range)
+    range = r->range;
+  if (!fill_read(fill, range, data->type, r->c->directory, &data->fill, r->error) ||
+      !fill_read(expect, NULL, data->type, r->c->directory, &data->expect, r->error))
+    return false;
+  if (!read_count(r, node, data) || !check_length(fill, &data->fill, data, r->error) ||
+      !check_length(expect, &data->expect, data, r->error))
+    return false;
+  if (data->fill.kind != FILL_RANDOM)
+    return forbid(node, KEYS("range"), "it bounds only `random`; remove it", r->error);
+  r->c->has_random = true;
+  return true;
+}
+
 // Adds a CaseData, with the keys that values, buffers and constants have in common.
 static CaseData *read_data(Reader *r, const DocNode *node, const char *name, CasePlace place) {
   Case *c = r->c;
@@ -89,19 +109,10 @@ static CaseData *read_data(Reader *r, const DocNode *node, const char *name, Cas
   c->data = g_renew(CaseData, c->data, c->data_count + 1);
   CaseData *data = &c->data[c->data_count++];
   *data = (CaseData){.name = g_strdup(name), .line = node->line, .place = place};
-  const DocNode *value = doc_get(node, "value"), *fill = value ? value : doc_get(node, "fill");
-  const DocNode *range = doc_get(node, "range"), *expect = doc_get(node, "expect");
-  bool ok =
-      doc_require(node, KEYS("type"), r->error) &&
-      read_type(doc_get(node, "type"), &data->type, r->error) &&
-      fill_read(fill, range ? range : r->range, data->type, c->directory, &data->fill, r->error) &&
-      fill_read(expect, NULL, data->type, c->directory, &data->expect, r->error) &&
-      read_count(r, node, data) && check_length(fill, &data->fill, data, r->error) &&
-      check_length(expect, &data->expect, data, r->error) &&
-      (data->fill.kind == FILL_RANDOM ||
-       forbid(node, KEYS("range"), "it bounds only `random`; remove it", r->error));
-  c->has_random |= data->fill.kind == FILL_RANDOM;
-  return ok ? data : NULL;
+  if (!doc_require(node, KEYS("type"), r->error) ||
+      !read_type(doc_get(node, "type"), &data->type, r->error) || !read_contents(r, node, data))
+    return NULL;
+  return data;
 }
 
 static bool read_output(Reader *r, const DocNode *node, CaseData *data) {
@@ -163,9 +174,13 @@ static char *read_name(const DocNode *list, guint index, const char *outer, GErr
       return NULL;
     }
   }
+  if (outer && name)
+    return g_strdup_printf("%s.%s", outer, name);
   if (outer)
-    return name ? g_strdup_printf("%s.%s", outer, name) : g_strdup_printf("%s.%u", outer, index);
-  return name ? g_strdup(name) : g_strdup_printf("arg%u", index);
+    return g_strdup_printf("%s.%u", outer, index);
+  if (name)
+    return g_strdup(name);
+  return g_strdup_printf("arg%u", index);
 }
 
 static bool read_member(Reader *r, const DocNode *node, const char *name, Layout *layout);
@@ -211,9 +226,13 @@ static bool read_member(Reader *r, const DocNode *node, const char *name, Layout
   if (align & (align - 1))
     return doc_fail(align_node, r->error, "%u is not a power of two", align);
   bool is_struct = doc_get(node, "fields");
-  bool ok = is_struct                ? read_struct(r, node, name, layout)
-            : doc_get(node, "value") ? read_value(r, node, name, layout)
-                                     : read_buffer(r, node, name, layout);
+  bool ok;
+  if (is_struct)
+    ok = read_struct(r, node, name, layout);
+  else if (doc_get(node, "value"))
+    ok = read_value(r, node, name, layout);
+  else
+    ok = read_buffer(r, node, name, layout);
   if (!ok)
     return false;
   layout->align = MAX(layout->align, align);

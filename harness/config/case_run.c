@@ -139,7 +139,9 @@ char *case_describe(const Case *c, const GPtrArray *actual, const GPtrArray *wan
   size_t count = 0;
   for (size_t i = 0; i < c->output_count; i++) {
     Pair pair;
-    g_autofree char *part = find_pair(c, actual, wanted, i, &pair) ? describe_pair(&pair) : NULL;
+    if (!find_pair(c, actual, wanted, i, &pair))
+      continue;
+    g_autofree char *part = describe_pair(&pair);
     if (part && count++ < OUTPUTS_SHOWN)
       g_string_append_printf(words, "%s%s", count > 1 ? "; " : "", part);
   }

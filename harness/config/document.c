@@ -129,7 +129,9 @@ static DocNode *read_entry(Reader *r, GHashTable *seen, guint depth) {
   const DocNode *first = g_hash_table_lookup(seen, key);
   if (first)
     return refuse(r, line, "\"%s\" is already given on line %u; keep one", key, first->line);
-  DocNode *value = advance(r) ? read_node(r, key, depth) : NULL;
+  if (!advance(r))
+    return NULL;
+  DocNode *value = read_node(r, key, depth);
   if (value) {
     value->line = line;
     g_hash_table_insert(seen, key, value);
@@ -188,7 +190,9 @@ static DocNode *read_node(Reader *r, const char *key, guint depth) {
   }
   if (node && anchor)
     g_hash_table_insert(r->anchors, g_steal_pointer(&anchor), node);
-  return node && advance(r) ? node : NULL;
+  if (!node || !advance(r))
+    return NULL;
+  return node;
 }
 
 // Reads the one document that is not empty: a file may well end with `---`.
@@ -200,12 +204,15 @@ static DocNode *read_stream(Reader *r) {
     if (r->event.type != YAML_DOCUMENT_START_EVENT)
       continue;
     guint line = event_line(r);
-    DocNode *node = advance(r) ? read_node(r, NULL, 0) : NULL;
+    if (!advance(r))
+      return NULL;
+    DocNode *node = read_node(r, NULL, 0);
     if (!node)
       return NULL;
     if (node->kind != DOC_EMPTY && root->kind != DOC_EMPTY)
       return refuse(r, line, "a second document starts here; give each a file of its own");
-    root = node->kind == DOC_EMPTY ? root : node;
+    if (node->kind != DOC_EMPTY)
+      root = node;
   }
   return NULL;
 }
@@ -252,7 +259,9 @@ Doc *doc_load(const char *path, GError **error) {
   doc->root = read_stream(&reader);
   yaml_event_delete(&reader.event);
   yaml_parser_delete(&reader.parser);
-  return doc->root ? g_steal_pointer(&doc) : NULL;
+  if (!doc->root)
+    return NULL;
+  return g_steal_pointer(&doc);
 }
 
 const DocNode *doc_root(const Doc *doc) { return doc->root; }

@@ -120,8 +120,10 @@ bool doc_duration(const DocNode *node, double *seconds, GError **error) {
 
 bool doc_choice(const DocNode *node, const char *const *names, int *index, GError **error) {
   const char *text = "";
-  if (!node || !doc_text(node, &text, error))
-    return !node;
+  if (!node)
+    return true;
+  if (!doc_text(node, &text, error))
+    return false;
   *index = find_name(text, names);
   if (*index >= 0)
     return true;

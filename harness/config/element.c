@@ -1,5 +1,6 @@
 // Converts, prints and compares single values of the case file's types.
 #include "harness/config/element.h"
+#include "generators/lang/type.h"
 #include "harness/base/error.h"
 #include "harness/config/literal.h"
 #include <inttypes.h>
@@ -41,7 +42,7 @@ void element_store(ElementType type, void *array, size_t index, guint64 bits) {
 }
 
 guint64 element_widen(ElementType type, guint64 bits) {
-  return types[type].min < 0 && bits & top_bit(type) ? bits | ~all_bits(type) : bits;
+  return type_extend(bits, (unsigned)types[type].size * 8, types[type].min < 0);
 }
 
 // The exponent field of infinities and NaNs. Half of it, rounded down, is the bias.
@@ -55,8 +56,10 @@ guint64 element_from_real(ElementType type, double value) {
   guint64 infinity = (guint64)top_exponent(type) << fraction_bits;
   if (isnan(value))
     return sign | infinity | (guint64)1 << (fraction_bits - 1);
-  if (isinf(value) || value == 0)
-    return sign | (value == 0 ? 0 : infinity);
+  if (isinf(value))
+    return sign | infinity;
+  if (value == 0)
+    return sign;
   int exponent = ilogb(value);
   exponent = MAX(exponent, 1 - bias);
   // The leading one adds one to the exponent field, and so does a carry from rounding.
@@ -90,9 +93,10 @@ static bool parse_float(ElementType type, const char *text, guint64 *bits, GErro
 bool element_parse(ElementType type, const char *text, guint64 *bits, GError **error) {
   if (element_is_float(type))
     return parse_float(type, text, bits, error);
-  bool is_true = g_ascii_strcasecmp(text, "true") == 0;
-  if (type == ELEMENT_BOOL && (is_true || g_ascii_strcasecmp(text, "false") == 0))
-    text = is_true ? "1" : "0";
+  if (type == ELEMENT_BOOL && g_ascii_strcasecmp(text, "true") == 0)
+    text = "1";
+  if (type == ELEMENT_BOOL && g_ascii_strcasecmp(text, "false") == 0)
+    text = "0";
   bool pattern = types[type].min < 0 && g_ascii_strncasecmp(text, "0x", 2) == 0;
   if (!literal_integer(text, types[type].min, pattern ? all_bits(type) : types[type].max, bits,
                        error))

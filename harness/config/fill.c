@@ -27,7 +27,9 @@ static bool read_values(const DocNode *node, ElementType type, Fill *fill, GErro
 }
 
 char *fill_find_file(const char *directory, const char *name) {
-  return g_path_is_absolute(name) ? g_strdup(name) : g_build_filename(directory, name, NULL);
+  if (g_path_is_absolute(name))
+    return g_strdup(name);
+  return g_build_filename(directory, name, NULL);
 }
 
 static bool read_file(const DocNode *node, ElementType type, const char *directory, Fill *fill,
@@ -55,11 +57,14 @@ static bool in_order(ElementType type, guint64 low, guint64 high) {
 
 static bool read_range(const DocNode *range, ElementType type, Fill *fill, GError **error) {
   fill->kind = FILL_RANDOM;
+  if (!range && element_is_float(type)) {
+    fill->low = element_from_real(type, -1);
+    fill->high = element_from_real(type, 1);
+    return true;
+  }
   if (!range) {
-    const ElementInfo *info = element_info(type);
-    bool real = element_is_float(type);
-    fill->low = real ? element_from_real(type, -1) : element_load(type, &info->min, 0);
-    fill->high = real ? element_from_real(type, 1) : info->max;
+    fill->low = element_load(type, &element_info(type)->min, 0);
+    fill->high = element_info(type)->max;
     return true;
   }
   if (range->kind != DOC_LIST || range->count != 2)
@@ -100,8 +105,9 @@ void fill_clear(Fill *fill) {
 }
 
 size_t fill_length(const Fill *fill, ElementType type) {
-  bool counted = fill->kind == FILL_LIST || fill->kind == FILL_FILE;
-  return counted ? g_bytes_get_size(fill->values) / element_info(type)->size : 0;
+  if (fill->kind != FILL_LIST && fill->kind != FILL_FILE)
+    return 0;
+  return g_bytes_get_size(fill->values) / element_info(type)->size;
 }
 
 static guint64 draw(const Fill *fill, ElementType type, GRand *random) {

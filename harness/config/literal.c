@@ -16,13 +16,16 @@ static const char *after_sign(const char *text) { return text + (*text == '-' ||
 static bool read_magnitude(const char *text, guint64 *magnitude) {
   static const char *const suffixes[] = {"", "u", "l", "ul", "lu", "ll", "ull", "llu", NULL};
   const char *digits = after_sign(text);
-  bool binary = g_ascii_strncasecmp(digits, "0b", 2) == 0;
-  digits += binary ? 2 : 0;
+  unsigned base = 0;
+  if (g_ascii_strncasecmp(digits, "0b", 2) == 0) {
+    base = 2;
+    digits += 2;
+  }
   if (!g_ascii_isdigit(*digits))
     return false;
   char *end = NULL;
   errno = 0;
-  *magnitude = g_ascii_strtoull(digits, &end, binary ? 2 : 0);
+  *magnitude = g_ascii_strtoull(digits, &end, base);
   return end != digits && is_one_of(end, suffixes);
 }
 
@@ -43,17 +46,16 @@ static bool read_floating(const char *text, bool single, double *value) {
   return true;
 }
 
-static bool bad_number(const char *text, const char *expected, GError **error) {
-  const char *digits = after_sign(text);
-  if (digits[0] == '0' && digits[strspn(digits, "0123456789")] == '\0')
-    return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is octal, as in C; drop the leading zero", text);
-  return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not %s", text, expected);
-}
-
 // True for 08, which strtod would take as 8 although 010 is 8 too.
 static bool only_digits(const char *text) {
   const char *digits = after_sign(text);
   return digits[strspn(digits, "0123456789")] == '\0';
+}
+
+static bool bad_number(const char *text, const char *expected, GError **error) {
+  if (*after_sign(text) == '0' && only_digits(text))
+    return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is octal, as in C; drop the leading zero", text);
+  return wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not %s", text, expected);
 }
 
 bool literal_integer(const char *text, gint64 min, guint64 max, guint64 *value, GError **error) {

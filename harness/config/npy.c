@@ -1,6 +1,7 @@
 // Reads an array from a .npy file: a magic word, a version, a Python dict, and the elements.
 #include "harness/config/npy.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include <errno.h>
 #include <sys/stat.h>
 
@@ -20,7 +21,9 @@ static GBytes *read_file(const char *path, size_t max_bytes, GError **error) {
     wd_fail(error, WD_ERROR_INPUT, "over the limit of %zu MiB", max_bytes >> 20);
   else if (!g_file_get_contents(path, &data, &size, &cause))
     wd_fail(error, WD_ERROR_INPUT, "%s", cause->message);
-  return data ? g_bytes_new_take(data, size) : NULL;
+  else
+    return g_bytes_new_take(data, size);
+  return NULL;
 }
 
 // Returns the dict, or NULL if this is no .npy file, and where the elements start.
@@ -33,15 +36,17 @@ static char *find_header(GBytes *file, size_t *start) {
   size_t at = LENGTH_AT + element_info(length_type)->size;
   size_t length = element_load(length_type, data + LENGTH_AT, 0);
   *start = at + length;
-  return *start <= MIN(size, MAX_HEADER) ? g_utf8_make_valid(data + at, (gssize)length) : NULL;
+  if (*start > MIN(size, MAX_HEADER))
+    return NULL;
+  return g_utf8_make_valid(data + at, (gssize)length);
 }
 
 // The group in `pattern`, which matches the value of `key`, or NULL.
 static char *find_value(const char *header, const char *key, const char *pattern) {
+  if (!header)
+    return NULL;
   g_autofree char *whole = g_strdup_printf("['\"]%s['\"] *: *%s", key, pattern);
-  g_autoptr(GRegex) regex = g_regex_new(whole, 0, 0, NULL);
-  g_autoptr(GMatchInfo) match = NULL;
-  return header && g_regex_match(regex, header, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+  return text_find(header, whole);
 }
 
 static bool check_type(const char *descr, ElementType type, GError **error) {
