@@ -110,10 +110,7 @@ static bool builds_from_source(const Writer *writer) {
 
 static char *publishable_command(const Toolchain *tool, GPtrArray *words) {
   g_autofree char *portable = portable_command(tool, words_get(words));
-  g_autofree char *command = redact_code(portable);
-  if (portable_needs_toolkit(command))
-    return g_strconcat(PORTABLE_FIND_TOOLKIT "; ", command, NULL);
-  return g_steal_pointer(&command);
+  return redact_code(portable);
 }
 
 static void add_absent_headers(const Writer *writer, GPtrArray *words) {

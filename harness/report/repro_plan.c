@@ -166,8 +166,6 @@ char *repro_commands(const Repro *repro, Side side, const char *indent) {
   for (unsigned i = 0; i < repro->steps[side]->len; i++) {
     const ReproStep *step = repro->steps[side]->pdata[i];
     g_autofree char *line = portable_command(step->toolkit_of, (const char *const *)step->words);
-    if (portable_needs_toolkit(line))
-      g_string_append_printf(text, "%s%s\n", indent, PORTABLE_FIND_TOOLKIT);
     g_string_append_printf(text, "%s%s\n", indent, g_strdelimit(line, "\n\r", ' '));
   }
   return g_string_free(text, FALSE);

@@ -4,6 +4,8 @@
 #include "harness/base/text.h"
 #include "harness/toolchain/flags.h"
 
+#define FIND_TOOLKIT "${CUDA_HOME:=$(nvcc --dryrun -c any.cu 2>&1 | sed -n 's/^#. TOP=//p')}"
+
 char *portable_toolkit(const Toolchain *tool) {
   if (!tool->include)
     return g_strdup("/usr/local/cuda");
@@ -40,15 +42,22 @@ static char *from_toolkit(const Toolchain *clang, const char *word) {
 
 char *portable_command(const Toolchain *tool, const char *const *words) {
   g_autoptr(GPtrArray) line = words_new();
+  bool uses_toolkit = false;
   for (; *words; words++) {
     char *word = NULL;
     if (tool && tool->kind == TOOLCHAIN_CLANG)
       word = from_toolkit(tool, *words);
-    if (!word)
+    if (word)
+      uses_toolkit = true;
+    else
       word = process_quote((const char *[]){*words, NULL});
     g_ptr_array_add(line, word);
   }
-  return g_strjoinv(" ", (char **)words_get(line));
+  g_autofree char *joined = g_strjoinv(" ", (char **)words_get(line));
+  GString *command = g_string_new(joined);
+  if (uses_toolkit)
+    g_string_replace(command, "\"$CUDA_HOME", "\"" FIND_TOOLKIT, 1);
+  return g_string_free(command, FALSE);
 }
 
-bool portable_needs_toolkit(const char *command) { return strstr(command, "$CUDA_HOME") != NULL; }
+bool portable_needs_toolkit(const char *command) { return strstr(command, FIND_TOOLKIT) != NULL; }

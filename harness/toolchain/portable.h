@@ -1,12 +1,9 @@
 // Commands for other people's machines. Where one needs a file of the CUDA toolkit, as clang's do,
 // it says $CUDA_HOME and not where the toolkit is here.
+// The command asks nvcc for it, unless it is set.
 #pragma once
 
 #include "harness/toolchain/toolchain.h"
-
-// A line for sh that asks nvcc for CUDA_HOME, unless that is set.
-#define PORTABLE_FIND_TOOLKIT                                                                      \
-  ": \"${CUDA_HOME:=$(nvcc --dryrun -c any.cu 2>&1 | sed -n 's/^#. TOP=//p')}\""
 
 // Adds what clang needs to compile a whole CUDA program with this machine's toolkit, and to link it
 // if `links`.

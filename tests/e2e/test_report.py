@@ -108,6 +108,7 @@ class Cuda(ReportTest):
         self.find()
         report = self.builds("clang@14 -O2 | ptxas -O3", "wrong-value", "staged")
         self.assertRegex(report["bad_commands"], "^clang.* kernel.cu .*\nptxas.*\nnvcc.*\n./repro")
+        self.assertNotIn("/usr/", self.read("report.md") + self.read("repro.cu"))
 
     def test_a_crash_needs_no_gpu(self):
         self.find()
