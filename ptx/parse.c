@@ -163,12 +163,17 @@ static void skip_line(PtxParser *p) {
   while (!at_new_line(p));
 }
 
+static bool at_literal(const PtxParser *p) {
+  return p->token.kind == PTX_TOKEN_NUMBER || p->token.kind == PTX_TOKEN_STRING;
+}
+
 // Takes `128, 1, 1` or `1 "k.cu", 0, 0`.
 static void skip_values(PtxParser *p) {
   do {
-    if (p->token.kind == PTX_TOKEN_WORD)
-      parser_advance(p);
-    while (p->token.kind == PTX_TOKEN_NUMBER || p->token.kind == PTX_TOKEN_STRING)
+    if (p->token.kind != PTX_TOKEN_WORD && !at_literal(p))
+      parser_fail_expecting(p, "a value");
+    parser_advance(p);
+    while (at_literal(p))
       parser_advance(p);
   } while (parser_accept(p, ","));
 }
@@ -324,7 +329,8 @@ static GPtrArray *parse_attributes(PtxParser *p) {
   while (p->token.kind == PTX_TOKEN_DOTTED) {
     PtxAttribute attribute = {.name = parser_take(p, PTX_TOKEN_DOTTED, "a directive")};
     PtxToken first = p->token;
-    skip_values(p);
+    if (at_literal(p))
+      skip_values(p);
     if (g_str_equal(attribute.name, ".pragma"))
       parser_expect(p, ";");
     attribute.arguments = parser_text_since(p, first);

@@ -117,6 +117,7 @@ static void test_errors(void) {
   check_refused(".entry k() {\n.entry j() {}",
                 "line 2: a function starts inside another, which lacks a '}'");
   check_refused(".version 8.0\n/* ", "line 2: a comment or a string starts here and does not end");
+  check_refused(".target;", "line 1: expected a value, but found ';'");
   check_refused(".global .b32", "line 1: expected a variable's name, but the text ends");
 }
 
