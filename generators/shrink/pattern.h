@@ -36,7 +36,8 @@ GPtrArray *pattern_flow(const Kernel *kernel);
 // The operation at the end of the kernel's longest chain, or NULL if it has no operations.
 const Node *pattern_root(const Kernel *kernel);
 // An operation's kin and width: "minmax.32", "to_16.32". Kin differ only in signedness, direction
-// or rounding, or in being inline PTX. Stored patterns and keys hold labels, so none may change.
+// or rounding, or in being inline PTX. A stored pattern's labels are its version: a label whose
+// meaning changes needs a new spelling, so that the patterns that have it are made again.
 const char *pattern_label(const Op *op);
 
 bool pattern_occurs(const Pattern *const *patterns, unsigned count, const Kernel *kernel);

@@ -1,6 +1,7 @@
 // warpdiff merge: joins other databases into this one.
 #include "harness/base/error.h"
 #include "harness/base/process.h"
+#include "harness/bugs/stored.h"
 #include "harness/cli/cli.h"
 #include "harness/store/merge.h"
 #include <inttypes.h>
@@ -15,6 +16,15 @@ static bool check_sources(const CliArgs *args, GError **error) {
       return false;
   }
   return true;
+}
+
+static bool merge_file(Store *store, const char *path, bool bugs_only, MergeCounts *added,
+                       GError **error) {
+  g_autoptr(Store) source = store_open_to_read(path, error);
+  if (!source || !stored_update(store, NULL, error))
+    return false;
+  g_autoptr(GPtrArray) signatures = stored_current_rows(source, NULL, error);
+  return signatures && store_merge(store, source, signatures, bugs_only, added, error);
 }
 
 int cmd_merge(int argc, char **argv) {
@@ -40,8 +50,7 @@ int cmd_merge(int argc, char **argv) {
   for (char **path = args.operands; *path; path++) {
     if (process_interrupted())
       return EXIT_STOPPED;
-    g_autoptr(Store) source = store_open_to_read(*path, &error);
-    if (!source || !store_merge(store, source, bugs_only, &added, &error))
+    if (!merge_file(store, *path, bugs_only, &added, &error))
       return cli_fail(error);
   }
   if (args.json)

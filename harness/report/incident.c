@@ -1,7 +1,7 @@
 // Gathers the facts for a report, from the database and from fresh trials.
 #include "harness/report/incident.h"
 #include "harness/base/error.h"
-#include "harness/triage/key.h"
+#include "harness/bugs/title.h"
 #include "harness/triage/launch.h"
 #include <inttypes.h>
 
@@ -144,7 +144,7 @@ static bool blame(Incident *i, const Lab *lab, GError **error) {
   if (!found->tool)
     return fail_as_suspect(i, error);
   Build *before[] = {i->builds[SIDE_BAD], i->builds[SIDE_GOOD]};
-  i->title = i->reduced ? key_title(i->exhibit, found, outcome) : NULL;
+  i->title = i->reduced ? title_of_failure(i->exhibit, found, outcome) : NULL;
   i->symptom = outcome->symptom;
   record_set(&i->stage, blame_stage(found));
   i->builds[SIDE_BAD] = found->bad;

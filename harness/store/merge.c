@@ -4,6 +4,7 @@
 
 typedef struct {
   Store *to, *from;
+  const GPtrArray *signatures; // The source's.
   bool bugs_only;
   MergeCounts *counts;
   GHashTable *campaigns, *snapshots, *bugs; // From the source's ids to the target's.
@@ -59,15 +60,20 @@ static bool merge_campaign(Merge *m, void *record) {
   if (!FIND(m, &id, "SELECT id FROM campaigns WHERE started = ? AND machine = ? AND seed = ?",
             "tti", row->started, row->machine, row->seed))
     return false;
-  g_autoptr(CampaignRow) ours = id ? store_load(m->to, &campaigns_table, id, m->error) : NULL;
   // Without its blocks it cannot be resumed, which is what having no snapshot says.
   row->snapshot = m->bugs_only ? 0 : mapped(m->snapshots, row->snapshot);
-  bool ahead = !id || (ours && !m->bugs_only &&
-                       (row->seconds > ours->seconds || (row->snapshot && !ours->snapshot)));
-  if ((id && !ours) || (ahead && !put(m, &campaigns_table, row, id)))
+  bool ahead = true;
+  if (id) {
+    g_autoptr(CampaignRow) ours = store_load(m->to, &campaigns_table, id, m->error);
+    if (!ours)
+      return false;
+    ahead = !m->bugs_only && (row->seconds > ours->seconds || (row->snapshot && !ours->snapshot));
+  }
+  row->id = id;
+  if (ahead && !store_save(m->to, &campaigns_table, row, m->error))
     return false;
   m->counts->campaigns += !id;
-  link_ids(m->campaigns, source_id, id ? id : row->id);
+  link_ids(m->campaigns, source_id, row->id);
   return true;
 }
 
@@ -99,28 +105,50 @@ static bool bring_kernel(Merge *m, gint64 *id) {
   if (!*id)
     return true;
   g_autoptr(KernelRow) row = store_load(m->from, &kernels_table, *id, m->error);
-  if (!row ||
-      !FIND(m, id, "SELECT id FROM kernels WHERE seed = ? AND text = ? AND unit IS ?", "itt",
-            row->seed, row->text, row->unit) ||
-      (!*id && !put(m, &kernels_table, row, 0)))
+  if (!row || !FIND(m, id, "SELECT id FROM kernels WHERE seed = ? AND text = ? AND unit IS ?",
+                    "itt", row->seed, row->text, row->unit))
     return false;
-  *id = *id ? *id : row->id;
+  if (*id)
+    return true;
+  if (!put(m, &kernels_table, row, 0))
+    return false;
+  *id = row->id;
   return true;
 }
 
 // Bugs
 
-static bool add_equals(Merge *m, const Bug *bug, const char *texts, const char *owners,
-                       GArray *equals) {
-  g_auto(GStrv) ours = sql_strings(m->from, m->error, texts, "i", bug->id);
-  for (char **text = ours; text && *text; text++) {
-    gint64 id;
-    if (!FIND(m, &id, owners, "t", *text))
+// Appends to `equals` the target's bugs that share a signature with this one.
+static bool find_by_signatures(Merge *m, const Bug *bug, GArray *equals) {
+  for (unsigned i = 0; i < m->signatures->len; i++) {
+    const SignatureRow *row = m->signatures->pdata[i];
+    gint64 id = 0;
+    if (row->bug == bug->id && !store_find_signature(m->to, row->key, &id, m->error))
       return false;
     if (id)
       g_array_append_val(equals, id);
   }
-  return ours != NULL;
+  return true;
+}
+
+// Likewise those that share a pattern, a stage and a kind.
+static bool find_by_patterns(Merge *m, const Bug *bug, GArray *equals) {
+  g_autoptr(GPtrArray) rows =
+      store_children(m->from, &bug_patterns_table, "bug", bug->id, -1, m->error);
+  if (!rows)
+    return false;
+  for (unsigned i = 0; i < rows->len; i++) {
+    const BugPattern *row = rows->pdata[i];
+    gint64 id;
+    if (!FIND(m, &id,
+              "SELECT bug FROM bug_patterns p JOIN bugs b ON b.id = bug "
+              "WHERE p.stage = ? AND kind = ? AND pattern = ?",
+              "ttt", row->stage, bug->kind, row->pattern))
+      return false;
+    if (id)
+      g_array_append_val(equals, id);
+  }
+  return true;
 }
 
 // The bug may show two of the target's to be one. Unless somebody has marked the second, it
@@ -182,21 +210,19 @@ static bool merge_bug(Merge *m, void *record) {
   if (!FIND(m, &id, "SELECT id FROM bugs WHERE created = ? AND campaign = ? AND title = ?", "tit",
             bug->created, mapped(m->campaigns, bug->campaign), bug->title))
     return false;
-  g_array_append_vals(equals, &id, id != 0);
-  if (!add_equals(m, bug, "SELECT key FROM bug_keys WHERE bug = ? ORDER BY id",
-                  "SELECT bug FROM bug_keys WHERE key = ?", equals) ||
-      !add_equals(m, bug,
-                  "SELECT p.stage || ' ' || kind || ' ' || pattern FROM bug_patterns p "
-                  "JOIN bugs b ON b.id = bug WHERE bug = ?",
-                  "SELECT bug FROM bug_patterns p JOIN bugs b ON b.id = bug "
-                  "WHERE p.stage || ' ' || kind || ' ' || pattern = ?",
-                  equals))
+  if (id)
+    g_array_append_val(equals, id);
+  if (!find_by_signatures(m, bug, equals) || !find_by_patterns(m, bug, equals))
     return false;
-  id = equals->len ? g_array_index(equals, gint64, 0) : 0;
-  if (!(id ? join_equals(m, equals) && update_example(m, bug, id) : add_bug(m, bug)))
-    return false;
-  link_ids(m->bugs, source_id, id ? id : bug->id);
-  return true;
+  if (!equals->len) {
+    if (!add_bug(m, bug))
+      return false;
+    link_ids(m->bugs, source_id, bug->id);
+    return true;
+  }
+  id = g_array_index(equals, gint64, 0);
+  link_ids(m->bugs, source_id, id);
+  return join_equals(m, equals) && update_example(m, bug, id);
 }
 
 static bool merge_mark(Merge *m, void *record) {
@@ -205,22 +231,33 @@ static bool merge_mark(Merge *m, void *record) {
   if (!ours || !has_later_mark(theirs, ours))
     return ours != NULL;
   gint64 other = mapped(m->bugs, theirs->duplicate_of);
-  g_autoptr(Bug) original = other ? store_original_bug(m->to, other, m->error) : NULL;
-  if (other && (!original || original->id == ours->id)) // Here the two are one already.
-    return original != NULL;
+  ours->duplicate_of = 0;
+  if (other) {
+    g_autoptr(Bug) original = store_original_bug(m->to, other, m->error);
+    if (!original)
+      return false;
+    if (original->id == ours->id) // Here the two are one already.
+      return true;
+    ours->duplicate_of = original->id;
+  }
   record_set(&ours->status, theirs->status);
   record_set(&ours->marked, theirs->marked);
-  record_set(&ours->url, theirs->url ? theirs->url : ours->url);
-  ours->duplicate_of = original ? original->id : 0;
+  if (theirs->url)
+    record_set(&ours->url, theirs->url);
   return sql_save_mark(m->to, ours, m->error);
 }
 
-static bool merge_key(Merge *m, void *record) {
-  BugKey *key = record;
-  gint64 owner;
-  key->bug = mapped(m->bugs, key->bug);
-  return store_find_key(m->to, key->key, &owner, m->error) &&
-         (owner || put(m, &bug_keys_table, key, 0));
+static bool merge_signatures(Merge *m) {
+  for (unsigned i = 0; i < m->signatures->len; i++) {
+    SignatureRow row = *(const SignatureRow *)m->signatures->pdata[i];
+    row.bug = mapped(m->bugs, row.bug);
+    gint64 owner;
+    if (!store_find_signature(m->to, row.key, &owner, m->error))
+      return false;
+    if (!owner && !put(m, &bug_keys_table, &row, 0))
+      return false;
+  }
+  return true;
 }
 
 static bool merge_pattern(Merge *m, void *record) {
@@ -269,7 +306,8 @@ static bool merge_divergence(Merge *m, void *record) {
       !find_block(m, d->campaign, d->block_number, &block))
     return false;
   bool counted = block && block <= m->last_block; // It came with its block, and was thinned out.
-  if (ours[0] ? !ours[1] || g_str_equal(d->state, "queued") : counted)
+  bool settles_ours = ours[1] && !g_str_equal(d->state, "queued");
+  if ((ours[0] && !settles_ours) || (!ours[0] && counted))
     return true;
   m->counts->divergences += !ours[0];
   return bring_kernel(m, &d->kernel) && bring_kernel(m, &d->reduced) &&
@@ -312,31 +350,26 @@ static bool merge_all(Merge *m) {
     const Table *table;
     Step step;
   } steps[] = {
-      {&snapshots_table, merge_snapshot},
-      {&campaigns_table, merge_campaign},
-      {&builds_table, merge_build},
-      {&bugs_table, merge_bug},
-      {&bugs_table, merge_mark},
-      {&bug_keys_table, merge_key},
-      {&bug_patterns_table, merge_pattern},
-      {&replays_table, merge_replay},
-      {&bisections_table, merge_bisection},
+      {&snapshots_table, merge_snapshot}, {&campaigns_table, merge_campaign},
+      {&builds_table, merge_build},       {&bugs_table, merge_bug},
+      {&bugs_table, merge_mark},          {&bug_patterns_table, merge_pattern},
+      {&replays_table, merge_replay},     {&bisections_table, merge_bisection},
   };
   bool ok = FIND(m, &m->last_block, "SELECT max(id) FROM blocks", "");
   for (size_t i = 0; ok && i < G_N_ELEMENTS(steps); i++)
     ok = for_each(m, steps[i].table, steps[i].step);
-  return ok && merge_hits(m) &&
+  return ok && merge_signatures(m) && merge_hits(m) &&
          sql_script(m->to,
                     "UPDATE bugs SET hits = (SELECT count(*) FROM divergences WHERE bug = bugs.id)"
                     "  + (SELECT ifnull(sum(hits), 0) FROM counted_hits WHERE bug = bugs.id)",
                     m->error);
 }
 
-bool store_merge(Store *target, Store *source, bool bugs_only, MergeCounts *counts,
-                 GError **error) {
+bool store_merge(Store *target, Store *source, const GPtrArray *signatures, bool bugs_only,
+                 MergeCounts *counts, GError **error) {
   g_autoptr(GHashTable) campaigns = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) snapshots = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) bugs = g_hash_table_new(NULL, NULL);
-  Merge m = {target, source, bugs_only, counts, campaigns, snapshots, bugs, 0, error};
+  Merge m = {target, source, signatures, bugs_only, counts, campaigns, snapshots, bugs, 0, error};
   return store_begin(target, error) && store_end(target, merge_all(&m), error);
 }

@@ -28,7 +28,7 @@
   F(TEXT, title) F(TEXT, status) F(TEXT, kind) F(TEXT, stage) F(TEXT, toolchain) F(TEXT, arch) \
   F(REF, kernel) F(INT, ops) F(TEXT, bad_build) F(TEXT, good_build) F(TEXT, detail) F(INT, hits) \
   F(TEXT, url) F(REF, duplicate_of) F(REF, campaign) F(TEXT, created) F(TEXT, marked)
-#define BUG_KEY_FIELDS(F) F(REF, bug) F(TEXT, key)
+#define SIGNATURE_ROW_FIELDS(F) F(REF, bug) F(TEXT, key)
 #define BUG_PATTERN_FIELDS(F) F(REF, bug) F(TEXT, stage) F(TEXT, pattern)
 #define REPLAY_FIELDS(F) F(REF, bug) F(TEXT, toolchain) F(TEXT, arch) F(TEXT, result) F(TEXT, at)
 #define BISECTION_FIELDS(F) \
@@ -44,7 +44,7 @@
   R(Divergence, divergences, DIVERGENCE_FIELDS) \
   R(CountedHits, counted_hits, COUNTED_HITS_FIELDS) \
   R(Bug, bugs, BUG_FIELDS) \
-  R(BugKey, bug_keys, BUG_KEY_FIELDS) \
+  R(SignatureRow, bug_keys, SIGNATURE_ROW_FIELDS) \
   R(BugPattern, bug_patterns, BUG_PATTERN_FIELDS) \
   R(Replay, replays, REPLAY_FIELDS) \
   R(BisectionRow, bisections, BISECTION_FIELDS)

@@ -6,20 +6,24 @@
 
 #define APPLICATION_ID 0x57446966 // "WDif"
 
-// Step N makes version N + 1 from version N. A released step never changes.
+#define FIRST_VERSION 2 // The first that was released.
+
+// The first step makes FIRST_VERSION from nothing, and each later one the next version. A released
+// step never changes.
 static const char *const steps[] = {
     "CREATE TABLE campaigns (id INTEGER PRIMARY KEY, started TEXT NOT NULL, finished TEXT,"
     "  version TEXT NOT NULL, generator INTEGER NOT NULL, seed INTEGER NOT NULL,"
     "  settings TEXT NOT NULL, machine TEXT NOT NULL, device TEXT NOT NULL,"
     "  device_name TEXT NOT NULL, arch TEXT NOT NULL, driver TEXT, kernels INTEGER NOT NULL,"
-    "  seconds REAL NOT NULL);"
+    "  seconds REAL NOT NULL, snapshot INTEGER REFERENCES snapshots,"
+    "  shard INTEGER NOT NULL DEFAULT 1, shards INTEGER NOT NULL DEFAULT 1);"
     "CREATE TABLE builds (id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL REFERENCES campaigns,"
     "  name TEXT NOT NULL, versions TEXT NOT NULL, command TEXT NOT NULL);"
     "CREATE TABLE snapshots (id INTEGER PRIMARY KEY, patterns TEXT NOT NULL UNIQUE);"
     "CREATE TABLE blocks (id INTEGER PRIMARY KEY, campaign INTEGER NOT NULL REFERENCES campaigns,"
     "  number INTEGER NOT NULL, kernels INTEGER NOT NULL, families TEXT NOT NULL,"
-    "  snapshot INTEGER NOT NULL REFERENCES snapshots, seconds REAL NOT NULL,"
-    "  UNIQUE (campaign, number));"
+    "  snapshot INTEGER NOT NULL REFERENCES snapshots, seconds REAL NOT NULL, megabytes REAL,"
+    "  main_cpu_seconds REAL, child_cpu_seconds REAL, UNIQUE (campaign, number));"
     "CREATE TABLE kernels (id INTEGER PRIMARY KEY AUTOINCREMENT, seed INTEGER NOT NULL,"
     "  family TEXT NOT NULL, ops INTEGER NOT NULL, unit_index INTEGER NOT NULL,"
     "  text TEXT NOT NULL, unit TEXT);"
@@ -28,7 +32,8 @@ static const char *const steps[] = {
     "  build TEXT NOT NULL, symptom TEXT NOT NULL, detail TEXT NOT NULL, tries INTEGER NOT NULL,"
     "  repeats INTEGER NOT NULL, state TEXT NOT NULL, stage TEXT, bug INTEGER REFERENCES bugs,"
     "  reduced INTEGER REFERENCES kernels, reduce_seconds REAL NOT NULL, log TEXT,"
-    "  expected BLOB, actual BLOB, expected_print TEXT, actual_print TEXT);"
+    "  expected BLOB, actual BLOB, expected_print TEXT, actual_print TEXT,"
+    "  block_number INTEGER NOT NULL DEFAULT -1);"
     "CREATE INDEX divergences_by_campaign ON divergences (campaign, state, bug);"
     "CREATE INDEX divergences_by_kernel ON divergences (kernel);"
     "CREATE INDEX divergences_by_bug ON divergences (bug);"
@@ -38,7 +43,7 @@ static const char *const steps[] = {
     "  kernel INTEGER NOT NULL REFERENCES kernels, ops INTEGER NOT NULL, bad_build TEXT NOT NULL,"
     "  good_build TEXT, detail TEXT NOT NULL, hits INTEGER NOT NULL, url TEXT,"
     "  duplicate_of INTEGER REFERENCES bugs, campaign INTEGER NOT NULL REFERENCES campaigns,"
-    "  created TEXT NOT NULL);"
+    "  created TEXT NOT NULL, marked TEXT);"
     "CREATE TABLE bug_keys (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
     "  key TEXT NOT NULL UNIQUE);"
     "CREATE TABLE bug_patterns (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
@@ -48,16 +53,7 @@ static const char *const steps[] = {
     "CREATE INDEX replays_by_bug ON replays (bug);"
     "CREATE TABLE bisections (id INTEGER PRIMARY KEY, bug INTEGER NOT NULL REFERENCES bugs,"
     "  axis TEXT NOT NULL, arch TEXT NOT NULL, strip TEXT NOT NULL, first_bad TEXT, fixed_in TEXT,"
-    "  at TEXT NOT NULL);",
-
-    "ALTER TABLE campaigns ADD snapshot INTEGER REFERENCES snapshots;"
-    "ALTER TABLE campaigns ADD shard INTEGER NOT NULL DEFAULT 1;"
-    "ALTER TABLE campaigns ADD shards INTEGER NOT NULL DEFAULT 1;"
-    "ALTER TABLE blocks ADD megabytes REAL;"
-    "ALTER TABLE blocks ADD main_cpu_seconds REAL;"
-    "ALTER TABLE blocks ADD child_cpu_seconds REAL;"
-    "ALTER TABLE divergences ADD block_number INTEGER NOT NULL DEFAULT -1;"
-    "ALTER TABLE bugs ADD marked TEXT;"
+    "  at TEXT NOT NULL);"
     "CREATE INDEX kernels_by_seed ON kernels (seed);"
     "CREATE INDEX divergences_by_reduced ON divergences (reduced) WHERE reduced IS NOT NULL;"
     "CREATE TABLE counted_hits (id INTEGER PRIMARY KEY,"
@@ -65,12 +61,17 @@ static const char *const steps[] = {
     "  family TEXT NOT NULL, hits INTEGER NOT NULL, UNIQUE (bug, campaign, family));",
 };
 
-#define VERSION ((gint64)G_N_ELEMENTS(steps))
+#define VERSION (FIRST_VERSION - 1 + (gint64)G_N_ELEMENTS(steps))
 
 static bool check_identity(const char *path, gint64 application, gint64 version, GError **error) {
   if (application != APPLICATION_ID)
     return wd_fail(error, WD_ERROR_INPUT,
                    "%s: not a warpdiff database; name another file with --db", path);
+  if (version != 0 && version < FIRST_VERSION)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s: no release of warpdiff wrote schema %" G_GINT64_FORMAT
+                   "; name another file with --db",
+                   path, version);
   if (version > VERSION)
     return wd_fail(error, WD_ERROR_INPUT,
                    "%s: made by a newer warpdiff (schema %" G_GINT64_FORMAT
@@ -82,10 +83,13 @@ static bool check_identity(const char *path, gint64 application, gint64 version,
 bool schema_check_file(const char *path, bool create, GError **error) {
   guint32 header[25] = {0}; // https://sqlite.org/fileformat.html#the_database_header
   FILE *file = fopen(path, "rbe");
-  size_t size = file ? fread(header, 1, sizeof header, file) : 0;
-  int cause = !file || ferror(file) ? errno : 0;
-  if (file)
+  size_t size = 0;
+  int cause = errno;
+  if (file) {
+    size = fread(header, 1, sizeof header, file);
+    cause = ferror(file) ? errno : 0;
     fclose(file);
+  }
   if (cause && cause != ENOENT)
     return wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, g_strerror(cause));
   if (!size)
@@ -104,12 +108,14 @@ static bool read_version(Store *store, gint64 *version, GError **error) {
 
 static bool migrate(Store *store, GError **error) {
   gint64 version; // Again, as another process may have been first.
-  bool ok = read_version(store, &version, error);
-  for (version = MAX(version, 0); ok && version < VERSION; version++)
-    ok = sql_script(store, steps[version], error);
+  if (!read_version(store, &version, error))
+    return false;
+  for (gint64 next = MAX(version + 1, FIRST_VERSION); next <= VERSION; next++)
+    if (!sql_script(store, steps[next - FIRST_VERSION], error))
+      return false;
   g_autofree char *stamp = g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                            APPLICATION_ID, (int)VERSION);
-  return ok && sql_script(store, stamp, error);
+  return sql_script(store, stamp, error);
 }
 
 bool schema_prepare(Store *store, bool create, GError **error) {
@@ -126,9 +132,11 @@ bool schema_prepare(Store *store, bool create, GError **error) {
 
 bool schema_check_current(Store *store, GError **error) {
   gint64 version;
-  return read_version(store, &version, error) &&
-         (version == VERSION ||
-          wd_fail(error, WD_ERROR_INPUT,
-                  "%s: made by an older warpdiff; `warpdiff list --db FILE` brings it up to date",
-                  store->path));
+  if (!read_version(store, &version, error))
+    return false;
+  if (version != VERSION)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s: made by an older warpdiff; `warpdiff list --db FILE` brings it up to date",
+                   store->path);
+  return true;
 }

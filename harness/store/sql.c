@@ -6,12 +6,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 static bool fail(Store *store, GError **error) {
   int code = sqlite3_errcode(store->db);
-  bool ours = code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_CANTOPEN ||
-              code == SQLITE_READONLY;
-  bool disk = code == SQLITE_FULL || code == SQLITE_IOERR;
-  return wd_fail(error, ours ? WD_ERROR_INPUT : WD_ERROR_MACHINE, "%s: %s%s", store->path,
-                 sqlite3_errmsg(store->db),
-                 disk ? "; check that the disk has room. All that was stored before is safe" : "");
+  const char *cause = sqlite3_errmsg(store->db);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_CANTOPEN ||
+      code == SQLITE_READONLY)
+    return wd_fail(error, WD_ERROR_INPUT, "%s: %s", store->path, cause);
+  if (code == SQLITE_FULL || code == SQLITE_IOERR)
+    return wd_fail(error, WD_ERROR_MACHINE,
+                   "%s: %s; check that the disk has room. All that was stored before is safe",
+                   store->path, cause);
+  return wd_fail(error, WD_ERROR_MACHINE, "%s: %s", store->path, cause);
 }
 
 static sqlite3_stmt *prepare(Store *store, const char *sql, const char *types, va_list values) {
@@ -51,7 +54,10 @@ static GPtrArray *read_records(Store *store, const Table *table, GError **error,
   int status = SQLITE_ERROR;
   while (statement && (status = sqlite3_step(statement)) == SQLITE_ROW)
     g_ptr_array_add(records, read_record(statement, table));
-  return status == SQLITE_DONE || fail(store, error) ? g_steal_pointer(&records) : NULL;
+  if (status == SQLITE_DONE)
+    return g_steal_pointer(&records);
+  fail(store, error);
+  return NULL;
 }
 
 GPtrArray *sql_records(Store *store, const Table *table, GError **error, const char *sql,
@@ -69,8 +75,10 @@ GArray *sql_integers(Store *store, GError **error, const char *sql, const char *
   va_start(values, types);
   g_autoptr(GPtrArray) rows = read_records(store, &column, error, sql, types, values);
   va_end(values);
-  GArray *integers = rows ? g_array_new(FALSE, FALSE, sizeof(gint64)) : NULL;
-  for (unsigned i = 0; rows && i < rows->len; i++)
+  if (!rows)
+    return NULL;
+  GArray *integers = g_array_new(FALSE, FALSE, sizeof(gint64));
+  for (unsigned i = 0; i < rows->len; i++)
     g_array_append_vals(integers, rows->pdata[i], 1);
   return integers;
 }
@@ -81,8 +89,10 @@ GStrv sql_strings(Store *store, GError **error, const char *sql, const char *typ
   va_start(values, types);
   g_autoptr(GPtrArray) rows = read_records(store, &column, error, sql, types, values);
   va_end(values);
-  GStrv strings = rows ? g_new0(char *, rows->len + 1) : NULL;
-  for (unsigned i = 0; rows && i < rows->len; i++) {
+  if (!rows)
+    return NULL;
+  GStrv strings = g_new0(char *, rows->len + 1);
+  for (unsigned i = 0; i < rows->len; i++) {
     char *text = ((const Cell *)rows->pdata[i])->text;
     strings[i] = text ? text : g_strdup("");
   }
@@ -111,7 +121,8 @@ bool sql_script(Store *store, const char *sql, GError **error) {
 static char *columns(const Table *table, const char *format) {
   GString *list = g_string_new(NULL);
   for (const Field *field = table->fields; field->name; field++) {
-    g_string_append(list, list->len ? ", " : "");
+    if (list->len)
+      g_string_append(list, ", ");
     g_string_append_printf(list, format, field->name);
   }
   return g_string_free(list, FALSE);
@@ -140,10 +151,11 @@ static void bind_record(sqlite3_stmt *statement, const Table *table, const Cell 
 bool store_save(Store *store, const Table *table, void *record, GError **error) {
   Cell *id = record;
   g_autofree char *names = columns(table, "%s"), *marks = columns(table, ":%s");
-  g_autofree char *sql =
-      id->integer
-          ? g_strdup_printf("UPDATE %s SET (%s) = (%s) WHERE id = :id", table->name, names, marks)
-          : g_strdup_printf("INSERT INTO %s (%s) VALUES (%s)", table->name, names, marks);
+  g_autofree char *sql = NULL;
+  if (id->integer)
+    sql = g_strdup_printf("UPDATE %s SET (%s) = (%s) WHERE id = :id", table->name, names, marks);
+  else
+    sql = g_strdup_printf("INSERT INTO %s (%s) VALUES (%s)", table->name, names, marks);
   g_autoptr(GRecMutexLocker) locker = g_rec_mutex_locker_new(&store->lock);
   g_autoptr(sqlite3_stmt) statement = NULL;
   if (sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL) != SQLITE_OK)
@@ -151,6 +163,7 @@ bool store_save(Store *store, const Table *table, void *record, GError **error) 
   bind_record(statement, table, record);
   if (sqlite3_step(statement) != SQLITE_DONE)
     return fail(store, error);
-  id->integer = id->integer ? id->integer : sqlite3_last_insert_rowid(store->db);
+  if (!id->integer)
+    id->integer = sqlite3_last_insert_rowid(store->db);
   return true;
 }

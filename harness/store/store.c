@@ -12,9 +12,8 @@ static Store *connect_to(const char *path, const char *parameters, GError **erro
   g_autoptr(Store) store = g_new0(Store, 1);
   store->path = g_strdup(path);
   g_rec_mutex_init(&store->lock);
-  g_autofree char *current = g_get_current_dir();
-  g_autofree char *absolute =
-      g_build_filename(g_path_is_absolute(path) ? "/" : current, path, NULL);
+  g_autofree char *start = g_path_is_absolute(path) ? g_strdup("/") : g_get_current_dir();
+  g_autofree char *absolute = g_build_filename(start, path, NULL);
   g_autofree char *escaped = g_uri_escape_string(absolute, "/", FALSE);
   g_autofree char *uri = g_strconcat("file://", escaped, parameters, NULL);
   if (sqlite3_open_v2(uri, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_URI,
@@ -36,8 +35,10 @@ static const char *read_only(const char *path) {
 
 static bool may_write(const char *path) {
   g_autofree char *real = realpath(path, NULL);
-  g_autofree char *folder = real ? g_path_get_dirname(real) : NULL;
-  return !real || (access(real, W_OK) == 0 && access(folder, W_OK) == 0);
+  if (!real)
+    return true;
+  g_autofree char *folder = g_path_get_dirname(real);
+  return access(real, W_OK) == 0 && access(folder, W_OK) == 0;
 }
 
 Store *store_open(const char *path, bool create, GError **error) {
@@ -59,9 +60,9 @@ Store *store_open_to_read(const char *path, GError **error) {
   if (!schema_check_file(path, false, error))
     return NULL;
   g_autoptr(Store) store = connect_to(path, read_only(path), error);
-  return store && sql_script(store, "BEGIN", error) && schema_check_current(store, error)
-             ? g_steal_pointer(&store)
-             : NULL;
+  if (!store || !sql_script(store, "BEGIN", error) || !schema_check_current(store, error))
+    return NULL;
+  return g_steal_pointer(&store);
 }
 
 bool store_check(const char *path, GError **error) { return schema_check_file(path, true, error); }
@@ -105,11 +106,14 @@ GPtrArray *store_children(Store *store, const Table *table, const char *column, 
 
 void *store_load(Store *store, const Table *table, gint64 id, GError **error) {
   g_autoptr(GPtrArray) found = store_children(store, table, "id", id, 1, error);
-  if (found && !found->len)
-    wd_fail(error, WD_ERROR_INPUT, "%s: there is no %c%" G_GINT64_FORMAT " among its %s%s",
-            store->path, g_ascii_toupper(table->name[0]), id, table->name,
-            table == &bugs_table ? "; see `warpdiff list`" : "");
-  return found && found->len ? g_ptr_array_steal_index(found, 0) : NULL;
+  if (!found)
+    return NULL;
+  if (found->len)
+    return g_ptr_array_steal_index(found, 0);
+  const char *advice = table == &bugs_table ? "; see `warpdiff list`" : "";
+  wd_fail(error, WD_ERROR_INPUT, "%s: there is no %c%" G_GINT64_FORMAT " among its %s%s",
+          store->path, g_ascii_toupper(table->name[0]), id, table->name, advice);
+  return NULL;
 }
 
 gint64 store_snapshot(Store *store, const char *patterns, GError **error) {
@@ -127,8 +131,32 @@ GArray *store_queued_kernels(Store *store, GError **error) {
       "");
 }
 
-bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error) {
-  return sql_numbers(store, bug, 1, error, "SELECT bug FROM bug_keys WHERE key = ?", "t", key);
+bool store_find_signature(Store *store, const char *text, gint64 *bug, GError **error) {
+  return sql_numbers(store, bug, 1, error, "SELECT bug FROM bug_keys WHERE key = ?", "t", text);
+}
+
+bool store_delete_signature(Store *store, const char *text, GError **error) {
+  return sql_numbers(store, NULL, 0, error, "DELETE FROM bug_keys WHERE key = ?", "t", text);
+}
+
+bool store_replace_pattern(Store *store, const BugPattern *row, const char *text, GError **error) {
+  if (!sql_numbers(
+          store, NULL, 0, error,
+          "UPDATE bug_patterns SET pattern = ?1 WHERE stage = ?2 AND pattern = ?3"
+          "  AND ?1 NOTNULL AND ?1 NOT IN (SELECT pattern FROM bug_patterns WHERE stage = ?2)",
+          "ttt", text, row->stage, row->pattern))
+    return false;
+  return sql_numbers(store, NULL, 0, error,
+                     "DELETE FROM bug_patterns WHERE stage = ? AND pattern = ?", "tt", row->stage,
+                     row->pattern);
+}
+
+GArray *store_bug_kernels(Store *store, gint64 bug, gint64 limit, GError **error) {
+  return sql_integers(store, error,
+                      "SELECT id FROM kernels WHERE id IN (SELECT kernel FROM bugs WHERE id = ?1"
+                      "  UNION SELECT reduced FROM divergences WHERE bug = ?1) "
+                      "ORDER BY ops, id LIMIT ?2",
+                      "ii", bug, limit);
 }
 
 bool store_reduce_seconds(Store *store, gint64 bug, gint64 *seconds, GError **error) {
@@ -138,20 +166,21 @@ bool store_reduce_seconds(Store *store, gint64 bug, gint64 *seconds, GError **er
 
 // Marking keeps duplicate_of pointing at a bug that is not itself a duplicate.
 Bug *store_original_bug(Store *store, gint64 id, GError **error) {
-  gint64 original;
-  if (!sql_numbers(store, &original, 1, error, "SELECT duplicate_of FROM bugs WHERE id = ?", "i",
-                   id))
-    return NULL;
-  return store_load(store, &bugs_table, original ? original : id, error);
+  g_autoptr(Bug) bug = store_load(store, &bugs_table, id, error);
+  if (bug && bug->duplicate_of)
+    return store_load(store, &bugs_table, bug->duplicate_of, error);
+  return g_steal_pointer(&bug);
 }
 
 GPtrArray *store_bugs(Store *store, bool duplicates, GError **error) {
   GPtrArray *bugs = store_all(store, &bugs_table, error);
+  if (!bugs || duplicates)
+    return bugs;
   g_autoptr(GHashTable) by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-  for (unsigned i = 0; bugs && i < bugs->len; i++)
+  for (unsigned i = 0; i < bugs->len; i++)
     if (!((Bug *)bugs->pdata[i])->duplicate_of)
       g_hash_table_insert(by_id, &((Bug *)bugs->pdata[i])->id, bugs->pdata[i]);
-  for (unsigned i = bugs && !duplicates ? bugs->len : 0; i-- > 0;) {
+  for (unsigned i = bugs->len; i-- > 0;) {
     const Bug *bug = bugs->pdata[i];
     Bug *original = g_hash_table_lookup(by_id, &bug->duplicate_of);
     if (original) {
@@ -182,10 +211,11 @@ Divergence *store_example(Store *store, const Bug *bug, GError **error) {
                    "ORDER BY ?2 IN (kernel, ifnull(reduced, 0)) DESC, id LIMIT 1",
                    "ii", bug->id, bug->kernel))
     return NULL;
-  if (!id)
-    wd_fail(error, WD_ERROR_INPUT, "%s: B%" G_GINT64_FORMAT " has no stored divergence",
-            store->path, bug->id);
-  return id ? store_load(store, &divergences_table, id, error) : NULL;
+  if (id)
+    return store_load(store, &divergences_table, id, error);
+  wd_fail(error, WD_ERROR_INPUT, "%s: B%" G_GINT64_FORMAT " has no stored divergence", store->path,
+          bug->id);
+  return NULL;
 }
 
 bool store_count_open(Store *store, gint64 *count, gint64 *first, GError **error) {

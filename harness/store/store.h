@@ -36,8 +36,13 @@ GPtrArray *store_children(Store *store, const Table *table, const char *column, 
 gint64 store_snapshot(Store *store, const char *patterns, GError **error);
 // The gint64 ids of the kernels that have divergences still to triage.
 GArray *store_queued_kernels(Store *store, GError **error);
-// Sets *bug to the bug that owns the key, or to 0.
-bool store_find_key(Store *store, const char *key, gint64 *bug, GError **error);
+// Sets *bug to the bug that owns the signature with this text, or to 0.
+bool store_find_signature(Store *store, const char *text, gint64 *bug, GError **error);
+bool store_delete_signature(Store *store, const char *text, GError **error);
+// Deletes the row, and gives its bug `text` in its place unless that is NULL or stored already.
+bool store_replace_pattern(Store *store, const BugPattern *row, const char *text, GError **error);
+// The gint64 ids of the bug's own kernel and of its hits' reduced kernels, smallest first.
+GArray *store_bug_kernels(Store *store, gint64 bug, gint64 limit, GError **error);
 // Sets *seconds to the time spent so far on reducing the bug's divergences.
 bool store_reduce_seconds(Store *store, gint64 bug, gint64 *seconds, GError **error);
 // The bug, or the one that it is a duplicate of.

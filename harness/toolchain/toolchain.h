@@ -64,6 +64,10 @@ const Toolchain *toolchains_beside(const Toolchains *set, const Toolchain *tool,
                                    ToolchainKind kind);
 
 const char *toolchain_kind_name(ToolchainKind kind);
+// Whether it takes PTX, and not source.
+static inline bool toolchain_kind_is_assembler(ToolchainKind kind) {
+  return kind == TOOLCHAIN_PTXAS || kind == TOOLCHAIN_DRIVER;
+}
 // How to get one, in words that can end a message: "run `warpdiff toolchains install nvrtc`".
 const char *toolchain_kind_advice(ToolchainKind kind);
 // Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10. Then by

@@ -1,10 +1,9 @@
 // The path of one divergence through triage, and the queue in front of it.
 #include "harness/triage/triage.h"
 #include "harness/base/error.h"
-#include "harness/triage/group.h"
+#include "harness/bugs/group.h"
 #include "harness/triage/hang.h"
 #include "harness/triage/history.h"
-#include "harness/triage/key.h"
 #include "harness/triage/reduce.h"
 #include "harness/triage/reduce_unit.h"
 
@@ -136,9 +135,10 @@ static bool place_blame(Job *job, const Exhibit *exhibit, const Build *build, bo
 }
 
 static bool attribute(Job *job, gint64 *bug, GError **error) {
-  if (!group_find_by_message(job->triage->store, job->blame, job->outcome, bug, error))
+  bool by_message;
+  if (!group_find_by_message(job->triage->store, job->blame, job->outcome, &by_message, bug, error))
     return false;
-  if (*bug || key_is_message(job->outcome) || job->exhibit->unit->len > 1)
+  if (by_message || job->exhibit->unit->len > 1)
     return true;
   if (!known_explain(job->known, &job->lab, job->exhibit->specimen, blame_stage(job->blame),
                      job->blame->bad, job->outcome, true, bug, error))
@@ -194,7 +194,7 @@ static bool file_finding(Job *job, const Exhibit *exhibit, gint64 kernel, GError
   Finding finding = {exhibit, kernel, job->blame, job->outcome, job->divergence->campaign, 0};
   g_autoptr(Pattern) pattern = NULL;
   if (!find_own_bug(job, &finding.own_bug, error) ||
-      !group_find_pattern(&job->lab, &finding, &pattern, error))
+      !group_find_pattern(&job->lab, exhibit, job->blame->bad, &pattern, error))
     return false;
   g_autoptr(GMutexLocker) turn = g_mutex_locker_new(&t->grouping);
   g_autoptr(Known) before = triage_known(t);
@@ -341,6 +341,8 @@ bool triage_divergence(Triage *t, Divergence *divergence, GError **error) {
 
 Triage *triage_new(Store *store, const Lab *lab, const Config *config, TriageListener listener,
                    void *data, GError **error) {
+  if (!group_prepare(store, lab, error))
+    return NULL;
   g_autoptr(GArray) queued = store_queued_kernels(store, error);
   Known *known = queued ? known_load(store, error) : NULL;
   if (!known)

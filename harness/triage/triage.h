@@ -3,8 +3,8 @@
 // cut short leaves it queued.
 #pragma once
 
+#include "harness/bugs/known.h"
 #include "harness/config/config.h"
-#include "harness/triage/known.h"
 
 typedef struct Triage Triage;
 

@@ -1,76 +1,26 @@
-"""Which failures become one bug. Small kernels are queued by hand, for `reduce` to triage."""
+"""Which failures become one bug."""
 
 import re
 
-from planted import CPU_CONFIG, PlantedTest
-from support import needs
-
-MIN_OF_MAX = "(min.i32 (max.i32 A B) C)"
-BURIED = f"(xor.i32 {MIN_OF_MAX} (not.i32 A))"
-
-
-def kernel_text(expression):
-    load = lambda name: f"(load i32 {'ABC'.index(name[0])} 0 (builtin u32 0))"
-    return (
-        "warpdiff-kernel 1 arith 1 1 1 1 1 1\n"
-        + "".join(f"input i32 1 1 {value}\n" for value in (3, 5, 9))
-        + "output i32 1 1\n(program (block\n"
-        + f"(store 3 0 (builtin u32 0) {re.sub('[ABC]', load, expression)})))\n"
-    )
-
-
-@needs("gcc")
-class GroupTest(PlantedTest):
-    def setUp(self):
-        super().setUp()
-        self.wrap("gcc")
-        self.write("c.yaml", CPU_CONFIG)
-        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1)
-
-    def triage(self, *expressions, build="host-gcc -O1", among=()):
-        """Triages a kernel for each expression of A, B and C. Returns their bugs' numbers."""
-        ids = []
-        for expression in expressions:
-            text = kernel_text(expression)
-            unit = [*map(kernel_text, among[:-1]), text, *map(kernel_text, among[-1:])]
-            [(kernel,)] = self.query(
-                "INSERT INTO kernels (seed, family, ops, unit_index, text, unit)"
-                " VALUES (0, 'arith', 9, ?, ?, ?) RETURNING id",
-                unit.index(text),
-                text,
-                "\f".join(unit) if among else None,
-            )
-            ids += self.query(
-                "INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeats,"
-                " state, reduce_seconds) VALUES (1, ?, ?, 'wrong-value', '', 5, 5, 'queued', 0)"
-                " RETURNING id",
-                kernel,
-                build,
-            )
-        self.warpdiff("reduce", "--config", "c.yaml", "-j", 1, status=None)
-        original = "SELECT coalesce(duplicate_of, bug) FROM divergences d JOIN bugs b ON b.id = bug"
-        return [bug for row in ids for bug, in self.query(original + " WHERE d.id = ?", *row)]
-
-    def reduced(self):
-        rows = self.query("SELECT reduced NOTNULL FROM divergences ORDER BY id")
-        return [bool(flag) for flag, in rows]
+from planted import CPU_CONFIG
+from queued import BURIED, MIN_OF_MAX, GroupTest
 
 
 class Versions(GroupTest):
     STORES = ["(const i32 1234567)", "(const i32 7654321)"]
     BUGS = ["lost-store=0x1234567", "lost-store=0x7654321"]
 
-    def test_equal_keys_are_one_bug_in_equal_versions(self):
+    def test_equal_signatures_are_one_bug_in_equal_versions(self):
         self.release(90)
         self.release(91, *self.BUGS)
         self.assertEqual(self.triage(*self.STORES, build="host-gcc@91 -O1"), [1, 1])
 
-    def test_a_version_tells_equal_keys_apart(self):
+    def test_a_version_distinguishes_equal_signatures(self):
         self.release(90, self.BUGS[0])
         self.release(91, *self.BUGS)
         self.assertEqual(self.triage(*self.STORES * 2, build="host-gcc@91 -O1"), [1, 2, 1, 2])
         (first,), (second,) = self.query("SELECT key FROM bug_keys ORDER BY id")
-        self.assertEqual(second, first + " // passes in host-gcc@90")
+        self.assertEqual(second, first.replace("}", "; passes in host-gcc@90}"))
 
 
 class Attribution(GroupTest):
@@ -87,6 +37,18 @@ class Attribution(GroupTest):
         self.write("c.yaml", CPU_CONFIG + "triage: {resample: 0}\n")
         self.assertEqual(self.triage(BURIED, BURIED), [1, 1])
         self.assertEqual(self.reduced(), [True, False])
+
+    def test_a_pattern_of_another_version_is_found_again_when_the_bug_shows(self):
+        self.plant("min-of-max")
+        self.triage(BURIED)
+        patterns = self.query("SELECT bug, pattern FROM bug_patterns")
+        self.query("UPDATE bug_patterns SET pattern = '(old.32 !#)'")
+        self.plant()
+        self.triage()
+        self.assertEqual(self.query("SELECT pattern FROM bug_patterns"), [("(old.32 !#)",)])
+        self.plant("min-of-max")
+        self.triage()
+        self.assertEqual(self.query("SELECT bug, pattern FROM bug_patterns"), patterns)
 
     def test_the_pattern_of_a_crash_explains_no_wrong_value(self):
         self.write("c.yaml", CPU_CONFIG + "triage: {resample: 0}\n")
@@ -107,13 +69,6 @@ class Crashes(GroupTest):
     def test_a_bare_signal_is_not(self):
         self.plant("compiler-killed=min(", "compiler-killed=max(")
         self.assertEqual(self.triage(*self.KERNELS), [1, 2, 1])
-
-    def test_a_stored_key_of_a_bare_signal_still_matches(self):
-        self.plant("compiler-killed=min(", "compiler-killed=max(")
-        self.triage(self.KERNELS[0])
-        [(key,)] = self.query("SELECT key FROM bug_keys")
-        self.query("UPDATE bug_keys SET key = ?", key.rpartition(": ")[0])
-        self.assertEqual(self.triage(*self.KERNELS), [1, 1, 1])
 
 
 class Culprit(GroupTest):
@@ -176,8 +131,3 @@ class AmongOthers(GroupTest):
         self.triage(MIN_OF_MAX, among=[self.NEEDED])
         self.plant("min-of-max")
         self.assertEqual(self.triage(MIN_OF_MAX), [2])
-
-    def test_a_stored_key_without_a_flow_still_matches(self):
-        self.triage(MIN_OF_MAX, among=[self.NEEDED])
-        self.query("UPDATE bug_keys SET key = 'host-gcc: wrong-value: only among other kernels'")
-        self.assertEqual(self.triage(self.ABS_OF_OR, among=[self.NEEDED]), [1])

@@ -1,6 +1,5 @@
 // Loads the known patterns, and tests whether one of them explains a failure.
-#include "harness/triage/known.h"
-#include "harness/base/error.h"
+#include "harness/bugs/known.h"
 #include "harness/triage/history.h"
 
 static void clear(void *data) {
@@ -22,15 +21,14 @@ Known *known_load(Store *store, GError **error) {
   if (!known->rows)
     return NULL;
   g_autoptr(GString) lines = g_string_new(NULL);
-  for (unsigned i = 0; i < known->rows->len; i++) {
+  for (unsigned i = 0; i < known->rows->len;) {
     const BugPattern *row = known->rows->pdata[i];
     Pattern *pattern = pattern_parse(row->pattern);
-    if (!pattern) {
-      wd_fail(error, WD_ERROR_INPUT,
-              "B%" G_GINT64_FORMAT " has a pattern that is damaged, or from a newer warpdiff: %s",
-              row->bug, row->pattern);
-      return NULL;
+    if (!pattern) { // It is of another version, and group_prepare could not yet renew it.
+      g_ptr_array_remove_index(known->rows, i);
+      continue;
     }
+    i++;
     g_ptr_array_add(known->patterns, pattern);
     Bug *bug = store_load(store, &bugs_table, row->bug, error);
     if (!bug)
@@ -59,16 +57,18 @@ Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsig
   return *rewrites ? specimen_new(g_steal_pointer(&copy)) : NULL;
 }
 
-// Sets *passed, unless there is no specimen.
 static bool try_passes(const Lab *lab, const Specimen *specimen, const Build *build, bool *passed,
                        GError **error) {
   // Breaking a pattern of floats adds a sum, which would not be checked under contraction.
   g_autoptr(Build) exact = build_without_contraction(build);
-  g_autoptr(Outcome) outcome = specimen ? trial_one(lab, specimen, exact, error) : NULL;
-  if (outcome)
-    *passed = trial_can_run(lab, build) ? outcome->symptom == SYMPTOM_NONE
-                                        : !symptom_fails(outcome->symptom);
-  return outcome || !specimen;
+  g_autoptr(Outcome) outcome = trial_one(lab, specimen, exact, error);
+  if (!outcome)
+    return false;
+  if (trial_can_run(lab, build))
+    *passed = outcome->symptom == SYMPTOM_NONE;
+  else
+    *passed = !symptom_fails(outcome->symptom);
+  return true;
 }
 
 bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
@@ -76,7 +76,7 @@ bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *spec
   unsigned rewrites;
   g_autoptr(Specimen) broken = known_break(patterns, specimen, &rewrites);
   *cured = false;
-  return try_passes(lab, broken, bad, cured, error);
+  return !broken || try_passes(lab, broken, bad, cured, error);
 }
 
 static Specimen *control_for(const GPtrArray *patterns, const Specimen *specimen) {
@@ -95,8 +95,9 @@ bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *spe
 }
 
 bool known_may_show_as(const Bug *bug, const Outcome *outcome) {
-  return symptom_in_compiler(symptom_find(bug->kind)) ? history_shows(bug, outcome)
-                                                      : !symptom_in_compiler(outcome->symptom);
+  if (symptom_in_compiler(symptom_find(bug->kind)))
+    return history_shows(bug, outcome);
+  return !symptom_in_compiler(outcome->symptom);
 }
 
 static void drop_widened(GPtrArray *patterns) {
@@ -120,10 +121,13 @@ bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen,
     bool cured, cured_by_anything = false;
     if (!known_cures(patterns, lab, specimen, bad, &cured, error))
       return false;
-    g_autoptr(Specimen) other = cured && unreduced ? control_for(patterns, specimen) : NULL;
-    if (!try_passes(lab, other, bad, &cured_by_anything, error))
-      return false;
-    *bug = cured && !cured_by_anything ? row->bug : 0;
+    if (cured && unreduced) {
+      g_autoptr(Specimen) control = control_for(patterns, specimen);
+      if (control && !try_passes(lab, control, bad, &cured_by_anything, error))
+        return false;
+    }
+    if (cured && !cured_by_anything)
+      *bug = row->bug;
   }
   return true;
 }

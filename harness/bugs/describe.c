@@ -1,0 +1,41 @@
+// From a failure to its signature.
+#include "harness/bugs/describe.h"
+#include "ptx/inspect.h"
+
+char *describe_head(const char *stage, Symptom symptom, const char *detail) {
+  if (symptom_in_compiler(symptom))
+    return g_strjoin(": ", stage, symptom_name(symptom), detail, NULL);
+  if (symptom == SYMPTOM_WRONG_PRINT)
+    symptom = SYMPTOM_WRONG_VALUE;
+  return g_strjoin(": ", stage, symptom_name(symptom), NULL);
+}
+
+Signature *describe_message(const char *stage, Symptom symptom, const char *detail) {
+  if (!symptom_in_compiler(symptom) || !signature_names_cause(detail))
+    return NULL;
+  g_autofree char *head = describe_head(stage, symptom, detail);
+  return signature_of_message(head);
+}
+
+Signature *describe_failure(const Description *failure, const CompileOptions *options,
+                            bool *compiled, GError **error) {
+  *compiled = true;
+  Signature *signature = describe_message(failure->stage, failure->symptom, failure->detail);
+  if (signature)
+    return signature;
+  g_autofree char *plain_head = describe_head(failure->stage, failure->symptom, failure->detail);
+  g_autofree char *head =
+      g_strconcat(plain_head, failure->among_others ? ": only among other kernels" : "", NULL);
+  if (failure->build) {
+    g_autofree char *source = print_unit(&failure->kernel, 1, trial_dialect(failure->build));
+    g_autoptr(Compiled) front = compile_front(failure->build, source, options, error);
+    if (!front)
+      return NULL;
+    *compiled = front->status == COMPILE_OK;
+    g_autofree char *ptx = ptx_text(front->ptx);
+    g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+    if (module)
+      signature = signature_of_ptx(head, module);
+  }
+  return signature ? signature : signature_of_source(head, failure->kernel);
+}

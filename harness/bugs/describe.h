@@ -1,0 +1,26 @@
+// Chooses what a failure's signature is made from, and compiles the kernel if that is its PTX.
+//
+// A compiler's failure is described by its message, if that names a cause. Anything else is
+// described by what the blamed stage saw: the PTX for an assembler, and otherwise the source.
+#pragma once
+
+#include "harness/bugs/signature.h"
+#include "harness/triage/trial.h"
+
+// Borrows all that it points to.
+typedef struct {
+  const char *stage;
+  Symptom symptom;
+  const char *detail;
+  const Kernel *kernel;
+  bool among_others;  // It fails only when compiled with other kernels.
+  const Build *build; // Whose front end makes the PTX, or NULL to describe the source.
+} Description;
+
+// "ptxas: wrong-value", and for a compiler's failure its message too.
+char *describe_head(const char *stage, Symptom symptom, const char *detail);
+// NULL unless it is a compiler's failure whose message names a cause.
+Signature *describe_message(const char *stage, Symptom symptom, const char *detail);
+// *compiled is set to false if the front end gave no PTX, so that the source had to do.
+Signature *describe_failure(const Description *failure, const CompileOptions *options,
+                            bool *compiled, GError **error);

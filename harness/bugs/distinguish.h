@@ -1,0 +1,10 @@
+// Evidence that two wrong results have different causes, though their kernels look alike: an
+// installed version of the blamed compiler in which just one fails.
+#pragma once
+
+#include "harness/triage/finding.h"
+
+// Sets *how to what distinguishes the failure from the bug, as in "passes in ptxas@13.4", or else
+// to NULL.
+bool distinguish(Store *store, const Lab *lab, const Finding *finding, const Bug *bug, char **how,
+                 GError **error);

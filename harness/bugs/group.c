@@ -1,0 +1,271 @@
+// Gives a reduced failure its pattern and its bug.
+//
+// Take `min(min(-a, b), c)`, which ptxas gets wrong. Its signature (see signature.h) matches no
+// bug's. Hiding the inner minimum cures it, so its pattern is (min.32 !(min.32 (neg.32))).
+// Breaking that cures no known bug's kernel, and no known pattern cures this one, so it is a new
+// bug, which owns that signature and that pattern. A later failure joins it through either.
+//
+// Three bugs that are each cured by hiding the result of the same intrinsic become one bug, in that
+// intrinsic.
+#include "harness/bugs/group.h"
+#include "generators/families/family.h"
+#include "harness/bugs/describe.h"
+#include "harness/bugs/match.h"
+#include "harness/bugs/stored.h"
+#include "harness/bugs/title.h"
+#include "harness/triage/history.h"
+
+#define MAX_SUGGESTIONS 12
+#define SAMPLE_KERNELS 256
+#define COMMON 0.4 // A pattern in more of all kernels than this says nothing about a bug.
+#define RARE 0.15  // One in fewer can be avoided at little cost to other bugs.
+#define BUGS_FOR_CULPRIT 3
+
+static void *make_sample(void *unused G_GNUC_UNUSED) {
+  static Kernel *sample[SAMPLE_KERNELS];
+  const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
+  for (uint64_t i = 0; i < SAMPLE_KERNELS; i++) {
+    g_autoptr(Specimen) specimen = family_generate(2 * i, &settings);
+    sample[i] = kernel_copy(specimen->kernel);
+  }
+  return sample;
+}
+
+// The share of all kernels that have the pattern.
+static double frequency(const Pattern *pattern) {
+  static GOnce once = G_ONCE_INIT;
+  Kernel *const *sample = g_once(&once, make_sample, NULL);
+  double occurrences = 0;
+  for (unsigned i = 0; i < SAMPLE_KERNELS; i++)
+    occurrences += pattern_occurs(&pattern, 1, sample[i]);
+  return occurrences / SAMPLE_KERNELS;
+}
+
+bool group_find_pattern(const Lab *lab, const Exhibit *exhibit, const Build *bad, Pattern **pattern,
+                        GError **error) {
+  *pattern = NULL;
+  if (exhibit->unit->len > 1)
+    return true;
+  const Specimen *specimen = exhibit->specimen;
+  g_autoptr(GPtrArray) suggestions = pattern_suggest(specimen->kernel);
+  unsigned count = MIN(suggestions->len, MAX_SUGGESTIONS);
+  for (unsigned i = 0; i < count && !*pattern; i++) {
+    bool cured;
+    if (!known_one_cures(suggestions->pdata[i], lab, specimen, bad, &cured, error))
+      return false;
+    g_autoptr(Pattern) core = pattern_core(suggestions->pdata[i]);
+    if (cured && frequency(core) < RARE)
+      *pattern = g_steal_pointer(&core);
+    else if (cured && frequency(suggestions->pdata[i]) < COMMON)
+      *pattern = g_steal_pointer(&suggestions->pdata[i]);
+  }
+  return true;
+}
+
+// Only the device can tell which pattern cures a bug, so the row stays as it is until the bug
+// shows.
+static bool renew_pattern(Store *store, const Lab *lab, BugPattern *row, GError **error) {
+  g_autoptr(Bug) bug = store_load(store, &bugs_table, row->bug, error);
+  if (!bug)
+    return false;
+  g_autoptr(Build) bad = history_build(lab->toolchains, bug->bad_build, NULL);
+  if (!bad)
+    return true;
+  Sighting sighting;
+  g_autofree char *note = NULL;
+  if (!history_try(store, lab, bug, bad, &sighting, &note, error))
+    return false;
+  if (sighting != SIGHTING_SHOWS)
+    return true;
+  g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);
+  g_autoptr(Pattern) pattern = NULL;
+  if (!exhibit || !group_find_pattern(lab, exhibit, bad, &pattern, error))
+    return false;
+  g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
+  return store_replace_pattern(store, row, text, error);
+}
+
+bool group_prepare(Store *store, const Lab *lab, GError **error) {
+  if (!stored_update(store, lab->toolchains, error))
+    return false;
+  g_autoptr(GPtrArray) rows = store_all(store, &bug_patterns_table, error);
+  if (!rows)
+    return false;
+  for (unsigned i = 0; i < rows->len; i++) {
+    BugPattern *row = rows->pdata[i];
+    g_autoptr(Pattern) pattern = pattern_parse(row->pattern);
+    if (!pattern && !renew_pattern(store, lab, row, error))
+      return false;
+  }
+  return true;
+}
+
+// Those after the first that nobody has marked become its duplicates.
+static bool join_bugs(Store *store, const GPtrArray *bugs, GError **error) {
+  for (unsigned i = 1; i < bugs->len; i++) {
+    // Read again, as it may have been marked before the transaction began.
+    g_autoptr(Bug) bug = store_load(store, &bugs_table, ((Bug *)bugs->pdata[i])->id, error);
+    if (!bug)
+      return false;
+    if (!g_str_equal(bug->status, "new"))
+      continue;
+    record_set(&bug->status, "duplicate");
+    bug->duplicate_of = ((Bug *)bugs->pdata[0])->id;
+    if (!store_save_mark(store, bug, error))
+      return false;
+  }
+  return true;
+}
+
+static void take_example(Bug *bug, const Lab *lab, const Finding *finding) {
+  const Blame *blame = finding->blame;
+  g_autofree char *title = title_of_failure(finding->exhibit, blame, finding->outcome);
+  record_set(&bug->title, title);
+  record_set(&bug->kind, symptom_name(finding->outcome->symptom));
+  record_set(&bug->stage, blame_stage(blame));
+  record_set(&bug->toolchain, blame->tool->name);
+  record_set(&bug->arch, lab->arch);
+  record_set(&bug->bad_build, blame->bad->name);
+  record_set(&bug->good_build, blame->good ? blame->good->name : NULL);
+  record_set(&bug->detail, finding->outcome->detail);
+  bug->kernel = finding->kernel;
+  bug->ops = kernel_ops(finding->exhibit->specimen->kernel);
+}
+
+static bool has_pattern(const Known *known, const char *stage, const char *text) {
+  bool found = false;
+  for (unsigned i = 0; i < known->rows->len; i++) {
+    const BugPattern *row = known->rows->pdata[i];
+    found |= g_str_equal(row->stage, stage) && g_str_equal(row->pattern, text);
+  }
+  return found;
+}
+
+// A bug that has shown in two spellings will show in more, so what the two share is avoided too.
+static bool save_wider_pattern(Store *store, const Known *known, const Bug *bug,
+                               const Pattern *pattern, GError **error) {
+  g_autoptr(GPtrArray) earlier = known_select(known, bug->stage, bug->id);
+  for (unsigned i = 0; pattern && i < earlier->len; i++) {
+    g_autoptr(Pattern) wider = pattern_widen(earlier->pdata[i], pattern);
+    g_autofree char *text = wider ? pattern_text(wider) : NULL;
+    if (text && !has_pattern(known, bug->stage, text) && frequency(wider) < RARE)
+      return store_save(store, &bug_patterns_table, &(BugPattern){0, bug->id, bug->stage, text},
+                        error);
+  }
+  return true;
+}
+
+// What matching has decided.
+typedef struct {
+  gint64 bug;         // 0 for a new one.
+  const char *remark; // How it differs from a bug with the same signature, or NULL.
+  GPtrArray *joined;  // The bugs that it shows to be one, or NULL.
+} Decision;
+
+static bool decide(const Match *m, Decision *decision, GError **error) {
+  decision->bug = m->finding->own_bug;
+  if (!decision->bug && !match_by_signature(m, &decision->bug, &decision->remark, error))
+    return false;
+  if (!decision->bug && !match_by_pattern(m, &decision->bug, error))
+    return false;
+  if (decision->bug)
+    return true;
+  g_autoptr(GPtrArray) alike = match_by_culprit(m, error);
+  if (!alike)
+    return false;
+  if (alike->len + 1 >= BUGS_FOR_CULPRIT) {
+    decision->bug = ((Bug *)alike->pdata[0])->id;
+    decision->joined = g_steal_pointer(&alike);
+  }
+  return true;
+}
+
+static Bug *save_bug(const Match *m, gint64 id, GError **error) {
+  const Finding *finding = m->finding;
+  g_autoptr(Bug) bug = id ? store_load(m->store, &bugs_table, id, error) : g_new0(Bug, 1);
+  if (!bug)
+    return NULL;
+  if (!id)
+    *bug = (Bug){.status = g_strdup("new"), .campaign = finding->campaign, .created = record_now()};
+  // A kernel that has been reported stays, since the report is about it.
+  bool smaller = kernel_ops(finding->exhibit->specimen->kernel) < bug->ops;
+  if (!id || (smaller && g_str_equal(bug->status, "new")))
+    take_example(bug, m->lab, finding);
+  if (!store_save(m->store, &bugs_table, bug, error))
+    return NULL;
+  return g_steal_pointer(&bug);
+}
+
+static bool save_patterns(const Match *m, const Decision *decision, const Bug *bug,
+                          GError **error) {
+  if (!m->pattern)
+    return true;
+  g_autofree char *text = NULL;
+  if (decision->joined) // Any operation after the culprit.
+    text = g_strdup_printf("(* !(%s))", pattern_culprit(m->pattern));
+  else
+    text = pattern_text(m->pattern);
+  if (!has_pattern(m->known, bug->stage, text) &&
+      !store_save(m->store, &bug_patterns_table, &(BugPattern){0, bug->id, bug->stage, text},
+                  error))
+    return false;
+  return save_wider_pattern(m->store, m->known, bug, m->pattern, error);
+}
+
+// In a transaction, as the bug's hits and status may change at any time.
+static Bug *save(const Match *m, const Decision *decision, GError **error) {
+  if (decision->joined && !join_bugs(m->store, decision->joined, error))
+    return NULL;
+  g_autoptr(Bug) bug = save_bug(m, decision->bug, error);
+  if (!bug || !stored_add(m->store, bug->id, m->signature, decision->remark, error))
+    return NULL;
+  if (!save_patterns(m, decision, bug, error))
+    return NULL;
+  return g_steal_pointer(&bug);
+}
+
+bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outcome,
+                           bool *by_message, gint64 *bug, GError **error) {
+  g_autoptr(Signature) signature =
+      describe_message(blame_stage(blame), outcome->symptom, outcome->detail);
+  *bug = 0;
+  *by_message = signature != NULL;
+  if (!signature)
+    return true;
+  g_autofree char *text = signature_text(signature, NULL);
+  return store_find_signature(store, text, bug, error);
+}
+
+static Signature *signature_of_finding(const Lab *lab, const Finding *finding, GError **error) {
+  Description failure = {blame_stage(finding->blame), finding->outcome->symptom,
+                         finding->outcome->detail, finding->exhibit->specimen->kernel,
+                         .among_others = finding->exhibit->unit->len > 1};
+  if (!blame_is_on_front(finding->blame))
+    failure.build = finding->blame->bad;
+  const CompileOptions options = {.arch = lab->arch, .timeout = lab->compile_timeout};
+  bool compiled;
+  return describe_failure(&failure, &options, &compiled, error);
+}
+
+Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
+                const Pattern *pattern, bool *is_new, GError **error) {
+  g_autoptr(Signature) signature = signature_of_finding(lab, finding, error);
+  if (!signature)
+    return NULL;
+  g_autoptr(GPtrArray) owned = stored_signatures(store, error);
+  if (!owned)
+    return NULL;
+  g_autoptr(GHashTable) differences = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+  const Match match = {store, lab, known, owned, finding, signature, pattern, differences};
+  Decision decision = {0};
+  if (!decide(&match, &decision, error))
+    return NULL;
+  g_autoptr(GPtrArray) joined G_GNUC_UNUSED = decision.joined;
+  *is_new = !decision.bug;
+  if (!store_begin(store, error))
+    return NULL;
+  g_autoptr(Bug) bug = save(&match, &decision, error);
+  if (!store_end(store, bug != NULL, error))
+    return NULL;
+  return g_steal_pointer(&bug);
+}

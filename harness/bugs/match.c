@@ -1,0 +1,145 @@
+// Two failures are one bug if their signatures match, or if one does not survive breaking the
+// other's pattern, unless a version of the compiler distinguishes them.
+#include "harness/bugs/match.h"
+#include "harness/bugs/distinguish.h"
+
+#define MAX_CULPRIT_OPS 10 // Nearly any rewrite may cure a larger kernel.
+
+// Sets *how to what distinguishes the failure from the bug, or to NULL.
+static bool find_difference(const Match *m, gint64 id, const char **how, GError **error) {
+  void *key = GSIZE_TO_POINTER(id);
+  if (!g_hash_table_contains(m->differences, key)) {
+    g_autoptr(Bug) bug = store_load(m->store, &bugs_table, id, error);
+    char *difference;
+    if (!bug || !distinguish(m->store, m->lab, m->finding, bug, &difference, error))
+      return false;
+    g_hash_table_insert(m->differences, key, difference);
+  }
+  *how = g_hash_table_lookup(m->differences, key);
+  return true;
+}
+
+bool match_by_signature(const Match *m, gint64 *found, const char **remark, GError **error) {
+  g_autoptr(GArray) bugs = signature_find_bugs(m->owned, m->signature);
+  *found = 0;
+  *remark = NULL;
+  for (unsigned i = 0; i < bugs->len; i++) {
+    const char *how;
+    if (!find_difference(m, g_array_index(bugs, gint64, i), &how, error))
+      return false;
+    if (!how) {
+      *found = g_array_index(bugs, gint64, i);
+      return true;
+    }
+    if (!*remark)
+      *remark = how;
+  }
+  return true;
+}
+
+// Sets *cured to whether the bug's own kernel fails as this one does, and passes once the failure's
+// pattern is broken.
+static bool cures_bug(const Match *m, const Bug *bug, bool *cured, GError **error) {
+  const Finding *finding = m->finding;
+  *cured = false;
+  if (!g_str_equal(bug->stage, blame_stage(finding->blame)) ||
+      !known_may_show_as(bug, finding->outcome))
+    return true;
+  g_autoptr(Exhibit) exhibit = exhibit_load(m->store, bug->kernel, error);
+  if (!exhibit)
+    return false;
+  if (exhibit->unit->len > 1 || !pattern_occurs(&m->pattern, 1, exhibit->specimen->kernel))
+    return true;
+  g_autoptr(Outcome) outcome = exhibit_try(m->lab, exhibit, finding->blame->bad, error);
+  if (!outcome)
+    return false;
+  if (!outcome_same(finding->outcome, outcome))
+    return true;
+  return known_one_cures(m->pattern, m->lab, exhibit->specimen, finding->blame->bad, cured, error);
+}
+
+static bool find_cured_bug(const Match *m, gint64 *found, GError **error) {
+  g_autoptr(GPtrArray) bugs = store_all(m->store, &bugs_table, error);
+  if (!bugs)
+    return false;
+  for (unsigned i = 0; i < bugs->len && !*found; i++) {
+    const Bug *bug = bugs->pdata[i];
+    bool cured;
+    if (!cures_bug(m, bug, &cured, error))
+      return false;
+    if (cured)
+      *found = bug->id;
+  }
+  return true;
+}
+
+// In a kernel this small nearly any rewrite is a cure, so *found becomes 0 if anything else speaks
+// against the bug.
+static bool confirm(const Match *m, gint64 *found, GError **error) {
+  const Signature *smallest = signature_smallest(m->owned, *found);
+  if (!smallest || signature_rules_out(m->signature, smallest)) {
+    *found = 0;
+    return true;
+  }
+  const char *how;
+  if (!find_difference(m, *found, &how, error))
+    return false;
+  if (how)
+    *found = 0;
+  return true;
+}
+
+bool match_by_pattern(const Match *m, gint64 *found, GError **error) {
+  const Finding *finding = m->finding;
+  *found = 0;
+  if (m->signature->kind == SIGNATURE_OF_MESSAGE || finding->exhibit->unit->len > 1)
+    return true;
+  if (!known_explain(m->known, m->lab, finding->exhibit->specimen, blame_stage(finding->blame),
+                     finding->blame->bad, finding->outcome, false, found, error))
+    return false;
+  if (!confirm(m, found, error))
+    return false;
+  if (*found || !m->pattern)
+    return true;
+  if (!find_cured_bug(m, found, error))
+    return false;
+  return confirm(m, found, error);
+}
+
+// An assembler has several bugs around one instruction, so only a front end's failure has one.
+static const char *culprit_of(const Match *m) {
+  if (!m->pattern || !blame_is_on_front(m->finding->blame))
+    return NULL;
+  if (kernel_ops(m->finding->exhibit->specimen->kernel) > MAX_CULPRIT_OPS)
+    return NULL;
+  return pattern_culprit(m->pattern);
+}
+
+// Only a bug's first pattern counts, as a later one may name an intrinsic that merely folds to what
+// the bug needs.
+GPtrArray *match_by_culprit(const Match *m, GError **error) {
+  const char *culprit = culprit_of(m), *stage = blame_stage(m->finding->blame);
+  g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
+  g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+  g_autoptr(GHashTable) originals = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; culprit && i < m->known->rows->len; i++) {
+    const BugPattern *row = m->known->rows->pdata[i];
+    if (!g_hash_table_add(owners, GSIZE_TO_POINTER(row->bug)))
+      continue;
+    if (pattern_culprit(m->known->patterns->pdata[i]) != culprit || !g_str_equal(row->stage, stage))
+      continue;
+    g_autoptr(Bug) bug = store_original_bug(m->store, row->bug, error);
+    if (!bug)
+      return NULL;
+    if (bug->ops > MAX_CULPRIT_OPS || !known_may_show_as(bug, m->finding->outcome))
+      continue;
+    if (!g_hash_table_add(originals, GSIZE_TO_POINTER(bug->id)))
+      continue;
+    const char *how;
+    if (!find_difference(m, bug->id, &how, error))
+      return NULL;
+    if (!how)
+      g_ptr_array_add(bugs, g_steal_pointer(&bug));
+  }
+  return g_steal_pointer(&bugs);
+}

@@ -1,0 +1,27 @@
+// Looks for the bug that a reduced failure belongs to.
+#pragma once
+
+#include "harness/bugs/known.h"
+#include "harness/bugs/signature.h"
+#include "harness/triage/finding.h"
+
+// Borrows all that it points to.
+typedef struct {
+  Store *store;
+  const Lab *lab;
+  const Known *known;
+  const GPtrArray *owned; // The bugs' signatures.
+  const Finding *finding;
+  const Signature *signature;
+  const Pattern *pattern; // The failure's, or NULL.
+  // By bug, what distinguish() said. Several paths lead to one bug, and it compiles.
+  GHashTable *differences;
+} Match;
+
+// Sets *found to a bug whose signature matches, or to 0. If a bug with an equal signature has
+// another cause, sets *remark to how it differs.
+bool match_by_signature(const Match *m, gint64 *found, const char **remark, GError **error);
+// Sets *found to a bug that the same rewrite cures, or to 0.
+bool match_by_pattern(const Match *m, gint64 *found, GError **error);
+// For a front end: the bugs, oldest first, that hiding the result of the same intrinsic cures.
+GPtrArray *match_by_culprit(const Match *m, GError **error);

@@ -1,0 +1,71 @@
+// Titles, from the reduced kernel.
+#include "harness/bugs/title.h"
+#include "generators/shrink/pattern.h"
+
+#define MAX_TITLE_EXPRESSION 90
+
+typedef struct {
+  const Kernel *kernel;
+  GPtrArray *leaves; // Their source text, in order of appearance.
+} Naming;
+
+// Calls the inputs a, b, c.
+static char *name_leaf(const Node *node, void *data) {
+  Naming *naming = data;
+  if (node->op || node->kind == NODE_CONST)
+    return NULL;
+  g_autofree char *text = print_expression(naming->kernel, node, NULL, NULL);
+  unsigned index = naming->leaves->len;
+  if (!g_ptr_array_find_with_equal_func(naming->leaves, text, g_str_equal, &index)) {
+    index = naming->leaves->len;
+    g_ptr_array_add(naming->leaves, g_steal_pointer(&text));
+  }
+  return g_strdup_printf("%c", 'a' + MIN(index, 25));
+}
+
+// The most telling kind of statement that the kernel has.
+static const char *surroundings(const Kernel *kernel) {
+  static const struct {
+    NodeKind kind;
+    const char *words;
+  } kinds[] = {{NODE_COLLECTIVE, " with a collective"},
+               {NODE_ATOMIC, " with an atomic"},
+               {NODE_BARRIER, " with a barrier"},
+               {NODE_SWITCH, " with a switch"},
+               {NODE_FOR, " with a loop"},
+               {NODE_WHILE, " with a loop"},
+               {NODE_IF, " with a branch"},
+               {NODE_CALL, " with a call"}};
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    if (node_count(kernel->program, kinds[i].kind))
+      return kinds[i].words;
+  return "";
+}
+
+static char *expression_of(const Kernel *kernel) {
+  const Node *root = pattern_root(kernel);
+  if (!root)
+    return g_strdup("a copy");
+  g_autoptr(GPtrArray) leaves = g_ptr_array_new_with_free_func(g_free);
+  g_autofree char *text = print_expression(kernel, root, name_leaf, &(Naming){kernel, leaves});
+  if (strlen(text) > MAX_TITLE_EXPRESSION)
+    return g_strdup_printf("%.*s…", MAX_TITLE_EXPRESSION, text);
+  return g_steal_pointer(&text);
+}
+
+char *title_of_failure(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome) {
+  static const char *const predicates[SYMPTOM_COUNT] = {
+      [SYMPTOM_WRONG_VALUE] = "gives the wrong value",
+      [SYMPTOM_WRONG_PRINT] = "prints the wrong text",
+      [SYMPTOM_FAULT] = "makes the kernel fault",
+      [SYMPTOM_HANG] = "makes the kernel hang",
+      [SYMPTOM_COMPILER_CRASH] = "crashes the compiler",
+      [SYMPTOM_COMPILER_HANG] = "makes the compiler hang",
+      [SYMPTOM_REJECTED] = "is valid, but rejected",
+  };
+  const Kernel *kernel = exhibit->specimen->kernel;
+  g_autofree char *expression = expression_of(kernel);
+  const char *company = exhibit->unit->len > 1 ? " among other kernels" : "";
+  return g_strdup_printf("%s: %s%s%s %s", blame->levels, expression, surroundings(kernel), company,
+                         predicates[outcome->symptom]);
+}
