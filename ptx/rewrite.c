@@ -2,6 +2,7 @@
 // Each probe is a PtxPrinter.
 #include "ptx/rewrite.h"
 #include "ptx/graph.h"
+#include "ptx/guard.h"
 #include "ptx/inspect.h"
 #include "ptx/token.h"
 
@@ -186,6 +187,8 @@ char *ptx_probe(const char *ptx, PtxProbe probe) {
     return g_strdup(ptx);
   if (probe == PTX_COPIED)
     return ptx_print(module, print_copied, NULL);
+  if (probe == PTX_ABS_GUARDED || probe == PTX_ARITHMETIC_GUARDED)
+    return ptx_guard(module, probe == PTX_ARITHMETIC_GUARDED);
   if (probe == PTX_MIRRORED)
     return mirror(module);
   g_autoptr(GPtrArray) shared = g_ptr_array_new();

@@ -1,7 +1,7 @@
 // Changes to PTX that keep the meaning of a correct kernel.
 #pragma once
 
-// None of these changes what a correct kernel without ordered atomics gives.
+// But for the guards, none of these changes what a correct kernel without ordered atomics gives.
 typedef enum {
   PTX_UNPROBED,
   // Registers, local memory and shared memory start as zeros, or as another pattern.
@@ -12,6 +12,10 @@ typedef enum {
   // Each result is copied onto itself. That is no search for the user's bug: it stops an assembler
   // that does not optimise from seeing two instructions together.
   PTX_COPIED,
+  // The kernel traps where an instruction gets operands for which C++ leaves its counterpart
+  // undefined. That may be no bug, as a front end uses the same instructions for defined code.
+  PTX_ABS_GUARDED,        // abs of the lowest integer.
+  PTX_ARITHMETIC_GUARDED, // Also its negation, large shifts, bad divisors and floats out of range.
   PTX_PROBE_COUNT
 } PtxProbe;
 

@@ -4,7 +4,6 @@
 #include "harness/base/error.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -22,13 +21,17 @@ static GMutex root_mutex;
 static char *root;
 static pid_t root_owner;
 
-static int remove_entry(const char *path, const struct stat *info G_GNUC_UNUSED,
-                        int type G_GNUC_UNUSED, struct FTW *walk G_GNUC_UNUSED) {
-  (void)remove(path);
-  return 0;
+void scratch_remove_tree(const char *path) {
+  if (unlink(path) == 0 || errno != EISDIR)
+    return;
+  chmod(path, 0700); // Programs and overlays leave folders that even their owner cannot enter.
+  g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+  for (const char *name; folder && (name = g_dir_read_name(folder));) {
+    g_autofree char *inner = g_build_filename(path, name, NULL);
+    scratch_remove_tree(inner);
+  }
+  rmdir(path);
 }
-
-void scratch_remove_tree(const char *path) { nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
 
 static int open_folder(const char *path) {
   return open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

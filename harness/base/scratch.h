@@ -4,6 +4,9 @@
 
 #include <glib.h>
 
+// A regular expression for the end of any scratch's path.
+#define SCRATCH_PATTERN "/warpdiff-scratch-[^/\\s]+/\\d+"
+
 typedef struct Scratch Scratch;
 
 Scratch *scratch_new(GError **error);

@@ -26,3 +26,8 @@ char *words_join_set(GPtrArray *words) {
       g_string_append_printf(out, "%s%s", i ? " " : "", (char *)words->pdata[i]);
   return g_string_free(out, FALSE);
 }
+
+void words_store(GStrv *list, GPtrArray *words) {
+  g_strfreev(*list);
+  *list = g_strdupv((char **)words_get(words));
+}

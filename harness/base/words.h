@@ -11,5 +11,7 @@ void words_add(GPtrArray *words, const char *const *more);
 int words_compare(const void *a, const void *b);
 // With a NULL at the end. Good until the list changes.
 const char *const *words_get(GPtrArray *words);
+// Replaces *list with a copy of the words.
+void words_store(GStrv *list, GPtrArray *words);
 // The words in order, each once, with a space between them. Sorts the list.
 char *words_join_set(GPtrArray *words);

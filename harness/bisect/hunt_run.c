@@ -87,7 +87,7 @@ static Reference *find_reference(Hunt *hunt, const Subject *subject, GError **er
   if (!reference)
     return NULL;
   const Observation *seen = reference->observation;
-  hunt->mute = seen && !(seen->outputs && seen->outputs->len) && !*seen->out && !*seen->err;
+  hunt->mute = seen && (seen->idle || observation_is_empty(seen));
   text_set(&hunt->reference, "%s", reference->name);
   return reference;
 }
@@ -168,7 +168,7 @@ bool hunt_try(Hunt *hunt, const GPtrArray *attempts, GError **error) {
   if (!hunt->symptom)
     choose_failure(hunt, attempts);
   if (!hunt->symptom && hunt->mute)
-    give_up(attempts, "it runs, but has no output to compare");
+    give_up(attempts, "it runs, but launches no kernel or has no output to compare");
   return true;
 }
 

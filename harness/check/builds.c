@@ -25,6 +25,7 @@ static const struct {
     {CLANG | HOST, "^-(include|isystem)=(.*)", "-\\1\n\\2"},
     {CLANG | HOST, "^--?std=(.*)", "-std=\\1"},
     {CLANG, "^--?use_fast_math$", "-ffast-math\n-fcuda-flush-denormals-to-zero"},
+    {CLANG, "^--?default-stream=per-thread$", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"},
     {CLANG, "^--?fmad=false$", "-ffp-contract=off"},
     {CLANG, "^--?ftz=true$", "-fcuda-flush-denormals-to-zero"},
     {CLANG, "^(-f(?!mad=|tz=)|-[lL](?!ineinfo)).*", "\\0"},
@@ -96,11 +97,9 @@ Build *subject_build_for(const Subject *subject, const Rig *rig, const Toolchain
                     ptxas ? "choose nvcc or ptxas" : toolchain_kind_advice(TOOLCHAIN_PTXAS), error);
     return build_new(tool, (const char *[]){optimised ? "-O2" : "-O0", NULL}, ptxas, level);
   }
-  const Toolchain *front =
-      subject->kind == SUBJECT_CASE ? tool : toolchains_beside(rig->set, tool, TOOLCHAIN_NVCC);
-  if (!front)
-    return cannot(subject, tool, "install nvcc of that release", error);
-  return build_new(front, (const char *[]){optimised ? NULL : "-G", NULL}, NULL, NULL);
+  if (tool->kind == TOOLCHAIN_NVRTC && subject->kind != SUBJECT_CASE)
+    return cannot(subject, tool, "it builds only kernels; choose nvcc or ptxas", error);
+  return build_new(tool, (const char *[]){optimised ? NULL : "-G", NULL}, NULL, NULL);
 }
 
 GPtrArray *subject_reference_builds(const Subject *subject, const Rig *rig) {

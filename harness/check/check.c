@@ -2,9 +2,7 @@
 #include "harness/base/error.h"
 #include "harness/check/lineup.h"
 #include "harness/check/parallel.h"
-#include "harness/config/document.h"
 
-enum { MOST_DEPTH = 16 };
 typedef enum { PART_LINEUP, PART_HOST, PART_SANITIZER, PART_COUNT } Part;
 
 typedef struct {
@@ -43,7 +41,7 @@ static bool run_lineups(Inquiry *inquiry, GError **error) {
   Evidence *evidence = inquiry->found[PART_LINEUP];
   if (!lineup_run(inquiry->first, error) || !probe_failures(inquiry->first, evidence, error))
     return false;
-  if (evidence->bugs->len || !contraction_may_matter(inquiry->first))
+  if (evidence_has_finding(evidence) || !contraction_may_matter(inquiry->first))
     return true;
   inquiry->exact =
       lineup_plan(&inquiry->first->subject, inquiry->options, inquiry->rig, true, error);
@@ -74,6 +72,14 @@ static bool run_parts(Inquiry *inquiry, GError **error) {
       return false;
     inquiry->subject.round = last_lineup(inquiry)->subject.round;
     inquiry->next_part = PART_HOST;
+  }
+  // The sanitizer's processes cannot have a GPU in exclusive mode while ours do.
+  const Device *device = inquiry->rig->device;
+  if (device && device_info(device)->exclusive) {
+    for (guint i = 0; i < PART_COUNT - inquiry->next_part; i++)
+      if (!run_part(inquiry, i, error))
+        return false;
+    return true;
   }
   return parallel_run(PART_COUNT - inquiry->next_part, run_part, inquiry, error);
 }
@@ -153,7 +159,6 @@ CheckResult *check_subject(const Subject *subject, const CheckOptions *options, 
   if (!(inquiry.first = lineup_plan(subject, options, rig, false, error)) ||
       !run_parts(&inquiry, error))
     return NULL;
-  // The most exact account of a bug comes first.
   Evidence *evidence = inquiry.found[PART_SANITIZER];
   Lineup *last = last_lineup(&inquiry);
   bool compiles = false;
@@ -163,8 +168,10 @@ CheckResult *check_subject(const Subject *subject, const CheckOptions *options, 
     evidence_merge(evidence, inquiry.found[PART_HOST]);
   evidence_merge(evidence, inquiry.found[PART_LINEUP]);
   check_formats(last, evidence);
+  evidence_weigh(evidence);
   if (!evidence->bugs->len && !probe_builds(last, evidence, error))
     return NULL;
+  evidence_weigh(evidence);
   CheckResult *result = verdict_reach(inquiry.first, last, evidence);
   place_crash(last, result);
   if (subject->has_verdict)
@@ -184,37 +191,4 @@ void check_result_free(CheckResult *result) {
   build_unref(result->bad);
   build_unref(result->good);
   g_free(result);
-}
-
-// A file that cannot be read is listed, so that checking it says why.
-static bool is_subject_file(const char *path) {
-  g_autoptr(Doc) doc = doc_load(path, NULL);
-  return !doc || doc_get(doc_root(doc), "source") || doc_get(doc_root(doc), "kernel") ||
-         doc_get(doc_root(doc), "program");
-}
-
-static void list_folder(const char *folder, int depth, GPtrArray *paths) {
-  g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
-  for (const char *name; entries && (name = g_dir_read_name(entries));) {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    if (*name == '.')
-      continue;
-    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-      if (depth < MOST_DEPTH && !g_file_test(path, G_FILE_TEST_IS_SYMLINK))
-        list_folder(path, depth + 1, paths);
-    } else if (text_has(name, "(?i)\\.ya?ml\\z") && is_subject_file(path)) {
-      g_ptr_array_add(paths, g_steal_pointer(&path));
-    }
-  }
-}
-
-GPtrArray *check_list_folder(const char *folder, GError **error) {
-  g_autoptr(GPtrArray) paths = words_new();
-  list_folder(folder, 0, paths);
-  g_ptr_array_sort(paths, words_compare);
-  if (paths->len)
-    return g_steal_pointer(&paths);
-  wd_fail(error, WD_ERROR_INPUT, "%s holds no case files; `warpdiff check --init FILE` drafts one",
-          folder);
-  return NULL;
 }

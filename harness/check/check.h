@@ -40,8 +40,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckResult, check_result_free)
 // The user's flags with contraction turned off, for a variant of the subject.
 GStrv check_exact_flags(const Subject *subject);
 
-// The YAML files in a folder and below it that are cases or name a program, in order.
-GPtrArray *check_list_folder(const char *folder, GError **error);
+// What can be checked in a folder and below it, in order: the YAML files that are cases or name a
+// program, and the CUDA programs that none of those names. Adds a sentence to `skipped` for each
+// other source that none names or includes.
+GPtrArray *check_list_folder(const char *folder, GPtrArray *skipped, GError **error);
 
 // A draft of a case file for the CUDA or PTX source at `path`, to be saved beside it.
 // `kernel` is NULL for the first. `flags`, which may be NULL, are whole words such as "-Iinclude"

@@ -1,11 +1,36 @@
-// Keeps evidence, and gathers the kinds that need only more runs.
+// Keeps and weighs evidence, and gathers the kinds that need only more runs.
+//
+// A check that looks at compiled code sees the compiler's mistakes as well as the user's. Say that
+// clang -O0 forgets to copy part of an argument. A probe then finds an unset value in clang's PTX,
+// and none in that of nvcc -G. So a finding is the user's bug if two front ends share it, or if no
+// front end that does not optimise runs clean. An optimised one that does proves nothing, as it may
+// have deleted the faulty code. Any other finding is a suspicion.
 #include "harness/check/evidence.h"
 
 enum { OTHER_POISON = 0x3C };
 
+typedef struct {
+  CheckKind kind;
+  Build *build;
+  char *finding;
+} Report;
+
+static void report_clear(void *data) {
+  Report *report = data;
+  build_unref(report->build);
+  g_free(report->finding);
+}
+
 Evidence *evidence_new(void) {
-  const Evidence empty = {words_new(), words_new(), words_new(), .unchecked = words_new()};
-  return g_memdup2(&empty, sizeof empty);
+  Evidence *evidence = g_new0(Evidence, 1);
+  evidence->bugs = words_new();
+  evidence->doubts = words_new();
+  evidence->suspicions = words_new();
+  evidence->notes = words_new();
+  evidence->unchecked = words_new();
+  evidence->reports = g_array_new(FALSE, FALSE, sizeof(Report));
+  g_array_set_clear_func(evidence->reports, report_clear);
+  return evidence;
 }
 
 static void move_sentences(GPtrArray *to, GPtrArray *from) {
@@ -20,6 +45,11 @@ void evidence_merge(Evidence *whole, Evidence *part) {
   move_sentences(whole->doubts, part->doubts);
   move_sentences(whole->notes, part->notes);
   move_sentences(whole->unchecked, part->unchecked);
+  for (guint i = 0; i < part->reports->len; i++) {
+    const Report *report = &g_array_index(part->reports, Report, i);
+    evidence_report(whole, report->kind, report->build, g_strdup(report->finding));
+  }
+  g_array_set_size(part->reports, 0);
   whole->cleared |= part->cleared;
   whole->sanitized |= part->sanitized;
   if (!whole->host)
@@ -33,6 +63,8 @@ void evidence_free(Evidence *evidence) {
     return;
   g_ptr_array_unref(evidence->bugs);
   g_ptr_array_unref(evidence->doubts);
+  g_ptr_array_unref(evidence->suspicions);
+  g_array_unref(evidence->reports);
   g_ptr_array_unref(evidence->notes);
   g_ptr_array_unref(evidence->unchecked);
   observation_free(evidence->host);
@@ -40,11 +72,69 @@ void evidence_free(Evidence *evidence) {
   g_free(evidence);
 }
 
-bool evidence_is_timing(const Subject *subject, const char *difference) {
-  return subject->kind != SUBJECT_CASE && !strstr(difference, "the exit status is") &&
-         text_has(difference,
-                  "(?i)time|elapsed|took|[\\d ](?:[mnu]?s|m?secs?|\\w*seconds)\\b|/s\\b|"
-                  "flop|cycles|speed");
+void evidence_report(Evidence *evidence, CheckKind kind, const Build *build, char *finding) {
+  const Report report = {kind, build ? build_ref(build) : NULL, finding};
+  g_array_append_val(evidence->reports, report);
+}
+
+bool evidence_has_finding(const Evidence *evidence) {
+  for (guint i = 0; i < evidence->reports->len; i++)
+    if (g_array_index(evidence->reports, Report, i).finding)
+      return true;
+  return evidence->bugs->len > 0;
+}
+
+// AddressSanitizer sees every access that the GPU could fault on, but for those to host memory.
+static bool cpu_runs_clean(const Evidence *evidence, CheckKind kind) {
+  const unsigned accesses = CLEAR_OF_HOST_POINTERS | CLEAR_OF_PRIVATE_OVERRUNS;
+  if (!evidence->host || (evidence->cleared & accesses) != accesses)
+    return false;
+  return kind == CHECK_FAULT || kind == CHECK_GUARD_PAGES || kind == CHECK_MEMCHECK ||
+         kind == CHECK_POISON;
+}
+
+static void weigh_kind(Evidence *evidence, CheckKind kind) {
+  const Report *found = NULL, *clean = NULL;
+  bool shared = false;
+  for (guint i = 0; i < evidence->reports->len; i++) {
+    const Report *report = &g_array_index(evidence->reports, Report, i);
+    if (report->kind != kind)
+      continue;
+    if (!report->finding) {
+      if (report->build && build_front_is_unoptimised(report->build))
+        clean = report;
+    } else if (!found) {
+      found = report;
+    } else if (found->build && report->build) {
+      shared |= !build_fronts_are_related(found->build, report->build);
+    }
+  }
+  if (!found)
+    return;
+  if (shared || !found->build || (!clean && !cpu_runs_clean(evidence, kind))) {
+    WORDS_ADD(evidence->bugs, found->finding);
+    return;
+  }
+  g_autofree char *other =
+      clean ? g_strdup_printf("`%s`", clean->build->name) : g_strdup("a build for the CPU");
+  text_add(evidence->suspicions,
+           "A check finds this in the code of `%s` and not in that of %s, so it may be the "
+           "compiler's doing: %s",
+           found->build->name, other, found->finding);
+}
+
+void evidence_weigh(Evidence *evidence) {
+  // The sanitizer's account of a bug is the most exact, so it comes first.
+  g_autoptr(GPtrArray) earlier = g_steal_pointer(&evidence->bugs);
+  evidence->bugs = words_new();
+  for (CheckKind kind = CHECK_MEMCHECK; kind <= CHECK_SYNCCHECK && !evidence->bugs->len; kind++)
+    weigh_kind(evidence, kind);
+  words_add(evidence->bugs, words_get(earlier));
+  weigh_kind(evidence, CHECK_FAULT);
+  weigh_kind(evidence, CHECK_GUARD_PAGES);
+  for (CheckKind kind = CHECK_POISON; kind < CHECK_COUNT && !evidence->bugs->len; kind++)
+    weigh_kind(evidence, kind);
+  g_array_set_size(evidence->reports, 0);
 }
 
 Observation *evidence_observe(const Subject *subject, const Artifact *artifact, const Rig *rig,
@@ -62,7 +152,7 @@ Observation *evidence_observe(const Subject *subject, const Artifact *artifact, 
 }
 
 // An element that holds each run's own poison was never written.
-static void explain_poison(const CaseData *data, GBytes *usual, GBytes *other, Evidence *evidence) {
+static char *explain_poison(const CaseData *data, GBytes *usual, GBytes *other) {
   size_t size = element_info(data->type)->size, unwritten = 0, first = 0;
   const guint8 *a = g_bytes_get_data(usual, NULL), *b = g_bytes_get_data(other, NULL);
   for (size_t i = 0; i < data->count; i++) {
@@ -72,11 +162,12 @@ static void explain_poison(const CaseData *data, GBytes *usual, GBytes *other, E
     if (poisoned && unwritten++ == 0)
       first = i;
   }
-  if (unwritten)
-    text_add(evidence->bugs,
-             "The kernel never writes %zu of the %zu elements of %s, first %s[%zu]. If that is "
-             "meant, give %s a `fill`.",
-             unwritten, data->count, data->name, data->name, first, data->name);
+  if (!unwritten)
+    return NULL;
+  return g_strdup_printf(
+      "The kernel never writes %zu of the %zu elements of %s, first %s[%zu]. If that is "
+      "meant, give %s a `fill`.",
+      unwritten, data->count, data->name, data->name, first, data->name);
 }
 
 bool evidence_of_poison(const Subject *subject, const Artifact *artifact, const Rig *rig,
@@ -92,15 +183,20 @@ bool evidence_of_poison(const Subject *subject, const Artifact *artifact, const 
   g_autoptr(Observation) again = other ? subject_run(subject, artifact, rig, &manner, error) : NULL;
   if (!again)
     return false;
-  g_autofree char *difference = observation_describe(subject, other, usual);
-  if (!difference || other->kind != OBSERVED_RAN || !observation_same(subject, other, again))
+  if (other->kind != OBSERVED_RAN || !observation_same(subject, other, again))
     return true;
-  guint before = evidence->bugs->len;
-  for (size_t i = 0; i < c->output_count; i++)
-    if (c->outputs[i]->fill.kind == FILL_NONE)
-      explain_poison(c->outputs[i], usual->outputs->pdata[i], other->outputs->pdata[i], evidence);
-  if (evidence->bugs->len == before)
-    text_add(evidence->bugs, "The result depends on what an output held before the launch. If the "
-                             "caller clears it, give it a `fill`.");
+  char *finding = NULL;
+  if (!observation_same(subject, other, usual)) {
+    for (size_t i = 0; !finding && i < c->output_count; i++)
+      if (c->outputs[i]->fill.kind == FILL_NONE)
+        finding = explain_poison(c->outputs[i], usual->outputs->pdata[i], other->outputs->pdata[i]);
+    if (!finding)
+      finding = g_strdup("The result depends on what an output held before the launch. If the "
+                         "caller clears it, give it a `fill`.");
+  }
+  if (finding && build_is_host(artifact->build))
+    g_ptr_array_add(evidence->bugs, finding);
+  else if (!build_is_host(artifact->build))
+    evidence_report(evidence, CHECK_POISON, artifact->build, finding);
   return true;
 }

@@ -11,15 +11,32 @@ typedef enum {
   CLEAR_OF_SHARED_RACES = 1 << 3,
   CLEAR_OF_RACES = 1 << 4, // Of any kind.
   CLEAR_OF_BAD_SYNC = 1 << 5,
-
+  CLEAR_OF_BAD_CALLS = 1 << 6,     // Such as abs of the lowest integer.
+  CLEAR_OF_HOST_POINTERS = 1 << 7, // Among a kernel's arguments.
 } Clearance;
+
+// The checks that look at a CUDA compiler's code, so that what they find may be its doing.
+typedef enum {
+  CHECK_FAULT,
+  CHECK_GUARD_PAGES,
+  CHECK_MEMCHECK,
+  CHECK_RACECHECK,
+  CHECK_INITCHECK,
+  CHECK_SYNCCHECK,
+  CHECK_POISON,
+  CHECK_DIRT,
+  CHECK_ORDER,
+  CHECK_COUNT
+} CheckKind;
 
 // Lists of sentences.
 typedef struct {
-  GPtrArray *bugs;      // Each shows a bug of the user's.
-  GPtrArray *doubts;    // Each keeps a difference from being put down to the compiler.
-  GPtrArray *notes;     // What ran clean.
-  GPtrArray *unchecked; // What could not run, and why.
+  GPtrArray *bugs;       // Each shows a bug of the user's.
+  GPtrArray *doubts;     // Each keeps a difference from being put down to the compiler.
+  GPtrArray *suspicions; // Each was found in one compiler's code, and not in another's.
+  GPtrArray *notes;      // What ran clean.
+  GPtrArray *unchecked;  // What could not run, and why.
+  GArray *reports;       // What evidence_report has been told and evidence_weigh has not yet used.
   unsigned cleared;
   bool sanitized;    // compute-sanitizer's memcheck ran clean.
   Observation *host; // What the source gives on the CPU, or NULL.
@@ -32,8 +49,14 @@ void evidence_merge(Evidence *whole, Evidence *part);
 void evidence_free(Evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 
-// Whether a difference, in words, may be no more than a measured time.
-bool evidence_is_timing(const Subject *subject, const char *difference);
+// Notes what a check found in one build's code, or with NULL that it ran clean. `build` is NULL for
+// a command toolchain. Takes `finding`.
+void evidence_report(Evidence *evidence, CheckKind kind, const Build *build, char *finding);
+// Whether there is a bug, or a report that may turn out to be one.
+bool evidence_has_finding(const Evidence *evidence);
+// Turns the reports into bugs and suspicions.
+void evidence_weigh(Evidence *evidence);
+
 // Runs an artifact up to `times` times. *flake, which starts as NULL, gets how two runs differ.
 Observation *evidence_observe(const Subject *subject, const Artifact *artifact, const Rig *rig,
                               guint times, char **flake, GError **error);
@@ -46,9 +69,6 @@ bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *eviden
 // Runs compute-sanitizer's four tools on an unoptimised build, of `command` if that is not NULL.
 bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *command, const Rig *rig,
                              Evidence *evidence, GError **error);
-// Reads what one of its tools printed.
-void evidence_from_sanitizer_log(const char *tool, const char *log, bool finished,
-                                 Evidence *evidence);
 // Checks printf's formats in `ptx`, given a compiler's `warnings` about the source.
 void evidence_from_formats(const Subject *subject, const char *ptx, const char *warnings,
                            Evidence *evidence);

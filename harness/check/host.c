@@ -9,6 +9,9 @@ EMBED(host_threads, "harness/check/host_threads.cuh");
 EMBED(host_builtins, "harness/check/host_builtins.cuh");
 EMBED(host_runtime, "harness/check/host_runtime.cuh");
 
+// What the sanitized build of a program prints if a kernel is given host memory.
+#define HOST_POINTER_MARK "<warpdiff host pointer>"
+
 enum { HOST_SECONDS = 3 };
 typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT } Flavour;
 
@@ -16,7 +19,7 @@ typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT
 static const char *const flavour_flags[] = {
     [SANITIZED] =
         "-g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize=shift-base,vptr "
-        "-DWD_DIRT=0 -DWD_BACKWARD=0",
+        "-DWD_DIRT=0 -DWD_BACKWARD=0 -DWD_FIND_HOST_POINTERS",
     [PLAIN] = ZEROED "-DWD_BACKWARD=0",
     [DIRTY] = "-ftrivial-auto-var-init=pattern -DWD_DIRT=0x41 -DWD_BACKWARD=0",
     [BACKWARD] = ZEROED "-DWD_BACKWARD=1",
@@ -65,8 +68,16 @@ static const struct {
      "wd::Launch(\\2).of([&](auto... wd_args) { \\1(wd_args...); })"},
 };
 
+static bool is_cuda(const char *path) { return text_has(path, "(?i)\\.cu\\z"); }
+
+// A program's CUDA sources become one, as they share the stand-in's state.
 static char *host_source(const Subject *subject, const Rig *rig) {
   g_autofree char *text = subject_named_source(subject);
+  for (char **path = subject->sources; *path; path++) {
+    g_autoptr(Subject) part = is_cuda(*path) ? subject_load_source(*path, NULL) : NULL;
+    g_autofree char *more = part ? subject_named_source(part) : g_strdup("");
+    text_set(&text, "%s%s", text, more);
+  }
   for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
     g_autofree char *before = text;
     text = text_replace(before, rewrites[i].pattern, rewrites[i].replacement);
@@ -96,11 +107,15 @@ static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifa
   WORDS_ADD(argv, host->tool->path, "-std=c++17", "-ffp-contract=off", "-fno-sanitize-recover=all",
             "-iquote", subject->directory);
   words_add(argv, words_get(flags));
-  WORDS_ADD(argv, "program.cpp", "-o", "program", "-lstdc++", "-lm");
+  WORDS_ADD(argv, "warpdiff-main.cpp");
+  for (char **path = subject->sources; *path; path++)
+    if (!is_cuda(*path))
+      WORDS_ADD(argv, *path);
+  WORDS_ADD(argv, "-o", "program", "-lstdc++", "-lm");
   artifact->env = g_strsplit(
       "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:verify_asan_link_order=0", " ", -1);
   return (artifact->scratch = scratch_new(error)) &&
-         scratch_write(artifact->scratch, "program.cpp", host->source, -1, error) &&
+         scratch_write(artifact->scratch, "warpdiff-main.cpp", host->source, -1, error) &&
          program_run_compiler(host->tool, argv, subject, &host->rig, artifact, error);
 }
 
@@ -115,8 +130,11 @@ static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
   const Toolchain *toolkit = toolchains_default(host->rig.set, TOOLCHAIN_NVCC);
   for (guint i = 0; (!toolkit || !toolkit->include) && i < tools->len; i++)
     toolkit = tools->pdata[i];
-  if (toolkit && toolkit->include)
-    WORDS_ADD(flags, "-isystem", toolkit->include);
+  if (toolkit && toolkit->include) {
+    WORDS_ADD(flags, "-isystem", toolkit->include, "-isystem");
+    text_add(flags, "%s/cccl", toolkit->include);
+  }
+  WORDS_ADD(flags, "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP");
   g_autoptr(Build) build = build_new(host->tool, words_get(flags), NULL, NULL);
   g_autoptr(Artifact) artifact = artifact_new(subject, build);
   if (!subject->c)
@@ -208,10 +226,16 @@ static void read_sanitized(const Host *host, Evidence *evidence) {
     failure = describe_failure(trial->guarded);
   if (failure) {
     text_add(evidence->bugs, "A build for the CPU under ASan and UBSan finds %s.", failure);
+  } else if (trial->seen->kind == OBSERVED_RAN && trial->seen->idle) {
+    text_add(evidence->unchecked, "ASan and UBSan: a build for the CPU launches no kernel.");
   } else if (trial->seen->kind == OBSERVED_RAN && !strstr(trial->seen->err, "Sanitizer") &&
              trial->seen->status == host->trials[PLAIN].seen->status) {
     evidence->cleared |= CLEAR_OF_BAD_ARITHMETIC | CLEAR_OF_PRIVATE_OVERRUNS | CLEAR_OF_BAD_SYNC |
-                         (whole ? CLEAR_OF_OVERRUNS : 0);
+                         CLEAR_OF_BAD_CALLS;
+    if (whole)
+      evidence->cleared |= CLEAR_OF_OVERRUNS;
+    if (whole && !strstr(trial->seen->err, HOST_POINTER_MARK))
+      evidence->cleared |= CLEAR_OF_HOST_POINTERS;
     text_add(evidence->notes, "A build for the CPU runs clean under ASan and UBSan.");
   } else {
     g_autofree char *why = observation_summary(trial->seen);
@@ -225,8 +249,10 @@ static bool compare(const Host *host, Flavour changed, Flavour base, char **diff
   if (a->flake || b->flake || b->seen->kind != OBSERVED_RAN ||
       (a->seen->kind != OBSERVED_RAN && a->seen->kind != OBSERVED_FAULT))
     return false;
+  if (observation_differs_in_timings(host->subject, a->seen, b->seen))
+    return false;
   *difference = observation_describe(host->subject, a->seen, b->seen);
-  return !*difference || !evidence_is_timing(host->subject, *difference);
+  return true;
 }
 
 static void read_probes(const Host *host, Evidence *evidence) {
@@ -289,7 +315,7 @@ bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *eviden
   const Artifact *warned = host.trials[LENIENT].artifact;
   evidence->warnings = g_strdup(warned ? warned->compiled->log : "");
   read_sanitized(&host, evidence);
-  if (evidence->bugs->len)
+  if (evidence->bugs->len || host.trials[SANITIZED].seen->idle)
     return true;
   read_probes(&host, evidence);
   Trial *plain = &host.trials[PLAIN];

@@ -7,7 +7,8 @@
   }
 
 WD_DOES(cudaMalloc(void **at, size_t n), if (posix_memalign(at, 256, n)) _Exit(1);
-        memset(*at, WD_DIRT, n))
+        memset(*at, WD_DIRT, n);
+        wd::allocations[wd::allocated++ % 4096] = {(char *)*at, (char *)*at + n})
 WD_DOES(cudaMallocAsync(void **at, size_t n, cudaStream_t), cudaMalloc(at, n))
 WD_DOES(cudaMallocManaged(void **at, size_t n, unsigned), cudaMalloc(at, n))
 WD_DOES(cudaMallocHost(void **at, size_t n), cudaMalloc(at, n))

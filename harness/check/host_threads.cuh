@@ -107,6 +107,31 @@ static void launch(void (*kernel)(A...), const unsigned *grid, const unsigned *b
            [&] { call(kernel, args, std::index_sequence_for<A...>()); });
 }
 
+// What a program has allocated for the GPU. On the CPU, a kernel can use any other memory as well.
+static struct Allocation { const char *start, *end; } allocations[4096];
+static unsigned allocated;
+
+template <class T> static void find_host_pointers(const T &argument) {
+  for (size_t at = 0; at + sizeof(char *) <= sizeof argument; at += sizeof(char *)) {
+    const char *pointer = load<const char *>((const char *)&argument + at);
+    unsigned char resident;
+    bool on_host = mincore((void *)(uintptr_t(pointer) & ~uintptr_t(4095)), 1, &resident) == 0;
+    for (const Allocation &allocation : allocations)
+      on_host &= pointer < allocation.start || pointer > allocation.end;
+    if (on_host)
+      fputs("<warpdiff host pointer>\n", stderr);
+  }
+}
+
+// As launch_watch.cuh does on the GPU.
+static void note_launch() {
+  static bool noted;
+  if (FILE *file = noted ? nullptr : fopen(getenv("WARPDIFF_WATCH"), "a")) {
+    fputs("launched\n", file);
+    noted = fclose(file) == 0;
+  }
+}
+
 // k<<<...>>>(...) is rewritten to use this.
 struct Launch {
   dim3 grid, block;
@@ -114,8 +139,13 @@ struct Launch {
   Launch(dim3 grid, dim3 block, size_t shared = 0, void * = nullptr)
       : grid(grid), block(block), shared(shared) {}
   template <class F> auto of(F kernel) {
-    return
-        [*this, kernel](auto... args) { run_grid(grid, block, shared, [&] { kernel(args...); }); };
+    return [*this, kernel](auto... args) {
+      note_launch();
+#ifdef WD_FIND_HOST_POINTERS
+      (find_host_pointers(args), ...);
+#endif
+      run_grid(grid, block, shared, [&] { kernel(args...); });
+    };
   }
 };
 

@@ -54,6 +54,12 @@ static void add_build(Lineup *lineup, const Build *build) {
 }
 
 static bool add_tool(Lineup *lineup, const Toolchain *tool, GError **error) {
+  // The nvcc of its release still shows the program's own bugs.
+  const Toolchain *nvcc = toolchains_beside(lineup->rig->set, tool, TOOLCHAIN_NVCC);
+  if (tool->kind == TOOLCHAIN_NVRTC && lineup->subject.kind == SUBJECT_PROGRAM && nvcc) {
+    lineup->replaced = tool;
+    tool = nvcc;
+  }
   g_autoptr(Build) build = subject_build_for(&lineup->subject, lineup->rig, tool, true, error);
   if (build)
     add_build(lineup, build);
@@ -206,21 +212,24 @@ static bool run_cases(const Lineup *lineup, guint times, GError **error) {
   return true;
 }
 
+// An unoptimised build is best, then one that meets the case's claims or exits with success.
+static int rank_as_reference(const Subject *subject, const Entry *entry) {
+  g_autofree char *shortfall = observation_shortfall(subject, entry->seen);
+  return 2 * !entry->optimised + (!shortfall && !entry->seen->status);
+}
+
 static void find_reference(Lineup *lineup) {
   const Subject *subject = &lineup->subject;
   lineup->reference = NULL;
-  lineup->confirmed = false;
-  for (int optimised = 0; optimised < 2 && !lineup->reference; optimised++) {
-    for (guint i = 0; !lineup->confirmed && i < lineup->entries->len; i++) {
-      const Entry *entry = lineup->entries->pdata[i];
-      if (entry->optimised != optimised || entry->seen->kind != OBSERVED_RAN)
-        continue;
-      g_autofree char *shortfall = observation_shortfall(subject, entry->seen);
-      lineup->confirmed = subject->c && subject->c->has_expect && !shortfall && !optimised;
-      if (!lineup->reference || lineup->confirmed)
-        lineup->reference = entry;
-    }
+  int best = -1;
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (entry->seen->kind != OBSERVED_RAN || rank_as_reference(subject, entry) <= best)
+      continue;
+    best = rank_as_reference(subject, entry);
+    lineup->reference = entry;
   }
+  lineup->confirmed = subject->c && subject->c->has_expect && best == 3;
 }
 
 // Unoptimised code may be too slow or too large for a launch that is otherwise sound.
@@ -303,8 +312,28 @@ static bool repeat_fault(const Lineup *lineup, Entry *entry, GError **error) {
   return true;
 }
 
+// A date, or a time that is printed coarsely, may stay the same over one build's first runs. It
+// shows itself for what it is when the builds that differ run again, later.
+static bool run_again(Lineup *lineup, GError **error) {
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    Entry *entry = lineup->entries->pdata[i];
+    bool involved = entry->difference || entry == lineup->reference;
+    if (!involved || entry->flake || entry->seen->kind != OBSERVED_RAN)
+      continue;
+    g_autoptr(Observation) again =
+        subject_run(&lineup->subject, entry->artifact, lineup->rig, NULL, error);
+    if (!again)
+      return false;
+    entry->flake = observation_describe(&lineup->subject, again, entry->seen);
+  }
+  compare(lineup);
+  return true;
+}
+
 bool lineup_run(Lineup *lineup, GError **error) {
   bool ok = run_rounds(lineup, error);
+  if (ok && !lineup->subject.c && lineup_has_differences(lineup))
+    ok = run_again(lineup, error);
   for (guint i = 0; ok && i < lineup->entries->len; i++) {
     Entry *entry = lineup->entries->pdata[i];
     if (entry->difference && entry->seen->kind == OBSERVED_FAULT)

@@ -31,8 +31,9 @@ typedef struct {
   GPtrArray *entries;
   // The unoptimised entry that gives `expect`, or else the first that ran. NULL if none ran.
   const Entry *reference;
-  guint agreeing; // How many unoptimised entries give what it gives.
-  bool confirmed; // It gives `expect`.
+  guint agreeing;            // How many unoptimised entries give what it gives.
+  const Toolchain *replaced; // An NVRTC that was asked for, though it builds no program. Or NULL.
+  bool confirmed;            // It gives `expect`.
 } Lineup;
 
 // Chooses the builds.

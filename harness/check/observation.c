@@ -17,6 +17,9 @@ void observation_free(Observation *observation) {
   if (!observation)
     return;
   g_free(observation->message);
+  g_free(observation->signature);
+  g_free(observation->idle);
+  g_clear_pointer(&observation->files, g_ptr_array_unref);
   g_free(observation->detail);
   g_clear_pointer(&observation->outputs, g_ptr_array_unref);
   g_clear_pointer(&observation->twin, g_ptr_array_unref);
@@ -42,25 +45,10 @@ char *subject_filter(const Subject *subject, const char *text, bool sorted) {
   return g_string_free(kept, FALSE);
 }
 
-static bool outputs_same(const Subject *subject, const GPtrArray *a, const GPtrArray *b) {
-  return !a || !b || case_compare(subject->c, a, b) != CASE_DIFFERENT;
-}
-
-// Threads print in any order, in a program as well.
-static bool text_same(const Subject *subject, const char *a, const char *b) {
-  if (g_str_equal(a, b))
-    return true;
-  g_autofree char *first = subject_filter(subject, a, true);
-  g_autofree char *second = subject_filter(subject, b, true);
-  return g_str_equal(first, second);
-}
-
-bool observation_same(const Subject *subject, const Observation *a, const Observation *b) {
-  if (a->kind != b->kind || a->kind != OBSERVED_RAN)
-    return a->kind == b->kind && (a->kind != OBSERVED_CRASH || g_str_equal(a->message, b->message));
-  return outputs_same(subject, a->outputs, b->outputs) && outputs_same(subject, a->twin, b->twin) &&
-         a->status == b->status && text_same(subject, a->out, b->out) &&
-         text_same(subject, a->err, b->err);
+bool observation_is_empty(const Observation *seen) {
+  bool has_outputs = seen->outputs && seen->outputs->len;
+  bool has_files = seen->files && seen->files->len;
+  return !has_outputs && !has_files && !*seen->out && !*seen->err && !seen->status;
 }
 
 char *observation_summary(const Observation *observation) {
@@ -74,25 +62,6 @@ char *observation_summary(const Observation *observation) {
                              : g_strdup("ran");
 }
 
-static char *quote_line(const char *line) {
-  if (!*line)
-    return g_strdup("nothing");
-  g_autofree char *cut = g_utf8_make_valid(line, (gssize)MIN(strcspn(line, "\n"), 160));
-  return g_strdup_printf("\"%s\"", cut);
-}
-
-static void describe_text(const Subject *subject, const char *what, const char *actual,
-                          const char *wanted, GPtrArray *parts) {
-  if (text_same(subject, actual, wanted))
-    return;
-  size_t start = 0;
-  for (size_t i = 0; actual[i] == wanted[i]; i++)
-    if (actual[i] == '\n')
-      start = i + 1;
-  g_autofree char *got = quote_line(actual + start), *due = quote_line(wanted + start);
-  text_add(parts, "%s has %s instead of %s", what, got, due);
-}
-
 static void describe_outputs(const Subject *subject, const char *prefix, const GPtrArray *actual,
                              const GPtrArray *wanted, GPtrArray *parts) {
   g_autofree char *words = actual && wanted ? case_describe(subject->c, actual, wanted) : NULL;
@@ -104,22 +73,50 @@ static char *join(GPtrArray *parts) {
   return parts->len ? g_strjoinv("; ", (char **)words_get(parts)) : NULL;
 }
 
-char *observation_describe(const Subject *subject, const Observation *actual,
-                           const Observation *wanted) {
-  if (observation_same(subject, actual, wanted))
+static void add_part(GPtrArray *parts, char *words) {
+  if (words)
+    g_ptr_array_add(parts, words);
+}
+
+static char *describe(const Subject *subject, const Observation *actual, const Observation *wanted,
+                      PrintoutTimings timings) {
+  if (actual->kind != wanted->kind || g_strcmp0(actual->signature, wanted->signature) != 0) {
+    bool both_rejected = actual->kind == OBSERVED_REJECTED && wanted->kind == OBSERVED_REJECTED;
+    return both_rejected ? NULL : observation_summary(actual);
+  }
+  if (actual->kind != OBSERVED_RAN)
     return NULL;
-  if (actual->kind != OBSERVED_RAN || wanted->kind != OBSERVED_RAN)
-    return observation_summary(actual);
   g_autoptr(GPtrArray) parts = words_new();
   describe_outputs(subject, "", actual->outputs, wanted->outputs, parts);
   if (!parts->len)
     describe_outputs(subject, "in the `same_as` kernel, ", actual->twin, wanted->twin, parts);
-  describe_text(subject, subject->c ? "the printed text" : "stdout", actual->out, wanted->out,
-                parts);
-  describe_text(subject, "stderr", actual->err, wanted->err, parts);
+  PrintoutRules *rules = subject->rules;
+  const char *printed = subject->c ? "the printed text" : "stdout";
+  add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
+  add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
+  if (actual->files && wanted->files)
+    add_part(parts, written_describe(rules, actual->files, wanted->files, timings));
   if (actual->status != wanted->status)
     text_add(parts, "the exit status is %d instead of %d", actual->status, wanted->status);
   return join(parts);
+}
+
+char *observation_describe(const Subject *subject, const Observation *actual,
+                           const Observation *wanted) {
+  return describe(subject, actual, wanted, PRINTOUT_LEARNT_TIMINGS);
+}
+
+bool observation_same(const Subject *subject, const Observation *a, const Observation *b) {
+  g_autofree char *difference = observation_describe(subject, a, b);
+  return difference == NULL;
+}
+
+bool observation_differs_in_timings(const Subject *subject, const Observation *a,
+                                    const Observation *b) {
+  if (subject->c || observation_same(subject, a, b))
+    return false;
+  g_autofree char *other_difference = describe(subject, a, b, PRINTOUT_ALL_TIMINGS);
+  return other_difference == NULL;
 }
 
 char *observation_shortfall(const Subject *subject, const Observation *observation) {
@@ -151,7 +148,12 @@ Reference *subject_reference_from(const Subject *subject, const GPtrArray *artif
   g_autofree char *trouble = g_strdup("there is no unoptimised build");
   for (guint i = 0; i < artifacts->len; i++) {
     const Artifact *artifact = artifacts->pdata[i];
+    // A program runs twice, which shows its timings.
     g_autoptr(Observation) seen = subject_run(subject, artifact, rig, NULL, error);
+    if (seen && !subject->c) {
+      observation_free(seen);
+      seen = subject_run(subject, artifact, rig, NULL, error);
+    }
     if (!seen)
       return NULL;
     g_autofree char *words = seen->kind != OBSERVED_RAN ? observation_summary(seen)

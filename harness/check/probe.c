@@ -11,16 +11,6 @@ typedef struct {
   const Entry *example;
 } Tally;
 
-// clang has miscompiled at -O0, so its builds count only where there are no others.
-static bool speaks_for_source(const Lineup *lineup, const Entry *entry) {
-  for (guint i = 0; entry_is_clang(entry) && i < lineup->entries->len; i++) {
-    const Entry *other = lineup->entries->pdata[i];
-    if (!entry_is_clang(other) && other->seen->kind == OBSERVED_RAN)
-      return false;
-  }
-  return !entry->optimised;
-}
-
 static bool was_launched(const Entry *entry) {
   return entry->seen->kind == OBSERVED_RAN || entry->seen->kind >= OBSERVED_FAULT;
 }
@@ -33,16 +23,21 @@ static void read_failures(const Lineup *lineup, Evidence *evidence) {
     bool refused = entry->optimised && entry->seen->kind == OBSERVED_REFUSED;
     faults.tried += was_launched(entry);
     faults.failed += faulted;
-    if (faulted && !faults.example && speaks_for_source(lineup, entry))
-      faults.example = entry;
     refusals.tried += was_launched(entry) && entry->optimised;
     refusals.failed += refused;
     if (refused && !refusals.example)
       refusals.example = entry;
   }
-  if (faults.example && faults.failed >= MIN(2, faults.tried))
-    text_add(evidence->bugs, "It faults in %u of %u builds, even unoptimised with `%s`: %s.",
-             faults.failed, faults.tried, faults.example->name, faults.example->seen->message);
+  for (guint i = 0; faults.failed >= MIN(2, faults.tried) && i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (!entry->optimised && entry->seen->kind == OBSERVED_RAN)
+      evidence_report(evidence, CHECK_FAULT, entry->build, NULL);
+    if (!entry->optimised && entry->seen->kind == OBSERVED_FAULT)
+      evidence_report(
+          evidence, CHECK_FAULT, entry->build,
+          g_strdup_printf("It faults in %u of %u builds, even unoptimised with `%s`: %s.",
+                          faults.failed, faults.tried, entry->name, entry->seen->message));
+  }
   if (refusals.example && refusals.failed >= MIN(2, refusals.tried))
     text_add(evidence->bugs, "A launch fails in %u of %u optimised builds, as with `%s`: %s.%s",
              refusals.failed, refusals.tried, refusals.example->name,
@@ -55,10 +50,9 @@ static void read_failures(const Lineup *lineup, Evidence *evidence) {
 
 static bool try_guard_pages(const Lineup *lineup, Evidence *evidence, GError **error) {
   Tally tally = {0};
-  g_autofree char *fault = NULL;
-  for (guint i = 0; tally.failed < 2 && i < lineup->entries->len; i++) {
+  for (guint i = 0; i < lineup->entries->len; i++) {
     const Entry *entry = lineup->entries->pdata[i];
-    if (entry->seen->kind != OBSERVED_RAN || !speaks_for_source(lineup, entry))
+    if (entry->seen->kind != OBSERVED_RAN || entry->optimised)
       continue;
     g_autoptr(Observation) seen =
         subject_run(&lineup->subject, entry->artifact, lineup->rig,
@@ -73,15 +67,15 @@ static bool try_guard_pages(const Lineup *lineup, Evidence *evidence, GError **e
       return true;
     }
     tally.tried++;
-    if (seen->kind == OBSERVED_FAULT && tally.failed++ == 0)
-      fault = g_strdup_printf("`%s` faults: %s", entry->name, seen->message);
+    char *finding = NULL;
+    if (seen->kind == OBSERVED_FAULT)
+      finding = g_strdup_printf("The kernel goes out of bounds, past the end of a buffer: with an "
+                                "unmapped page there, `%s` faults: %s.",
+                                entry->name, seen->message);
+    tally.failed += finding != NULL;
+    evidence_report(evidence, CHECK_GUARD_PAGES, entry->build, finding);
   }
-  if (fault) {
-    text_add(
-        evidence->bugs,
-        "The kernel goes out of bounds, past the end of a buffer: with an unmapped page there, %s.",
-        fault);
-  } else if (tally.tried) {
+  if (tally.tried && !tally.failed) {
     evidence->cleared |= CLEAR_OF_OVERRUNS;
     text_add(evidence->notes, "Guard pages at both ends of each buffer are not touched.");
   }
@@ -90,13 +84,19 @@ static bool try_guard_pages(const Lineup *lineup, Evidence *evidence, GError **e
 
 bool probe_failures(const Lineup *lineup, Evidence *evidence, GError **error) {
   read_failures(lineup, evidence);
-  const Entry *reference = lineup->reference;
-  if (evidence->bugs->len || !lineup->subject.c || !reference)
+  if (evidence_has_finding(evidence) || !lineup->subject.c || !lineup->reference)
     return true;
-  return try_guard_pages(lineup, evidence, error) &&
-         (reference->flake || reference->optimised ||
-          evidence_of_poison(&lineup->subject, reference->artifact, lineup->rig, reference->seen,
-                             evidence, error));
+  if (!try_guard_pages(lineup, evidence, error))
+    return false;
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    if (entry->flake || entry->optimised || entry->seen->kind != OBSERVED_RAN)
+      continue;
+    if (!evidence_of_poison(&lineup->subject, entry->artifact, lineup->rig, entry->seen, evidence,
+                            error))
+      return false;
+  }
+  return true;
 }
 
 // Probes
@@ -110,14 +110,16 @@ typedef enum {
   FLAG_COUNT
 } FlagProbe;
 
-#define CHECKS "signed-integer-overflow,shift-exponent,integer-divide-by-zero"
+#define CHECKS                                                                                     \
+  "signed-integer-overflow,shift-exponent,integer-divide-by-zero,float-cast-overflow,bool,enum,"   \
+  "builtin,return,unreachable"
 static const struct {
   const char *flags[5], *cause;
 } flag_probes[FLAG_COUNT] = {
-    [FLAG_WRAP] = {{"-fwrapv"}, "A signed integer overflows"},
-    [FLAG_ALIASING] = {{"-fno-strict-aliasing"}, "The source breaks the aliasing rules"},
+    [FLAG_WRAP] = {{"-fwrapv"}, "A signed integer may overflow"},
+    [FLAG_ALIASING] = {{"-fno-strict-aliasing"}, "The source may break the aliasing rules"},
     [FLAG_TRAPS] = {{"-Xclang", "-fsanitize=" CHECKS, "-Xclang", "-fsanitize-trap=" CHECKS}},
-    [FLAG_RESTRICT] = {{"-D__restrict__="}},
+    [FLAG_RESTRICT] = {{"-D__restrict__=", "-D__restrict="}},
 };
 
 typedef struct {
@@ -173,93 +175,149 @@ static bool run_job(void *context, guint index, GError **error) {
   return true;
 }
 
-static void plan_jobs(const Lineup *lineup, Entry *entry, const Evidence *evidence, GArray *jobs) {
-  const Subject *subject = &lineup->subject;
-  bool routine = subject->c && !entry->optimised && entry->seen->kind == OBSERVED_RAN;
-  if (!entry->build || !entry->has_ptx || !(entry->difference || routine))
-    return;
-  for (int probe = 0; probe < (entry->difference ? PTX_PROBE_COUNT : PTX_COPIED); probe++)
-    g_array_append_val(jobs, ((Job){entry, (PtxProbe)probe, FLAG_NONE, NULL}));
-  const bool wanted[FLAG_COUNT] = {
-      [FLAG_WRAP] = entry_is_clang(entry) && entry->optimised,
-      [FLAG_ALIASING] = entry_is_clang(entry) && entry->optimised,
-      [FLAG_TRAPS] =
-          entry_is_clang(entry) && routine && !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC),
-      [FLAG_RESTRICT] = entry->difference && !subject->ptx &&
-                        (!subject->source || strstr(subject->source, "__restrict__")),
-  };
-  for (int flag = 0; flag < FLAG_COUNT; flag++)
-    if (wanted[flag])
-      g_array_append_val(jobs, ((Job){entry, PTX_UNPROBED, (FlagProbe)flag, NULL}));
+static void add_job(GArray *jobs, Entry *entry, PtxProbe probe, FlagProbe flag) {
+  g_array_append_val(jobs, ((Job){entry, probe, flag, NULL}));
 }
 
-// NULL unless both are known and differ in a way that the order of threads cannot explain.
-static char *change(const Lineup *lineup, const Entry *entry, const Observation *probed,
-                    const Observation *base) {
-  if (!probed || !base || base->kind != OBSERVED_RAN ||
-      entry->traits & (PTX_ORDERED_ATOMIC | PTX_UNSTEADY))
-    return NULL;
-  g_autofree char *difference = observation_describe(&lineup->subject, probed, base);
-  return difference && !evidence_is_timing(&lineup->subject, difference)
-             ? g_steal_pointer(&difference)
-             : NULL;
+// A keyword in a header is not in sight, so a source that includes its own may have any.
+static bool may_use_restrict(const Subject *subject) {
+  if (subject->ptx)
+    return false;
+  return !subject->source || *subject->sources ||
+         text_has(subject->source, "__restrict|^\\s*#\\s*include\\s*\"");
 }
+
+// A case's unoptimised builds are always probed. A program's take seconds each, so they are probed
+// only as `witnesses`, once another build's probes have found something.
+static void plan_jobs(const Lineup *lineup, Entry *entry, const Evidence *evidence, bool witnesses,
+                      GArray *jobs) {
+  const Subject *subject = &lineup->subject;
+  if (!entry->build || !entry->has_ptx || entry->probed.build)
+    return;
+  bool unoptimised = !entry->optimised && entry->seen->kind == OBSERVED_RAN;
+  if (entry->difference || (unoptimised && (subject->c || witnesses)))
+    for (int probe = PTX_UNPROBED; probe <= PTX_MIRRORED; probe++)
+      add_job(jobs, entry, (PtxProbe)probe, FLAG_NONE);
+  if (witnesses)
+    return;
+  bool clang = entry_is_clang(entry);
+  if (clang && unoptimised && !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC) &&
+      (subject->c || lineup_has_differences(lineup)))
+    add_job(jobs, entry, PTX_UNPROBED, FLAG_TRAPS);
+  if (!entry->difference)
+    return;
+  add_job(jobs, entry, PTX_COPIED, FLAG_NONE);
+  if (!subject->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS))
+    add_job(jobs, entry, PTX_ARITHMETIC_GUARDED, FLAG_NONE);
+  if (!subject->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS) &&
+      subject->kind != SUBJECT_PROJECT)
+    add_job(jobs, entry, PTX_ABS_GUARDED, FLAG_NONE);
+  if (clang && entry->optimised) {
+    add_job(jobs, entry, PTX_UNPROBED, FLAG_WRAP);
+    add_job(jobs, entry, PTX_UNPROBED, FLAG_ALIASING);
+  }
+  if (may_use_restrict(subject))
+    add_job(jobs, entry, PTX_UNPROBED, FLAG_RESTRICT);
+}
+
+// Whether a change between the two would mean something: the order of threads cannot explain it.
+static bool can_compare(const Lineup *lineup, const Entry *entry, const Observation *probed,
+                        const Observation *base) {
+  if (!probed || !base || base->kind != OBSERVED_RAN)
+    return false;
+  if (entry->traits & (PTX_ORDERED_ATOMIC | PTX_UNSTEADY))
+    return false;
+  return !observation_differs_in_timings(&lineup->subject, probed, base);
+}
+
+static const struct {
+  CheckKind kind;
+  PtxProbe probe, base;
+  const char *words;
+} comparisons[] = {
+    {CHECK_DIRT, PTX_START_DIRTY, PTX_START_ZEROED,
+     "The kernel reads an uninitialised variable, or local or shared memory that it has not "
+     "written: when these start with another pattern"},
+    {CHECK_ORDER, PTX_MIRRORED, PTX_UNPROBED, "Threads race: when they take each other's places"},
+};
 
 static void read_ptx_probes(const Lineup *lineup, const Entry *entry, Evidence *evidence) {
-  Observation *const *seen = entry->probed.seen;
-  g_autofree char *dirt = change(lineup, entry, seen[PTX_START_DIRTY], seen[PTX_START_ZEROED]);
-  g_autofree char *order = change(lineup, entry, seen[PTX_MIRRORED], seen[PTX_UNPROBED]);
-  if (dirt)
-    text_add(
-        evidence->bugs,
-        "The kernel reads an uninitialised variable, or local or shared memory that it has not "
-        "written: when these start with another pattern, %s.",
-        dirt);
-  else if (order)
-    text_add(evidence->bugs, "Threads race: when they take each other's places, %s.", order);
+  for (size_t i = 0; i < G_N_ELEMENTS(comparisons); i++) {
+    const Observation *probed = entry->probed.seen[comparisons[i].probe];
+    const Observation *base = entry->probed.seen[comparisons[i].base];
+    if (!can_compare(lineup, entry, probed, base))
+      continue;
+    g_autofree char *difference = observation_describe(&lineup->subject, probed, base);
+    char *finding =
+        difference ? g_strdup_printf("%s, %s.", comparisons[i].words, difference) : NULL;
+    evidence_report(evidence, comparisons[i].kind, entry->build, finding);
+  }
+}
+
+static void read_traps(const Lineup *lineup, const Job *job, Evidence *evidence) {
+  if (!job->seen)
+    return;
+  if (job->seen->kind == OBSERVED_RAN) {
+    evidence->cleared |= CLEAR_OF_BAD_ARITHMETIC;
+    text_add(evidence->notes, "clang's checks find no signed overflow, bad shift or conversion, "
+                              "division by zero, or invalid bool or enum.");
+    return;
+  }
+  // A build that is wrong itself may have made the bad value, and a program's libraries may.
+  bool sure = lineup->subject.c && !job->entry->difference;
+  text_add(sure ? evidence->bugs : evidence->doubts,
+           "The kernel traps under clang's checks for undefined behaviour: a signed integer "
+           "overflows, a shift or a conversion is out of range, a divisor is zero, a bool or an "
+           "enum has an invalid value, or a function returns nothing.");
 }
 
 static void read_flag_probe(const Lineup *lineup, const Job *job, Evidence *evidence) {
-  const Entry *entry = job->entry;
+  const Subject *subject = &lineup->subject;
   if (job->flag == FLAG_RESTRICT) {
-    if (!job->seen || observation_same(&lineup->subject, job->seen, lineup->reference->seen))
+    if (!job->seen || observation_same(subject, job->seen, lineup->reference->seen))
       text_add(evidence->doubts, "The difference does not show without __restrict__, so pointers "
                                  "that promise not to overlap may do so.");
     return;
   }
-  if (job->flag == FLAG_TRAPS) {
-    bool clean = job->seen && job->seen->kind == OBSERVED_RAN;
-    if (clean && !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
-      text_add(evidence->notes,
-               "clang's checks find no signed overflow, bad shift or division by zero.");
-    evidence->cleared |= clean ? CLEAR_OF_BAD_ARITHMETIC : 0;
-    if (job->seen && !clean)
-      text_add(evidence->bugs, "A signed integer overflows, a shift is too large or a divisor is "
-                               "zero: the kernel traps under clang's checks for these.");
+  const Observation *usual = job->entry->probed.seen[PTX_UNPROBED];
+  if (!can_compare(lineup, job->entry, usual, job->seen))
     return;
-  }
-  g_autofree char *difference = change(lineup, entry, entry->probed.seen[PTX_UNPROBED], job->seen);
-  if (difference)
-    text_add(evidence->bugs, "%s: even with ptxas -O0, without clang's %s, %s.",
-             flag_probes[job->flag].cause, flag_probes[job->flag].flags[0], difference);
+  g_autofree char *difference = observation_describe(subject, usual, job->seen);
+  if (!difference || (job->flag == FLAG_WRAP && evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
+    return;
+  // A flag may also steer clang round a bug of its own, so this proves nothing by itself.
+  text_add(evidence->doubts, "%s: even with ptxas -O0, without clang's %s, %s.",
+           flag_probes[job->flag].cause, flag_probes[job->flag].flags[0], difference);
 }
 
-bool probe_builds(Lineup *lineup, Evidence *evidence, GError **error) {
+static bool run_jobs(Lineup *lineup, Evidence *evidence, bool witnesses, GError **error) {
   g_autoptr(GArray) jobs = g_array_new(FALSE, FALSE, sizeof(Job));
   for (guint i = 0; i < lineup->entries->len; i++)
-    plan_jobs(lineup, lineup->entries->pdata[i], evidence, jobs);
+    plan_jobs(lineup, lineup->entries->pdata[i], evidence, witnesses, jobs);
   bool ok = parallel_run(jobs->len, run_job, &(Work){lineup, jobs}, error);
   for (guint i = 0; i < jobs->len; i++) {
     Job *job = &g_array_index(jobs, Job, i);
-    if (!job->flag)
-      job->entry->probed.seen[job->probe] = g_steal_pointer(&job->seen);
-    if (!job->entry->probed.build)
-      job->entry->probed.build = probe_build(lineup, job->entry, FLAG_NONE);
-    if (ok && !evidence->bugs->len && job->flag)
+    if (job->flag == FLAG_TRAPS)
+      read_traps(lineup, job, evidence);
+    if (job->flag != FLAG_NONE)
+      continue;
+    job->entry->probed.seen[job->probe] = g_steal_pointer(&job->seen);
+    if (job->probe != PTX_MIRRORED)
+      continue;
+    job->entry->probed.build = probe_build(lineup, job->entry, FLAG_NONE);
+    read_ptx_probes(lineup, job->entry, evidence);
+  }
+  for (guint i = 0; i < jobs->len; i++) {
+    Job *job = &g_array_index(jobs, Job, i);
+    if (job->flag != FLAG_NONE && job->flag != FLAG_TRAPS)
       read_flag_probe(lineup, job, evidence);
-    if (ok && !evidence->bugs->len && job->probe == PTX_MIRRORED)
-      read_ptx_probes(lineup, job->entry, evidence);
     observation_free(job->seen);
   }
   return ok;
+}
+
+bool probe_builds(Lineup *lineup, Evidence *evidence, GError **error) {
+  if (!run_jobs(lineup, evidence, false, error))
+    return false;
+  return !evidence_has_finding(evidence) || run_jobs(lineup, evidence, true, error);
 }

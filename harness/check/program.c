@@ -1,13 +1,17 @@
-// Builds and runs a whole program, and runs a project.
+// Builds a whole program.
 #include "generators/lang/embed.h"
 #include "harness/base/error.h"
+#include "harness/check/arch.h"
 #include "harness/check/trial.h"
-#include <sys/stat.h>
 #include <unistd.h>
 
 EMBED(launch_watch, "harness/check/launch_watch.cuh");
 
-enum { MOST_COPIED_BYTES = 16 << 20 };
+// These names must not be those of files that the source includes.
+#define MAIN_SOURCE "warpdiff-main"
+#define WATCH_SOURCE "warpdiff-watch.cpp"
+
+const char *program_watch_source(void) { return launch_watch; }
 
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Subject *subject,
                           const Rig *rig, Artifact *artifact, GError **error) {
@@ -16,74 +20,128 @@ bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Subject 
   g_autofree char *path = g_strconcat("PATH=", folder, "/toolkit/bin:", inherited, NULL);
   const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", path, NULL},
                             folder, rig->compile_timeout, 0};
+  artifact->runs = program_runs_new(NULL);
   artifact->compiled = compile_command(tool, &spec, subject->source, error);
   return artifact->compiled != NULL;
 }
 
 static void add_watch(GPtrArray *argv) {
-  g_auto(GStrv) watched = text_find_all(launch_watch, "^WATCH\\w*\\((\\w+)");
-  for (char **name = watched; *name; name++) {
+  g_auto(GStrv) watched = text_find_all(launch_watch, "^WATCH\\((\\w+, \\w+)");
+  for (char **names = watched; *names; names++) {
+    g_auto(GStrv) name = g_strsplit(*names, ", ", 2);
     WORDS_ADD(argv, "-Xlinker");
-    text_add(argv, "--wrap=%s", *name);
+    text_add(argv, "--wrap=%s", name[0]);
+    WORDS_ADD(argv, "-Xlinker");
+    text_add(argv, "--wrap=%s%s", name[0], name[1]);
   }
-  WORDS_ADD(argv, "watch.cpp");
+  WORDS_ADD(argv, WATCH_SOURCE);
 }
 
-static void add_compiler(GPtrArray *argv, const Subject *subject, const Build *build,
-                         const Rig *rig, const char *toolkit) {
-  // The shim calls the assembler, so the command is the front end's alone.
-  g_autoptr(Build) front =
-      build_new(build->front.tool, (const char *const *)build->front.flags, NULL, NULL);
-  const Toolchain *runner;
-  g_auto(GStrv) plain = build_plain_command(rig->set, front, rig->arch, &runner);
-  bool clang = build->front.tool->kind == TOOLCHAIN_CLANG;
+// nvcc stumbles over spaces and commas in paths, so it reaches the user's folders through links.
+static bool link_folder(Scratch *scratch, const char *name, const char *folder, GError **error) {
+  if (symlink(folder, scratch_path(scratch, name)) == 0)
+    return true;
+  return wd_fail(error, WD_ERROR_MACHINE, "cannot make a link in %s", scratch_directory(scratch));
+}
+
+static bool add_sources(GPtrArray *argv, const Subject *subject, bool clang, Scratch *scratch,
+                        GError **error) {
+  WORDS_ADD(argv, "-Isource-folder", MAIN_SOURCE ".cu", "-o", "program");
   if (clang)
-    WORDS_ADD(argv, build->front.tool->path, "--driver-mode=g++", "-Wno-unknown-cuda-version");
-  else
-    text_add(argv, "%s/bin/nvcc", toolkit);
-  subject_add_flags(subject, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, argv);
-  words_add(argv, (const char *const *)plain + 1);
-  WORDS_ADD(argv, "-Isource-folder", "program.cu", "-o", "program");
-  if (clang) {
-    text_add(argv, "--cuda-path=%s", toolkit);
-    WORDS_ADD(argv, "-Itoolkit/include", "-Ltoolkit/lib64", "-Ltoolkit/lib", "-x", "c++");
+    WORDS_ADD(argv, "-x", "none"); // From here on, a file's name tells its language.
+  for (guint i = 0; subject->sources[i]; i++) {
+    g_autofree char *link = g_strdup_printf("source-folder-%u", i);
+    g_autofree char *folder = g_path_get_dirname(subject->sources[i]);
+    if (!link_folder(scratch, link, folder, error))
+      return false;
+    text_add(argv, "%s%s", link, strrchr(subject->sources[i], '/'));
   }
   add_watch(argv);
+  return link_folder(scratch, "source-folder", subject->directory, error);
+}
+
+static bool add_compiler(GPtrArray *argv, const Subject *subject, const Artifact *artifact,
+                         const Rig *rig, const char *toolkit, GError **error) {
+  // The shim calls the assembler, so the command is the front end's alone.
+  const BuildStep *step = &artifact->build->front;
+  g_autoptr(Build) front = build_new(step->tool, (const char *const *)step->flags, NULL, NULL);
+  const Toolchain *runner;
+  g_auto(GStrv) plain =
+      build_plain_command(rig->set, front, arch_for_subject(subject, rig), &runner);
+  bool clang = step->tool->kind == TOOLCHAIN_CLANG;
   if (clang)
-    WORDS_ADD(argv, "-lcudart_static", "-ldl", "-lrt", "-pthread");
+    WORDS_ADD(argv, step->tool->path, "--driver-mode=g++", "-Wno-unknown-cuda-version");
+  else
+    text_add(argv, "%s/bin/nvcc", toolkit);
+  subject_add_flags(subject, step->tool->kind, argv);
+  words_add(argv, (const char *const *)plain + 1);
+  if (!add_sources(argv, subject, clang, artifact->scratch, error))
+    return false;
+  if (!clang)
+    return true;
+  text_add(argv, "--cuda-path=%s", toolkit);
+  WORDS_ADD(argv, "-Itoolkit/include", "-isystem", "toolkit/include/cccl", "-idirafter", "absent",
+            "-Xclang", "-fcuda-allow-variadic-functions", "-Ltoolkit/lib64", "-Ltoolkit/lib",
+            "-lcudart_static", "-ldl", "-lrt", "-pthread");
+  g_mkdir_with_parents(scratch_path(artifact->scratch, "absent"), 0700);
+  for (const char *const *header = compile_clang_absent_names; *header; header++) {
+    g_autofree char *name = g_build_filename("absent", *header, NULL);
+    if (!scratch_write(artifact->scratch, name, "", -1, error))
+      return false;
+  }
+  return true;
 }
 
 bool program_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Artifact *artifact,
                      GError **error) {
   const Build *build = artifact->build;
   const Toolchain *front = build->front.tool;
-  const Toolchain *nvcc = front->kind == TOOLCHAIN_CLANG
-                              ? toolchains_default(rig->set, TOOLCHAIN_NVCC)
-                              : toolchains_beside(rig->set, front, TOOLCHAIN_NVCC);
-  if (!nvcc || build_is_host(build))
+  if (front->kind != TOOLCHAIN_NVCC && front->kind != TOOLCHAIN_CLANG)
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a program; choose nvcc or clang",
+                   build->name);
+  const Toolchain *nvcc = front;
+  if (front->kind == TOOLCHAIN_CLANG)
+    nvcc = toolchains_default(rig->set, TOOLCHAIN_NVCC);
+  if (!nvcc)
     return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a program without nvcc; %s",
                    build->name, toolchain_kind_advice(TOOLCHAIN_NVCC));
-  g_autofree char *source = subject_named_source(subject);
   Scratch *scratch = artifact->scratch = scratch_new(error);
-  const char *toolkit =
-      scratch ? shim_make_toolkit(subject, artifact, nvcc, probe, rig, error) : NULL;
-  if (!toolkit || !scratch_write(scratch, "program.cu", source, -1, error) ||
-      !scratch_write(scratch, "watch.cpp", launch_watch, -1, error))
+  if (!scratch)
     return false;
-  if (symlink(subject->directory, scratch_path(scratch, "source-folder")) != 0)
-    return wd_fail(error, WD_ERROR_MACHINE, "cannot make a link in %s", scratch_directory(scratch));
+  g_autofree char *source = subject_named_source(subject);
   g_autoptr(GPtrArray) argv = words_new();
-  add_compiler(argv, subject, build, rig, toolkit);
-  if (!program_run_compiler(front, argv, subject, rig, artifact, error))
+  const char *toolkit = shim_make_toolkit(subject, artifact, nvcc, probe, rig, error);
+  if (!toolkit || !scratch_write(scratch, MAIN_SOURCE ".cu", source, -1, error) ||
+      !scratch_write(scratch, WATCH_SOURCE, launch_watch, -1, error) ||
+      !add_compiler(argv, subject, artifact, rig, toolkit, error) ||
+      !program_run_compiler(front, argv, subject, rig, artifact, error))
     return false;
   if (artifact->compiled->status == COMPILE_REJECTED &&
       text_has(artifact->compiled->log,
                "posix_spawn failed: No such file.*\\n.*linker command failed"))
     artifact_reject(
         artifact, "clang finds no linker; Debian has clang-linker-wrapper in clang-tools-VERSION");
-  if (!shim_collect(artifact) && artifact->compiled->status == COMPILE_OK && build->assembler.tool)
-    artifact_reject(artifact, "this compiler does not let its ptxas be chosen");
+  bool assembled = shim_collect(subject, artifact);
+  if (!assembled && artifact->compiled->status == COMPILE_OK && build->assembler.tool)
+    artifact_reject(artifact,
+                    "it has no kernel, or this compiler does not let its ptxas be chosen");
   return true;
+}
+
+// With no PTX at hand, the device's printf calls are those in the regions that are offloaded.
+static void learn_offloaded_formats(const Subject *subject) {
+  g_auto(GStrv) regions = text_find_all(
+      subject->source, "#\\s*pragma\\s+(?:omp\\s+target(?!\\s+(?:data|enter|exit|update))|"
+                       "acc\\s+(?:parallel|kernels|serial))\\b.*"
+                       "((?:[^{;(]|(\\((?:[^()]|(?2))*\\)))*(?:;|(\\{(?:[^{}]++|(?3))*\\})))");
+  g_autoptr(GPtrArray) formats = words_new();
+  for (char **region = regions; *region; region++) {
+    g_auto(GStrv) literals =
+        text_find_all(*region, "\\bprintf\\s*\\(\\s*\"((?:[^\"\\\\]|\\\\.)*)\"");
+    for (char **literal = literals; *literal; literal++)
+      g_ptr_array_add(formats, g_strcompress(*literal));
+  }
+  printout_learn_formats(subject->rules, formats);
 }
 
 Artifact *subject_compile_command(const Subject *subject, const ConfigCommand *command,
@@ -94,15 +152,22 @@ Artifact *subject_compile_command(const Subject *subject, const ConfigCommand *c
   artifact->command = command;
   artifact->env = g_strdupv(command->env);
   const char *dot = strrchr(subject->file_name, '.');
-  g_autofree char *name = g_strconcat("program", dot ? dot : ".c", NULL);
+  g_autofree char *name = g_strconcat(MAIN_SOURCE, dot ? dot : ".c", NULL);
+  g_autofree char *source = subject_named_source(subject);
+  learn_offloaded_formats(subject);
+  bool takes_line = text_has(name, "(?i)\\.(cu|c|cc|cpp|cxx)\\z");
   if (!(artifact->scratch = scratch_new(error)) ||
-      !scratch_write(artifact->scratch, name, subject->source, -1, error))
+      !scratch_write(artifact->scratch, name, takes_line ? source : subject->source, -1, error))
     return NULL;
   g_autoptr(GPtrArray) argv = words_new();
-  for (char **word = command->build; *word; word++)
-    WORDS_ADD(argv, g_str_equal(*word, "{source}")   ? name
-                    : g_str_equal(*word, "{output}") ? "program"
-                                                     : *word);
+  for (char **word = command->build; *word; word++) {
+    if (g_str_equal(*word, "{source}")) {
+      WORDS_ADD(argv, name);
+      words_add(argv, (const char *const *)subject->sources);
+    } else {
+      WORDS_ADD(argv, g_str_equal(*word, "{output}") ? "program" : *word);
+    }
+  }
   text_add(argv, "-I%s", subject->directory);
   for (char **flag = subject->flags; *flag; flag++)
     WORDS_ADD(argv, g_str_equal(*flag, "--fmad=false") ? "-ffp-contract=off" : *flag);
@@ -114,134 +179,4 @@ Artifact *subject_compile_command(const Subject *subject, const ConfigCommand *c
     return NULL;
   artifact->compiled->tool = NULL;
   return g_steal_pointer(&artifact);
-}
-
-// Running
-
-static const char FAULT_WORDS[] =
-    "(?i)^(.*(?:illegal (?:memory access|address|instruction)|CUDA_ERROR_ILLEGAL|misaligned "
-    "address|"
-    "unspecified launch failure|device-side assert).*)";
-
-static ObservedKind judge_end(const ProcessResult *ran, const char *watched, double timeout,
-                              char **words) {
-  if (ran->end == PROCESS_TIMED_OUT || ran->end == PROCESS_FLOODED) {
-    *words = ran->end == PROCESS_FLOODED
-                 ? g_strdup_printf("printed more than %d MiB", SUBJECT_MAX_OUTPUT >> 20)
-                 : g_strdup_printf("did not finish in %g s", timeout);
-    return OBSERVED_HANG;
-  }
-  if ((*words = text_find(watched, "\\Aunfit (.*)")))
-    return OBSERVED_NOT_RUN;
-  if ((*words = text_find(watched, "\\Arefused (.*)")))
-    return OBSERVED_REFUSED;
-  if ((*words = text_find(watched, "\\Afault (.*)")) ||
-      (!process_succeeded(ran) && (*words = text_find(ran->err, FAULT_WORDS))))
-    return OBSERVED_FAULT;
-  if (ran->end == PROCESS_EXITED)
-    return OBSERVED_RAN;
-  *words = g_strdup_printf("killed by signal %d (%s)", ran->code, g_strsignal(ran->code));
-  return OBSERVED_FAULT;
-}
-
-// Each build has folders of its own, which must not count as a difference.
-static void set_text(char **field, const Subject *subject, const Artifact *artifact,
-                     const char *text) {
-  g_autoptr(GString) plain = g_string_new(text);
-  g_string_replace(plain, scratch_directory(artifact->scratch), ".", 0);
-  g_free(*field);
-  *field = subject_filter(subject, plain->str, false);
-}
-
-// A program runs in a likeness of the current folder, so that it finds its inputs and what it
-// writes is thrown away. Folders, and files past the limit, are links.
-static void mirror_current_folder(Scratch *scratch) {
-  g_autofree char *current = g_get_current_dir();
-  g_autoptr(GDir) folder = g_dir_open(current, 0, NULL);
-  off_t room = MOST_COPIED_BYTES;
-  for (const char *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree char *target = g_build_filename(current, name, NULL);
-    g_autofree char *data = NULL;
-    size_t size;
-    struct stat about;
-    if (stat(target, &about) == 0 && S_ISREG(about.st_mode) && about.st_size <= room &&
-        g_file_get_contents(target, &data, &size, NULL) &&
-        scratch_write(scratch, name, data, (gssize)size, NULL))
-      room -= MAX(about.st_size, about.st_blksize);
-    else if (symlink(target, scratch_path(scratch, name)) != 0)
-      break;
-  }
-}
-
-static ProcessResult *start(const Subject *subject, const Artifact *artifact, double timeout,
-                            const char *const *wrapper, const char *const *more_env, char **watched,
-                            GError **error) {
-  g_autoptr(Scratch) scratch = scratch_new(error);
-  if (!scratch)
-    return NULL;
-  g_autoptr(GPtrArray) argv = words_new(), env = words_new();
-  const char *built = scratch_directory(artifact->scratch);
-  const char *watch = scratch_path(scratch, ".warpdiff-watch");
-  g_autofree char *folder = g_build_filename(built, "project", NULL);
-  words_add(argv, wrapper);
-  if (subject->kind == SUBJECT_PROJECT) {
-    WORDS_ADD(argv, "sh", "-c", subject->run_command);
-  } else {
-    text_add(argv, "%s/program", built);
-    text_set(&folder, "%s", scratch_directory(scratch));
-    mirror_current_folder(scratch);
-  }
-  words_add(env, (const char *const *)artifact->env);
-  words_add(env, more_env);
-  text_add(env, "WARPDIFF_WATCH=%s", watch);
-  const ProcessSpec spec = {words_get(argv), words_get(env), folder, timeout, SUBJECT_MAX_OUTPUT};
-  ProcessResult *ran = process_run(&spec, error);
-  if (watched && !g_file_get_contents(watch, watched, NULL, NULL))
-    *watched = g_strdup("");
-  return ran;
-}
-
-// Sets *why if the build ran without using what it was meant to try.
-static bool check_use(const Subject *subject, const Artifact *artifact, double timeout, char **why,
-                      GError **error) {
-  if (subject->kind == SUBJECT_PROJECT && !shim_collect((Artifact *)artifact))
-    *why = g_strdup("neither command compiled anything for this GPU with the toolchain; they must "
-                    "take nvcc from PATH, CUDACXX or CUDA_HOME, or use Triton");
-  const ConfigCommand *command = artifact->command;
-  if (!command || !command->proof)
-    return true;
-  g_autoptr(ProcessResult) ran =
-      start(subject, artifact, timeout, NULL, (const char *const *)command->proof_env, NULL, error);
-  if (ran && !strstr(ran->err, command->proof) && !strstr(ran->out, command->proof))
-    *why = g_strdup("it launched nothing on the GPU, so it fell back to the host");
-  return ran != NULL;
-}
-
-Observation *program_run(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                         const RunManner *manner, GError **error) {
-  double timeout = subject->kind == SUBJECT_PROJECT ? rig->project_timeout : rig->program_timeout;
-  g_autofree char *watched = NULL, *words = NULL, *unused = NULL;
-  g_autoptr(ProcessResult) ran =
-      start(subject, artifact, timeout, manner->wrapper, NULL, &watched, error);
-  if (!ran)
-    return NULL;
-  if (ran->end == PROCESS_SIGNALLED && process_signal_is_external(ran->code)) {
-    wd_fail(error, WD_ERROR_MACHINE,
-            "%s was stopped from outside (%s); is the machine out of memory?", subject->name,
-            g_strsignal(ran->code));
-    return NULL;
-  }
-  ObservedKind kind = judge_end(ran, watched, timeout, &words);
-  if (kind != OBSERVED_HANG && !manner->wrapper &&
-      !check_use(subject, artifact, timeout, &unused, error))
-    return NULL;
-  if (unused)
-    return observation_new(OBSERVED_NOT_RUN, unused);
-  Observation *observation = observation_new(kind, words ? words : "");
-  if (kind != OBSERVED_RAN)
-    text_set(&observation->detail, "%s\n%s", words, ran->err);
-  observation->status = ran->code;
-  set_text(&observation->out, subject, artifact, ran->out);
-  set_text(&observation->err, subject, artifact, ran->err);
-  return observation;
 }

@@ -1,95 +1,122 @@
-// Builds a copy of a project, with a toolchain put in its environment.
+// Builds a project in a sandbox, with a toolchain put in its environment.
 #include "harness/base/error.h"
 #include "harness/check/trial.h"
 #include "harness/toolchain/environment.h"
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-enum { MOST_MIB = 1024, MOST_ENTRIES = 200000 };
 
 static const char CUDA_CRASH[] =
     "(?i)^nvcc error *: '(?:cicc|cudafe\\+\\+|ptxas)' died|^ptxas .*internal (?:compiler )?error|"
     "\\(\\d+\\): (?:error: )?internal (?:compiler )?error";
 
-typedef struct {
-  size_t bytes, entries;
-  const char *skip; // Our own temporary folder, if it lies in the project.
-} Copy;
+// What an earlier build made would be taken as up to date, and CMake would keep its compiler. The
+// CUDA sources are made newer than all else that may have been built from them.
+static const char FORGET_EARLIER_BUILDS[] =
+    "find . -mindepth 1 -name .git -prune -o "
+    "-type d -exec test -e {}/CMakeCache.txt \\; -exec grep -q CUDA {}/CMakeCache.txt \\; "
+    "-prune -exec rm -rf {} + -o "
+    "\\( -name CMakeCache.txt -o -name CMakeFiles -o -name '*.o' -o -name '*.cubin' "
+    "-o -name '*.fatbin' \\) -prune -exec rm -rf {} + -o "
+    "\\( -iname '*.cu' -o -iname '*.cuh' -o -iname '*.ptx' \\) -exec touch -c {} +";
 
-// What an earlier build made would be taken as up to date, or is tied to its old place.
-static bool is_left_out(const char *path, const char *name) {
-  g_autofree char *cache = g_build_filename(path, "CMakeCache.txt", NULL);
-  return text_has(name, "^(\\.git|CMakeCache\\.txt|CMakeFiles|.*\\.(o|cubin|fatbin))$") ||
-         g_file_test(cache, G_FILE_TEST_EXISTS);
-}
-
-static bool copy_file(const char *from, const char *to, const struct stat *about, GError **error) {
-  g_autofree char *data = NULL;
-  size_t size;
-  g_autoptr(GError) cause = NULL;
-  if (!g_file_get_contents(from, &data, &size, &cause) ||
-      !g_file_set_contents_full(to, data, (gssize)size, G_FILE_SET_CONTENTS_NONE,
-                                (int)(about->st_mode & 0777) | 0600, &cause))
-    return wd_fail(error, WD_ERROR_MACHINE, "cannot copy the project: %s", cause->message);
-  // CUDA sources are left newer than all that may have been built from them.
-  if (!text_has(from, "(?i)\\.(cu|cuh|ptx)\\z"))
-    utimensat(AT_FDCWD, to, (struct timespec[]){about->st_atim, about->st_mtim}, 0);
-  return true;
-}
-
-static bool copy_tree(const char *from, const char *to, Copy *copy, GError **error) {
-  struct stat about;
-  if (lstat(from, &about) != 0 || g_str_equal(from, copy->skip))
-    return true;
-  copy->bytes += (size_t)about.st_size;
-  if (copy->bytes >> 20 >= MOST_MIB || ++copy->entries > MOST_ENTRIES)
-    return wd_fail(error, WD_ERROR_INPUT,
-                   "each build gets a copy of the current folder, which may hold %d MiB in %d "
-                   "files; run in a smaller one, with links to large data",
-                   MOST_MIB, MOST_ENTRIES);
-  if (S_ISREG(about.st_mode))
-    return copy_file(from, to, &about, error);
-  g_autofree char *link = S_ISLNK(about.st_mode) ? g_file_read_link(from, NULL) : NULL;
-  if (link ? symlink(link, to) != 0 : S_ISDIR(about.st_mode) && mkdir(to, 0700) != 0)
-    return wd_fail(error, WD_ERROR_MACHINE, "cannot copy %s: %s", from, g_strerror(errno));
-  g_autoptr(GDir) folder = S_ISDIR(about.st_mode) ? g_dir_open(from, 0, NULL) : NULL;
-  for (const char *name; folder && (name = g_dir_read_name(folder));) {
-    g_autofree char *source = g_build_filename(from, name, NULL);
-    g_autofree char *target = g_build_filename(to, name, NULL);
-    if (!is_left_out(source, name) && !copy_tree(source, target, copy, error))
-      return false;
-  }
-  return true;
-}
+// Each of these would otherwise give back code that another toolchain built.
+static const char *const CACHE_FOLDERS[] = {"TRITON_CACHE_DIR",     "TORCHINDUCTOR_CACHE_DIR",
+                                            "TORCH_EXTENSIONS_DIR", "CUPY_CACHE_DIR",
+                                            "NUMBA_CACHE_DIR",      "PYCUDA_CACHE_DIR",
+                                            "WARP_CACHE_PATH",      "PYTORCH_KERNEL_CACHE_PATH"};
+static const char *const CACHES_OFF[] = {"CCACHE_DISABLE=1",
+                                         "SCCACHE_RECACHE=1",
+                                         "CUDA_CACHE_DISABLE=1",
+                                         "JAX_ENABLE_COMPILATION_CACHE=false",
+                                         "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE=0",
+                                         NULL};
 
 static const char *inherited(const char *name) {
   const char *value = g_environ_getenv(environment_set_aside(), name);
-  return value ? value : g_getenv(name) ? g_getenv(name) : "";
+  if (!value)
+    value = g_getenv(name);
+  return value ? value : "";
 }
 
-static GStrv environment(const Subject *subject, Artifact *artifact, bool has_nvcc,
-                         const char *toolkit, const Rig *rig) {
-  g_autoptr(GPtrArray) env = words_new();
-  g_autofree char *flags = g_strjoinv(" ", artifact->build->front.flags);
-  g_autofree char *own = g_strjoinv(" ", subject->flags);
-  words_add(env, (const char *const *)environment_set_aside());
+static void add_toolchain(GPtrArray *env, const Subject *subject, const Artifact *artifact,
+                          const char *toolkit, const Rig *rig) {
   text_add(env, "PATH=%s/bin:%s", toolkit, inherited("PATH"));
   text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", toolkit);
-  text_add(env, "TRITON_CACHE_DIR=%s", scratch_path(artifact->scratch, "triton-cache"));
-  WORDS_ADD(env, "CCACHE_DISABLE=1", "CUDA_CACHE_DISABLE=1");
-  if (has_nvcc) {
-    text_add(env, "CUDACXX=%s/bin/nvcc", toolkit);
-    text_add(env, "CUDA_HOME=%s", toolkit);
-    text_add(env, "CUDA_PATH=%s", toolkit);
-    text_add(env, "CUDAARCHS=%s", rig->arch + strlen("sm_"));
-    text_add(env, "NVCC_APPEND_FLAGS=%s %s %s", inherited("NVCC_APPEND_FLAGS"), own, flags);
-    // Code for another architecture would be compiled by the driver instead.
-    text_add(env, "NVCC_PREPEND_FLAGS=-gencode=arch=compute_%s,code=%s %s",
-             rig->arch + strlen("sm_"), rig->arch, inherited("NVCC_PREPEND_FLAGS"));
+  text_add(env, "TRITON_PTXAS_BLACKWELL_PATH=%s/bin/ptxas", toolkit);
+  words_add(env, CACHES_OFF);
+  for (size_t i = 0; i < G_N_ELEMENTS(CACHE_FOLDERS); i++)
+    text_add(env, "%s=%s/cache-%zu", CACHE_FOLDERS[i], scratch_directory(artifact->scratch), i);
+  if (artifact->build->front.tool->kind != TOOLCHAIN_NVCC)
+    return;
+  g_autofree char *flags = g_strjoinv(" ", artifact->build->front.flags);
+  g_autofree char *own = g_strjoinv(" ", subject->flags);
+  text_add(env, "CUDACXX=%s/bin/nvcc", toolkit);
+  text_add(env, "CUDA_HOME=%s", toolkit);
+  text_add(env, "CUDA_PATH=%s", toolkit);
+  text_add(env, "CUDAARCHS=%s", rig->arch + strlen("sm_"));
+  text_add(env, "NVCC_APPEND_FLAGS=%s %s %s", inherited("NVCC_APPEND_FLAGS"), own, flags);
+}
+
+static char *find_cupti(const Rig *rig) {
+  static const char *const places[] = {"lib64", "extras/CUPTI/lib64", "lib",
+                                       "targets/x86_64-linux/lib"};
+  const Toolchain *nvcc = toolchains_default(rig->set, TOOLCHAIN_NVCC);
+  for (size_t i = 0; nvcc && i < G_N_ELEMENTS(places); i++) {
+    g_autofree char *path = g_build_filename(nvcc->root, places[i], "libcupti.so", NULL);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+      return g_steal_pointer(&path);
   }
-  return g_strdupv((char **)words_get(env));
+  return NULL;
+}
+
+// Builds the watch on launches as a library, and has the driver load it.
+static bool add_watch(GPtrArray *env, Scratch *scratch, const Rig *rig, GError **error) {
+  const Toolchain *host = toolchains_default(rig->set, TOOLCHAIN_HOST_GCC);
+  if (!host)
+    host = toolchains_default(rig->set, TOOLCHAIN_HOST_CLANG);
+  if (!host)
+    return wd_fail(error, WD_ERROR_UNTESTED, "a project's launches cannot be watched; %s",
+                   toolchain_kind_advice(TOOLCHAIN_HOST_GCC));
+  const char *source = scratch_write(scratch, "watch.cpp", program_watch_source(), -1, error);
+  if (!source)
+    return false;
+  const char *library = scratch_path(scratch, "watch.so");
+  const ProcessSpec spec = {(const char *[]){host->path, "-shared", "-fPIC", "-fno-exceptions",
+                                             "-DWD_INJECTED", source, "-o", library, "-ldl", NULL},
+                            .timeout = rig->compile_timeout};
+  g_autoptr(ProcessResult) built = process_run(&spec, error);
+  if (!built)
+    return false;
+  if (!process_succeeded(built))
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build the watch on launches: %s",
+                   host->name, built->err);
+  text_add(env, "CUDA_INJECTION64_PATH=%s", library);
+  g_autofree char *cupti = find_cupti(rig);
+  if (cupti && !g_getenv("WARPDIFF_CUPTI"))
+    text_add(env, "WARPDIFF_CUPTI=%s", cupti);
+  return true;
+}
+
+static Compiled *run_build(const Subject *subject, const Artifact *artifact, Sandbox *sandbox,
+                           GPtrArray *env, const Rig *rig, GError **error) {
+  g_autoptr(GPtrArray) forget =
+      sandbox_command(sandbox, (const char *[]){"sh", "-c", FORGET_EARLIER_BUILDS, NULL});
+  g_autoptr(ProcessResult) forgot = process_run(&(ProcessSpec){.argv = words_get(forget)}, error);
+  if (!forgot)
+    return NULL;
+  g_autoptr(GPtrArray) argv =
+      sandbox_command(sandbox, (const char *[]){"sh", "-c", subject->build_command, NULL});
+  const ProcessSpec spec = {words_get(argv), words_get(env), .timeout = rig->project_timeout};
+  const Toolchain *front = artifact->build->front.tool;
+  const Toolchain command = {front->kind, "the build command", .path = subject->build_command};
+  Compiled *compiled = compile_command(&command, &spec, "", error);
+  if (!compiled)
+    return NULL;
+  compiled->tool = front;
+  // Any of the project's own steps may crash or take too long, and make hides how a step ended.
+  if (compiled->status != COMPILE_OK) {
+    bool crashed = shim_saw_crash(artifact) || text_has(compiled->log, CUDA_CRASH);
+    compiled->status = crashed ? COMPILE_CRASHED : COMPILE_REJECTED;
+  }
+  return compiled;
 }
 
 bool project_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Artifact *artifact,
@@ -99,27 +126,27 @@ bool project_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Art
     return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a project; choose nvcc or ptxas",
                    artifact->name);
   const Toolchain *nvcc = front->kind == TOOLCHAIN_NVCC ? front : NULL;
-  Scratch *scratch = artifact->scratch = scratch_new(error);
-  const char *toolkit =
-      scratch ? shim_make_toolkit(subject, artifact, nvcc, probe, rig, error) : NULL;
-  if (!toolkit)
+  artifact->scratch = scratch_new(error);
+  if (!artifact->scratch)
     return false;
-  g_autofree char *root = g_path_get_dirname(scratch_directory(scratch));
-  const char *folder = scratch_path(scratch, "project");
-  if (!copy_tree(subject->directory, folder, &(Copy){.skip = root}, error))
+  const char *toolkit = shim_make_toolkit(subject, artifact, nvcc, probe, rig, error);
+  Sandbox *sandbox = toolkit ? sandbox_new(error) : NULL;
+  if (!sandbox)
     return false;
-  artifact->env = environment(subject, artifact, nvcc != NULL, toolkit, rig);
-  const ProcessSpec spec = {(const char *[]){"sh", "-c", subject->build_command, NULL},
-                            (const char *const *)artifact->env, folder, rig->project_timeout, 0};
-  const Toolchain command = {front->kind, "the build command", .path = subject->build_command};
-  Compiled *compiled = artifact->compiled = compile_command(&command, &spec, "", error);
-  if (!compiled)
+  artifact->runs = program_runs_new(sandbox);
+
+  g_autoptr(GPtrArray) env = words_new();
+  words_add(env, (const char *const *)environment_set_aside());
+  text_add(env, "TMPDIR=%s", scratch_directory(artifact->scratch));
+  add_toolchain(env, subject, artifact, toolkit, rig);
+  artifact->compiled = run_build(subject, artifact, sandbox, env, rig, error);
+  if (!artifact->compiled)
     return false;
-  compiled->tool = front;
-  // Any of the project's own steps may crash or take too long.
-  if (compiled->status != COMPILE_OK && !shim_saw_crash(artifact) &&
-      !text_has(compiled->log, CUDA_CRASH))
-    compiled->status = COMPILE_REJECTED;
-  shim_collect(artifact);
-  return true;
+  shim_collect(subject, artifact);
+  if (artifact->compiled->status != COMPILE_OK || !rig->device)
+    return true;
+  if (!add_watch(env, artifact->scratch, rig, error))
+    return false;
+  words_store(&artifact->env, env);
+  return sandbox_keep(sandbox, error);
 }

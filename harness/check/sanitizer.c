@@ -6,13 +6,18 @@
 enum { SLOWDOWN = 4 };
 
 static const struct {
-  const char *name, *options[5];
+  const char *name;
+  CheckKind kind;
+  const char *options[5];
   unsigned clears;
 } tools[] = {
-    {"memcheck", {"--padding", "256"}, CLEAR_OF_OVERRUNS | CLEAR_OF_PRIVATE_OVERRUNS},
-    {"racecheck", {NULL}, CLEAR_OF_SHARED_RACES},
-    {"initcheck", {"--check-api-memory-access", "no"}, 0},
-    {"synccheck", {NULL}, CLEAR_OF_BAD_SYNC},
+    {"memcheck",
+     CHECK_MEMCHECK,
+     {"--padding", "256"},
+     CLEAR_OF_OVERRUNS | CLEAR_OF_PRIVATE_OVERRUNS},
+    {"racecheck", CHECK_RACECHECK, {NULL}, CLEAR_OF_SHARED_RACES},
+    {"initcheck", CHECK_INITCHECK, {"--check-api-memory-access", "no"}, 0},
+    {"synccheck", CHECK_SYNCCHECK, {NULL}, CLEAR_OF_BAD_SYNC},
 };
 
 // Other failed calls are mostly probes that a runtime makes on purpose. An empty grid is an invalid
@@ -39,23 +44,25 @@ static char *first_report(const char *log) {
   return g_steal_pointer(&report);
 }
 
-void evidence_from_sanitizer_log(const char *tool, const char *log, bool finished,
-                                 Evidence *evidence) {
+static void read_log(guint tool, const Build *build, const char *log, bool finished,
+                     Evidence *evidence) {
+  const char *name = tools[tool].name;
   g_autofree char *report = first_report(log);
   g_autofree char *trouble = text_find(log, "^=+ (?:Internal Sanitizer )?Error: (.*?)\\.?$");
   g_autofree char *count = text_find(log, "^=+ \\w+ SUMMARY: (\\d+)");
   g_auto(GStrv) harmless = text_find_all(log, "^=+ (Program hit|CUDA API Error)");
   if (report) {
-    text_add(evidence->bugs, "compute-sanitizer's %s reports: %s.", tool, report);
+    evidence_report(evidence, tools[tool].kind, build,
+                    g_strdup_printf("compute-sanitizer's %s reports: %s.", name, report));
   } else if (trouble || !count || !finished ||
              g_ascii_strtoull(count, NULL, 10) > g_strv_length(harmless)) {
-    text_add(evidence->unchecked, "compute-sanitizer's %s: %s.", tool,
+    text_add(evidence->unchecked, "compute-sanitizer's %s: %s.", name,
              trouble ? trouble : "it did not run to a clean end");
   } else {
-    text_add(evidence->notes, "compute-sanitizer's %s runs clean.", tool);
-    evidence->sanitized |= g_str_equal(tool, tools[0].name);
-    for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
-      evidence->cleared |= g_str_equal(tool, tools[i].name) ? tools[i].clears : 0;
+    evidence_report(evidence, tools[tool].kind, build, NULL);
+    text_add(evidence->notes, "compute-sanitizer's %s runs clean.", name);
+    evidence->sanitized |= tools[tool].kind == CHECK_MEMCHECK;
+    evidence->cleared |= tools[tool].clears;
   }
 }
 
@@ -99,29 +106,62 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (cause)
     text_set(&valid, "%s\n= Error: %.*s\n", valid, (int)strcspn(cause->message, "\n"),
              cause->message);
-  evidence_from_sanitizer_log(tools[index].name, valid, seen && seen->kind == OBSERVED_RAN,
-                              work->found[index]);
+  bool finished = seen && seen->kind == OBSERVED_RAN && !seen->idle;
+  read_log(index, work->artifact->build, valid, finished, work->found[index]);
   return true;
 }
 
 // Unoptimised, so that a miscompile is not taken for the user's bug.
-static Artifact *compile_with_lines(const Subject *subject, const Rig *rig, GError **error) {
-  g_autoptr(GPtrArray) builds = subject_reference_builds(subject, rig);
-  if (!builds->len) {
-    wd_fail(error, WD_ERROR_UNTESTED, "there is no unoptimised build");
-    return NULL;
-  }
-  const Build *plain = builds->pdata[0];
+static Artifact *compile_with_lines(const Subject *subject, const Build *plain, const Rig *rig,
+                                    GError **error) {
   g_autoptr(GPtrArray) front = words_new(), back = words_new();
   words_add(front, (const char *const *)plain->front.flags);
   words_add(back, (const char *const *)plain->assembler.flags);
-  WORDS_ADD(front,
-            plain->front.tool->kind == TOOLCHAIN_CLANG ? "-gline-directives-only" : "-lineinfo");
+  if (plain->front.tool->kind == TOOLCHAIN_CLANG)
+    WORDS_ADD(front, "-gline-directives-only");
+  else if (!build_front_is_unoptimised(plain))
+    WORDS_ADD(front, "-lineinfo");
   if (plain->assembler.tool && plain->assembler.tool->kind == TOOLCHAIN_PTXAS)
     WORDS_ADD(back, "-lineinfo");
   g_autoptr(Build) build =
       build_new(plain->front.tool, words_get(front), plain->assembler.tool, words_get(back));
   return subject_compile(subject, build, rig, error);
+}
+
+// Runs a tool that has found something on the code of the other front ends too.
+static bool ask_other_builds(Work *work, guint tool, const GPtrArray *builds, Evidence *evidence,
+                             GError **error) {
+  for (guint i = 1; i < builds->len; i++) {
+    if (!build_front_is_unoptimised(builds->pdata[i]))
+      continue;
+    g_autoptr(Artifact) artifact =
+        compile_with_lines(work->subject, builds->pdata[i], &work->rig, NULL);
+    if (!artifact || artifact->compiled->status != COMPILE_OK)
+      continue;
+    g_autoptr(Evidence) found = evidence_new();
+    Work other = *work;
+    other.artifact = artifact;
+    other.found[tool] = found;
+    if (!run_tool(&other, tool, error))
+      return false;
+    // Only the report is wanted: a clean run of one build clears no other.
+    g_ptr_array_set_size(found->notes, 0);
+    g_ptr_array_set_size(found->unchecked, 0);
+    found->cleared = 0;
+    found->sanitized = false;
+    evidence_merge(evidence, found);
+  }
+  return true;
+}
+
+static bool run_tools(Work *work, GError **error) {
+  if (!device_info(work->rig.device)->exclusive)
+    return parallel_run(G_N_ELEMENTS(tools), run_tool, work, error);
+  device_rest(work->rig.device);
+  for (guint i = 0; i < G_N_ELEMENTS(tools); i++)
+    if (!run_tool(work, i, error))
+      return false;
+  return true;
 }
 
 bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *command, const Rig *rig,
@@ -134,9 +174,15 @@ bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *comman
     return true;
   }
   g_autoptr(GError) cause = NULL;
-  g_autoptr(Artifact) artifact = command
-                                     ? subject_compile_command(subject, command, false, rig, &cause)
-                                     : compile_with_lines(subject, rig, &cause);
+  g_autoptr(GPtrArray) builds =
+      command ? g_ptr_array_new() : subject_reference_builds(subject, rig);
+  g_autoptr(Artifact) artifact = NULL;
+  if (command)
+    artifact = subject_compile_command(subject, command, false, rig, &cause);
+  else if (builds->len)
+    artifact = compile_with_lines(subject, builds->pdata[0], rig, &cause);
+  else
+    wd_fail(&cause, WD_ERROR_UNTESTED, "there is no unoptimised build");
   if (!artifact || artifact->compiled->status != COMPILE_OK) {
     text_add(evidence->unchecked, "compute-sanitizer: %s.",
              cause ? cause->message : "its build did not compile");
@@ -146,17 +192,16 @@ bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *comman
   work.rig.kernel_timeout *= SLOWDOWN;
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
     work.found[i] = evidence_new();
-  bool ok = true;
-  if (subject->kind == SUBJECT_PROJECT) // Its runs share one folder.
-    for (guint i = 0; ok && i < G_N_ELEMENTS(tools); i++)
-      ok = run_tool(&work, i, error);
-  else
-    ok = parallel_run(G_N_ELEMENTS(tools), run_tool, &work, error);
-  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
+  bool ok = run_tools(&work, error);
+  for (guint i = 0; i < G_N_ELEMENTS(tools); i++) {
     // After a bad access the other tools have nothing to add, and where memcheck could not run,
     // their silence means nothing.
-    if (!evidence->bugs->len && (i == 0 || evidence->sanitized || work.found[i]->bugs->len))
+    bool finds = evidence_has_finding(work.found[i]);
+    if (!evidence_has_finding(evidence) && (i == 0 || evidence->sanitized || finds)) {
       evidence_merge(evidence, work.found[i]);
+      if (ok && finds)
+        ok = ask_other_builds(&work, i, builds, evidence, error);
+    }
     evidence_free(work.found[i]);
   }
   return ok;

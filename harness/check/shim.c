@@ -49,10 +49,50 @@ static bool watch_cicc(const Toolchain *nvcc, Scratch *scratch, GError **error) 
          write_script(scratch, "toolkit/nvvm/bin/cicc", body, error);
 }
 
-// nvcc finds its tools beside the name that it was started by.
-static bool mirror_toolkit(const Toolchain *nvcc, Scratch *scratch, GError **error) {
+// A script that hands its arguments to warpdiff in one of its roles, after `words` and "--".
+static bool write_shim(Scratch *scratch, const char *name, GPtrArray *words, GError **error) {
+  g_ptr_array_insert(words, 0, g_file_read_link("/proc/self/exe", NULL));
+  g_autofree char *command = process_quote(words_get(words));
+  g_autofree char *body = g_strdup_printf("exec %s -- \"$@\"", command);
+  return write_script(scratch, name, body, error);
+}
+
+// nvcc finds its tools beside the name that it was started by, so it is started by a link.
+static bool wrap_nvcc(const Toolchain *nvcc, const Artifact *artifact, const Rig *rig,
+                      GError **error) {
+  Scratch *scratch = artifact->scratch;
+  g_autofree char *real = g_build_filename(nvcc->root, "bin/nvcc", NULL);
+  const char *link = scratch_path(scratch, "toolkit/bin/real-nvcc");
+  if (symlink(real, link) != 0)
+    return wd_fail(error, WD_ERROR_MACHINE, "cannot make %s: %s", link, g_strerror(errno));
+  bool staged = artifact->build->assembler.tool || build_is_unoptimised(artifact->build);
+  g_autoptr(GPtrArray) words = words_new();
+  WORDS_ADD(words, "--nvcc-shim", scratch_path(scratch, "ptx/deferred"), rig->arch,
+            staged ? "no-lto" : "lto", link);
+  return write_shim(scratch, "toolkit/bin/nvcc", words, error);
+}
+
+// CUDA 13 no longer takes the option by which clang, before 22, hands it a cubin.
+static bool wrap_fatbinary(const Toolchain *nvcc, Scratch *scratch, GError **error) {
+  if (nvcc->cuda < 1300)
+    return true;
+  g_autofree char *path = g_build_filename(nvcc->root, "bin/fatbinary", NULL);
+  g_autofree char *real = g_shell_quote(path);
+  g_autofree char *body =
+      g_strdup_printf("for word; do shift; case $word in\n"
+                      "--image=profile=sm_*) word=--image3=kind=elf,sm=${word#*=sm_};;\n"
+                      "--image=profile=compute_*) word=--image3=kind=ptx,sm=${word#*=compute_};;\n"
+                      "esac; set -- \"$@\" \"$word\"; done; exec %s \"$@\"",
+                      real);
+  return write_script(scratch, "toolkit/bin/fatbinary", body, error);
+}
+
+static bool mirror_toolkit(const Toolchain *nvcc, const Artifact *artifact, const Rig *rig,
+                           GError **error) {
+  Scratch *scratch = artifact->scratch;
   g_autofree char *bin = g_build_filename(nvcc->root, "bin", NULL);
-  return watch_cicc(nvcc, scratch, error) &&
+  return watch_cicc(nvcc, scratch, error) && wrap_nvcc(nvcc, artifact, rig, error) &&
+         wrap_fatbinary(nvcc, scratch, error) &&
          link_entries(nvcc->root, scratch_path(scratch, "toolkit"), error) &&
          link_entries(bin, scratch_path(scratch, "toolkit/bin"), error);
 }
@@ -72,7 +112,6 @@ const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const 
   g_mkdir_with_parents(scratch_path(scratch, "toolkit/bin"), 0700);
   mkdir(scratch_path(scratch, "ptx"), 0700);
   g_autoptr(GPtrArray) argv = words_new();
-  g_ptr_array_add(argv, g_file_read_link("/proc/self/exe", NULL));
   WORDS_ADD(argv, "--ptxas-shim", scratch_path(scratch, "ptx"));
   text_add(argv, "%d", probe);
   WORDS_ADD(argv, rig->arch);
@@ -81,15 +120,21 @@ const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const 
   if (g_strv_contains((const char *const *)subject->flags, "--fmad=false"))
     WORDS_ADD(argv, "--fmad=false");
   words_add(argv, (const char *const *)build->assembler.flags);
-  g_autofree char *command = process_quote(words_get(argv));
-  g_autofree char *body = g_strdup_printf("exec %s -- \"$@\"", command);
-  if (!write_script(scratch, "toolkit/bin/ptxas", body, error) ||
-      (nvcc && !mirror_toolkit(nvcc, scratch, error)))
+  if (!write_shim(scratch, "toolkit/bin/ptxas", argv, error) ||
+      (nvcc && !mirror_toolkit(nvcc, artifact, rig, error)))
     return NULL;
   return scratch_path(scratch, "toolkit");
 }
 
-bool shim_collect(Artifact *artifact) {
+static void learn_formats(const Subject *subject, const char *ptx) {
+  g_autoptr(PtxModule) module = strstr(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
+  if (!module)
+    return;
+  g_autoptr(GPtrArray) formats = ptx_strings(module);
+  printout_learn_formats(subject->rules, formats);
+}
+
+bool shim_collect(const Subject *subject, Artifact *artifact) {
   static GMutex lock; // A project may compile while it runs, and runs may be side by side.
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
   g_autofree char *path = g_build_filename(scratch_directory(artifact->scratch), "ptx", NULL);
@@ -98,14 +143,19 @@ bool shim_collect(Artifact *artifact) {
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
     g_autofree char *file = g_build_filename(path, name, NULL), *text = NULL;
     if (g_str_has_prefix(name, "given-") && g_file_get_contents(file, &text, NULL, NULL) &&
-        strstr(text, ".entry"))
+        (strstr(text, ".entry") || strstr(text, "vprintf")))
       g_string_append(all, text);
   }
   if (all->len > (artifact->compiled->ptx ? g_bytes_get_size(artifact->compiled->ptx) : 0)) {
     g_bytes_unref(artifact->compiled->ptx);
     artifact->compiled->ptx = g_bytes_new(all->str, all->len);
+    learn_formats(subject, all->str);
   }
   return artifact->compiled->ptx != NULL;
+}
+
+bool shim_saw_deferred(const Artifact *artifact) {
+  return g_file_test(scratch_path(artifact->scratch, "ptx/deferred"), G_FILE_TEST_EXISTS);
 }
 
 bool shim_saw_crash(const Artifact *artifact) {

@@ -25,6 +25,9 @@ static Subject *subject_new(SubjectKind kind, const char *name) {
   *subject = (Subject){.kind = kind,
                        .name = g_strdup(name),
                        .flags = g_new0(char *, 1),
+                       .arguments = g_new0(char *, 1),
+                       .sources = g_new0(char *, 1),
+                       .rules = printout_rules_new(),
                        .ignore = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref)};
   return subject;
 }
@@ -54,16 +57,16 @@ static bool read_source(Subject *subject, const char *path, GError **error) {
 }
 
 // Joins each option to its value, and makes paths absolute, since compilers run elsewhere.
-static void set_flags(Subject *subject, char *const *flags, const char *directory) {
-  GPtrArray *words = g_ptr_array_new();
+static void add_flags(Subject *subject, char *const *flags, const char *directory) {
+  g_autoptr(GPtrArray) words = words_new();
+  words_add(words, (const char *const *)subject->flags);
   for (; flags && *flags; flags++) {
     g_autofree char *flag = g_strdup(*flags);
     if (flags[1] && text_has(flag, "^-[IDULl]$"))
       text_set(&flag, "%s%s", flag, *++flags);
-    else if (flags[1] &&
-             text_has(flag,
-                      "^--?(X\\w+|\\w+-options|include|isystem|std|arch|gencode|"
-                      "gpu-\\w+|generate-code|code|maxrregcount|fmad|ftz|prec-\\w+|ccbin|rdc)$"))
+    else if (flags[1] && text_has(flag, "^--?(X\\w+|\\w+-options|include|isystem|std|arch|gencode|"
+                                        "gpu-\\w+|generate-code|code|maxrregcount|fmad|ftz|prec-"
+                                        "\\w+|ccbin|rdc|default-stream)$"))
       text_set(&flag, "%s=%s", flag, *++flags);
     g_autofree char *option = text_find(flag, "^(-[IL]|-include=|-isystem=).");
     if (option) {
@@ -72,9 +75,37 @@ static void set_flags(Subject *subject, char *const *flags, const char *director
     }
     g_ptr_array_add(words, g_steal_pointer(&flag));
   }
-  g_ptr_array_add(words, NULL);
-  g_strfreev(subject->flags);
-  subject->flags = (GStrv)g_ptr_array_free(words, FALSE);
+  words_store(&subject->flags, words);
+}
+
+static bool add_sources(Subject *subject, char *const *paths, const char *directory,
+                        GError **error) {
+  g_autoptr(GPtrArray) sources = words_new();
+  words_add(sources, (const char *const *)subject->sources);
+  for (; paths && *paths; paths++) {
+    g_autofree char *path = g_canonicalize_filename(*paths, directory);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+      return wd_fail(error, WD_ERROR_INPUT, "%s: there is no such source file", *paths);
+    WORDS_ADD(sources, path);
+  }
+  words_store(&subject->sources, sources);
+  return true;
+}
+
+bool subject_extend(Subject *subject, char *const *flags, char *const *sources,
+                    char *const *arguments, GError **error) {
+  if (subject->kind != SUBJECT_PROGRAM && (sources || arguments))
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s is no program with main, so it takes no arguments or further sources",
+                   subject->name);
+  if (subject->kind == SUBJECT_PROJECT && flags)
+    return wd_fail(error, WD_ERROR_INPUT, "give a project's -I and -D in its --build command");
+  add_flags(subject, flags, NULL);
+  if (arguments) {
+    g_strfreev(subject->arguments);
+    subject->arguments = g_strdupv((char **)arguments);
+  }
+  return add_sources(subject, sources, NULL, error);
 }
 
 static bool load_case(Subject *subject, GError **error) {
@@ -85,7 +116,7 @@ static bool load_case(Subject *subject, GError **error) {
   subject->has_verdict = c->has_verdict;
   subject->verdict = c->verdict;
   subject->wrong_in = g_strdupv(c->wrong_in);
-  set_flags(subject, c->flags, c->directory);
+  add_flags(subject, c->flags, c->directory);
   return read_source(subject, c->source, error);
 }
 
@@ -101,14 +132,18 @@ static bool read_verdict(Subject *subject, const DocNode *node, GError **error) 
 }
 
 static bool load_program_file(Subject *subject, const DocNode *root, GError **error) {
-  static const char *const keys[] = {"program", "flags",    "ignore", "config",
-                                     "verdict", "wrong_in", NULL};
+  static const char *const keys[] = {"program", "sources", "args",     "flags", "ignore",
+                                     "config",  "verdict", "wrong_in", NULL};
   const char *program = NULL, *config = NULL;
   g_auto(GStrv) flags = NULL;
   g_auto(GStrv) ignore = NULL;
+  g_auto(GStrv) sources = NULL;
+  g_auto(GStrv) arguments = NULL;
   if (!doc_allow(root, keys, error) || !doc_text(doc_get(root, "program"), &program, error) ||
       !doc_text(doc_get(root, "config"), &config, error) ||
       !doc_texts(doc_get(root, "flags"), &flags, NULL, error) ||
+      !doc_texts(doc_get(root, "sources"), &sources, NULL, error) ||
+      !doc_texts(doc_get(root, "args"), &arguments, NULL, error) ||
       !doc_texts(doc_get(root, "ignore"), &ignore, NULL, error) ||
       !doc_texts(doc_get(root, "wrong_in"), &subject->wrong_in, NULL, error) ||
       !read_verdict(subject, doc_get(root, "verdict"), error))
@@ -119,7 +154,10 @@ static bool load_program_file(Subject *subject, const DocNode *root, GError **er
   g_autofree char *folder = g_path_get_dirname(whole);
   g_autofree char *source = g_canonicalize_filename(program, folder);
   g_autofree char *config_path = config ? g_canonicalize_filename(config, folder) : NULL;
-  set_flags(subject, flags, folder);
+  add_flags(subject, flags, folder);
+  subject_extend(subject, NULL, NULL, arguments, NULL);
+  if (!add_sources(subject, sources, folder, error))
+    return doc_blame(doc_get(root, "sources"), error);
   if (config && !(subject->config = config_load(config_path, error)))
     return doc_blame(doc_get(root, "config"), error);
   return read_source(subject, source, error) || doc_blame(doc_get(root, "program"), error);
@@ -135,10 +173,32 @@ static bool load_yaml(Subject *subject, GError **error) {
   return load_case(subject, error);
 }
 
+static bool has_main(const Subject *subject) {
+  g_autofree char *code = text_replace(subject->source, "//.*|/\\*(?s:.*?)\\*/", " ");
+  return text_has(code, "\\bmain\\s*\\(|(?i:^\\s*program\\s+\\w)");
+}
+
+// NULL unless it is named like a source of C, C++ or CUDA, and can be read.
+static Subject *load_if_source(const char *path) {
+  if (!text_has(path, "(?i)\\.(cu|c|cc|cpp|cxx)\\z"))
+    return NULL;
+  return subject_load_source(path, NULL);
+}
+
+bool subject_is_program(const char *path) {
+  g_autoptr(Subject) subject = load_if_source(path);
+  return subject && has_main(subject);
+}
+
+bool subject_is_part(const char *path) {
+  g_autoptr(Subject) subject = load_if_source(path);
+  return subject && !has_main(subject);
+}
+
 static bool load_program(Subject *subject, GError **error) {
   if (!read_source(subject, subject->name, error))
     return false;
-  if (text_has(subject->source, "\\bmain\\s*\\(|(?i:^\\s*program\\s+\\w)"))
+  if (has_main(subject))
     return true;
   g_autofree char *quoted = process_quote((const char *[]){subject->name, NULL});
   return wd_fail(error, WD_ERROR_INPUT,
@@ -187,6 +247,9 @@ void subject_free(Subject *subject) {
   g_free(subject->file_name);
   g_free(subject->source);
   g_strfreev(subject->flags);
+  g_strfreev(subject->arguments);
+  g_strfreev(subject->sources);
+  printout_rules_free(subject->rules);
   case_free(subject->c);
   g_free(subject->build_command);
   g_free(subject->run_command);
@@ -239,6 +302,7 @@ void artifact_free(Artifact *artifact) {
   g_free(artifact->same_as);
   g_clear_pointer(&artifact->scratch, scratch_free);
   g_strfreev(artifact->env);
+  g_clear_pointer(&artifact->runs, program_runs_free);
   g_free(artifact);
 }
 
@@ -272,7 +336,8 @@ Observation *subject_run(const Subject *subject, const Artifact *artifact, const
     Observation *observation = observation_new(
         compiled->status == COMPILE_REJECTED ? OBSERVED_REJECTED : OBSERVED_CRASH, compiled->log);
     g_free(observation->message);
-    observation->message = compiled_signature(compiled);
+    observation->message = compiled_message(compiled);
+    observation->signature = compiled_signature(compiled);
     return observation;
   }
   bool on_host = artifact->build ? build_is_host(artifact->build)

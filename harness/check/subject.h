@@ -11,6 +11,7 @@
 
 #include "harness/base/demangle.h"
 #include "harness/base/scratch.h"
+#include "harness/check/written.h"
 #include "harness/config/case.h"
 #include "harness/config/config.h"
 #include "harness/toolchain/compile.h"
@@ -43,10 +44,13 @@ typedef struct {
   char *source;                      // Its text.
   bool ptx;                          // The source is PTX.
   GStrv flags;                       // The user's own, with absolute paths. Never NULL.
+  GStrv arguments;                   // A program's. Never NULL.
+  GStrv sources;                     // A program's further sources, absolute. Never NULL.
   Case *c;                           // SUBJECT_CASE.
   guint round;                       // SUBJECT_CASE: which of its `repeat` inputs runs get.
   char *build_command, *run_command; // SUBJECT_PROJECT: for sh.
   GPtrArray *ignore;                 // GRegex: lines of output that are not compared.
+  PrintoutRules *rules;              // What else is not, which its builds and runs teach.
   Config *config;                    // A program's own, from its YAML file, or NULL.
   bool has_verdict;                  // The known one, as in a Case.
   Verdict verdict;
@@ -57,6 +61,13 @@ typedef struct {
 Subject *subject_load(const char *path, GError **error);
 // The project in the current folder.
 Subject *subject_new_project(const char *build_command, const char *run_command);
+// Whether it is a source with a main function, and whether it is one that a program could link.
+bool subject_is_program(const char *path);
+bool subject_is_part(const char *path);
+// Adds what the command line gives, with paths from the current folder. Each may be NULL. Only a
+// program takes sources and arguments, and a project takes no flags.
+bool subject_extend(Subject *subject, char *const *flags, char *const *sources,
+                    char *const *arguments, GError **error);
 // `patterns` may be NULL.
 bool subject_ignore(Subject *subject, const char *const *patterns, GError **error);
 void subject_free(Subject *subject);
@@ -67,10 +78,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Subject, subject_free)
 // The build of `subject` that a toolchain stands for, as users have it or unoptimised:
 // "nvrtc@12.4", "clang@19 -O2 | ptxas@13.0", or for a ptxas or the driver the default front end and
 // then that. For PTX the front end is a placeholder that never runs. Fails with WD_ERROR_UNTESTED
-// if the toolchain cannot build this kind of subject; NVRTC stands for nvcc of its release in
-// programs.
+// if the toolchain cannot build this kind of subject.
 Build *subject_build_for(const Subject *subject, const Rig *rig, const Toolchain *tool,
                          bool optimised, GError **error);
+
+// What the runs of one built program or project share.
+typedef struct ProgramRuns ProgramRuns;
 
 typedef struct {
   char *name;                   // The build's; for PTX its assembler's alone.
@@ -78,8 +91,9 @@ typedef struct {
   const ConfigCommand *command; // Or NULL.
   Compiled *compiled;           // With .image for a case, and .ptx wherever it could be had.
   char *kernel, *same_as;       // A case's kernels, as the image exports them.
-  Scratch *scratch;             // Holds a program's executable, or the built copy of a project.
+  Scratch *scratch;             // Holds a program's executable, and the toolkit that built it.
   GStrv env;                    // To run them with, or NULL.
+  ProgramRuns *runs;
 } Artifact;
 
 // The user's flags are added to the build's. A kernel name or arguments that do not fit the
@@ -112,14 +126,17 @@ typedef enum {
 
 typedef struct {
   ObservedKind kind;
-  char *message; // Unless it ran: one line. For a crash, its signature.
-  char *detail;  // The compiler's log, or all that is known of a fault. Never NULL.
+  char *message;   // Unless it ran: one line.
+  char *signature; // Of a compiler's crash, or NULL.
+  char *detail;    // The compiler's log, or all that is known of a fault. Never NULL.
   // A case that ran: GBytes for each output, of its kernel and of `same_as`. Else NULL.
   GPtrArray *outputs, *twin;
   // Never NULL. Without ignored lines; a case's lines are sorted, as threads print in any order.
   char *out, *err;
-  int status;    // A program's or a project's.
-  int registers; // A case's, or 0.
+  GPtrArray *files; // WrittenFile, for a program or a project that ran. Else NULL.
+  char *idle;       // Why no kernel is known to have run, or NULL.
+  int status;       // A program's or a project's.
+  int registers;    // A case's, or 0.
 } Observation;
 
 typedef struct {
@@ -137,12 +154,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Observation, observation_free)
 // Comparing
 
 // Two that ran are the same if outputs are close under the case's tolerance, and they have the same
-// status and the same lines, in any order. Two crashes are if their signatures are, and others if
-// they are of one kind.
+// status, text and files, as printout.h compares those. Two crashes are if their signatures are,
+// and others if they are of one kind.
 bool observation_same(const Subject *subject, const Observation *a, const Observation *b);
 // How `actual` differs from `wanted`, in words, or NULL if they are the same.
 char *observation_describe(const Subject *subject, const Observation *actual,
                            const Observation *wanted);
+// Whether two that ran differ only in numbers that look like times or rates.
+bool observation_differs_in_timings(const Subject *subject, const Observation *a,
+                                    const Observation *b);
+// Whether it ran and gave nothing: no output, text or file, and the status 0.
+bool observation_is_empty(const Observation *observation);
 // "ran", "exited with status 1", "faulted: CUDA_ERROR_ILLEGAL_ADDRESS (700)"
 char *observation_summary(const Observation *observation);
 // How a case that ran falls short of its `expect` or `same_as`, or NULL if it does not.
@@ -169,3 +191,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)
 
 // The body of `warpdiff --ptxas-shim`, which stands in for ptxas in programs and projects.
 int subject_shim_main(int argc, char **argv);
+// The same for `warpdiff --nvcc-shim` and nvcc.
+int subject_nvcc_shim_main(int argc, char **argv);

@@ -34,6 +34,12 @@ bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Subject 
                           const Rig *rig, Artifact *artifact, GError **error);
 bool project_compile(const Subject *subject, PtxProbe probe, const Rig *rig, Artifact *artifact,
                      GError **error);
+
+// The source of the watch on launches.
+const char *program_watch_source(void);
+// `sandbox`, which it takes, holds a built project. Given NULL, it makes one when it is needed.
+ProgramRuns *program_runs_new(Sandbox *sandbox);
+void program_runs_free(ProgramRuns *runs);
 // For projects too.
 Observation *program_run(const Subject *subject, const Artifact *artifact, const Rig *rig,
                          const RunManner *manner, GError **error);
@@ -42,7 +48,10 @@ Observation *program_run(const Subject *subject, const Artifact *artifact, const
 // with a bin/ptxas that keeps the PTX, plants the probe and calls the build's own assembler.
 const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const Toolchain *nvcc,
                               PtxProbe probe, const Rig *rig, GError **error);
-// Adds what it has been given to the artifact's PTX. False if it has not been called.
-bool shim_collect(Artifact *artifact);
+// Adds what it has been given to the artifact's PTX, and teaches the subject the formats of its
+// printf calls. False if it has not been called.
+bool shim_collect(const Subject *subject, Artifact *artifact);
+// Whether nvcc has made code that is assembled later, by the linker or the driver.
+bool shim_saw_deferred(const Artifact *artifact);
 // Whether a signal has ended its assembler.
 bool shim_saw_crash(const Artifact *artifact);

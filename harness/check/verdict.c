@@ -1,7 +1,7 @@
 // Weighs the evidence. Nothing runs here.
 #include "harness/check/lineup.h"
 
-enum { DIFFERENCES_SHOWN = 3 };
+enum { DIFFERENCES_SHOWN = 3, QUOTED_LINES = 8, QUOTED_BYTES = 1000 };
 
 typedef struct {
   const Lineup *lineup;
@@ -59,6 +59,13 @@ static char *its_absence(const Entry *entry) {
   return absent ? observation_summary(entry->seen) : NULL;
 }
 
+static char *its_zeros(const Lineup *lineup, const Entry *entry) {
+  if (!entry->seen->outputs)
+    return NULL;
+  return case_describe_zeros(lineup->subject.c, entry->seen->outputs,
+                             lineup->reference->seen->outputs);
+}
+
 // Proof
 
 // Whether all that differs is the last bits of floats, which approximate instructions explain.
@@ -82,13 +89,21 @@ static bool differs_slightly(const Lineup *lineup, const Entry *entry) {
   return true;
 }
 
-static char *without_fractions(const Observation *seen) {
-  g_autofree char *all = g_strconcat(seen->out, seen->err, NULL);
-  return text_replace(all, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
+// A binary file may hold floats anywhere, so it is left out.
+static char *without_fractions(const Subject *subject, const Observation *seen) {
+  g_autoptr(GString) all = g_string_new(seen->out);
+  g_string_append(all, seen->err);
+  for (guint i = 0; seen->files && i < seen->files->len; i++) {
+    const WrittenFile *file = seen->files->pdata[i];
+    g_string_append(all, file->text ? file->text : "");
+  }
+  g_autofree char *settled = printout_settle(subject->rules, all->str, PRINTOUT_ALL_TIMINGS);
+  return text_replace(settled, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
 }
 
 // Whether only floats differ, by any amount: later arithmetic can enlarge a last bit.
 static bool differs_in_floats(const Lineup *lineup, const Entry *entry) {
+  const Subject *subject = &lineup->subject;
   const Observation *a = entry->seen, *b = lineup->reference->seen;
   if (a->kind != OBSERVED_RAN)
     return false;
@@ -96,7 +111,7 @@ static bool differs_in_floats(const Lineup *lineup, const Entry *entry) {
     if (!element_is_float(lineup->subject.c->outputs[i]->type) &&
         !g_bytes_equal(a->outputs->pdata[i], b->outputs->pdata[i]))
       return false;
-  g_autofree char *first = without_fractions(a), *second = without_fractions(b);
+  g_autofree char *first = without_fractions(subject, a), *second = without_fractions(subject, b);
   return g_str_equal(first, second);
 }
 
@@ -117,14 +132,51 @@ static const struct {
     {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
 };
 
+// Whether the CPU, with all its checks clean, gives `expect` too.
+static bool is_vouched_for(const Court *court) {
+  const Evidence *evidence = court->evidence;
+  const unsigned needed = CLEAR_OF_BAD_CALLS | CLEAR_OF_RACES | CLEAR_OF_OVERRUNS;
+  return court->lineup->confirmed && evidence->host && (evidence->cleared & needed) == needed;
+}
+
+static bool probe_agrees(const Lineup *lineup, const Entry *entry, PtxProbe probe) {
+  const Observation *seen = entry->probed.seen[probe], *usual = entry->probed.seen[PTX_UNPROBED];
+  return seen && usual && observation_same(&lineup->subject, seen, usual);
+}
+
+static bool probes_agree(const Lineup *lineup, const Entry *entry) {
+  for (int probe = PTX_UNPROBED; probe <= PTX_MIRRORED; probe++)
+    if (!probe_agrees(lineup, entry, (PtxProbe)probe))
+      return false;
+  return true;
+}
+
+// C++ leaves some operations undefined that PTX defines, so the PTX cannot show the user's bug. A
+// check of the source rules those out, or else guards in the PTX see that none is so much as tried.
+static const char *doubt_about_arithmetic(const Court *court, const Entry *entry) {
+  unsigned cleared = court->evidence->cleared;
+  if (court->lineup->subject.ptx || cleared & CLEAR_OF_BAD_CALLS)
+    return NULL;
+  if (probe_agrees(court->lineup, entry, PTX_ARITHMETIC_GUARDED))
+    return NULL;
+  if (!(cleared & CLEAR_OF_BAD_ARITHMETIC))
+    return "The code may take abs or the negative of the lowest integer, shift too far, divide by "
+           "zero or convert a float that is out of range, which C++ leaves undefined, and no check "
+           "of the source could run.";
+  if (probe_agrees(court->lineup, entry, PTX_ABS_GUARDED))
+    return NULL;
+  return "The code takes abs of the lowest integer. That is undefined if the source calls abs, and "
+         "only a build for the CPU can tell.";
+}
+
 // Why the entry's difference may still be the user's doing, or NULL.
 static const char *doubt_about(const Court *court, const Entry *entry) {
   const Lineup *lineup = court->lineup;
   const Subject *subject = &lineup->subject;
   const Evidence *evidence = court->evidence;
-  Observation *const *probed = entry->probed.seen;
-  if (evidence_is_timing(subject, entry->difference))
-    return "What differs looks like a timing; leave such lines out with --ignore REGEX.";
+  if (observation_differs_in_timings(subject, entry->seen, lineup->reference->seen))
+    return "What differs looks like a timing, yet is the same in each run of a build; if it is "
+           "one, leave its line out with --ignore REGEX.";
   if (entry->seen->kind == OBSERVED_REFUSED || entry->seen->kind == OBSERVED_HANG)
     return "A build may need more registers or more time than another without being wrong.";
   if (!entry->has_ptx)
@@ -134,9 +186,13 @@ static const char *doubt_about(const Court *court, const Entry *entry) {
   for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
     if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
       return hazards[i].doubt;
-  for (int i = 0; i < PTX_COPIED; i++)
-    if (!probed[i] || !observation_same(subject, probed[i], probed[PTX_UNPROBED]))
-      return "The probes for uninitialised values and races did not all run and agree.";
+  if (!entry->probed.seen[PTX_UNPROBED] || !(probes_agree(lineup, entry) || is_vouched_for(court)))
+    return "The probes for uninitialised values and races did not all run and agree.";
+  if (evidence->suspicions->len && !is_vouched_for(court))
+    return evidence->suspicions->pdata[0];
+  const char *undefined = doubt_about_arithmetic(court, entry);
+  if (undefined)
+    return undefined;
   if (entry->traits & PTX_FUSABLE && !lineup->exact_flags)
     return "Its PTX lets ptxas fuse multiplications and additions.";
   if (entry->traits & PTX_APPROXIMATE && differs_in_floats(lineup, entry))
@@ -169,6 +225,9 @@ static const char *doubt_about_front(const Court *court, const Entry *entry) {
   if (!entry_is_clang(entry) && entry->optimised &&
       text_has(subject->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
     return "The source casts pointers, and this front end has no switch for the aliasing rules.";
+  g_autofree char *zeros = its_zeros(court->lineup, entry);
+  if (zeros && text_has(subject->source, "min|max"))
+    return "A zero's sign differs, and a minimum or a maximum of 0 and -0 may be either.";
   g_autofree char *shortfall = observation_shortfall(subject, entry->seen);
   return shortfall || entry->seen->kind != OBSERVED_RAN
              ? NULL
@@ -191,7 +250,8 @@ static const char *blame(const Court *court, const Entry *entry, const char **do
   if ((*doubt = doubt_about(court, entry)))
     return NULL;
   const Build *build = entry->build;
-  if (!gives_two_answers(lineup, entry) && !is_cured_by_copies(lineup, entry))
+  bool ptx_is_right = gives_two_answers(lineup, entry) || is_cured_by_copies(lineup, entry);
+  if (!ptx_is_right || !probes_agree(lineup, entry))
     return (*doubt = doubt_about_front(court, entry))
                ? NULL
                : toolchain_kind_name(build->front.tool->kind);
@@ -233,7 +293,8 @@ static bool judge_differences(const Court *court) {
       continue;
     const char *doubt, *stage = blame(court, entry, &doubt);
     if (!proved->len && (stage || !unproved->len))
-      set_pair(court, entry, stage && gives_two_answers(lineup, entry));
+      set_pair(court, entry,
+               stage && gives_two_answers(lineup, entry) && probes_agree(lineup, entry));
     WORDS_ADD(stage ? proved : unproved, entry->name);
     if (doubt)
       say_once(doubts, doubt);
@@ -259,9 +320,10 @@ static bool judge_differences(const Court *court) {
   else
     text_add(result->evidence,
              "The PTX gives a wrong result even with ptxas -O0, each time it runs.");
-  text_add(
-      result->evidence,
-      "Neither what registers and memory start as nor the places of threads change the result.");
+  if (!court->evidence->suspicions->len)
+    text_add(
+        result->evidence,
+        "Neither what registers and memory start as nor the places of threads change the result.");
   g_autofree char *summary =
       g_strdup_printf("The compiler is at fault: %s produces wrong code.", result->stage);
   return rule(result, VERDICT_MISCOMPILE, summary);
@@ -309,11 +371,58 @@ static bool judge_untested(const Court *court) {
                     ? "No build ran to its end."
                     : "There is no GPU to run it on, and nothing wrong was found without one.");
   const Observation *seen = lineup->reference->seen;
-  bool silent =
-      !*seen->out && !*seen->err && !seen->status && !(seen->outputs && seen->outputs->len);
-  if (silent && !court->evidence->sanitized && lineup->subject.kind != SUBJECT_PROJECT)
+  if (seen->idle)
+    return rule(court->result, VERDICT_UNTESTED, seen->idle);
+  if (observation_is_empty(seen) && !court->evidence->sanitized &&
+      lineup->subject.kind != SUBJECT_PROJECT)
     return rule(court->result, VERDICT_UNTESTED,
                 "It gives nothing to compare, and compute-sanitizer did not run.");
+  return false;
+}
+
+static bool judge_suspicions(const Court *court) {
+  if (!court->evidence->suspicions->len)
+    return false;
+  return rule(court->result, VERDICT_DIVERGENT,
+              "Something is wrong in one compiler's code and not in another's, and the evidence "
+              "does not say whose fault that is.");
+}
+
+// The builds agree on a wrong result, but they share a front end or an assembler.
+static bool judge_by_cpu(const Court *court) {
+  const Subject *subject = &court->lineup->subject;
+  const Observation *cpu = court->evidence->host;
+  if (!cpu || cpu->status)
+    return false;
+  g_autofree char *shortfall = observation_shortfall(subject, cpu);
+  g_autofree char *difference = observation_describe(subject, court->lineup->reference->seen, cpu);
+  if (shortfall || !difference || court->lineup->reference->traits & PTX_APPROXIMATE)
+    return false;
+  text_add(court->result->evidence,
+           "A build for the CPU gives what is expected. Compared with it, in each GPU build %s.",
+           difference);
+  return rule(court->result, VERDICT_DIVERGENT,
+              "Every GPU build fails where a build for the CPU does not. They may share a "
+              "compiler's bug, or the code may rely on what only a CPU does.");
+}
+
+static guint count_ran(const Lineup *lineup) {
+  guint count = 0;
+  for (guint i = 0; i < lineup->entries->len; i++)
+    count += ((Entry *)lineup->entries->pdata[i])->seen->kind == OBSERVED_RAN;
+  return count;
+}
+
+static bool name_zeros(const Court *court) {
+  for (guint i = 0; i < court->lineup->entries->len; i++) {
+    const Entry *entry = court->lineup->entries->pdata[i];
+    g_autofree char *zeros = its_zeros(court->lineup, entry);
+    if (!zeros)
+      continue;
+    text_add(court->result->evidence, "With `%s`: %s, which `%s` gives.", entry->name, zeros,
+             court->lineup->reference->name);
+    return true;
+  }
   return false;
 }
 
@@ -335,8 +444,11 @@ static void judge_agreement(const Court *court, const Lineup *first) {
     g_autofree char *summary = observation_summary(last->reference->seen);
     text_add(result->evidence, "Even with `%s`: %s.", last->reference->name,
              shortfall ? shortfall : summary);
-    rule(result, VERDICT_UNEXPECTED,
-         "The builds agree with each other, but not with what was expected.");
+    if (!judge_by_cpu(court))
+      rule(result, VERDICT_UNEXPECTED,
+           "The builds agree with each other, but not with what was expected.");
+  } else if (last->replaced) {
+    rule(result, VERDICT_UNTESTED, "NVRTC was asked for and cannot be tried; the others agree.");
   } else if (lineup_has_differences(last)) {
     rule(result, VERDICT_FLOAT_VARIATION,
          "Only the last bits of floats differ, which approximate instructions allow.");
@@ -345,8 +457,34 @@ static void judge_agreement(const Court *court, const Lineup *first) {
     rule(result, VERDICT_FLOAT_VARIATION,
          "Builds differ only in whether they fuse multiplications and additions, as they may; with "
          "--fmad=false all agree.");
+  } else if (name_zeros(court)) {
+    rule(result, VERDICT_FLOAT_VARIATION,
+         "Builds differ only in the sign of a zero. If that matters, give the output an `expect`.");
+  } else if (count_ran(last) < 2) {
+    rule(result, VERDICT_UNTESTED, "Only one build ran, so there is nothing to compare it with.");
   } else {
     rule(result, VERDICT_AGREE, "All builds agree.");
+  }
+}
+
+// A program that fails, or that stops before any launch, mostly says why.
+static void quote_failure(const Lineup *lineup, CheckResult *result) {
+  for (guint i = 0; i < lineup->entries->len; i++) {
+    const Entry *entry = lineup->entries->pdata[i];
+    const Observation *seen = entry->seen;
+    if (!seen->status && !seen->idle)
+      continue;
+    g_autofree char *said = g_strchomp(g_strdup(*seen->err ? seen->err : seen->out));
+    const char *start = said + strlen(said);
+    for (int lines = 0; start > said && strlen(start) < QUOTED_BYTES; start--)
+      if (start[-1] == '\n' && ++lines == QUOTED_LINES)
+        break;
+    g_autofree char *end = g_utf8_make_valid(start, -1);
+    if (!*end)
+      continue;
+    text_add(result->evidence, "With `%s`, its %s ends with:\n%s", entry->name,
+             *seen->err ? "stderr" : "stdout", end);
+    return;
   }
 }
 
@@ -375,22 +513,27 @@ CheckResult *verdict_reach(const Lineup *first, const Lineup *last, const Eviden
     rule(result, VERDICT_KERNEL_BUG, "The bug is in your code, not in the compiler.");
   else if (flakes->len)
     rule(result, VERDICT_NONDETERMINISTIC,
-         evidence_is_timing(&last->subject, flakes->pdata[0])
-             ? "One build gives different results from run to run; leave out timings with --ignore "
-               "REGEX."
-             : "One build gives different results from run to run, so builds cannot be compared.");
-  else if (!judge_differences(&court) && !judge_crashes(&court) && !judge_untested(&court))
+         "One build gives different results from run to run, so builds cannot be compared.");
+  else if (!judge_differences(&court) && !judge_crashes(&court) && !judge_suspicions(&court) &&
+           !judge_untested(&court))
     judge_agreement(&court, first);
 
   for (guint i = 0; i < evidence->doubts->len; i++)
     say_once(result->evidence, evidence->doubts->pdata[i]);
-  if (!evidence->bugs->len)
+  for (guint i = 0; !evidence->bugs->len && i < evidence->suspicions->len; i++)
+    say_once(result->evidence, evidence->suspicions->pdata[i]);
+  quote_failure(last, result);
+  printout_explain(last->subject.rules, result->evidence);
+  if (!evidence->bugs->len && !(last->reference && last->reference->seen->idle))
     words_add(result->evidence, words_get(evidence->notes));
   for (guint i = 0; i < last->entries->len; i++) {
     const Entry *entry = last->entries->pdata[i];
     if (entry->seen->kind == OBSERVED_RAN && !entry->difference)
       WORDS_ADD(result->agreeing, entry->name);
   }
+  if (last->replaced)
+    text_add(result->unchecked, "`%s` builds only kernels, so nvcc of its release took its place.",
+             last->replaced->name);
   group(last, its_absence, result->unchecked);
   words_add(result->unchecked, words_get(evidence->unchecked));
   for (guint i = 0; i < result->evidence->len; i++) {

@@ -1,8 +1,67 @@
 // Sets up the toolchains, the GPU and the limits for trying a user's files.
 #include "harness/cli/checking.h"
+#include "harness/base/error.h"
 #include "harness/base/text.h"
 
 CheckingGiven checking_given;
+
+// Moves the sources with no main function out of the operands, if just one program is there.
+static void take_sources(CliArgs *args) {
+  g_autoptr(GPtrArray) others = words_new(), sources = words_new();
+  for (char **operand = args->operands; *operand; operand++)
+    WORDS_ADD(subject_is_part(*operand) ? sources : others, *operand);
+  if (others->len != 1 || !sources->len || !subject_is_program(others->pdata[0]))
+    return;
+  words_store(&args->operands, others);
+  words_store(&checking_given.sources, sources);
+}
+
+bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *args,
+                    GError **error) {
+  g_autoptr(GPtrArray) words = words_new();
+  int end = 0;
+  for (; end < argc && !g_str_equal(argv[end], "--"); end++) {
+    // GLib does not take a short option joined to its value.
+    if (text_has(argv[end], "\\A-[ID].")) {
+      text_add(words, "%.2s", argv[end]);
+      WORDS_ADD(words, argv[end] + 2);
+    } else {
+      WORDS_ADD(words, argv[end]);
+    }
+  }
+  CliCommand lenient = *command;
+  lenient.min_operands = 0;
+  lenient.max_operands = G_MAXINT;
+  if (!cli_parse(&lenient, (int)words->len, (char **)words_get(words), args, error))
+    return false;
+  if (end < argc && *args->operands) {
+    checking_given.arguments = g_strdupv(argv + end + 1);
+  } else if (end < argc) {
+    g_strfreev(args->operands);
+    args->operands = g_strdupv(argv + end + 1);
+  }
+  take_sources(args);
+  return cli_check_operands(command, args, error);
+}
+
+GStrv checking_flags(void) {
+  g_autoptr(GPtrArray) flags = words_new();
+  for (char **folder = checking_given.includes; folder && *folder; folder++)
+    text_add(flags, "-I%s", *folder);
+  for (char **macro = checking_given.defines; macro && *macro; macro++)
+    text_add(flags, "-D%s", *macro);
+  return flags->len ? g_strdupv((char **)words_get(flags)) : NULL;
+}
+
+bool checking_apply(Subject *subject, GError **error) {
+  g_auto(GStrv) flags = checking_flags();
+  if (!subject_extend(subject, flags, checking_given.sources, checking_given.arguments, error))
+    return false;
+  if (subject_ignore(subject, (const char *const *)checking_given.ignore, error))
+    return true;
+  g_prefix_error(error, "--ignore: ");
+  return false;
+}
 
 bool checking_open(Checking *checking, const char *config, GError **error) {
   double timeout = 0;
@@ -27,10 +86,9 @@ bool checking_open(Checking *checking, const char *config, GError **error) {
 }
 
 CheckResult *checking_run(const Checking *checking, Subject *subject, GError **error) {
-  if (subject_ignore(subject, (const char *const *)checking_given.ignore, error))
-    return check_subject(subject, &checking->options, &checking->rig, error);
-  g_prefix_error(error, "--ignore: ");
-  return NULL;
+  if (!checking_apply(subject, error))
+    return NULL;
+  return check_subject(subject, &checking->options, &checking->rig, error);
 }
 
 void checking_clear(Checking *checking) {

@@ -6,17 +6,25 @@
 
 typedef struct {
   char **toolchains, **ignore;
+  char **includes, **defines;
+  char **sources, **arguments; // Set by checking_parse. NULL if there are none.
   char *timeout;
 } CheckingGiven;
 extern CheckingGiven checking_given;
 
 // Rows for a command's table of options.
 // clang-format off
+#define CHECKING_SOURCE_OPTIONS \
+  {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.includes, \
+   "Look for your file's headers here too; may be repeated", "DIR"}, \
+  {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.defines, \
+   "Define a macro for your file; may be repeated", "NAME[=VALUE]"}, \
+  {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &checking_given.ignore, \
+   "Do not compare the lines, or the written files' names, that match; may be repeated", "REGEX"}
 #define CHECKING_OPTIONS \
+  CHECKING_SOURCE_OPTIONS, \
   {"toolchain", 0, 0, G_OPTION_ARG_STRING_ARRAY, &checking_given.toolchains, \
    "The toolchains to try on your files; by default all that are installed", "T,…"}, \
-  {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &checking_given.ignore, \
-   "Do not compare printed lines that match; may be repeated", "REGEX"}, \
   {"timeout", 0, 0, G_OPTION_ARG_STRING, &checking_given.timeout, \
    "The limit for one run of your kernel (1s), program (30s) or project (30m)", "TIME"}
 // clang-format on
@@ -30,9 +38,18 @@ typedef struct {
   CheckOptions options;
 } Checking;
 
+// As cli_parse. What follows "--" after an operand is a program's arguments, and the sources with
+// no main function among the operands are its further sources.
+bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *args,
+                    GError **error);
+// The -I and -D options, as compilers take them. NULL if there are none.
+GStrv checking_flags(void);
+// Gives the subject those, its further sources and arguments, and --ignore.
+bool checking_apply(Subject *subject, GError **error);
+
 // `config` is a path, or NULL. Clear `checking` afterwards, whether or not this succeeded.
 bool checking_open(Checking *checking, const char *config, GError **error);
-// Applies --ignore to the subject, and checks it.
+// Applies the options to the subject, and checks it.
 CheckResult *checking_run(const Checking *checking, Subject *subject, GError **error);
 void checking_clear(Checking *checking);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checking, checking_clear)

@@ -30,7 +30,7 @@ static char *find_unknown_option(char **argv, const GOptionEntry *own, const GOp
   return NULL;
 }
 
-static bool check_operands(const CliCommand *command, const CliArgs *args, GError **error) {
+bool cli_check_operands(const CliCommand *command, const CliArgs *args, GError **error) {
   int count = (int)g_strv_length(args->operands);
   const char *usage = command->usage ? command->usage : "";
   if (count < command->min_operands)
@@ -86,7 +86,7 @@ bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, 
     args->operands = g_new0(char *, 1);
   if (!*args->db) // SQLite would open a temporary database, and the results would be lost.
     return wd_fail(error, WD_ERROR_INPUT, "--db: the file name is empty");
-  return check_operands(command, args, error);
+  return cli_check_operands(command, args, error);
 }
 
 void cli_args_clear(CliArgs *args) {

@@ -28,6 +28,8 @@ typedef struct {
 // Parses a command's own and the common options. argv[0] is the command's name.
 // --help prints and exits. Clear `args` afterwards, whether or not this succeeded.
 bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, GError **error);
+// The part of that which counts the operands.
+bool cli_check_operands(const CliCommand *command, const CliArgs *args, GError **error);
 void cli_args_clear(CliArgs *args);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CliArgs, cli_args_clear)
 

@@ -1,5 +1,6 @@
 // warpdiff bisect: the versions, or the pass, in which something fails.
 #include "harness/base/error.h"
+#include "harness/cli/checking.h"
 #include "harness/cli/targets.h"
 
 #define MAX_RUNS 100000
@@ -72,7 +73,6 @@ static void print_text(const Target *target, const Bisection *b) {
 typedef struct {
   SettingFlags settings;
   char *over, *runs, *timeout, *build, *run;
-  GStrv ignore;
   gboolean install;
 } Flags;
 
@@ -83,7 +83,6 @@ static void flags_clear(Flags *flags) {
   g_free(flags->timeout);
   g_free(flags->build);
   g_free(flags->run);
-  g_strfreev(flags->ignore);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
@@ -96,8 +95,7 @@ static Target *load(const CliArgs *args, const Flags *flags, Store **store, GErr
   g_autoptr(Target) target =
       flags->run ? target_from_subject(subject_new_project(flags->build, flags->run))
                  : targets_load(args, store, error);
-  if (target && target->subject &&
-      !subject_ignore(target->subject, (const char *const *)flags->ignore, error))
+  if (target && target->subject && !checking_apply(target->subject, error))
     return NULL;
   return g_steal_pointer(&target);
 }
@@ -155,8 +153,7 @@ int cmd_bisect(int argc, char **argv) {
       {"build", 0, 0, G_OPTION_ARG_FILENAME, &flags.build, "Build the project in this folder",
        "CMD"},
       {"run", 0, 0, G_OPTION_ARG_FILENAME, &flags.run, "Run the project in this folder", "CMD"},
-      {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.ignore,
-       "Do not compare lines of output that match", "REGEX"},
+      CHECKING_SOURCE_OPTIONS,
       SETTINGS_LAB_OPTIONS(flags.settings),
       {0}};
   const CliCommand command = {
@@ -170,5 +167,6 @@ int cmd_bisect(int argc, char **argv) {
       1};
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
-  return cli_parse(&command, argc, argv, &args, &error) ? bisect(&args, &flags) : cli_fail(error);
+  return checking_parse(&command, argc, argv, &args, &error) ? bisect(&args, &flags)
+                                                             : cli_fail(error);
 }

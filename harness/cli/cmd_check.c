@@ -7,7 +7,7 @@
 
 enum { LOG_LINES = 20 };
 
-static struct { char *build, *run, *init; } given;
+static struct { char *build, *run, *init, *kernel; } given;
 
 static const GOptionEntry options[] = {
     CHECKING_OPTIONS,
@@ -16,16 +16,19 @@ static const GOptionEntry options[] = {
     {"run", 0, 0, G_OPTION_ARG_FILENAME, &given.run, "The command that runs its test", "CMD"},
     {"init", 0, 0, G_OPTION_ARG_FILENAME, &given.init,
      "Print a draft of a case file for this CUDA or PTX source", "FILE"},
+    {"kernel", 0, 0, G_OPTION_ARG_STRING, &given.kernel,
+     "With --init: the kernel, if the source has several", "NAME"},
     {0},
 };
 
 static const CliCommand command = {
-    "PATH…",
+    "PATH… [-- ARG…]",
     "Says whether a wrong result is your code's doing or the compiler's. A PATH is a case file, a\n"
-    "program with main, a pack, or a folder of cases.",
+    "program with main, a pack, or a folder of cases and programs. A program may be followed by\n"
+    "its further sources, and after -- by its arguments.",
     "  warpdiff check --init scan.cu > scan.yaml\n"
     "  warpdiff check scan.yaml --toolchain nvrtc@12.4,clang@19\n"
-    "  warpdiff check program.cu --ignore 'took .* ms'\n"
+    "  warpdiff check main.cu util.cu -I include -D N=64 -- input.txt\n"
     "  warpdiff check --build 'cmake -B out && cmake --build out' --run out/test\n"
     "  git bisect run warpdiff check scan.yaml",
     options,
@@ -43,29 +46,58 @@ static int status_of(const Subject *subject, const CheckResult *result) {
                                                                              : EXIT_FOUND;
 }
 
-static char *next_command(const Subject *subject, const CheckResult *result) {
-  g_autofree char *target = process_quote(
-      subject->kind == SUBJECT_PROJECT
-          ? (const char *[]){"--build", subject->build_command, "--run", subject->run_command, NULL}
-          : (const char *[]){subject->name, NULL});
-  bool compiler =
-      result->verdict == VERDICT_MISCOMPILE || result->verdict == VERDICT_COMPILER_CRASH;
+static void add_option(GPtrArray *words, const char *option, const char *value) {
+  if (value)
+    WORDS_ADD(words, option, value);
+}
+
+// Another command on the same subject, with the options that this one was given.
+static char *repeat_with(const char *name, const Subject *subject, const CliArgs *args) {
+  g_autoptr(GPtrArray) words = words_new();
+  g_auto(GStrv) flags = checking_flags();
+  WORDS_ADD(words, "warpdiff", name);
+  add_option(words, "--build", given.build);
+  add_option(words, "--run", given.run);
+  if (!given.run)
+    WORDS_ADD(words, subject->name);
+  words_add(words, (const char *const *)checking_given.sources);
+  words_add(words, (const char *const *)flags);
+  add_option(words, "--config", args->config);
+  for (char **list = checking_given.toolchains; list && *list; list++)
+    if (!g_str_equal(name, "bisect") || !strpbrk(*list, " |")) // It takes no whole builds.
+      add_option(words, "--toolchain", *list);
+  for (char **pattern = checking_given.ignore; pattern && *pattern; pattern++)
+    add_option(words, "--ignore", *pattern);
+  add_option(words, "--timeout", checking_given.timeout);
+  if (g_str_equal(name, "report"))
+    add_option(words, "-o", "report");
+  if (checking_given.arguments)
+    WORDS_ADD(words, "--");
+  words_add(words, (const char *const *)checking_given.arguments);
+  return process_quote(words_get(words));
+}
+
+static char *next_command(const Subject *subject, const CheckResult *result, const CliArgs *args) {
+  Verdict verdict = result->verdict;
+  bool compiler = verdict == VERDICT_MISCOMPILE || verdict == VERDICT_COMPILER_CRASH;
   if (status_of(subject, result) == EXIT_CLEAN)
     return NULL;
-  if (result->verdict == VERDICT_UNTESTED)
-    return result->log ? NULL : g_strdup("warpdiff doctor");
-  if (!compiler && result->verdict != VERDICT_DIVERGENT)
-    return g_strdup_printf("warpdiff check %s", target);
+  if (verdict == VERDICT_UNTESTED)
+    return result->log || result->agreeing->len ? NULL : g_strdup("warpdiff doctor");
+  if (!compiler && verdict != VERDICT_DIVERGENT)
+    return repeat_with("check", subject, args);
   if (subject->kind == SUBJECT_PROJECT || !result->bad)
-    return g_strdup_printf("warpdiff bisect %s", target);
-  return g_strdup_printf(compiler ? "warpdiff report %s -o report" : "warpdiff reduce %s", target);
+    return repeat_with("bisect", subject, args);
+  return repeat_with(compiler ? "report" : "reduce", subject, args);
 }
 
 static void print_list(const char *title, const GPtrArray *sentences) {
   if (sentences->len)
     g_print("  %s:\n", title);
-  for (guint i = 0; i < sentences->len; i++)
-    g_print("    - %s\n", (char *)sentences->pdata[i]);
+  for (guint i = 0; i < sentences->len; i++) {
+    g_autofree char *indented = text_replace(sentences->pdata[i], "\\n", "\n        ");
+    g_print("    - %s\n", indented);
+  }
 }
 
 static void print_text(const Subject *subject, const CheckResult *result, const char *next,
@@ -114,10 +146,11 @@ static void print_log(const char *log) {
     g_printerr("%.300s\n", lines[i]);
 }
 
-static int print_result(const Subject *subject, const CheckResult *result, bool json, bool many) {
+static int print_result(const Subject *subject, const CheckResult *result, const CliArgs *args,
+                        bool many) {
   int status = status_of(subject, result);
-  g_autofree char *next = next_command(subject, result);
-  if (json)
+  g_autofree char *next = next_command(subject, result, args);
+  if (args->json)
     print_json(subject, result, next);
   else
     print_text(subject, result, next, many && status == EXIT_CLEAN);
@@ -128,15 +161,15 @@ static int print_result(const Subject *subject, const CheckResult *result, bool 
 }
 
 // Consumes the subject. If that is NULL, `error` says why.
-static int check_one(const Checking *checking, Subject *loaded, GError *error, bool json,
+static int check_one(const Checking *checking, Subject *loaded, GError *error, const CliArgs *args,
                      bool many) {
   g_autoptr(Subject) subject = loaded;
   g_autoptr(GError) cause = error;
   g_autoptr(CheckResult) result = subject ? checking_run(checking, subject, &cause) : NULL;
-  return result ? print_result(subject, result, json, many) : cli_fail(cause);
+  return result ? print_result(subject, result, args, many) : cli_fail(cause);
 }
 
-static int check_pack(const Checking *checking, char *path, bool json, bool many) {
+static int check_pack(const Checking *checking, char *path, const CliArgs *args, bool many) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Target) pack = pack_read(path, &error);
   const BisectOptions wanted = {checking->config, .toolchains = checking->options.toolchains,
@@ -146,7 +179,7 @@ static int check_pack(const Checking *checking, char *path, bool json, bool many
                subject_ignore(pack->subject, (const char *const *)checking_given.ignore, &error));
   g_autoptr(CheckResult) result =
       ready ? pack_check(pack, &wanted, checking->device, &error) : NULL;
-  return result ? print_result(&(Subject){.name = path}, result, json, many) : cli_fail(error);
+  return result ? print_result(&(Subject){.name = path}, result, args, many) : cli_fail(error);
 }
 
 static int worse(int a, int b) {
@@ -158,29 +191,34 @@ static int worse(int a, int b) {
 }
 
 static int check_paths(const Checking *checking, const CliArgs *args) {
-  g_autoptr(GPtrArray) paths = words_new();
+  g_autoptr(GPtrArray) paths = words_new(), skipped = words_new();
   for (char **operand = args->operands; *operand; operand++) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) inside =
-        g_file_test(*operand, G_FILE_TEST_IS_DIR) ? check_list_folder(*operand, &error) : NULL;
+    g_autoptr(GPtrArray) inside = g_file_test(*operand, G_FILE_TEST_IS_DIR)
+                                      ? check_list_folder(*operand, skipped, &error)
+                                      : NULL;
     if (error)
       return cli_fail(error);
     words_add(paths, inside ? words_get(inside) : (const char *[]){*operand, NULL});
   }
+  for (guint i = 0; i < skipped->len; i++)
+    g_printerr("Not checked: %s\n", (char *)skipped->pdata[i]);
   int status = EXIT_CLEAN;
   for (guint i = 0; i < paths->len && status != EXIT_STOPPED; i++) {
     if (pack_is(paths->pdata[i])) {
-      status = worse(status, check_pack(checking, paths->pdata[i], args->json, paths->len > 1));
+      status = worse(status, check_pack(checking, paths->pdata[i], args, paths->len > 1));
       continue;
     }
     GError *error = NULL;
     Subject *subject = subject_load(paths->pdata[i], &error);
-    status = worse(status, check_one(checking, subject, error, args->json, paths->len > 1));
+    status = worse(status, check_one(checking, subject, error, args, paths->len > 1));
   }
   return status;
 }
 
 static bool check_usage(const CliArgs *args, GError **error) {
+  if (given.kernel && !given.init)
+    return wd_fail(error, WD_ERROR_INPUT, "--kernel is for --init; a case file names its own");
   if (given.build && !given.run)
     return wd_fail(error, WD_ERROR_INPUT, "--build needs --run, the command that runs the test");
   if ((*args->operands != NULL) + (given.run != NULL) + (given.init != NULL) != 1)
@@ -193,15 +231,16 @@ int cmd_check(int argc, char **argv) {
   g_auto(CliArgs) args = {0};
   g_auto(Checking) checking = {0};
   g_autoptr(GError) error = NULL;
-  if (!cli_parse(&command, argc, argv, &args, &error) || !check_usage(&args, &error) ||
+  if (!checking_parse(&command, argc, argv, &args, &error) || !check_usage(&args, &error) ||
       !checking_open(&checking, args.config, &error))
     return cli_fail(error);
   if (given.run)
-    return check_one(&checking, subject_new_project(given.build, given.run), NULL, args.json,
-                     false);
+    return check_one(&checking, subject_new_project(given.build, given.run), NULL, &args, false);
   if (!given.init)
     return check_paths(&checking, &args);
-  g_autofree char *draft = check_draft(given.init, NULL, NULL, &checking.rig, &error);
+  g_auto(GStrv) flags = checking_flags();
+  g_autofree char *draft =
+      check_draft(given.init, given.kernel, (const char *const *)flags, &checking.rig, &error);
   if (!draft)
     return cli_fail(error);
   fputs(draft, stdout);

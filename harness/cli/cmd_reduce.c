@@ -79,7 +79,7 @@ int cmd_reduce(int argc, char **argv) {
   g_autoptr(Store) store = NULL;
   g_autoptr(Divergence) divergence = NULL;
   g_autoptr(Bench) bench = NULL;
-  if (!cli_parse(&command, argc, argv, &args, &error))
+  if (!checking_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
   if (*args.operands && file_target_is(*args.operands))
     return file_target_reduce(&args, output);

@@ -93,7 +93,7 @@ int cmd_report(int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
   g_autoptr(Config) config = NULL;
-  if (!cli_parse(&command, argc, argv, &args, &error) ||
+  if (!checking_parse(&command, argc, argv, &args, &error) ||
       !(config = config_load(args.config, &error)))
     return cli_fail(error);
   gint64 id;

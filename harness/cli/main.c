@@ -5,6 +5,7 @@
 #include "harness/check/subject.h"
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
+#include "harness/sandbox/sandbox.h"
 #include "harness/toolchain/compile.h"
 #include "harness/toolchain/environment.h"
 #include <locale.h>
@@ -49,7 +50,9 @@ static const Command commands[] = {COMMANDS(ENTRY){0}};
 static const Command roles[] = {
     {"--nvrtc-worker", compile_nvrtc_worker_main, NULL},
     {"--ptxas-shim", subject_shim_main, NULL},
+    {"--nvcc-shim", subject_nvcc_shim_main, NULL},
     {"--executor", device_executor_main, NULL},
+    {"--sandbox", sandbox_main, NULL},
     {0},
 };
 

@@ -113,3 +113,5 @@ CaseMatch case_compare(const Case *c, const GPtrArray *actual, const GPtrArray *
 // The first elements that are not close, in words, or NULL if there are none:
 //   "out differs in 8 of 32 elements: out[0] is 5 instead of -37, out[4] is 5 instead of -37, …"
 char *case_describe(const Case *c, const GPtrArray *actual, const GPtrArray *wanted);
+// The same for zeros whose signs differ, where those are close.
+char *case_describe_zeros(const Case *c, const GPtrArray *actual, const GPtrArray *wanted);

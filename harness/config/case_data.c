@@ -128,7 +128,12 @@ static bool read_output(Reader *r, const DocNode *node, CaseData *data) {
     return forbid(node, KEYS("expect"), "cannot be random; give the right answer", r->error);
   if (!element_is_float(data->type))
     return forbid(node, KEYS("tolerance"), "it is only for floats; remove it", r->error);
-  return read_tolerance(doc_get(node, "tolerance"), &data->tolerance, r->error);
+  Tolerance *tolerance = &data->tolerance;
+  if (!read_tolerance(doc_get(node, "tolerance"), tolerance, r->error))
+    return false;
+  bool exact = tolerance->absolute == 0 && tolerance->relative == 0 && tolerance->ulps == 0;
+  tolerance->signed_zeros = exact && data->expect.kind != FILL_NONE;
+  return true;
 }
 
 static bool read_buffer(Reader *r, const DocNode *node, const char *name, Layout *layout) {

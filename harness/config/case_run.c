@@ -149,3 +149,20 @@ char *case_describe(const Case *c, const GPtrArray *actual, const GPtrArray *wan
     g_string_append_printf(words, "; and so do %zu more outputs", count - OUTPUTS_SHOWN);
   return g_string_free(words, count == 0);
 }
+
+char *case_describe_zeros(const Case *c, const GPtrArray *actual, const GPtrArray *wanted) {
+  for (size_t i = 0; i < c->output_count; i++) {
+    Pair pair;
+    if (!element_is_float(c->outputs[i]->type) || !find_pair(c, actual, wanted, i, &pair))
+      continue;
+    const CaseData *data = pair.data;
+    for (size_t j = 0; j < data->count; j++) {
+      guint64 a = element_load(data->type, pair.actual, j);
+      guint64 b = element_load(data->type, pair.wanted, j);
+      double x = element_to_real(data->type, a), y = element_to_real(data->type, b);
+      if (a != b && x == y)
+        return g_strdup_printf("%s[%zu] is %g instead of %g", data->name, j, x, y);
+    }
+  }
+  return NULL;
+}

@@ -134,6 +134,8 @@ bool element_close(ElementType type, guint64 a, guint64 b, const Tolerance *tole
   double x = element_to_real(type, a), y = element_to_real(type, b);
   if (!isfinite(x) || !isfinite(y))
     return isnan(x) && isnan(y);
+  if (x == y)
+    return !tolerance->signed_zeros;
   return fabs(x - y) <= fmax(tolerance->absolute, tolerance->relative * fmax(fabs(x), fabs(y))) ||
          ulps_apart(type, a, b) <= tolerance->ulps;
 }

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
   double absolute, relative;
   guint64 ulps;
+  bool signed_zeros; // 0 and -0 differ.
 } Tolerance;
 
 const ElementInfo *element_info(ElementType type);

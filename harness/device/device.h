@@ -22,11 +22,12 @@ typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU } DeviceChoice;
 
 typedef struct {
   bool gpu;
-  int gpu_count;  // How many are visible.
-  char *name;     // "NVIDIA H200", or the CPU's model.
-  char *arch;     // "sm_90". NULL on the CPU.
-  char *driver;   // "580.95.05 (CUDA 13.0)". NULL on the CPU.
-  char *fallback; // Why DEVICE_AUTO found no GPU, or NULL.
+  gboolean exclusive; // The GPU serves one process at a time.
+  int gpu_count;      // How many are visible.
+  char *name;         // "NVIDIA H200", or the CPU's model.
+  char *arch;         // "sm_90". NULL on the CPU.
+  char *driver;       // "580.95.05 (CUDA 13.0)". NULL on the CPU.
+  char *fallback;     // Why DEVICE_AUTO found no GPU, or NULL.
 } DeviceInfo;
 
 typedef struct {

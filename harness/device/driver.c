@@ -106,14 +106,16 @@ static char *describe_driver(int cuda_version) {
 
 static bool describe_gpu(DeviceInfo *info, GError **error) {
   char name[256] = "";
-  int major = 0, minor = 0, version = 0;
+  int major = 0, minor = 0, mode = 0, version = 0;
   if (!DRIVER_CALL(error, cuDeviceGetName, name, sizeof name - 1, driver.device) ||
       !DRIVER_CALL(error, cuDeviceGetAttribute, &major, CU_DEVICE_MAJOR, driver.device) ||
       !DRIVER_CALL(error, cuDeviceGetAttribute, &minor, CU_DEVICE_MINOR, driver.device) ||
+      !DRIVER_CALL(error, cuDeviceGetAttribute, &mode, CU_DEVICE_COMPUTE_MODE, driver.device) ||
       !DRIVER_CALL(error, cuDriverGetVersion, &version))
     return false;
   info->name = g_utf8_make_valid(name, -1);
   info->arch = g_strdup_printf("sm_%d%d", major, minor);
+  info->exclusive = mode == CU_MODE_EXCLUSIVE_PROCESS;
   info->driver = describe_driver(version);
   return true;
 }

@@ -176,7 +176,8 @@ static bool greet(int gpu_index) {
   bool ready = capture_stdout(&error) && backend->open(gpu_index, &info, &error);
   g_autofree char *problem = ready ? NULL : g_utf8_make_valid(error->message, -1);
   worker_child_send(g_variant_new(PROTOCOL_GREETING, ready ? 0 : error->code, problem,
-                                  info.gpu_count, info.name, info.arch, info.driver));
+                                  info.gpu_count, info.name, info.arch, info.driver,
+                                  info.exclusive));
   return ready;
 }
 

@@ -96,12 +96,12 @@ static Worker *spawn(const Pool *pool, const char *preload, GError **error) {
 static bool read_greeting(GVariant *greeting, DeviceInfo *info, GError **error) {
   int code;
   const char *problem;
-  g_variant_get(greeting, "(im&simsmsms)", &code, &problem, NULL, NULL, NULL, NULL);
+  g_variant_get(greeting, "(im&simsmsmsb)", &code, &problem, NULL, NULL, NULL, NULL, NULL);
   if (problem)
     return wd_fail(error, (WdErrorCode)code, "%s", problem);
   if (info)
     g_variant_get(greeting, PROTOCOL_GREETING, NULL, NULL, &info->gpu_count, &info->name,
-                  &info->arch, &info->driver);
+                  &info->arch, &info->driver, &info->exclusive);
   return true;
 }
 

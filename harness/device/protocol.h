@@ -7,7 +7,8 @@
 
 #include "harness/device/device.h"
 
-#define PROTOCOL_GREETING "(imsimsmsms)" // Error code and message; GPU count, name, arch, driver.
+// Error code and message; GPU count, name, arch, driver, exclusive mode.
+#define PROTOCOL_GREETING "(imsimsmsmsb)"
 #define PROTOCOL_REQUEST "ay"
 #define PROTOCOL_REPLY "(iissaay)" // Status, registers, message, printed text, outputs.
 

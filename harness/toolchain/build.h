@@ -40,6 +40,11 @@ bool build_is_host(const Build *build);
 // True if the last stage does not optimise: ptxas or the driver at -O0, -G, a host compiler at -O0.
 bool build_is_unoptimised(const Build *build);
 
+// True if the front end does not optimise: -G, or clang at -O0.
+bool build_front_is_unoptimised(const Build *build);
+// True if their front ends share their code, and so their bugs: NVRTC and nvcc, or two clangs.
+bool build_fronts_are_related(const Build *a, const Build *b);
+
 // The FLOAT_* liberties (generators/lang/float_mode.h) that the build's flags and defaults allow.
 unsigned build_float_modes(const Build *build);
 // The same build with contraction turned off, unless its flags already say either way.

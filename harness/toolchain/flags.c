@@ -91,6 +91,18 @@ static bool takes_nvidia_flags(const Build *build) {
   return build->front.tool->kind == TOOLCHAIN_NVRTC || build->front.tool->kind == TOOLCHAIN_NVCC;
 }
 
+bool build_front_is_unoptimised(const Build *build) {
+  char *const *flags = build->front.flags;
+  if (takes_nvidia_flags(build))
+    return FLAG(flags, "G", "device-debug") && !FLAG(flags, "dopt");
+  const char *level = flags_suffix(flags, "-O");
+  return build->front.tool->kind == TOOLCHAIN_CLANG && (!level || is(level, "0"));
+}
+
+bool build_fronts_are_related(const Build *a, const Build *b) {
+  return takes_nvidia_flags(a) == takes_nvidia_flags(b);
+}
+
 static unsigned nvidia_float_modes(char *const *flags) {
   if (FLAG(flags, "use_fast_math"))
     return FLOAT_ALL;

@@ -54,6 +54,8 @@ int cuDeviceGetName(char *name, int size, int device) {
   return snprintf(name, (size_t)size, "Mock %d", device) < 0;
 }
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
+  if (attribute == CU_DEVICE_COMPUTE_MODE)
+    return GIVE(value, getenv("MOCK_CUDA_EXCLUSIVE") ? CU_MODE_EXCLUSIVE_PROCESS : 0);
   const char *second = getenv("MOCK_CUDA_SECOND");
   int arch = device == 1 && second ? (int)strtol(second, NULL, 10) : 86;
   return arch ? GIVE(value, attribute == CU_DEVICE_MAJOR ? arch / 10 : arch % 10) : 999;

@@ -1,6 +1,8 @@
 """warpdiff check with no GPU, and with the fake one of tests/check."""
 
 import functools
+import json
+import os
 import shutil
 import signal
 import subprocess
@@ -62,7 +64,9 @@ class CheckTest(WarpdiffTest):
 
     def expect(self, target, verdict, *words, options=None):
         options = self.options if options is None else options
-        [result] = self.warpdiff_json("check", target, *options, status=None)
+        ran = self.warpdiff("check", target, *options, "--json", status=None)
+        self.assertTrue(ran.stdout, ran.stderr)
+        result = json.loads(ran.stdout)
         self.assertEqual(result["verdict"], verdict, result)
         for word in words:
             self.assertIn(word, "\n".join(result["evidence"] + result["not_checked"]), result)
@@ -205,8 +209,9 @@ class NoGpuTest(CheckTest):
         self.assertIn("kernel: least\ngrid: 1\nblock: 128\n", draft)
 
 
-@needs("gcc")
-class CommandTest(CheckTest):
+class HostProgramTest(CheckTest):
+    """Programs that gcc builds for the CPU, at -O2 and at -O0."""
+
     def program(self, body, more=""):
         build = "gcc -O2 {source} -o {output}"
         self.write(
@@ -215,14 +220,12 @@ class CommandTest(CheckTest):
         )
         self.options = ("--config", "c.yaml")
         return self.write(
-            "my prögram.c", f"#include <signal.h>\n#include <stdio.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n"
+            "my prögram.c", f"#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>\nint main() {{\n{body}\n}}\n"
         )
 
-    def test_timings(self):
-        path = self.program('printf("7\\ntook %d ms\\n", getpid());')
-        self.assertIn("--ignore", self.expect(path, "nondeterministic")["summary"])
-        self.expect(path, "agree", options=(*self.options, "--ignore", "^took"))
 
+@needs("gcc")
+class CommandTest(HostProgramTest):
     def test_the_time_of_the_build_is_no_difference(self):
         path = self.program("puts(__TIME__);")
         slow = self.write("slow", '#!/bin/sh\ncase "$*" in *-O0*) sleep 2;; esac\nexec gcc "$@"\n')
@@ -247,7 +250,9 @@ class CommandTest(CheckTest):
         self.assertIn(b"Segmentation fault", ran.stdout)
 
     def test_a_fault_that_does_not_repeat(self):
-        once = f'if (!link("{self.write("mark", "")}", "{self.folder}/once"))'
+        # Only a file that this test holds open is shared between runs.
+        mark = self.enterContext(open(self.write("mark", ""), encoding="ascii"))
+        once = f'if (!unlink("/proc/{os.getpid()}/root{mark.name}"))'
         body = f'#ifdef __OPTIMIZE__\n{once} *(volatile int *)8 = 1;\n#endif\nputs("7");'
         self.expect(self.program(body), "nondeterministic", "Segmentation fault")
 
@@ -274,17 +279,8 @@ class CommandTest(CheckTest):
             options=(*self.options, "--timeout", "0.2s"),
         )
 
-    def test_files_are_read_and_left_alone(self):
-        data = self.write("data.txt", "x")
-        path = self.program(
-            'FILE *f = fopen("data.txt", "r+"); putchar(fgetc(f)); fputs("more", f);'
-        )
-        self.expect(path, "agree")
-        self.assertEqual(data.read_text(), "x")
 
-
-@needs("nvcc", "g++")
-class FakeGpuTest(CheckTest):
+class FakeGpuCase(CheckTest):
     """Its ptxas drops a negation that feeds a minimum, unless at -O0."""
 
     options = ("--toolchain", "ptxas")
@@ -296,7 +292,7 @@ class FakeGpuTest(CheckTest):
         self.write("bin/compute-sanitizer", SANITIZER).chmod(0o755)
         # With no clang in sight, as on many a GPU machine.
         self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(find_toolkit()))
-        for name in filter(find_tool, ["gcc", "g++", "as", "ld", "python3", "sh", "cat", "git"]):
+        for name in filter(find_tool, ["gcc", "g++", "as", "ld", "python3", "sh", "cat", "git", "cp", "find", "chmod"]):
             (self.folder / "bin" / name).symlink_to(
                 sys.executable if name == "python3" else find_tool(name)
             )
@@ -306,6 +302,9 @@ class FakeGpuTest(CheckTest):
             f"bin/compute-sanitizer.{tool}", "".join(f"========= {line}\n" for line in lines)
         )
 
+
+@needs("nvcc", "g++")
+class FakeGpuTest(FakeGpuCase):
     def test_a_miscompile(self):
         result = self.expect(CORPUS / "min-of-negated.yaml", "miscompile", "memcheck runs clean")
         self.assertEqual((result["stage"], result["passed"]), ("ptxas", True))

@@ -1,0 +1,60 @@
+"""warpdiff check blames a party only on evidence that holds whichever compiler is wrong."""
+
+import unittest
+
+from support import needs
+from test_check import GPU_ONLY, LEAST, FakeGpuCase
+
+# The lowest integer in the first thread, in a way that no compiler can foresee.
+LOWEST = "(in[t] - 5 | n - 36 << 31)"
+FINDING = ["Invalid __global__ read of size 4 bytes", "    at k+0x70 in /a/k.cu:3"]
+
+
+@needs("nvcc", "g++")
+class BlameTest(FakeGpuCase):
+    def floats(self, body, out):
+        path = self.case(body, out, head='extern "C" __global__ void k(const int *in, int *out, int n) {\nint t = threadIdx.x;\n')
+        path.write_text(path.read_text().replace("out, type: i32", "out, type: f32"))
+        return path
+
+    def test_what_cpp_leaves_undefined_is_no_proof(self):
+        for name, term in {
+            "abs": f"abs({LOWEST})",
+            "negation": f"-{LOWEST} >> 1",
+            "shift": "1 << (n + t)",
+        }.items():
+            with self.subTest(name):
+                path = self.case(GPU_ONLY + f"out[t] = {LEAST} ^ ({term});")
+                self.expect(path, "divergent", "which C++ leaves undefined")
+
+    def test_defined_operands_leave_the_proof_standing(self):
+        path = self.case(GPU_ONLY + f"out[t] = {LEAST} ^ abs(in[t]) << (t & 7);")
+        self.expect(path, "miscompile")
+
+    def test_the_cpu_finds_abs_of_the_lowest(self):
+        path = self.case(f"out[t] = {LEAST} ^ abs(in[t] << 31);")
+        self.expect(path, "kernel-bug", "negation of -2147483648")
+
+    def test_a_report_that_the_cpu_contradicts(self):
+        self.sanitizer_says("memcheck", *FINDING)
+        self.expect(self.case("out[t] = in[t];"), "divergent", "not in that of a build for the CPU")
+        self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "kernel-bug", "memcheck reports")
+
+    def test_a_cpu_that_is_right_is_evidence(self):
+        body = "#ifdef __CUDACC__\nn++;\n#endif\nout[t] = n;"
+        self.expect(self.case(body, "expect: 37"), "divergent", "CPU gives what is expected")
+        self.expect(self.case(body, "expect: 5"), "unexpected")
+
+    def test_the_sign_of_an_expected_zero(self):
+        body = "out[t] = (n - 37) << 31;"
+        self.expect(self.floats(body, "expect: -0.0"), "unexpected", "is 0 instead of -0")
+        self.expect(self.floats(body, "expect: 0"), "agree")
+        self.expect(self.floats(body, "expect: -0.0, tolerance: {ulps: 1}"), "agree")
+
+    def test_the_sign_of_a_zero_between_builds(self):
+        path = self.floats(f"out[t] = {LEAST} & 0x80000000;", "output: true")
+        self.expect(path, "float-variation", "out[0] is 0 instead of -0")
+
+
+if __name__ == "__main__":
+    unittest.main()
