@@ -78,6 +78,7 @@ struct PtxOperand {
   const char *text;     // The name alone, the number or the expression. Otherwise "".
   const char *selector; // After a name: ".x", ".b0" or "".
   gint64 value;         // Of an integer, or the offset after a name.
+  bool has_offset;      // Even +0 changes what ptxas makes at -O0.
   bool negated;         // A name after !.
   // What a name stands for. Both are NULL for a special register or a function.
   const PtxVariable *variable;

@@ -143,7 +143,7 @@ PtxOperand parser_name(PtxParser *p) {
 }
 
 // Takes +4, -4 or +-4, if that is what follows.
-static gint64 parse_offset(PtxParser *p) {
+static void parse_offset(PtxParser *p, PtxOperand *name) {
   PtxToken token = p->token;
   if (ptx_token_is(token, "+"))
     token = ptx_token_next(token);
@@ -152,10 +152,11 @@ static gint64 parse_offset(PtxParser *p) {
     token = ptx_token_next(token);
   guint64 value;
   if (token.start == p->token.start || !read_integer(token, &value))
-    return 0;
+    return;
   while (!p->error && p->token.start <= token.start)
     parser_advance(p);
-  return (gint64)(negative ? 0 - value : value);
+  name->has_offset = true;
+  name->value = (gint64)(negative ? 0 - value : value);
 }
 
 static PtxOperand parse_number(PtxParser *p) {
@@ -199,7 +200,7 @@ static bool parse_simple(PtxParser *p, unsigned depth, PtxOperand *operand) {
   *operand = parser_name(p);
   if (p->token.kind == PTX_TOKEN_DOTTED)
     operand->selector = parser_take(p, PTX_TOKEN_DOTTED, "a selector");
-  operand->value = parse_offset(p);
+  parse_offset(p, operand);
   return true;
 }
 

@@ -21,7 +21,7 @@ static void print_operand(GString *out, const PtxOperand *operand) {
       g_string_append_c(out, '!');
     g_string_append(out, operand->text);
     g_string_append(out, operand->selector);
-    if (operand->value)
+    if (operand->has_offset)
       g_string_append_printf(out, "+%" G_GINT64_FORMAT, operand->value);
     break;
   case PTX_ADDRESS:

@@ -1,4 +1,5 @@
 // Fuzzes the PTX parser, and all that is done with a module that it accepts.
+#include "harness/bugs/signature.h"
 #include "ptx/graph.h"
 #include "ptx/inspect.h"
 #include "ptx/rewrite.h"
@@ -16,8 +17,21 @@ static void follow_reads(const PtxFunction *function) {
   }
 }
 
+static void check_signature(const PtxModule *module) {
+  g_autoptr(Signature) signature = signature_of_ptx("head", module);
+  if (!signature)
+    return;
+  g_autofree char *text = signature_text(signature, NULL);
+  g_autoptr(Signature) again = signature_parse(text);
+  g_assert_true(again && signature_equal(signature, again));
+  g_autoptr(Signature) other = signature_parse("v2 ptx{0=abs.32 1=neg.32<0} head");
+  g_assert_true(signature_matches(signature, other) == signature_matches(other, signature));
+  signature_rules_out(signature, other);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *text = g_strndup((const char *)data, size);
+  signature_free(signature_parse(text));
   g_free(ptx_lower_version(text, 78));
   g_autoptr(GError) error = NULL;
   g_autoptr(PtxModule) module = ptx_parse(text, &error);
@@ -32,6 +46,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_assert_no_error(error);
   g_assert_cmpuint(again->functions->len, ==, module->functions->len);
   g_assert_cmphex(ptx_module_traits(again), ==, ptx_module_traits(module));
+  check_signature(module);
   g_ptr_array_unref(ptx_strings(module));
   for (unsigned i = 0; i < module->functions->len; i++)
     follow_reads(module->functions->pdata[i]);

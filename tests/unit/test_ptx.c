@@ -271,8 +271,9 @@ static char *machine_code(const BuildStep *assembler, const char *ptx) {
   return g_strdup(g_checksum_get_string(sum));
 }
 
+// At -O0 ptxas removes no difference between two spellings.
 static void check_assembles_alike(const char *ptx, bool with_probes) {
-  const BuildStep ptxas = {toolchains_default(set, TOOLCHAIN_PTXAS), (char *[]){"-O1", NULL}};
+  const BuildStep ptxas = {toolchains_default(set, TOOLCHAIN_PTXAS), (char *[]){"-O0", NULL}};
   if (!ptxas.tool) {
     g_test_skip("needs ptxas");
     return;
