@@ -209,6 +209,12 @@ Headers *headers_gather(const Subject *subject, const Toolchains *set, const cha
   headers->source = rewrite(&gatherer, subject->source, subject->directory, error);
   if (!headers->source)
     return NULL;
+  for (char **path = subject->sources; *path; path++) {
+    const char *name = gather(&gatherer, *path, error);
+    if (!name)
+      return NULL;
+    WORDS_ADD(headers->sources, name);
+  }
   return g_steal_pointer(&gatherer.headers);
 }
 

@@ -7,6 +7,7 @@
 #include "harness/check/launcher.h"
 #include "harness/check/trial.h"
 #include "harness/check/variant.h"
+#include "harness/sandbox/sandbox.h"
 #include "harness/toolchain/portable.h"
 
 enum { BAD, GOOD, SIDES, MOST_QUOTED_BYTES = 8000 };
@@ -127,6 +128,8 @@ static void command_from_source(const Writer *writer, Side *side) {
   bool clang = side->build->front.tool->kind == TOOLCHAIN_CLANG;
   subject_add_flags(&writer->bundled, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
   WORDS_ADD(words, "repro.cu");
+  if (clang && writer->headers->sources->len)
+    WORDS_ADD(words, "-x", "none"); // From here on, a file's name tells its language.
   words_add(words, words_get(writer->headers->sources));
   if (is_crash(writer))
     WORDS_ADD(words, "-c");
@@ -142,8 +145,13 @@ static void command_from_source(const Writer *writer, Side *side) {
     add_absent_headers(writer, words);
   }
   side->commands = publishable_command(side->tool, words);
-  if (!is_crash(writer))
-    text_set(&side->commands, "%s && ./repro", side->commands);
+  if (is_crash(writer))
+    return;
+  g_autoptr(GPtrArray) run = words_new();
+  WORDS_ADD(run, "./repro");
+  words_add(run, (const char *const *)writer->subject->arguments);
+  g_autofree char *line = publishable_command(NULL, run);
+  text_set(&side->commands, "%s && %s", side->commands, line);
 }
 
 static void command_from_ptx(const Writer *writer, int which, Side *side) {
@@ -242,6 +250,49 @@ static void write_repro(Writer *writer, bool from_source) {
 
 // Proof
 
+// A user's program runs in a sandbox, since it may write anywhere.
+static ProcessResult *run_in(const Writer *writer, const char *folder, const char *commands,
+                             GPtrArray *env, GError **error) {
+  const char *shell[] = {"sh", "-c", "cd \"$0\" && exec sh -c \"$1\"", folder, commands, NULL};
+  ProcessSpec spec = {shell, words_get(env), NULL, writer->rig->compile_timeout, 0};
+  if (writer->subject->c || is_crash(writer))
+    return process_run(&spec, error);
+  g_autoptr(Sandbox) sandbox = sandbox_new(error);
+  if (!sandbox)
+    return NULL;
+  g_autoptr(GPtrArray) argv = sandbox_command(sandbox, shell);
+  spec.argv = words_get(argv);
+  spec.timeout += writer->rig->program_timeout;
+  return process_run(&spec, error);
+}
+
+// Adds to *printed what the program left in its folder, so that this is compared too.
+static void add_written_files(const Writer *writer, Scratch *scratch, char **printed) {
+  g_autoptr(GPtrArray) names = words_new();
+  g_autoptr(GDir) folder = g_dir_open(scratch_directory(scratch), 0, NULL);
+  for (const char *name; folder && (name = g_dir_read_name(folder));)
+    if (!g_str_equal(name, "repro") && !g_hash_table_contains(writer->report->files, name))
+      WORDS_ADD(names, name);
+  g_ptr_array_sort(names, words_compare);
+  for (guint i = 0; i < names->len; i++) {
+    const char *path = scratch_path(scratch, names->pdata[i]);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+      continue;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+      continue;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    g_autofree char *content = NULL;
+    if (size > 0 && size <= SUBJECT_MAX_OUTPUT && g_utf8_validate_len(data, size, NULL))
+      content = g_strndup(data, size);
+    else
+      content = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    text_set(printed, "%s%s\n", *printed, content);
+  }
+}
+
 static ProcessResult *run_commands(const Writer *writer, const Side *side, GError **error) {
   g_autoptr(Scratch) scratch = scratch_new(error);
   GHashTableIter each;
@@ -261,12 +312,14 @@ static ProcessResult *run_commands(const Writer *writer, const Side *side, GErro
     g_autofree char *toolkit = portable_toolkit(side->tool);
     text_add(env, "CUDA_HOME=%s", toolkit);
   }
-  const ProcessSpec spec = {(const char *[]){"sh", "-c", side->commands, NULL}, words_get(env),
-                            scratch_directory(scratch), writer->rig->compile_timeout, 0};
-  ProcessResult *ran = process_run(&spec, error);
+  ProcessResult *ran = run_in(writer, scratch_directory(scratch), side->commands, env, error);
+  if (!ran || is_crash(writer))
+    return ran;
   // A compiler's status 1 is not the repro's.
-  if (ran && !is_crash(writer) && !g_file_test(scratch_path(scratch, "repro"), G_FILE_TEST_EXISTS))
+  if (!g_file_test(scratch_path(scratch, "repro"), G_FILE_TEST_EXISTS))
     ran->code = -1;
+  if (!writer->subject->c)
+    add_written_files(writer, scratch, &ran->out);
   return ran;
 }
 
@@ -278,10 +331,16 @@ static bool shows_bug(const Writer *writer, const ProcessResult *bad, const Proc
   }
   if (bad->code < 0 || good->code < 0)
     return false;
-  g_autofree char *wrong = subject_filter(writer->subject, bad->out, true);
-  g_autofree char *right = subject_filter(writer->subject, good->out, true);
-  return (!writer->subject->c || (process_succeeded(good) && bad->code <= 1)) &&
-         (bad->code != good->code || !g_str_equal(wrong, right));
+  const Subject *subject = writer->subject;
+  if (subject->c && (!process_succeeded(good) || bad->code > 1))
+    return false;
+  if (bad->code != good->code)
+    return true;
+  g_autofree char *wrong = subject_filter(subject, bad->out, subject->c != NULL);
+  g_autofree char *right = subject_filter(subject, good->out, subject->c != NULL);
+  g_autofree char *difference =
+      printout_describe(subject->rules, "stdout", wrong, right, PRINTOUT_LEARNT_TIMINGS);
+  return difference != NULL;
 }
 
 static bool prove(Writer *writer, GError **error) {

@@ -7,7 +7,7 @@ import subprocess
 
 from mock_gpu import MockGpuTest
 from planted import CPU_CONFIG, PlantedTest
-from support import ROOT, WarpdiffTest, find_toolkit, needs
+from support import ROOT, WarpdiffTest, find_tool, find_toolkit, needs
 
 CASE = "source: k.cu\nkernel: k\ngrid: 1\nblock: 1\nargs: [{type: i32, count: 2, fill: 1, output: true}]\n"
 KERNEL = 'extern "C" __global__ void k(int *o) { o[0] = -o[1]; }\n'
@@ -16,7 +16,7 @@ CRASHING_PTXAS = """#!/bin/sh
 [ "$1" = --version ] && echo 'Cuda compilation tools, release 13.0, V13.0.1' && exit
 for word; do case $word in *.ptx) grep -q neg.s32 "$word" &&
   echo "ptxas fatal : Internal error in $PWD/$word, $0 on $(uname -n)" >&2 && kill -SEGV $$;; esac; done
-echo code >kernel.cubin
+exec "$REAL_PTXAS" "$@"
 """
 
 
@@ -119,6 +119,7 @@ class ReportTest(Published, WarpdiffTest):
         super().setUp()
         self.write("bin/ptxas", CRASHING_PTXAS).chmod(0o755)
         self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        self.env["REAL_PTXAS"] = str(find_toolkit() / "bin/ptxas")
         self.write("cpu.yaml", "device: cpu\n")
         self.out = self.folder / "out"
 
@@ -198,6 +199,16 @@ class ReportTest(Published, WarpdiffTest):
         self.check_stands_alone(b"Internal error")
         command = ["nvcc", "-ptx", "-include", "first.h", "repro.cu", "-o", "../again.ptx"]
         subprocess.run(command, cwd=self.out, env=self.env, check=True)
+
+    def test_a_programs_further_sources_are_bundled(self):
+        self.write("my sécret/main.cu", '#include "lib/k.h"\nint main() { launch(); }\n')
+        self.write("my sécret/lib/k.h", "void launch();\n")
+        self.write("my sécret/lib/k.cu", f'#include "k.h"\n{KERNEL}void launch() {{ k<<<1, 1>>>(0); }}\n')
+        self.write("my sécret/p.yaml", "program: main.cu\nsources: [lib/k.cu]\n")
+        self.report("my sécret/p.yaml", status=125)  # By hand, nvcc takes its own ptxas.
+        shutil.rmtree(self.folder / "my sécret")
+        self.assertIn("repro.cu k.cu", (self.out / "report.md").read_text())
+        subprocess.run([find_tool("nvcc"), "repro.cu", "k.cu", "-o", "../p"], cwd=self.out, check=True)
 
     @needs("clang-19")
     def test_a_crash_of_clang_needs_only_the_folder(self):
