@@ -1,11 +1,21 @@
 // Kernels, parameters and traits of PTX.
 #include "ptx/inspect.h"
 #include "ptx/graph.h"
+#include "ptx/token.h"
 
 char *ptx_text(GBytes *ptx) {
   if (!ptx || !g_bytes_get_size(ptx))
     return g_strdup("");
   return g_strndup(g_bytes_get_data(ptx, NULL), g_bytes_get_size(ptx));
+}
+
+bool ptx_mentions(const char *ptx, const char *word) {
+  return ptx_token_find(ptx, word).kind != PTX_TOKEN_END;
+}
+
+char *ptx_target(const char *ptx) {
+  PtxToken name = ptx_token_next(ptx_token_find(ptx, ".target"));
+  return g_strndup(name.start, (size_t)(name.end - name.start));
 }
 
 GStrv ptx_entries(const char *ptx) {
@@ -54,6 +64,22 @@ char *ptx_required_block(const char *ptx, const char *entry) {
       return g_strdup(attribute->arguments);
   }
   return NULL;
+}
+
+static void add_variables(const GPtrArray *statements, PtxSpace space, GPtrArray *variables) {
+  for (unsigned i = 0; i < statements->len; i++) {
+    const PtxStatement *statement = statements->pdata[i];
+    if (statement->kind == PTX_FUNCTION)
+      add_variables(statement->function->body, space, variables);
+    else if (statement->kind == PTX_DECLARATION && statement->variable->space == space)
+      g_ptr_array_add(variables, (void *)statement->variable);
+  }
+}
+
+GPtrArray *ptx_variables(const PtxModule *module, PtxSpace space) {
+  GPtrArray *variables = g_ptr_array_new();
+  add_variables(module->statements, space, variables);
+  return variables;
 }
 
 // NVVM calls them $str$1, and clang _$_str_$_1.

@@ -12,6 +12,10 @@ typedef struct {
   bool array, pointer; // As it is declared. CUDA's own pointers are mostly plain u64.
 } PtxParam;
 
+// Whether a word, such as ".entry" or "vprintf", stands outside its comments. It need not parse.
+bool ptx_mentions(const char *ptx, const char *word);
+// "sm_90a", or "" if it has no .target. It need not parse.
+char *ptx_target(const char *ptx);
 // The names of the kernels that it defines.
 GStrv ptx_entries(const char *ptx);
 // PtxParam for each of a kernel's parameters.
@@ -20,6 +24,8 @@ GArray *ptx_params(const char *ptx, const char *entry);
 char *ptx_required_block(const char *ptx, const char *entry);
 // The strings that it has for printf and assert, as valid UTF-8.
 GPtrArray *ptx_strings(const PtxModule *module);
+// Of PtxVariable, borrowed: those in this space, inside functions or outside.
+GPtrArray *ptx_variables(const PtxModule *module, PtxSpace space);
 // Whether it defines or declares this function.
 bool ptx_has_function(const PtxModule *module, const char *name);
 // Whether any function reads a register that nothing writes.
@@ -38,7 +44,8 @@ typedef enum {
   PTX_SHARED_MEMORY = 1 << 8,
   PTX_DIVIDES = 1 << 9,      // Integers, by a register.
   PTX_FITTED_GRID = 1 << 10, // Its library sizes the grid by the registers that the kernel needs.
-  PTX_ALL_TRAITS = (1 << 11) - 1,
+  PTX_UNREAD = 1 << 11,      // It does not parse.
+  PTX_ALL_TRAITS = (1 << 12) - 1,
 } PtxTrait;
 
 unsigned ptx_traits(const char *ptx);

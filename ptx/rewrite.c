@@ -195,11 +195,25 @@ char *ptx_probe(const char *ptx, PtxProbe probe) {
   return ptx_print(module, print_filled, &(Filler){probe == PTX_START_DIRTY, .shared = shared});
 }
 
+static bool declares_one_of(const PtxStatement *statement, const char *const *names) {
+  return statement->kind == PTX_DECLARATION && g_strv_contains(names, statement->variable->name);
+}
+
+static void print_unless_named(GString *out, const PtxStatement *statement, void *names) {
+  if (!declares_one_of(statement, names))
+    ptx_print_statement(out, statement);
+}
+
+char *ptx_without_variables(const char *ptx, const char *const *names) {
+  g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+  for (unsigned i = 0; module && i < module->statements->len; i++)
+    if (declares_one_of(module->statements->pdata[i], names))
+      return ptx_print(module, print_unless_named, (void *)names);
+  return g_strdup(ptx);
+}
+
 char *ptx_lower_version(const char *ptx, int newest) {
-  PtxToken directive = ptx_token_first(ptx);
-  while (directive.kind != PTX_TOKEN_END && !ptx_token_is(directive, ".version"))
-    directive = ptx_token_next(directive);
-  PtxToken number = ptx_token_next(directive);
+  PtxToken number = ptx_token_next(ptx_token_find(ptx, ".version"));
   if (newest <= 0 || number.kind != PTX_TOKEN_NUMBER)
     return g_strdup(ptx);
   if (g_ascii_strtod(number.start, NULL) * 10 < newest + 0.5)

@@ -21,6 +21,8 @@ typedef enum {
 
 // PTX that does not parse comes back as it is.
 char *ptx_probe(const char *ptx, PtxProbe probe);
+// Without the declarations of these variables. PTX that has none of them comes back as it is.
+char *ptx_without_variables(const char *ptx, const char *const *names);
 // The same text with a `.version` of at most `newest`, which is 84 for 8.4. Nothing after that
 // directive is read, so this is cheap, and an assembler's messages keep their line numbers.
 char *ptx_lower_version(const char *ptx, int newest);

@@ -24,3 +24,5 @@ typedef struct {
 PtxToken ptx_token_first(const char *text);
 PtxToken ptx_token_next(PtxToken token);
 bool ptx_token_is(PtxToken token, const char *text);
+// The first token of the text that is `wanted`, or else its end.
+PtxToken ptx_token_find(const char *text, const char *wanted);

@@ -18,8 +18,8 @@ bool arch_is_variant(const char *arch, const char *gpu) {
 static GPtrArray *named_targets(const Subject *subject) {
   g_autoptr(GString) text = g_string_new(NULL);
   if (subject->ptx) {
-    g_autofree char *target = text_find(subject->source, "^\\s*\\.target\\s+(\\w+)");
-    g_string_append(text, target ? target : "");
+    g_autofree char *target = ptx_target(subject->source);
+    g_string_append(text, target);
   }
   for (char **flag = subject->flags; *flag; flag++)
     if (text_has(*flag,

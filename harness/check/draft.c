@@ -148,9 +148,27 @@ static void add_kernel_names(GString *draft, char *const *entries, const char *g
   }
 }
 
+static bool has_dynamic_shared(const PtxModule *module) {
+  g_autoptr(GPtrArray) variables = ptx_variables(module, PTX_SHARED);
+  for (guint i = 0; i < variables->len; i++)
+    if (((const PtxVariable *)variables->pdata[i])->external)
+      return true;
+  return false;
+}
+
+static void add_constants(GString *draft, const PtxModule *module) {
+  g_autoptr(GPtrArray) variables = ptx_variables(module, PTX_CONST);
+  for (guint i = 0; i < variables->len; i++) {
+    const PtxVariable *constant = variables->pdata[i];
+    if (!constant->initial)
+      g_string_append_printf(draft, "# %s%s is constant memory; set it under `constants`.\n",
+                             constant->name, constant->dimensions);
+  }
+}
+
 // The draft is for the first of `entries`.
-static char *write_draft(const Subject *subject, const char *ptx, char *const *entries,
-                         const char *given) {
+static char *write_draft(const Subject *subject, const char *ptx, const PtxModule *module,
+                         char *const *entries, const char *given) {
   g_autofree char *source = yaml_quote(subject->file_name);
   g_autofree char *block = ptx_required_block(ptx, entries[0]);
   guint64 threads = block ? g_ascii_strtoull(block, NULL, 10) : THREADS;
@@ -162,7 +180,7 @@ static char *write_draft(const Subject *subject, const char *ptx, char *const *e
   g_string_append_printf(draft, "grid: 1\nblock: %s%s%s\n", block && strchr(block, ',') ? "[" : "",
                          block ? block : G_STRINGIFY(THREADS),
                          block && strchr(block, ',') ? "]" : "");
-  if (text_has(ptx, "\\.extern\\s+\\.shared"))
+  if (has_dynamic_shared(module))
     g_string_append(draft, "shared: 16384\n");
   g_autoptr(GArray) params = ptx_params(ptx, entries[0]);
   g_auto(GStrv) declared = declarations(subject, entries[0]);
@@ -170,10 +188,7 @@ static char *write_draft(const Subject *subject, const char *ptx, char *const *e
   for (guint i = 0; i < params->len; i++)
     add_argument(draft, i, &g_array_index(params, PtxParam, i),
                  g_strv_length(declared) == params->len ? declared[i] : "", threads);
-  g_auto(GStrv) constants = text_find_all(ptx, "\\.const\\s[^;=()]*?(\\w+(?:\\[\\d+\\])?);");
-  for (char **constant = constants; *constant; constant++)
-    g_string_append_printf(draft, "# %s is constant memory; set it under `constants`.\n",
-                           *constant);
+  add_constants(draft, module);
   return g_string_free(draft, FALSE);
 }
 
@@ -201,17 +216,22 @@ char *check_draft(const char *path, const char *kernel, const char *const *flags
       subject->ptx ? g_strdup(subject->source) : compile_to_ptx(subject, kernel, rig, error);
   if (!ptx)
     return NULL;
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
+  if (!module) {
+    wd_fail(error, WD_ERROR_INPUT, "%s: cannot read its PTX: %s", path, cause->message);
+    return NULL;
+  }
   if (kernel) {
-    g_autoptr(GError) cause = NULL;
     g_autofree char *entry = kernel_find_entry(ptx, kernel, false, &cause);
     if (entry)
-      return write_draft(subject, ptx, (char *[]){entry, NULL}, kernel);
+      return write_draft(subject, ptx, module, (char *[]){entry, NULL}, kernel);
     wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, cause->message);
     return NULL;
   }
   g_auto(GStrv) entries = ptx_entries(ptx);
   if (*entries)
-    return write_draft(subject, ptx, entries, NULL);
+    return write_draft(subject, ptx, module, entries, NULL);
   wd_fail(error, WD_ERROR_INPUT,
           "%s defines no kernel; if it has only templates, name one, as in --kernel 'scan<int, 4>'",
           path);

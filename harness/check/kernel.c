@@ -6,7 +6,7 @@
 
 enum { REGISTERS_PER_BLOCK = 65536, MOST_REGISTERS = 255 };
 
-static const char *const MARKERS[] = {"warpdiff_kernel", "warpdiff_same_as"};
+static const char *const MARKERS[] = {"warpdiff_kernel", "warpdiff_same_as", NULL};
 
 // As c++filt spells a kernel with its parameters, or one that C++ has no name for.
 static bool is_demangled_only(const char *name) { return text_has(name, "\\)\\z|\\{"); }
@@ -60,9 +60,25 @@ static Fit fit_of(const char *entry, const char *name) {
   return no_demangler || g_strcmp0(last, name) == 0 ? FIT_LAST_NAME : FIT_NONE;
 }
 
+// The function whose address kernel_mark took, or NULL.
+static char *find_marked(const PtxModule *module, const char *marker) {
+  g_autoptr(GPtrArray) globals = ptx_variables(module, PTX_GLOBAL);
+  for (guint i = 0; i < globals->len; i++) {
+    const PtxVariable *global = globals->pdata[i];
+    if (global->initial && g_str_equal(global->name, marker))
+      return g_strdup(global->initial->text);
+  }
+  return NULL;
+}
+
 char *kernel_find_entry(const char *ptx, const char *name, bool twin, GError **error) {
-  g_autofree char *marker = g_strdup_printf("\\b%s = ([\\w$]+)", MARKERS[twin]);
-  char *marked = text_find(ptx, marker);
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
+  if (!module) {
+    wd_fail(error, WD_ERROR_UNTESTED, "warpdiff cannot read the PTX: %s", cause->message);
+    return NULL;
+  }
+  char *marked = find_marked(module, MARKERS[twin]);
   if (marked)
     return marked;
   g_auto(GStrv) entries = ptx_entries(ptx);
@@ -150,7 +166,7 @@ static CompileOptions options_for(const Subject *subject, const Rig *rig) {
 static Compiled *assemble(const Subject *subject, const Build *build, GBytes *ptx, PtxProbe probe,
                           const Rig *rig, GError **error) {
   g_autofree char *text = ptx_text(ptx);
-  g_autofree char *unmarked = text_replace(text, "^.* warpdiff_(?:kernel|same_as) = .*", "");
+  g_autofree char *unmarked = ptx_without_variables(text, MARKERS);
   char *probed = ptx_probe(unmarked, probe);
   g_autoptr(GBytes) changed = g_bytes_new_take(probed, strlen(probed));
   const CompileOptions options = options_for(subject, rig);

@@ -127,7 +127,7 @@ const char *shim_make_toolkit(const Subject *subject, Artifact *artifact, const 
 }
 
 static void learn_formats(const Subject *subject, const char *ptx) {
-  g_autoptr(PtxModule) module = strstr(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
+  g_autoptr(PtxModule) module = ptx_mentions(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
   if (!module)
     return;
   g_autoptr(GPtrArray) formats = ptx_strings(module);
@@ -143,7 +143,7 @@ bool shim_collect(const Subject *subject, Artifact *artifact) {
   for (const char *name; folder && (name = g_dir_read_name(folder));) {
     g_autofree char *file = g_build_filename(path, name, NULL), *text = NULL;
     if (g_str_has_prefix(name, "given-") && g_file_get_contents(file, &text, NULL, NULL) &&
-        (strstr(text, ".entry") || strstr(text, "vprintf")))
+        (ptx_mentions(text, ".entry") || ptx_mentions(text, "vprintf")))
       g_string_append(all, text);
   }
   if (all->len > (artifact->compiled->ptx ? g_bytes_get_size(artifact->compiled->ptx) : 0)) {

@@ -120,6 +120,7 @@ static const struct {
   unsigned traits, needs;
   const char *doubt;
 } hazards[] = {
+    {PTX_UNREAD, 0, "Its PTX is too large or too unusual for warpdiff to read."},
     {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
      "No check ruled out an overrun of shared, local or constant memory."},
     {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},

@@ -240,6 +240,23 @@ static void test_probes(void) {
   check_probe(PTX_MIRRORED, mixed, "%ntid.x", false);
 }
 
+static void test_variables(void) {
+  g_autofree char *text = read_file("tests/ptx/forms.ptx");
+  g_autofree char *without = ptx_without_variables(text, (const char *[]){"unused", NULL});
+  g_autoptr(PtxModule) module = parse(without);
+  g_autoptr(GPtrArray) shared = ptx_variables(module, PTX_SHARED);
+  g_assert_cmpuint(shared->len, ==, 2);
+  g_assert_cmpstr(((PtxVariable *)shared->pdata[0])->name, ==, "tile");
+  g_assert_true(((PtxVariable *)shared->pdata[1])->external);
+  g_autofree char *same = ptx_without_variables(text, (const char *[]){"absent", NULL});
+  g_assert_cmpstr(same, ==, text);
+  g_assert_true(ptx_mentions("] .entry", ".entry"));
+  g_assert_false(ptx_mentions("// .entry\n.func f();", ".entry"));
+  g_autofree char *target = ptx_target(text), *none = ptx_target("// .target sm_90");
+  g_assert_cmpstr(target, ==, "sm_90");
+  g_assert_cmpstr(none, ==, "");
+}
+
 static void test_version(void) {
   const char *text = "// .version 9.9\r\n\t.version\t8.8 // new\r\nanything";
   g_autofree char *lowered = ptx_lower_version(text, 84), *kept = ptx_lower_version(text, 90);
@@ -343,6 +360,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/ptx/graph", test_graph);
   g_test_add_func("/ptx/traits", test_traits);
   g_test_add_func("/ptx/probes", test_probes);
+  g_test_add_func("/ptx/variables", test_variables);
   g_test_add_func("/ptx/version", test_version);
   g_test_add_data_func("/ptx/printed/forms", "tests/ptx/forms.ptx", test_file);
   g_test_add_data_func("/ptx/printed/triton", "tests/check/triton-least.ptx", test_file);
