@@ -65,6 +65,7 @@ $(BUILD)/%.o: %.c
 # The assembler embeds these, so the compiler does not list them.
 $(BUILD)/generators/lang/prelude.o: $(wildcard generators/lang/*.cuh)
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
+$(filter $(BUILD)/harness/test/%,$(CORE)): $(wildcard harness/test/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh) generators/lang/fibers.cuh
 $(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
 $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)

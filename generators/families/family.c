@@ -51,7 +51,7 @@ static const Family *choose(uint64_t seed, const FamilySettings *settings) {
 }
 
 // NULL if the kernel is past repair.
-static Specimen *finish(Kernel *kernel) {
+static Generated *finish(Kernel *kernel) {
   kernel_prune(kernel);
   const char *problem = kernel_check(kernel);
   if (problem)
@@ -59,17 +59,17 @@ static Specimen *finish(Kernel *kernel) {
   return interp_repair(kernel);
 }
 
-Specimen *family_generate(uint64_t seed, const FamilySettings *settings) {
+Generated *family_generate(uint64_t seed, const FamilySettings *settings) {
   const Family *family = choose(seed, settings);
-  Specimen *specimen = NULL;
-  for (uint64_t attempt = 0; !specimen; attempt++) {
+  Generated *generated = NULL;
+  for (uint64_t attempt = 0; !generated; attempt++) {
     Gen g;
     gen_begin(&g, family->name, (seed >> family->twins) + attempt * 0x9e3779b97f4a7c15, settings);
     g.twin = family->twins && seed % 2;
     family->build(&g);
-    specimen = finish(gen_end(&g));
+    generated = finish(gen_end(&g));
   }
-  return specimen;
+  return generated;
 }
 
 static Value draw_count(Gen *g, Type type) {
@@ -91,7 +91,7 @@ static Node *operand_input(Gen *g, const Op *op, unsigned operand) {
   return gen_input(g, type, draw_count);
 }
 
-Specimen *family_conformance(const Op *op, uint64_t seed) {
+Generated *family_conformance(const Op *op, uint64_t seed) {
   Gen g;
   gen_begin(&g, op->name, seed, NULL);
   g.kernel->block[0] = KERNEL_MAX_THREADS;

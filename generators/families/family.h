@@ -17,8 +17,8 @@ typedef struct {
 const Family *family_find(const char *name); // Or NULL.
 const char *const *family_names(void);
 
-Specimen *family_generate(uint64_t seed, const FamilySettings *settings);
+Generated *family_generate(uint64_t seed, const FamilySettings *settings);
 
 // A kernel that applies one operation to boundary and random operands, first all from memory and
 // then with each in turn a constant.
-Specimen *family_conformance(const Op *op, uint64_t seed);
+Generated *family_conformance(const Op *op, uint64_t seed);

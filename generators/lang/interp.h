@@ -28,16 +28,16 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Answer, answer_free)
 typedef struct {
   Kernel *kernel;
   Answer *answer;
-} Specimen;
+} Generated;
 
 // Takes the kernel. NULL if the checker or the interpreter refuses it.
-Specimen *specimen_new(Kernel *kernel);
-void specimen_free(Specimen *specimen);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Specimen, specimen_free)
+Generated *generated_new(Kernel *kernel);
+void generated_free(Generated *generated);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Generated, generated_free)
 
 // Rewrites the operations that are undefined on the kernel's inputs, and no others, until there
 // are none. Takes the kernel. NULL if it has a fault that no rewrite mends.
-Specimen *interp_repair(Kernel *kernel);
+Generated *interp_repair(Kernel *kernel);
 
 // Threads print in any order, so printed text is compared with its lines sorted.
 char *interp_sort_lines(const char *text);

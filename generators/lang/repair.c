@@ -135,25 +135,25 @@ static Answer *repair(Kernel *kernel) {
   return NULL;
 }
 
-static Specimen *pair(Kernel *kernel, Answer *answer) {
-  Specimen *specimen = g_memdup2(&(Specimen){kernel, answer}, sizeof *specimen);
+static Generated *pair(Kernel *kernel, Answer *answer) {
+  Generated *generated = g_memdup2(&(Generated){kernel, answer}, sizeof *generated);
   if (!answer || answer->hazards)
-    g_clear_pointer(&specimen, specimen_free);
-  return specimen;
+    g_clear_pointer(&generated, generated_free);
+  return generated;
 }
 
-Specimen *interp_repair(Kernel *kernel) { return pair(kernel, repair(kernel)); }
+Generated *interp_repair(Kernel *kernel) { return pair(kernel, repair(kernel)); }
 
-Specimen *specimen_new(Kernel *kernel) {
+Generated *generated_new(Kernel *kernel) {
   if (kernel_check(kernel))
     return pair(kernel, NULL);
   return pair(kernel, interp_run(kernel, false));
 }
 
-void specimen_free(Specimen *specimen) {
-  if (!specimen)
+void generated_free(Generated *generated) {
+  if (!generated)
     return;
-  answer_free(specimen->answer);
-  kernel_free(specimen->kernel);
-  g_free(specimen);
+  answer_free(generated->answer);
+  kernel_free(generated->kernel);
+  g_free(generated);
 }

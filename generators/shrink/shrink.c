@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
   const Shrinker *shrinker;
-  Specimen *best;
+  Generated *best;
   Witness witness;
   GHashTable *seen; // Checksums of the candidates so far.
   bool stopped;
@@ -62,23 +62,23 @@ static char *checksum(const Kernel *kernel) {
   return g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
 }
 
-static Specimen *make_candidate(Search *s, const EditBase *base, const Move *move) {
+static Generated *make_candidate(Search *s, const EditBase *base, const Move *move) {
   g_autoptr(Kernel) kernel = edit_apply(base, move->edit, move->index);
   if (!g_hash_table_add(s->seen, checksum(kernel)))
     return NULL;
   if (s->shrinker->admit && !s->shrinker->admit(kernel, s->shrinker->data))
     return NULL;
-  return specimen_new(g_steal_pointer(&kernel));
+  return generated_new(g_steal_pointer(&kernel));
 }
 
 // Tests the moves in order, and returns the first result that still fails.
-static Specimen *try_moves(Search *s, const EditBase *base, const GArray *moves) {
+static Generated *try_moves(Search *s, const EditBase *base, const GArray *moves) {
   for (unsigned next = 0; next < moves->len && !s->stopped;) {
-    g_autoptr(GPtrArray) batch = g_ptr_array_new_with_free_func((GDestroyNotify)specimen_free);
+    g_autoptr(GPtrArray) batch = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
     for (unsigned ops = 0;
          next < moves->len && ops < BATCH_OPS && batch->len < s->shrinker->batch;) {
       const Move *move = &g_array_index(moves, Move, next++);
-      Specimen *candidate = make_candidate(s, base, move);
+      Generated *candidate = make_candidate(s, base, move);
       // Later candidates inherit the mark, and matter only if this one passes.
       ((Node *)base->nodes->pdata[move->index])->marks |= (uint64_t)1 << move->edit;
       if (candidate) {
@@ -89,12 +89,12 @@ static Specimen *try_moves(Search *s, const EditBase *base, const GArray *moves)
     if (!batch->len)
       continue;
     int found =
-        s->shrinker->test((Specimen **)batch->pdata, batch->len, &s->witness, s->shrinker->data);
+        s->shrinker->test((Generated **)batch->pdata, batch->len, &s->witness, s->shrinker->data);
     s->stopped = found == SHRINK_STOP;
     if (found < 0)
       continue;
     for (unsigned i = (unsigned)found + 1; i < batch->len; i++) { // These may fail too.
-      g_autofree char *sum = checksum(((Specimen *)batch->pdata[i])->kernel);
+      g_autofree char *sum = checksum(((Generated *)batch->pdata[i])->kernel);
       g_hash_table_remove(s->seen, sum);
     }
     return g_ptr_array_steal_index(batch, (unsigned)found);
@@ -117,13 +117,13 @@ static bool improve(Search *s, EditPass pass) {
   g_autoptr(GPtrArray) nodes = node_list(s->best->kernel->program);
   const EditBase base = {s->best->kernel, traced, s->witness, nodes};
   g_autoptr(GArray) slice = slice_move(&base);
-  Specimen *better = try_moves(s, &base, slice);
+  Generated *better = try_moves(s, &base, slice);
   if (!better) {
     g_autoptr(GArray) moves = list_moves(&base, pass);
     better = try_moves(s, &base, moves);
   }
   if (better) {
-    specimen_free(s->best);
+    generated_free(s->best);
     s->best = better;
   }
   return better != NULL;
@@ -146,9 +146,9 @@ static void run_pass(Search *s, EditPass pass) {
   }
 }
 
-Specimen *shrink(const Specimen *start, Witness witness, const Shrinker *shrinker) {
+Generated *shrink(const Generated *start, Witness witness, const Shrinker *shrinker) {
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  Search s = {shrinker, specimen_new(kernel_copy(start->kernel)), witness, seen, false};
+  Search s = {shrinker, generated_new(kernel_copy(start->kernel)), witness, seen, false};
   g_autoptr(GPtrArray) from = node_list(start->kernel->program);
   g_autoptr(GPtrArray) to = node_list(s.best->kernel->program);
   unsigned index;

@@ -15,7 +15,7 @@ enum { SHRINK_NONE = -1, SHRINK_STOP = -2 };
 typedef struct {
   // Returns the index of the first candidate that still fails, and sets its witness, or else
   // SHRINK_NONE or SHRINK_STOP.
-  int (*test)(Specimen *const *candidates, unsigned count, Witness *witness, void *data);
+  int (*test)(Generated *const *candidates, unsigned count, Witness *witness, void *data);
   // Optional. Candidates for which it is false are not tested.
   bool (*admit)(const Kernel *candidate, void *data);
   void *data;
@@ -23,4 +23,4 @@ typedef struct {
 } Shrinker;
 
 // The smallest failing kernel found. `witness` points into `start`.
-Specimen *shrink(const Specimen *start, Witness witness, const Shrinker *shrinker);
+Generated *shrink(const Generated *start, Witness witness, const Shrinker *shrinker);

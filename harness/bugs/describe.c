@@ -2,32 +2,32 @@
 #include "harness/bugs/describe.h"
 #include "ptx/inspect.h"
 
-char *describe_head(const char *stage, Symptom symptom, const char *detail) {
-  if (symptom_in_compiler(symptom))
-    return g_strjoin(": ", stage, symptom_name(symptom), detail, NULL);
-  if (symptom == SYMPTOM_WRONG_PRINT)
-    symptom = SYMPTOM_WRONG_VALUE;
-  return g_strjoin(": ", stage, symptom_name(symptom), NULL);
+char *describe_head(const char *stage, Status status, const char *detail) {
+  if (status_in_compiler(status))
+    return g_strjoin(": ", stage, status_name(status), detail, NULL);
+  if (status == STATUS_WRONG_PRINT)
+    status = STATUS_WRONG_VALUE;
+  return g_strjoin(": ", stage, status_name(status), NULL);
 }
 
-Signature *describe_message(const char *stage, Symptom symptom, const char *detail) {
-  if (!symptom_in_compiler(symptom) || !signature_names_cause(detail))
+Signature *describe_message(const char *stage, Status status, const char *detail) {
+  if (!status_in_compiler(status) || !signature_names_cause(detail))
     return NULL;
-  g_autofree char *head = describe_head(stage, symptom, detail);
+  g_autofree char *head = describe_head(stage, status, detail);
   return signature_of_message(head);
 }
 
 Signature *describe_failure(const Description *failure, const CompileOptions *options,
                             bool *compiled, GError **error) {
   *compiled = true;
-  Signature *signature = describe_message(failure->stage, failure->symptom, failure->detail);
+  Signature *signature = describe_message(failure->stage, failure->status, failure->detail);
   if (signature)
     return signature;
-  g_autofree char *plain_head = describe_head(failure->stage, failure->symptom, failure->detail);
+  g_autofree char *plain_head = describe_head(failure->stage, failure->status, failure->detail);
   g_autofree char *head =
       g_strconcat(plain_head, failure->among_others ? ": only among other kernels" : "", NULL);
   if (failure->build) {
-    g_autofree char *source = print_unit(&failure->kernel, 1, trial_dialect(failure->build));
+    g_autofree char *source = print_unit(&failure->kernel, 1, build_dialect(failure->build));
     g_autoptr(Compiled) front = compile_front(failure->build, source, options, error);
     if (!front)
       return NULL;

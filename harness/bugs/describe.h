@@ -5,12 +5,12 @@
 #pragma once
 
 #include "harness/bugs/signature.h"
-#include "harness/triage/trial.h"
+#include "harness/test/generated.h"
 
 // Borrows all that it points to.
 typedef struct {
   const char *stage;
-  Symptom symptom;
+  Status status;
   const char *detail;
   const Kernel *kernel;
   bool among_others;  // It fails only when compiled with other kernels.
@@ -18,9 +18,9 @@ typedef struct {
 } Description;
 
 // "ptxas: wrong-value", and for a compiler's failure its message too.
-char *describe_head(const char *stage, Symptom symptom, const char *detail);
+char *describe_head(const char *stage, Status status, const char *detail);
 // NULL unless it is a compiler's failure whose message names a cause.
-Signature *describe_message(const char *stage, Symptom symptom, const char *detail);
+Signature *describe_message(const char *stage, Status status, const char *detail);
 // *compiled is set to false if the front end gave no PTX, so that the source had to do.
 Signature *describe_failure(const Description *failure, const CompileOptions *options,
                             bool *compiled, GError **error);

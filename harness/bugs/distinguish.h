@@ -2,9 +2,9 @@
 // installed version of the blamed compiler in which just one fails.
 #pragma once
 
-#include "harness/triage/finding.h"
+#include "harness/bugs/stored_test.h"
 
 // Sets *how to what distinguishes the failure from the bug, as in "passes in ptxas@13.4", or else
 // to NULL.
-bool distinguish(Store *store, const Lab *lab, const Finding *finding, const Bug *bug, char **how,
-                 GError **error);
+bool distinguish(Store *store, const Runner *runner, const Failure *failure, const Bug *bug,
+                 char **how, GError **error);

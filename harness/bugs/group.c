@@ -10,10 +10,10 @@
 #include "harness/bugs/group.h"
 #include "generators/families/family.h"
 #include "harness/bugs/describe.h"
+#include "harness/bugs/history.h"
 #include "harness/bugs/match.h"
 #include "harness/bugs/stored.h"
 #include "harness/bugs/title.h"
-#include "harness/triage/history.h"
 
 #define MAX_SUGGESTIONS 12
 #define SAMPLE_KERNELS 256
@@ -25,8 +25,8 @@ static void *make_sample(void *unused G_GNUC_UNUSED) {
   static Kernel *sample[SAMPLE_KERNELS];
   const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
   for (uint64_t i = 0; i < SAMPLE_KERNELS; i++) {
-    g_autoptr(Specimen) specimen = family_generate(2 * i, &settings);
-    sample[i] = kernel_copy(specimen->kernel);
+    g_autoptr(Generated) generated = family_generate(2 * i, &settings);
+    sample[i] = kernel_copy(generated->kernel);
   }
   return sample;
 }
@@ -41,17 +41,17 @@ static double frequency(const Pattern *pattern) {
   return occurrences / SAMPLE_KERNELS;
 }
 
-bool group_find_pattern(const Lab *lab, const Exhibit *exhibit, const Build *bad, Pattern **pattern,
+bool group_find_pattern(const Runner *runner, const Test *test, const Build *bad, Pattern **pattern,
                         GError **error) {
   *pattern = NULL;
-  if (exhibit->unit->len > 1)
+  if (test->batch->len > 1)
     return true;
-  const Specimen *specimen = exhibit->specimen;
-  g_autoptr(GPtrArray) suggestions = pattern_suggest(specimen->kernel);
+  const Generated *generated = test->generated;
+  g_autoptr(GPtrArray) suggestions = pattern_suggest(generated->kernel);
   unsigned count = MIN(suggestions->len, MAX_SUGGESTIONS);
   for (unsigned i = 0; i < count && !*pattern; i++) {
     bool cured;
-    if (!known_one_cures(suggestions->pdata[i], lab, specimen, bad, &cured, error))
+    if (!known_one_cures(suggestions->pdata[i], runner, generated, bad, &cured, error))
       return false;
     g_autoptr(Pattern) core = pattern_core(suggestions->pdata[i]);
     if (cured && frequency(core) < RARE)
@@ -64,29 +64,29 @@ bool group_find_pattern(const Lab *lab, const Exhibit *exhibit, const Build *bad
 
 // Only the device can tell which pattern cures a bug, so the row stays as it is until the bug
 // shows.
-static bool renew_pattern(Store *store, const Lab *lab, BugPattern *row, GError **error) {
+static bool renew_pattern(Store *store, const Runner *runner, BugPattern *row, GError **error) {
   g_autoptr(Bug) bug = store_load(store, &bugs_table, row->bug, error);
   if (!bug)
     return false;
-  g_autoptr(Build) bad = history_build(lab->toolchains, bug->bad_build, NULL);
+  g_autoptr(Build) bad = build_parse_installed(runner->toolchains, bug->bad_build, NULL);
   if (!bad)
     return true;
-  Sighting sighting;
+  Grade grade;
   g_autofree char *note = NULL;
-  if (!history_try(store, lab, bug, bad, &sighting, &note, error))
+  if (!history_try(store, runner, bug, bad, &grade, &note, error))
     return false;
-  if (sighting != SIGHTING_SHOWS)
+  if (grade != GRADE_BAD)
     return true;
-  g_autoptr(Exhibit) exhibit = exhibit_load(store, bug->kernel, error);
+  g_autoptr(Test) test = stored_test_load(store, bug->kernel, error);
   g_autoptr(Pattern) pattern = NULL;
-  if (!exhibit || !group_find_pattern(lab, exhibit, bad, &pattern, error))
+  if (!test || !group_find_pattern(runner, test, bad, &pattern, error))
     return false;
   g_autofree char *text = pattern ? pattern_text(pattern) : NULL;
   return store_replace_pattern(store, row, text, error);
 }
 
-bool group_prepare(Store *store, const Lab *lab, GError **error) {
-  if (!stored_update(store, lab->toolchains, error))
+bool group_prepare(Store *store, const Runner *runner, GError **error) {
+  if (!stored_update(store, runner->toolchains, error))
     return false;
   g_autoptr(GPtrArray) rows = store_all(store, &bug_patterns_table, error);
   if (!rows)
@@ -94,7 +94,7 @@ bool group_prepare(Store *store, const Lab *lab, GError **error) {
   for (unsigned i = 0; i < rows->len; i++) {
     BugPattern *row = rows->pdata[i];
     g_autoptr(Pattern) pattern = pattern_parse(row->pattern);
-    if (!pattern && !renew_pattern(store, lab, row, error))
+    if (!pattern && !renew_pattern(store, runner, row, error))
       return false;
   }
   return true;
@@ -117,19 +117,19 @@ static bool join_bugs(Store *store, const GPtrArray *bugs, GError **error) {
   return true;
 }
 
-static void take_example(Bug *bug, const Lab *lab, const Finding *finding) {
-  const Blame *blame = finding->blame;
-  g_autofree char *title = title_of_failure(finding->exhibit, blame, finding->outcome);
+static void take_example(Bug *bug, const Runner *runner, const Filing *filing) {
+  const Failure *failure = filing->failure;
+  g_autofree char *title = title_of_failure(failure);
   record_set(&bug->title, title);
-  record_set(&bug->kind, symptom_name(finding->outcome->symptom));
-  record_set(&bug->stage, blame_stage(blame));
-  record_set(&bug->toolchain, blame->tool->name);
-  record_set(&bug->arch, lab->arch);
-  record_set(&bug->bad_build, blame->bad->name);
-  record_set(&bug->good_build, blame->good ? blame->good->name : NULL);
-  record_set(&bug->detail, finding->outcome->detail);
-  bug->kernel = finding->kernel;
-  bug->ops = kernel_ops(finding->exhibit->specimen->kernel);
+  record_set(&bug->kind, status_name(failure->result->status));
+  record_set(&bug->stage, failure->stage);
+  record_set(&bug->toolchain, failure->tool->name);
+  record_set(&bug->arch, runner->arch);
+  record_set(&bug->bad_build, failure->bad->name);
+  record_set(&bug->good_build, failure->good ? failure->good->name : NULL);
+  record_set(&bug->detail, failure->result->detail);
+  bug->kernel = filing->kernel;
+  bug->ops = kernel_ops(failure->test->generated->kernel);
 }
 
 static bool has_pattern(const Known *known, const char *stage, const char *text) {
@@ -163,7 +163,6 @@ typedef struct {
 } Decision;
 
 static bool decide(const Match *m, Decision *decision, GError **error) {
-  decision->bug = m->finding->own_bug;
   if (!decision->bug && !match_by_signature(m, &decision->bug, &decision->remark, error))
     return false;
   if (!decision->bug && !match_by_pattern(m, &decision->bug, error))
@@ -180,17 +179,17 @@ static bool decide(const Match *m, Decision *decision, GError **error) {
   return true;
 }
 
-static Bug *save_bug(const Match *m, gint64 id, GError **error) {
-  const Finding *finding = m->finding;
+static Bug *save_bug(const Match *m, const Filing *filing, gint64 id, GError **error) {
+  const Failure *failure = m->failure;
   g_autoptr(Bug) bug = id ? store_load(m->store, &bugs_table, id, error) : g_new0(Bug, 1);
   if (!bug)
     return NULL;
   if (!id)
-    *bug = (Bug){.status = g_strdup("new"), .campaign = finding->campaign, .created = record_now()};
+    *bug = (Bug){.status = g_strdup("new"), .campaign = filing->campaign, .created = record_now()};
   // A kernel that has been reported stays, since the report is about it.
-  bool smaller = kernel_ops(finding->exhibit->specimen->kernel) < bug->ops;
+  bool smaller = kernel_ops(failure->test->generated->kernel) < bug->ops;
   if (!id || (smaller && g_str_equal(bug->status, "new")))
-    take_example(bug, m->lab, finding);
+    take_example(bug, m->runner, filing);
   if (!store_save(m->store, &bugs_table, bug, error))
     return NULL;
   return g_steal_pointer(&bug);
@@ -213,10 +212,10 @@ static bool save_patterns(const Match *m, const Decision *decision, const Bug *b
 }
 
 // In a transaction, as the bug's hits and status may change at any time.
-static Bug *save(const Match *m, const Decision *decision, GError **error) {
+static Bug *save(const Match *m, const Filing *filing, const Decision *decision, GError **error) {
   if (decision->joined && !join_bugs(m->store, decision->joined, error))
     return NULL;
-  g_autoptr(Bug) bug = save_bug(m, decision->bug, error);
+  g_autoptr(Bug) bug = save_bug(m, filing, decision->bug, error);
   if (!bug || !stored_add(m->store, bug->id, m->signature, decision->remark, error))
     return NULL;
   if (!save_patterns(m, decision, bug, error))
@@ -224,10 +223,10 @@ static Bug *save(const Match *m, const Decision *decision, GError **error) {
   return g_steal_pointer(&bug);
 }
 
-bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outcome,
-                           bool *by_message, gint64 *bug, GError **error) {
+bool group_find_by_message(Store *store, const Failure *failure, bool *by_message, gint64 *bug,
+                           GError **error) {
   g_autoptr(Signature) signature =
-      describe_message(blame_stage(blame), outcome->symptom, outcome->detail);
+      describe_message(failure->stage, failure->result->status, failure->result->detail);
   *bug = 0;
   *by_message = signature != NULL;
   if (!signature)
@@ -236,35 +235,37 @@ bool group_find_by_message(Store *store, const Blame *blame, const Outcome *outc
   return store_find_signature(store, text, bug, error);
 }
 
-static Signature *signature_of_finding(const Lab *lab, const Finding *finding, GError **error) {
-  Description failure = {blame_stage(finding->blame), finding->outcome->symptom,
-                         finding->outcome->detail, finding->exhibit->specimen->kernel,
-                         .among_others = finding->exhibit->unit->len > 1};
-  if (!blame_is_on_front(finding->blame))
-    failure.build = finding->blame->bad;
-  const CompileOptions options = {.arch = lab->arch, .timeout = lab->compile_timeout};
+static Signature *signature_of_failure(const Runner *runner, const Failure *failure,
+                                       GError **error) {
+  Description description = {failure->stage, failure->result->status, failure->result->detail,
+                             failure->test->generated->kernel,
+                             .among_others = failure->test->batch->len > 1};
+  if (!failure_is_in_front(failure))
+    description.build = failure->bad;
+  const CompileOptions options = {.arch = runner->arch, .timeout = runner->compile_timeout};
   bool compiled;
-  return describe_failure(&failure, &options, &compiled, error);
+  return describe_failure(&description, &options, &compiled, error);
 }
 
-Bug *group_file(Store *store, const Lab *lab, const Known *known, const Finding *finding,
+Bug *group_file(Store *store, const Runner *runner, const Known *known, const Filing *filing,
                 const Pattern *pattern, bool *is_new, GError **error) {
-  g_autoptr(Signature) signature = signature_of_finding(lab, finding, error);
+  const Failure *failure = filing->failure;
+  g_autoptr(Signature) signature = signature_of_failure(runner, failure, error);
   if (!signature)
     return NULL;
   g_autoptr(GPtrArray) owned = stored_signatures(store, error);
   if (!owned)
     return NULL;
   g_autoptr(GHashTable) differences = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-  const Match match = {store, lab, known, owned, finding, signature, pattern, differences};
-  Decision decision = {0};
+  const Match match = {store, runner, known, owned, failure, signature, pattern, differences};
+  Decision decision = {.bug = filing->own_bug};
   if (!decide(&match, &decision, error))
     return NULL;
   g_autoptr(GPtrArray) joined G_GNUC_UNUSED = decision.joined;
   *is_new = !decision.bug;
   if (!store_begin(store, error))
     return NULL;
-  g_autoptr(Bug) bug = save(&match, &decision, error);
+  g_autoptr(Bug) bug = save(&match, filing, &decision, error);
   if (!store_end(store, bug != NULL, error))
     return NULL;
   return g_steal_pointer(&bug);

@@ -1,6 +1,6 @@
 // Loads the known patterns, and tests whether one of them explains a failure.
 #include "harness/bugs/known.h"
-#include "harness/triage/history.h"
+#include "harness/bugs/history.h"
 
 static void clear(void *data) {
   Known *known = data;
@@ -51,53 +51,53 @@ GPtrArray *known_select(const Known *known, const char *stage, gint64 bug) {
   return patterns;
 }
 
-Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites) {
-  g_autoptr(Kernel) copy = kernel_copy(specimen->kernel);
+Generated *known_break(const GPtrArray *patterns, const Generated *generated, unsigned *rewrites) {
+  g_autoptr(Kernel) copy = kernel_copy(generated->kernel);
   *rewrites = pattern_break((const Pattern **)patterns->pdata, patterns->len, copy);
-  return *rewrites ? specimen_new(g_steal_pointer(&copy)) : NULL;
+  return *rewrites ? generated_new(g_steal_pointer(&copy)) : NULL;
 }
 
-static bool try_passes(const Lab *lab, const Specimen *specimen, const Build *build, bool *passed,
-                       GError **error) {
+static bool try_passes(const Runner *runner, const Generated *generated, const Build *build,
+                       bool *passed, GError **error) {
   // Breaking a pattern of floats adds a sum, which would not be checked under contraction.
   g_autoptr(Build) exact = build_without_contraction(build);
-  g_autoptr(Outcome) outcome = trial_one(lab, specimen, exact, error);
-  if (!outcome)
+  g_autoptr(Result) result = generated_try(generated, exact, runner, error);
+  if (!result)
     return false;
-  if (trial_can_run(lab, build))
-    *passed = outcome->symptom == SYMPTOM_NONE;
+  if (runner_can_run(runner, build))
+    *passed = result->status == STATUS_OK;
   else
-    *passed = !symptom_fails(outcome->symptom);
+    *passed = !status_fails(result->status);
   return true;
 }
 
-bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
+bool known_cures(const GPtrArray *patterns, const Runner *runner, const Generated *generated,
                  const Build *bad, bool *cured, GError **error) {
   unsigned rewrites;
-  g_autoptr(Specimen) broken = known_break(patterns, specimen, &rewrites);
+  g_autoptr(Generated) broken = known_break(patterns, generated, &rewrites);
   *cured = false;
-  return !broken || try_passes(lab, broken, bad, cured, error);
+  return !broken || try_passes(runner, broken, bad, cured, error);
 }
 
-static Specimen *control_for(const GPtrArray *patterns, const Specimen *specimen) {
+static Generated *control_for(const GPtrArray *patterns, const Generated *generated) {
   unsigned rewrites;
-  specimen_free(known_break(patterns, specimen, &rewrites));
-  Kernel *copy = kernel_copy(specimen->kernel);
+  generated_free(known_break(patterns, generated, &rewrites));
+  Kernel *copy = kernel_copy(generated->kernel);
   pattern_break_elsewhere((const Pattern **)patterns->pdata, patterns->len, copy, rewrites);
-  return specimen_new(copy);
+  return generated_new(copy);
 }
 
-bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *specimen,
+bool known_one_cures(const Pattern *pattern, const Runner *runner, const Generated *generated,
                      const Build *bad, bool *cured, GError **error) {
   g_autoptr(GPtrArray) alone = g_ptr_array_new();
   g_ptr_array_add(alone, (Pattern *)pattern);
-  return known_cures(alone, lab, specimen, bad, cured, error);
+  return known_cures(alone, runner, generated, bad, cured, error);
 }
 
-bool known_may_show_as(const Bug *bug, const Outcome *outcome) {
-  if (symptom_in_compiler(symptom_find(bug->kind)))
-    return history_shows(bug, outcome);
-  return !symptom_in_compiler(outcome->symptom);
+bool known_may_show_as(const Bug *bug, const Result *result) {
+  if (status_in_compiler(status_find(bug->kind)))
+    return stored_bug_shows(bug, result);
+  return !status_in_compiler(result->status);
 }
 
 static void drop_widened(GPtrArray *patterns) {
@@ -106,24 +106,24 @@ static void drop_widened(GPtrArray *patterns) {
       g_ptr_array_remove_index(patterns, i);
 }
 
-bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
-                   const Build *bad, const Outcome *outcome, bool unreduced, gint64 *bug,
-                   GError **error) {
+bool known_explain(const Known *known, const Runner *runner, const Generated *generated,
+                   const char *stage, const Build *bad, const Result *result, bool unreduced,
+                   gint64 *bug, GError **error) {
   g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
   *bug = 0;
   for (unsigned i = 0; i < known->rows->len && !*bug; i++) {
     BugPattern *row = known->rows->pdata[i];
-    if (!g_hash_table_add(tried, &row->bug) || !known_may_show_as(known->bugs->pdata[i], outcome))
+    if (!g_hash_table_add(tried, &row->bug) || !known_may_show_as(known->bugs->pdata[i], result))
       continue;
     g_autoptr(GPtrArray) patterns = known_select(known, stage, row->bug);
     if (unreduced)
       drop_widened(patterns);
     bool cured, cured_by_anything = false;
-    if (!known_cures(patterns, lab, specimen, bad, &cured, error))
+    if (!known_cures(patterns, runner, generated, bad, &cured, error))
       return false;
     if (cured && unreduced) {
-      g_autoptr(Specimen) control = control_for(patterns, specimen);
-      if (control && !try_passes(lab, control, bad, &cured_by_anything, error))
+      g_autoptr(Generated) control = control_for(patterns, generated);
+      if (control && !try_passes(runner, control, bad, &cured_by_anything, error))
         return false;
     }
     if (cured && !cured_by_anything)

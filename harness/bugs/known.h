@@ -3,7 +3,7 @@
 
 #include "generators/shrink/pattern.h"
 #include "harness/store/store.h"
-#include "harness/triage/trial.h"
+#include "harness/test/generated.h"
 
 typedef struct {
   GPtrArray *rows;     // Of BugPattern.
@@ -21,18 +21,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Known, known_unref)
 // broken operand are left out: they are good for avoiding a bug, but too wide to recognise it.
 GPtrArray *known_select(const Known *known, const char *stage, gint64 bug);
 // A copy with the patterns broken, or NULL if none of them occurs.
-Specimen *known_break(const GPtrArray *patterns, const Specimen *specimen, unsigned *rewrites);
+Generated *known_break(const GPtrArray *patterns, const Generated *generated, unsigned *rewrites);
 
 // Wrong code may show in any way when it runs, but a compiler's failure only as itself.
-bool known_may_show_as(const Bug *bug, const Outcome *outcome);
-// Sets *bug to a known bug of this stage that explains the outcome, or to 0: breaking its patterns
+bool known_may_show_as(const Bug *bug, const Result *result);
+// Sets *bug to a known bug of this stage that explains the result, or to 0: breaking its patterns
 // cures the kernel. For an `unreduced` kernel no pattern with * for the user counts, and as many
 // rewrites elsewhere must not cure it.
-bool known_explain(const Known *known, const Lab *lab, const Specimen *specimen, const char *stage,
-                   const Build *bad, const Outcome *outcome, bool unreduced, gint64 *bug,
-                   GError **error);
+bool known_explain(const Known *known, const Runner *runner, const Generated *generated,
+                   const char *stage, const Build *bad, const Result *result, bool unreduced,
+                   gint64 *bug, GError **error);
 // Sets *cured to whether the patterns occur, and the kernel passes with them broken.
-bool known_cures(const GPtrArray *patterns, const Lab *lab, const Specimen *specimen,
+bool known_cures(const GPtrArray *patterns, const Runner *runner, const Generated *generated,
                  const Build *bad, bool *cured, GError **error);
-bool known_one_cures(const Pattern *pattern, const Lab *lab, const Specimen *specimen,
+bool known_one_cures(const Pattern *pattern, const Runner *runner, const Generated *generated,
                      const Build *bad, bool *cured, GError **error);

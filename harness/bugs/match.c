@@ -11,7 +11,7 @@ static bool find_difference(const Match *m, gint64 id, const char **how, GError 
   if (!g_hash_table_contains(m->differences, key)) {
     g_autoptr(Bug) bug = store_load(m->store, &bugs_table, id, error);
     char *difference;
-    if (!bug || !distinguish(m->store, m->lab, m->finding, bug, &difference, error))
+    if (!bug || !distinguish(m->store, m->runner, m->failure, bug, &difference, error))
       return false;
     g_hash_table_insert(m->differences, key, difference);
   }
@@ -40,22 +40,21 @@ bool match_by_signature(const Match *m, gint64 *found, const char **remark, GErr
 // Sets *cured to whether the bug's own kernel fails as this one does, and passes once the failure's
 // pattern is broken.
 static bool cures_bug(const Match *m, const Bug *bug, bool *cured, GError **error) {
-  const Finding *finding = m->finding;
+  const Failure *failure = m->failure;
   *cured = false;
-  if (!g_str_equal(bug->stage, blame_stage(finding->blame)) ||
-      !known_may_show_as(bug, finding->outcome))
+  if (!g_str_equal(bug->stage, failure->stage) || !known_may_show_as(bug, failure->result))
     return true;
-  g_autoptr(Exhibit) exhibit = exhibit_load(m->store, bug->kernel, error);
-  if (!exhibit)
+  g_autoptr(Test) test = stored_test_load(m->store, bug->kernel, error);
+  if (!test)
     return false;
-  if (exhibit->unit->len > 1 || !pattern_occurs(&m->pattern, 1, exhibit->specimen->kernel))
+  if (test->batch->len > 1 || !pattern_occurs(&m->pattern, 1, test->generated->kernel))
     return true;
-  g_autoptr(Outcome) outcome = exhibit_try(m->lab, exhibit, finding->blame->bad, error);
-  if (!outcome)
+  g_autoptr(Result) result = test_try(test, failure->bad, m->runner, error);
+  if (!result)
     return false;
-  if (!outcome_same(finding->outcome, outcome))
+  if (!result_same_failure(failure->result, result))
     return true;
-  return known_one_cures(m->pattern, m->lab, exhibit->specimen, finding->blame->bad, cured, error);
+  return known_one_cures(m->pattern, m->runner, test->generated, failure->bad, cured, error);
 }
 
 static bool find_cured_bug(const Match *m, gint64 *found, GError **error) {
@@ -90,12 +89,12 @@ static bool confirm(const Match *m, gint64 *found, GError **error) {
 }
 
 bool match_by_pattern(const Match *m, gint64 *found, GError **error) {
-  const Finding *finding = m->finding;
+  const Failure *failure = m->failure;
   *found = 0;
-  if (m->signature->kind == SIGNATURE_OF_MESSAGE || finding->exhibit->unit->len > 1)
+  if (m->signature->kind == SIGNATURE_OF_MESSAGE || failure->test->batch->len > 1)
     return true;
-  if (!known_explain(m->known, m->lab, finding->exhibit->specimen, blame_stage(finding->blame),
-                     finding->blame->bad, finding->outcome, false, found, error))
+  if (!known_explain(m->known, m->runner, failure->test->generated, failure->stage, failure->bad,
+                     failure->result, false, found, error))
     return false;
   if (!confirm(m, found, error))
     return false;
@@ -108,9 +107,9 @@ bool match_by_pattern(const Match *m, gint64 *found, GError **error) {
 
 // An assembler has several bugs around one instruction, so only a front end's failure has one.
 static const char *culprit_of(const Match *m) {
-  if (!m->pattern || !blame_is_on_front(m->finding->blame))
+  if (!m->pattern || !failure_is_in_front(m->failure))
     return NULL;
-  if (kernel_ops(m->finding->exhibit->specimen->kernel) > MAX_CULPRIT_OPS)
+  if (kernel_ops(m->failure->test->generated->kernel) > MAX_CULPRIT_OPS)
     return NULL;
   return pattern_culprit(m->pattern);
 }
@@ -118,7 +117,7 @@ static const char *culprit_of(const Match *m) {
 // Only a bug's first pattern counts, as a later one may name an intrinsic that merely folds to what
 // the bug needs.
 GPtrArray *match_by_culprit(const Match *m, GError **error) {
-  const char *culprit = culprit_of(m), *stage = blame_stage(m->finding->blame);
+  const char *culprit = culprit_of(m), *stage = m->failure->stage;
   g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
   g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) originals = g_hash_table_new(NULL, NULL);
@@ -131,7 +130,7 @@ GPtrArray *match_by_culprit(const Match *m, GError **error) {
     g_autoptr(Bug) bug = store_original_bug(m->store, row->bug, error);
     if (!bug)
       return NULL;
-    if (bug->ops > MAX_CULPRIT_OPS || !known_may_show_as(bug, m->finding->outcome))
+    if (bug->ops > MAX_CULPRIT_OPS || !known_may_show_as(bug, m->failure->result))
       continue;
     if (!g_hash_table_add(originals, GSIZE_TO_POINTER(bug->id)))
       continue;

@@ -3,15 +3,15 @@
 
 #include "harness/bugs/known.h"
 #include "harness/bugs/signature.h"
-#include "harness/triage/finding.h"
+#include "harness/bugs/stored_test.h"
 
 // Borrows all that it points to.
 typedef struct {
   Store *store;
-  const Lab *lab;
+  const Runner *runner;
   const Known *known;
   const GPtrArray *owned; // The bugs' signatures.
-  const Finding *finding;
+  const Failure *failure;
   const Signature *signature;
   const Pattern *pattern; // The failure's, or NULL.
   // By bug, what distinguish() said. Several paths lead to one bug, and it compiles.

@@ -1,7 +1,7 @@
 // Reads, adds and recomputes stored signatures.
 #include "harness/bugs/stored.h"
 #include "harness/bugs/describe.h"
-#include "harness/triage/history.h"
+#include "harness/bugs/history.h"
 
 #define MAX_KERNELS_PER_BUG 50
 #define COMPILE_SECONDS 60
@@ -69,15 +69,12 @@ bool stored_add(Store *store, gint64 id, const Signature *signature, const char 
 // done.
 static bool recompute_one(Store *store, const Bug *bug, gint64 kernel, const Build *build,
                           GPtrArray *rows, bool *made, GError **error) {
-  g_autoptr(Exhibit) exhibit = exhibit_load(store, kernel, NULL);
-  if (!exhibit) // A damaged kernel is reported by the commands that are about it.
+  g_autoptr(Test) test = stored_test_load(store, kernel, NULL);
+  if (!test) // A damaged kernel is reported by the commands that are about it.
     return true;
-  const Description failure = {bug->stage,
-                               symptom_find(bug->kind),
-                               bug->detail,
-                               exhibit->specimen->kernel,
-                               exhibit->unit->len > 1,
-                               build};
+  const Description failure = {bug->stage,           status_find(bug->kind),
+                               bug->detail,          test->generated->kernel,
+                               test->batch->len > 1, build};
   const CompileOptions options = {.arch = bug->arch, .timeout = COMPILE_SECONDS};
   bool compiled;
   g_autoptr(Signature) signature = describe_failure(&failure, &options, &compiled, error);
@@ -99,10 +96,10 @@ static bool recompute(Store *store, const Toolchains *toolchains, gint64 id, GPt
   ToolchainKind stage;
   if (!toolchain_spec_kind(bug->stage, &stage, NULL))
     return true;
-  g_autoptr(Signature) message = describe_message(bug->stage, symptom_find(bug->kind), bug->detail);
+  g_autoptr(Signature) message = describe_message(bug->stage, status_find(bug->kind), bug->detail);
   g_autoptr(Build) build = NULL;
   if (!message && toolchain_kind_is_assembler(stage)) {
-    build = history_build(toolchains, bug->bad_build, NULL);
+    build = build_parse_installed(toolchains, bug->bad_build, NULL);
     if (!build)
       return true;
   }

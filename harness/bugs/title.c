@@ -53,19 +53,21 @@ static char *expression_of(const Kernel *kernel) {
   return g_steal_pointer(&text);
 }
 
-char *title_of_failure(const Exhibit *exhibit, const Blame *blame, const Outcome *outcome) {
-  static const char *const predicates[SYMPTOM_COUNT] = {
-      [SYMPTOM_WRONG_VALUE] = "gives the wrong value",
-      [SYMPTOM_WRONG_PRINT] = "prints the wrong text",
-      [SYMPTOM_FAULT] = "makes the kernel fault",
-      [SYMPTOM_HANG] = "makes the kernel hang",
-      [SYMPTOM_COMPILER_CRASH] = "crashes the compiler",
-      [SYMPTOM_COMPILER_HANG] = "makes the compiler hang",
-      [SYMPTOM_REJECTED] = "is valid, but rejected",
+char *title_of_failure(const Failure *failure) {
+  const Test *test = failure->test;
+  const Result *result = failure->result;
+  static const char *const predicates[STATUS_COUNT] = {
+      [STATUS_WRONG_VALUE] = "gives the wrong value",
+      [STATUS_WRONG_PRINT] = "prints the wrong text",
+      [STATUS_FAULT] = "makes the kernel fault",
+      [STATUS_HANG] = "makes the kernel hang",
+      [STATUS_COMPILER_CRASH] = "crashes the compiler",
+      [STATUS_COMPILER_HANG] = "makes the compiler hang",
+      [STATUS_REJECTED] = "is valid, but rejected",
   };
-  const Kernel *kernel = exhibit->specimen->kernel;
+  const Kernel *kernel = test->generated->kernel;
   g_autofree char *expression = expression_of(kernel);
-  const char *company = exhibit->unit->len > 1 ? " among other kernels" : "";
-  return g_strdup_printf("%s: %s%s%s %s", blame->levels, expression, surroundings(kernel), company,
-                         predicates[outcome->symptom]);
+  const char *company = test->batch->len > 1 ? " among other kernels" : "";
+  return g_strdup_printf("%s: %s%s%s %s", failure->levels, expression, surroundings(kernel),
+                         company, predicates[result->status]);
 }

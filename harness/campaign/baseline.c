@@ -1,8 +1,8 @@
 // Puts a baseline into builds, and sorts bugs by the side on which they show.
 #include "harness/campaign/baseline.h"
 #include "harness/base/error.h"
+#include "harness/bugs/history.h"
 #include "harness/toolchain/flags.h"
-#include "harness/triage/history.h"
 
 const char *change_name(Change change) {
   static const char *const names[] = {"regressed", "unsorted", "fixed", "shared", "absent", "skip"};
@@ -64,73 +64,75 @@ Build *baseline_build(const Toolchains *set, const Toolchain *baseline, const Bu
 typedef struct {
   const Toolchain *tool; // At the blamed stage.
   gint64 campaign;       // Whose hits with that tool count, as in store_was_hit. Or -1 for none.
-  Sighting sighting;
+  Grade grade;
   char *note;
 } Side;
 
-static bool try_side(const Comparison *c, const Bug *bug, const Build *bad, ToolchainKind stage,
+static bool try_side(const Baseline *c, const Bug *bug, const Build *bad, ToolchainKind stage,
                      Side *side, GError **error) {
+  side->grade = GRADE_SKIP;
   // An assembler is judged on the PTX that showed the bug.
   g_autoptr(Build) build = bad->front.tool->kind == stage
-                               ? baseline_build(c->lab->toolchains, side->tool, bad)
+                               ? baseline_build(c->runner->toolchains, side->tool, bad)
                                : with_tools(bad, bad->front.tool, side->tool);
   if (build->front.tool != side->tool && build->assembler.tool != side->tool) {
     side->note = g_strdup_printf("no ptxas is installed beside %s", side->tool->name);
     return true;
   }
-  if (!history_try(c->store, c->lab, bug, build, &side->sighting, &side->note, error))
+  if (!history_try(c->store, c->runner, bug, build, &side->grade, &side->note, error))
     return false;
   // The bug's smallest kernel may miss it in a version where others have hit it.
   bool hit = false;
-  if (side->campaign >= 0 && !store_was_hit(c->store, bug->id, side->tool->name, c->lab->arch,
+  if (side->campaign >= 0 && !store_was_hit(c->store, bug->id, side->tool->name, c->runner->arch,
                                             side->campaign, &hit, error))
     return false;
-  side->sighting = hit ? SIGHTING_SHOWS : side->sighting;
+  side->grade = hit ? GRADE_BAD : side->grade;
   const char *result;
-  return side->sighting == SIGHTING_UNTESTED || side->tool->kind != stage ||
-         history_note(c->store, bug, side->tool, c->lab->arch, side->sighting == SIGHTING_SHOWS,
-                      &result, error);
+  return side->grade == GRADE_SKIP || side->tool->kind != stage ||
+         history_note(c->store, bug, side->tool, c->runner->arch, side->grade == GRADE_BAD, &result,
+                      error);
 }
 
-static const Toolchain *today_for(const Comparison *c, ToolchainKind stage) {
+static const Toolchain *today_for(const Baseline *c, ToolchainKind stage) {
   const Toolchain *newest = NULL;
   for (unsigned i = 0; i < c->today->len; i++) {
     const Toolchain *given = c->today->pdata[i];
-    const Toolchain *tool = standing_for(c->lab->toolchains, given, stage);
+    const Toolchain *tool = standing_for(c->runner->toolchains, given, stage);
     bool exact = given->kind == stage, was_exact = newest && newest->kind == stage;
-    if (!tool || tool == standing_for(c->lab->toolchains, c->baseline, stage))
+    if (!tool || tool == standing_for(c->runner->toolchains, c->baseline, stage))
       continue;
     if (!newest || (exact && !was_exact) ||
         toolchain_compare_versions(tool->version, newest->version) > 0)
       newest = tool;
   }
-  return newest ? newest : toolchains_default(c->lab->toolchains, stage);
+  return newest ? newest : toolchains_default(c->runner->toolchains, stage);
 }
 
-static bool sort_bug(const Comparison *c, Sorted *sorted, GError **error) {
+static bool sort_bug(const Baseline *c, Sorted *sorted, GError **error) {
   static const Change changes[][3] = {
-      // By the baseline's sighting: untested, passes, shows.
-      [SIGHTING_UNTESTED] = {CHANGE_SKIP, CHANGE_SKIP, CHANGE_SKIP},
-      [SIGHTING_PASSES] = {CHANGE_SKIP, CHANGE_ABSENT, CHANGE_FIXED},
-      [SIGHTING_SHOWS] = {CHANGE_UNSORTED, CHANGE_REGRESSED, CHANGE_SHARED}};
+      // By today's grade, and then by the baseline's: good, bad, skip.
+      [GRADE_GOOD] = {CHANGE_ABSENT, CHANGE_FIXED, CHANGE_SKIP},
+      [GRADE_BAD] = {CHANGE_REGRESSED, CHANGE_SHARED, CHANGE_UNSORTED},
+      [GRADE_SKIP] = {CHANGE_SKIP, CHANGE_SKIP, CHANGE_SKIP}};
   const Bug *bug = sorted->bug;
   g_autoptr(GError) missing = NULL;
-  g_autoptr(GPtrArray) usual = toolchains_select(c->lab->toolchains, bug->stage, &missing);
-  g_autoptr(Build) bad = usual ? history_build(c->lab->toolchains, bug->bad_build, &missing) : NULL;
+  g_autoptr(GPtrArray) usual = toolchains_select(c->runner->toolchains, bug->stage, &missing);
+  g_autoptr(Build) bad =
+      usual ? build_parse_installed(c->runner->toolchains, bug->bad_build, &missing) : NULL;
   if (!bad) {
     sorted->note = g_strdup(missing->message);
     return true;
   }
   ToolchainKind stage = ((const Toolchain *)usual->pdata[0])->kind;
   Side now = {today_for(c, stage), .campaign = c->campaign ? c->campaign : -1};
-  Side then = {standing_for(c->lab->toolchains, c->baseline, stage), .campaign = 0};
+  Side then = {standing_for(c->runner->toolchains, c->baseline, stage), .campaign = 0};
   bool same = !then.tool || then.tool == now.tool;
   bool ok = try_side(c, bug, bad, stage, &now, error) &&
             (same || try_side(c, bug, bad, stage, &then, error));
   sorted->today = now.tool->name;
-  sorted->change = changes[now.sighting][same ? now.sighting : then.sighting];
+  sorted->change = changes[now.grade][same ? now.grade : then.grade];
   if (sorted->change == CHANGE_SKIP || sorted->change == CHANGE_UNSORTED)
-    sorted->note = g_strdup(now.sighting == SIGHTING_UNTESTED ? now.note : then.note);
+    sorted->note = g_strdup(now.grade == GRADE_SKIP ? now.note : then.note);
   g_free(now.note);
   g_free(then.note);
   return ok;
@@ -145,7 +147,7 @@ static int by_change(const void *a, const void *b) {
   return (int)(*(Sorted *const *)a)->change - (int)(*(Sorted *const *)b)->change;
 }
 
-GPtrArray *baseline_sort(const Comparison *c, const GPtrArray *bugs, GError **error) {
+GPtrArray *baseline_sort(const Baseline *c, const GPtrArray *bugs, GError **error) {
   g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(sorted_free);
   for (unsigned i = 0; i < bugs->len; i++) {
     const Bug *bug = bugs->pdata[i];

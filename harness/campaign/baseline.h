@@ -4,7 +4,7 @@
 // other compiler stands for itself alone.
 #pragma once
 
-#include "harness/triage/exhibit.h"
+#include "harness/bugs/stored_test.h"
 
 typedef enum {
   CHANGE_REGRESSED, // It fails now, and passes in the baseline.
@@ -26,12 +26,12 @@ Build *baseline_build(const Toolchains *set, const Toolchain *baseline, const Bu
 // Borrows all that it points to.
 typedef struct {
   Store *store;
-  const Lab *lab;
+  const Runner *runner;
   const Toolchain *baseline;
   // Of Toolchain. A bug is tried in the newest that stands for its stage, or else in the default.
   const GPtrArray *today;
   gint64 campaign; // The one whose hits are being sorted, or 0.
-} Comparison;
+} Baseline;
 
 typedef struct {
   const Bug *bug; // Borrowed.
@@ -42,4 +42,4 @@ typedef struct {
 
 // Tries each bug on both sides, and records the results as replays. Returns a Sorted for each, in
 // the order of Change.
-GPtrArray *baseline_sort(const Comparison *comparison, const GPtrArray *bugs, GError **error);
+GPtrArray *baseline_sort(const Baseline *comparison, const GPtrArray *bugs, GError **error);

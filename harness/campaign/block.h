@@ -2,15 +2,15 @@
 #pragma once
 
 #include "generators/families/family.h"
+#include "harness/bugs/triage.h"
 #include "harness/campaign/matrix.h"
-#include "harness/triage/triage.h"
 
 #define BLOCK_MAX_OPS 1023 // In the histogram of sizes, larger kernels count as this.
 
 // What all of a campaign's blocks share. Borrows all that it points to.
 typedef struct {
   const Config *config;
-  const Lab *lab;
+  const Runner *runner;
   const Matrix *matrix;
   Store *store;
   Triage *triage; // NULL if it is off.

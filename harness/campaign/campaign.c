@@ -80,14 +80,14 @@ static bool take_job(Campaign *c, Job *job) {
   return job->size || job->kernel;
 }
 
-static bool attempt(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
+static bool step(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
   BlockContext context = c->context;
   if (job->kernel)
     return triage_kernel(context.triage, job->kernel, error) &&
            store_thin_out(context.store, job->kernel, error);
-  Lab lab = fleet_lab(c->fleet, job->turn++);
-  lab.compile_timeout = job->patience;
-  context.lab = &lab;
+  Runner runner = fleet_runner(c->fleet, job->turn++);
+  runner.compile_timeout = job->patience;
+  context.runner = &runner;
   g_autoptr(Known) latest = c->fixed ? NULL : triage_known(context.triage);
   return block_run(&context, job->block, job->size, c->fixed ? c->fixed : latest, counts, error);
 }
@@ -98,7 +98,7 @@ static bool is_trouble(const GError *error) {
 
 static GError *do_job(const Campaign *c, Job *job, BlockCounts *counts) {
   GError *error = NULL;
-  for (int left = ATTEMPTS; !attempt(c, job, counts, &error) && is_trouble(error);) {
+  for (int left = ATTEMPTS; !step(c, job, counts, &error) && is_trouble(error);) {
     c->listener->trouble(error, c->listener->data);
     if (!--left)
       break;
@@ -256,11 +256,12 @@ bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *s
   return run_and_sum_up(&c, summary, error);
 }
 
-bool campaign_drain(const Config *config, const Lab *lab, Store *store,
+bool campaign_drain(const Config *config, const Runner *runner, Store *store,
                     const CampaignListener *listener, GError **error) {
   g_autoptr(Triage) triage =
-      triage_new(store, lab, config, listener->triage, listener->data, error);
-  Campaign c = {.context = {config, lab, NULL, store, triage, 0, g_get_monotonic_time()}, listener};
+      triage_new(store, runner, config, listener->triage, listener->data, error);
+  Campaign c = {.context = {config, runner, NULL, store, triage, 0, g_get_monotonic_time()},
+                listener};
   set_deadlines(&c, 0);
   return triage && run_threads(&c, error);
 }

@@ -38,5 +38,5 @@ typedef struct {
 bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *store,
                   const CampaignListener *listener, CampaignSummary *summary, GError **error);
 // Triages what the store has queued, on all of the config's jobs.
-bool campaign_drain(const Config *config, const Lab *lab, Store *store,
+bool campaign_drain(const Config *config, const Runner *runner, Store *store,
                     const CampaignListener *listener, GError **error);

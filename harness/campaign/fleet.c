@@ -21,7 +21,7 @@ static bool add_gpu(Fleet *fleet, int index, GError **error) {
   return true;
 }
 
-Fleet *fleet_open(const Lab *first, bool triage, GError **error) {
+Fleet *fleet_open(const Runner *first, bool triage, GError **error) {
   const DeviceInfo *info = device_info(first->device);
   g_autoptr(Fleet) fleet = g_new(Fleet, 1);
   *fleet = (Fleet){*first, *first, 0, g_ptr_array_new(), words_new()};
@@ -49,8 +49,8 @@ void fleet_close(Fleet *fleet) {
   g_free(fleet);
 }
 
-Lab fleet_lab(const Fleet *fleet, unsigned turn) {
-  Lab lab = fleet->first;
-  lab.device = fleet->devices->pdata[turn % fleet->count];
-  return lab;
+Runner fleet_runner(const Fleet *fleet, unsigned turn) {
+  Runner runner = fleet->first;
+  runner.device = fleet->devices->pdata[turn % fleet->count];
+  return runner;
 }

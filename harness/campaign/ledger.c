@@ -29,9 +29,9 @@ static bool save(Store *store, CampaignRow *row, const Matrix *matrix, Claims *c
   return ok;
 }
 
-CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const Matrix *matrix,
+CampaignRow *ledger_open(Store *store, const Plan *plan, const Runner *runner, const Matrix *matrix,
                          gint64 snapshot, GError **error) {
-  const DeviceInfo *device = device_info(lab->device);
+  const DeviceInfo *device = device_info(runner->device);
   g_autoptr(CampaignRow) row = g_new(CampaignRow, 1);
   *row = (CampaignRow){.started = record_now(),
                        .version = g_strdup(WARPDIFF_VERSION),
@@ -41,7 +41,7 @@ CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const M
                        .machine = describe_machine(),
                        .device = g_strdup(device->gpu ? "gpu" : "cpu"),
                        .device_name = g_strdup(device->name),
-                       .arch = g_strdup(lab->arch),
+                       .arch = g_strdup(runner->arch),
                        .driver = g_strdup(device->driver),
                        .snapshot = snapshot,
                        .shard = plan->shard,

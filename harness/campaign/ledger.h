@@ -5,7 +5,7 @@
 #include "harness/campaign/plan.h"
 
 // Stores a new campaign and its builds.
-CampaignRow *ledger_open(Store *store, const Plan *plan, const Lab *lab, const Matrix *matrix,
+CampaignRow *ledger_open(Store *store, const Plan *plan, const Runner *runner, const Matrix *matrix,
                          gint64 snapshot, GError **error);
 // Stores that a resumed campaign runs again, with its new time and jobs.
 bool ledger_reopen(Store *store, const Plan *plan, GError **error);

@@ -32,14 +32,14 @@ static const char trivial_kernel[] =
     "warpdiff-kernel 1 trivial 1 1 1 4 1 1 output u32 1 4 "
     "(program (block (store 0 0 (builtin u32 0) (builtin u32 0))))";
 
-static Specimen *trivial_specimen(void) {
+static Generated *make_trivial(void) {
   const char *problem;
-  return specimen_new(text_read(trivial_kernel, &problem));
+  return generated_new(text_read(trivial_kernel, &problem));
 }
 
 // A build on trial for the matrix.
 typedef struct {
-  const Lab *lab;
+  const Runner *runner;
   Build *build;
   char *place; // "file:line: " if the config asks for it, or else NULL.
   char *command, *problem;
@@ -57,22 +57,22 @@ static void entry_free(void *data) {
   g_free(entry);
 }
 
-static bool add_entries(const Lab *lab, GPtrArray *entries, const char *text, const char *place,
-                        GError **error) {
-  g_autoptr(GPtrArray) builds = build_parse(lab->toolchains, text, error);
+static bool add_entries(const Runner *runner, GPtrArray *entries, const char *text,
+                        const char *place, GError **error) {
+  g_autoptr(GPtrArray) builds = build_parse(runner->toolchains, text, error);
   for (unsigned i = 0; builds && i < builds->len; i++) {
-    Entry entry = {lab, build_without_contraction(builds->pdata[i]), .place = g_strdup(place)};
+    Entry entry = {runner, build_without_contraction(builds->pdata[i]), .place = g_strdup(place)};
     g_ptr_array_add(entries, g_memdup2(&entry, sizeof entry));
   }
   return builds != NULL;
 }
 
-static bool add_configured(const Lab *lab, const Config *config, GPtrArray *entries,
+static bool add_configured(const Runner *runner, const Config *config, GPtrArray *entries,
                            GError **error) {
   for (unsigned i = 0; config->builds[i]; i++) {
     g_autofree char *place =
         g_strdup_printf("%s:%u: ", config->path, g_array_index(config->build_lines, guint, i));
-    if (!add_entries(lab, entries, config->builds[i], place, error)) {
+    if (!add_entries(runner, entries, config->builds[i], place, error)) {
       g_prefix_error(error, "%s", place);
       return false;
     }
@@ -105,14 +105,14 @@ static unsigned kinds_of(const GPtrArray *chosen) {
 #define KIND(name) (1u << TOOLCHAIN_##name)
 
 // What goes without saying, beside the kinds that the user chose.
-static unsigned implied_kinds(const Lab *lab, unsigned chosen) {
-  bool gpu = device_info(lab->device)->gpu;
+static unsigned implied_kinds(const Runner *runner, unsigned chosen) {
+  bool gpu = device_info(runner->device)->gpu;
   unsigned hosts = KIND(HOST_GCC) | KIND(HOST_CLANG), assemblers = KIND(PTXAS) | KIND(DRIVER);
   unsigned implied = chosen ? 0 : ~(hosts | (gpu ? 0 : KIND(DRIVER)));
   implied |= gpu || (chosen & hosts) ? 0 : hosts;
   implied |= chosen & assemblers ? 0 : KIND(PTXAS) | KIND(KIND_COUNT);
   if ((chosen & assemblers) && !(chosen & ~(hosts | assemblers)))
-    implied |= toolchains_default(lab->toolchains, TOOLCHAIN_NVRTC) ? KIND(NVRTC) : KIND(NVCC);
+    implied |= toolchains_default(runner->toolchains, TOOLCHAIN_NVRTC) ? KIND(NVRTC) : KIND(NVCC);
   return implied;
 }
 
@@ -123,9 +123,9 @@ static void note(Matrix *matrix, char *sentence) {
     g_ptr_array_add(matrix->notes, sentence);
 }
 
-static void add_defaults(const Lab *lab, const GPtrArray *chosen, GPtrArray *entries,
+static void add_defaults(const Runner *runner, const GPtrArray *chosen, GPtrArray *entries,
                          Matrix *matrix) {
-  unsigned implied = implied_kinds(lab, kinds_of(chosen));
+  unsigned implied = implied_kinds(runner, kinds_of(chosen));
   for (size_t row = 0; row < G_N_ELEMENTS(defaults); row++) {
     ToolchainKind front = defaults[row].front, assembler = defaults[row].assembler;
     g_autoptr(GPtrArray) fronts = names_for(chosen, front, implied >> front & 1);
@@ -137,41 +137,44 @@ static void add_defaults(const Lab *lab, const GPtrArray *chosen, GPtrArray *ent
           "%s %s%s%s %s", (char *)fronts->pdata[i / assemblers->len], defaults[row].flags,
           *last ? " | " : "", last, defaults[row].assembler_flags);
       g_autoptr(GError) missing = NULL;
-      if (!add_entries(lab, entries, text, NULL, &missing))
+      if (!add_entries(runner, entries, text, NULL, &missing))
         note(matrix, g_strconcat("skipped: ", missing->message, NULL));
     }
   }
 }
 
-static void prove(void *data, void *specimen) {
+static void prove(void *data, void *trivial) {
   Entry *entry = data;
-  g_autoptr(Compiled) compiled =
-      trial_compile(entry->lab, ((Specimen *)specimen)->kernel, entry->build, &entry->error);
-  g_autoptr(Outcome) outcome =
-      compiled ? trial_one(entry->lab, specimen, entry->build, &entry->error) : NULL;
-  if (outcome && outcome->detail)
-    entry->problem = g_strdup(outcome->detail);
-  else if (build_is_host(entry->build) && !trial_can_run(entry->lab, entry->build))
-    entry->problem = g_strdup("it is for --device cpu");
-  else if (g_error_matches(entry->error, WD_ERROR, WD_ERROR_UNTESTED))
+  const Runner *runner = entry->runner;
+  g_autoptr(Artifact) artifact = test_compile(trivial, entry->build, runner, &entry->error);
+  g_autoptr(Result) result =
+      artifact ? test_run(trivial, artifact, runner, NULL, &entry->error) : NULL;
+  if (g_error_matches(entry->error, WD_ERROR, WD_ERROR_UNTESTED))
     entry->problem = g_strdup(entry->error->message);
-  entry->command = compiled ? g_strdup(compiled->command) : NULL;
+  if (!result)
+    return;
+  test_judge(trivial, result);
+  entry->command = g_strdup(artifact->compiled->command);
   entry->launched =
-      compiled && compiled->status == COMPILE_OK && trial_can_run(entry->lab, entry->build);
+      artifact->compiled->status == COMPILE_OK && runner_can_run(runner, entry->build);
+  if (artifact->unfit || (result->status != STATUS_OK && result->status != STATUS_NOT_RUN))
+    entry->problem = g_strdup(result_words(result));
+  else if (build_is_host(entry->build) && !runner_can_run(runner, entry->build))
+    entry->problem = g_strdup("it is for --device cpu");
 }
 
-bool matrix_prove(const Lab *lab, const Build *build, GError **error) {
-  g_autoptr(Specimen) trivial = trivial_specimen();
-  g_autoptr(Outcome) outcome = trial_one(lab, trivial, build, error);
-  if (!outcome)
+bool matrix_prove(const Runner *runner, const Build *build, GError **error) {
+  g_autoptr(Generated) trivial = make_trivial();
+  g_autoptr(Result) result = generated_try(trivial, build, runner, error);
+  if (!result)
     return false;
-  if (outcome->symptom == SYMPTOM_UNCHECKED && !outcome->detail)
-    return wd_fail(error, WD_ERROR_UNTESTED, "%s is too old for warpdiff's kernels", lab->arch);
-  if (symptom_in_compiler(outcome->symptom))
-    return wd_fail(error, WD_ERROR_UNTESTED, "cannot compile for %s: %s", lab->arch,
-                   outcome->detail);
-  if (outcome->symptom != SYMPTOM_NONE)
-    return wd_fail(error, WD_ERROR_UNTESTED, "fails on a trivial kernel: %s", outcome->detail);
+  if (!generated_can_compile(runner->arch, build, trivial->kernel))
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s is too old for warpdiff's kernels", runner->arch);
+  if (status_in_compiler(result->status))
+    return wd_fail(error, WD_ERROR_UNTESTED, "cannot compile for %s: %s", runner->arch,
+                   result_words(result));
+  if (result->status != STATUS_OK)
+    return wd_fail(error, WD_ERROR_UNTESTED, "fails on a trivial kernel: %s", result->detail);
   return true;
 }
 
@@ -207,7 +210,7 @@ static bool admit(Matrix *matrix, Entry *entry, GError **error) {
 }
 
 static bool admit_all(Matrix *matrix, const GPtrArray *entries, unsigned jobs, GError **error) {
-  g_autoptr(Specimen) trivial = trivial_specimen();
+  g_autoptr(Test) trivial = generated_test_new(make_trivial());
   GThreadPool *pool = g_thread_pool_new(prove, trivial, (int)jobs, FALSE, NULL);
   for (unsigned i = 0; i < entries->len; i++)
     g_thread_pool_push(pool, entries->pdata[i], NULL);
@@ -229,7 +232,7 @@ GPtrArray *matrix_toolchains(const Matrix *matrix) {
   return used;
 }
 
-static bool check_coverage(const Lab *lab, const Matrix *matrix, const GPtrArray *chosen,
+static bool check_coverage(const Runner *runner, const Matrix *matrix, const GPtrArray *chosen,
                            GError **error) {
   g_autoptr(GPtrArray) used = matrix_toolchains(matrix);
   const char *why =
@@ -240,7 +243,7 @@ static bool check_coverage(const Lab *lab, const Matrix *matrix, const GPtrArray
                      ((const Toolchain *)chosen->pdata[i])->name, why);
   return matrix->builds->len ||
          wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
-                 device_info(lab->device)->gpu ? "GPU" : "CPU");
+                 device_info(runner->device)->gpu ? "GPU" : "CPU");
 }
 
 GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error) {
@@ -262,13 +265,14 @@ static Matrix *matrix_new_empty(void) {
   return matrix;
 }
 
-Matrix *matrix_from_rows(const Lab *lab, const GPtrArray *rows, unsigned jobs, GError **error) {
+Matrix *matrix_from_rows(const Runner *runner, const GPtrArray *rows, unsigned jobs,
+                         GError **error) {
   g_autoptr(Matrix) matrix = matrix_new_empty();
   g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
   for (unsigned i = 0; i < rows->len; i++) {
     const BuildRow *row = rows->pdata[i];
     g_autoptr(GError) missing = NULL;
-    if (add_entries(lab, entries, row->name, "--resume: ", &missing))
+    if (add_entries(runner, entries, row->name, "--resume: ", &missing))
       continue;
     wd_fail(error, WD_ERROR_INPUT,
             "--resume: the campaign was built with %s, but %s. Or start a new campaign",
@@ -280,31 +284,32 @@ Matrix *matrix_from_rows(const Lab *lab, const GPtrArray *rows, unsigned jobs, G
   return g_steal_pointer(&matrix);
 }
 
-Matrix *matrix_new(const Lab *lab, const Config *config, const char *const *toolchains,
+Matrix *matrix_new(const Runner *runner, const Config *config, const char *const *toolchains,
                    GError **error) {
   g_autoptr(Matrix) matrix = matrix_new_empty();
-  g_autoptr(GPtrArray) chosen = matrix_choose(lab->toolchains, toolchains, error);
+  g_autoptr(GPtrArray) chosen = matrix_choose(runner->toolchains, toolchains, error);
   if (!chosen)
     return NULL;
   g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
   if (chosen->len || !config->builds)
-    add_defaults(lab, chosen, entries, matrix);
-  else if (!add_configured(lab, config, entries, error))
+    add_defaults(runner, chosen, entries, matrix);
+  else if (!add_configured(runner, config, entries, error))
     return NULL;
   return admit_all(matrix, entries, config->jobs, error) &&
-                 check_coverage(lab, matrix, chosen, error)
+                 check_coverage(runner, matrix, chosen, error)
              ? g_steal_pointer(&matrix)
              : NULL;
 }
 
-bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
+bool matrix_add_baseline(Matrix *matrix, const Runner *runner, const Config *config,
                          const Toolchain *baseline, GError **error) {
   g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
   for (unsigned i = 0; i < matrix->builds->len; i++) {
     const Build *build = matrix->builds->pdata[i];
-    g_autoptr(Build) twin = baseline_build(lab->toolchains, baseline, build);
+    g_autoptr(Build) twin = baseline_build(runner->toolchains, baseline, build);
     if (!g_str_equal(twin->name, build->name))
-      g_ptr_array_add(entries, g_memdup2(&(Entry){lab, .build = build_ref(twin)}, sizeof(Entry)));
+      g_ptr_array_add(entries,
+                      g_memdup2(&(Entry){runner, .build = build_ref(twin)}, sizeof(Entry)));
   }
   if (!entries->len)
     return wd_fail(error, WD_ERROR_INPUT,
@@ -320,13 +325,13 @@ bool matrix_add_baseline(Matrix *matrix, const Lab *lab, const Config *config,
                  ((const Entry *)entries->pdata[0])->problem);
 }
 
-bool matrix_check_device(const Lab *lab, const Build *build, GError **error) {
-  g_autoptr(Specimen) trivial = trivial_specimen();
-  g_autoptr(Outcome) outcome = trial_one(lab, trivial, build, error);
-  return outcome && (!symptom_fails(outcome->symptom) ||
-                     wd_fail(error, WD_ERROR_MACHINE,
-                             "%s no longer runs even a trivial kernel (%s); run `warpdiff doctor`",
-                             device_info(lab->device)->name, outcome->detail));
+bool matrix_check_device(const Runner *runner, const Build *build, GError **error) {
+  g_autoptr(Generated) trivial = make_trivial();
+  g_autoptr(Result) result = generated_try(trivial, build, runner, error);
+  return result && (!status_fails(result->status) ||
+                    wd_fail(error, WD_ERROR_MACHINE,
+                            "%s no longer runs even a trivial kernel (%s); run `warpdiff doctor`",
+                            device_info(runner->device)->name, result->detail));
 }
 
 void matrix_free(Matrix *matrix) {

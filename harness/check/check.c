@@ -1,110 +1,111 @@
 // The order of the checks, and how a result compares with a known verdict.
 #include "harness/base/error.h"
-#include "harness/check/lineup.h"
-#include "harness/check/parallel.h"
+#include "harness/base/parallel.h"
+#include "harness/check/comparison.h"
+#include "harness/diagnose/blame.h"
+#include "harness/toolchain/derive.h"
 
-typedef enum { PART_LINEUP, PART_HOST, PART_SANITIZER, PART_COUNT } Part;
+typedef enum { PART_COMPARISON, PART_HOST, PART_SANITIZER, PART_COUNT } Part;
 
 typedef struct {
   const CheckOptions *options;
-  const Rig *rig;
-  Subject subject; // At the round that the other checks are to use.
-  Lineup *first, *exact;
+  const Runner *runner;
+  Test test; // At the round that the other checks are to use.
+  Comparison *first, *exact;
   Evidence *found[PART_COUNT];
   guint next_part;
-} Inquiry;
+} Check;
 
-static void inquiry_clear(Inquiry *inquiry) {
-  lineup_free(inquiry->first);
-  lineup_free(inquiry->exact);
+static void check_clear(Check *check) {
+  comparison_free(check->first);
+  comparison_free(check->exact);
   for (int i = 0; i < PART_COUNT; i++)
-    evidence_free(inquiry->found[i]);
+    evidence_free(check->found[i]);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Inquiry, inquiry_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
 
-static Lineup *last_lineup(const Inquiry *inquiry) {
-  return inquiry->exact ? inquiry->exact : inquiry->first;
+static Comparison *last_comparison(const Check *check) {
+  return check->exact ? check->exact : check->first;
 }
 
-static bool contraction_may_matter(const Lineup *lineup) {
+static bool contraction_may_matter(const Comparison *comparison) {
   bool multiplies = false;
-  for (guint i = 0; i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
     if (entry->flake)
       return false;
     multiplies |= entry->traits & PTX_FLOAT_MULTIPLY || entry->command;
   }
-  return multiplies && lineup_has_differences(lineup);
+  return multiplies && comparison_has_differences(comparison);
 }
 
-static bool run_lineups(Inquiry *inquiry, GError **error) {
-  Evidence *evidence = inquiry->found[PART_LINEUP];
-  if (!lineup_run(inquiry->first, error) || !probe_failures(inquiry->first, evidence, error))
+static bool run_comparisons(Check *check, GError **error) {
+  Evidence *evidence = check->found[PART_COMPARISON];
+  if (!comparison_run(check->first, error) || !probe_failures(check->first, evidence, error))
     return false;
-  if (evidence_has_finding(evidence) || !contraction_may_matter(inquiry->first))
+  if (evidence_has_finding(evidence) || !contraction_may_matter(check->first))
     return true;
-  inquiry->exact =
-      lineup_plan(&inquiry->first->subject, inquiry->options, inquiry->rig, true, error);
-  if (!inquiry->exact || !lineup_run(inquiry->exact, error))
+  check->exact = comparison_plan(check->first->test, check->options, check->runner, true, error);
+  if (!check->exact || !comparison_run(check->exact, error))
     return false;
-  return inquiry->exact->subject.round == inquiry->first->subject.round ||
-         probe_failures(inquiry->exact, evidence, error);
+  return check->exact->test->round == check->first->test->round ||
+         probe_failures(check->exact, evidence, error);
 }
 
 static bool run_part(void *context, guint index, GError **error) {
-  Inquiry *inquiry = context;
-  Part part = (Part)(inquiry->next_part + index);
-  const ConfigCommand *command = ((Entry *)inquiry->first->entries->pdata[0])->command;
-  Evidence *evidence = inquiry->found[part];
-  if (part == PART_LINEUP)
-    return run_lineups(inquiry, error);
+  Check *check = context;
+  Part part = (Part)(check->next_part + index);
+  const ConfigCommand *command = ((Compared *)check->first->entries->pdata[0])->command;
+  Evidence *evidence = check->found[part];
+  if (part == PART_COMPARISON)
+    return run_comparisons(check, error);
   if (part == PART_HOST)
-    return command || evidence_from_host(&inquiry->subject, inquiry->rig, evidence, error);
-  return !inquiry->rig->device || inquiry->options->skip_sanitizer ||
-         evidence_from_sanitizer(&inquiry->subject, command, inquiry->rig, evidence, error);
+    return command || evidence_from_host(&check->test, check->runner, evidence, error);
+  return !runner_has_gpu(check->runner) || check->options->skip_sanitizer ||
+         evidence_from_sanitizer(&check->test, command, check->runner, evidence, error);
 }
 
-// Side by side, unless the lineup must first find the inputs that show something.
-static bool run_parts(Inquiry *inquiry, GError **error) {
-  const Case *c = inquiry->subject.c;
+// Side by side, unless the comparison must first find the inputs that show something.
+static bool run_parts(Check *check, GError **error) {
+  const Case *c = check->test.c;
   if (c && c->repeat > 1 && c->has_random) {
-    if (!run_lineups(inquiry, error))
+    if (!run_comparisons(check, error))
       return false;
-    inquiry->subject.round = last_lineup(inquiry)->subject.round;
-    inquiry->next_part = PART_HOST;
+    check->test.round = last_comparison(check)->test->round;
+    check->next_part = PART_HOST;
   }
   // The sanitizer's processes cannot have a GPU in exclusive mode while ours do.
-  const Device *device = inquiry->rig->device;
+  const Device *device = check->runner->device;
   if (device && device_info(device)->exclusive) {
-    for (guint i = 0; i < PART_COUNT - inquiry->next_part; i++)
-      if (!run_part(inquiry, i, error))
+    for (guint i = 0; i < PART_COUNT - check->next_part; i++)
+      if (!run_part(check, i, error))
         return false;
     return true;
   }
-  return parallel_run(PART_COUNT - inquiry->next_part, run_part, inquiry, error);
+  return parallel_run(PART_COUNT - check->next_part, run_part, check, error);
 }
 
 // A format counts only if something is printed.
-static void check_formats(const Lineup *lineup, Evidence *evidence) {
-  const Observation *seen = lineup->reference ? lineup->reference->seen : evidence->host;
-  for (guint i = 0; seen && *seen->out && i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
+static void check_formats(const Comparison *comparison, Evidence *evidence) {
+  const Result *seen = comparison->reference ? comparison->reference->seen : evidence->host;
+  for (guint i = 0; seen && *seen->out && i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
     if (!entry->has_ptx)
       continue;
     g_autofree char *ptx = ptx_text(entry->artifact->compiled->ptx);
     g_autofree char *warnings =
         g_strconcat(entry->artifact->compiled->log, "\n", evidence->warnings, NULL);
-    evidence_from_formats(&lineup->subject, ptx, warnings, evidence);
+    evidence_from_formats(comparison->test, ptx, warnings, evidence);
     return;
   }
 }
 
 // A bug of clang is in the front end. The others are in the last stage, unless the front end is
 // blamed.
-static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *entry,
+static bool is_known_wrong(const Test *test, const Runner *runner, const Compared *entry,
                            bool front_blamed) {
-  for (char **spec = subject->wrong_in; entry->build && spec && *spec; spec++) {
-    g_autoptr(GPtrArray) tools = toolchains_select(rig->set, *spec, NULL);
+  for (char **spec = test->wrong_in; entry->build && spec && *spec; spec++) {
+    g_autoptr(GPtrArray) tools = toolchains_select(runner->toolchains, *spec, NULL);
     const Build *build = entry->build;
     const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
     for (guint i = 0; tools && i < tools->len; i++) {
@@ -116,65 +117,95 @@ static bool is_known_wrong(const Subject *subject, const Rig *rig, const Entry *
   return false;
 }
 
-static void compare_with_known(const Lineup *lineup, CheckResult *result) {
-  const Subject *subject = &lineup->subject;
-  bool listed = subject->wrong_in && *subject->wrong_in, tried = false, spread = false;
+static void compare_with_known(const Comparison *comparison, CheckResult *result) {
+  const Test *test = comparison->test;
+  bool listed = test->wrong_in && *test->wrong_in, tried = false, spread = false;
   bool front_blamed = !g_strcmp0(result->stage, "nvrtc") || !g_strcmp0(result->stage, "nvcc");
-  for (guint i = 0; listed && i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
-    bool known = is_known_wrong(subject, lineup->rig, entry, front_blamed);
+  for (guint i = 0; listed && i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    bool known = is_known_wrong(test, comparison->runner, entry, front_blamed);
     bool wrong = g_ptr_array_find_with_equal_func(result->wrong, entry->name, g_str_equal, NULL);
-    tried |= known && (entry->optimised || wrong) && entry->seen->kind != OBSERVED_REJECTED;
+    tried |= known && (entry->optimised || wrong) && entry->seen->status != STATUS_REJECTED &&
+             entry->seen->status != STATUS_NOT_LOADED;
     if (wrong && !known)
       text_add(result->evidence, "`%s` is not among the toolchains known to be wrong.",
                entry->name);
     spread |= wrong && !known;
   }
-  result->due = listed && !tried ? VERDICT_AGREE : subject->verdict;
+  result->due = listed && !tried ? VERDICT_AGREE : test->verdict;
   result->as_known = result->verdict == result->due && !spread;
 }
 
-// NVRTC and nvcc hold an assembler. A crash is that one's if their release's ptxas has it alone.
-static void place_crash(const Lineup *lineup, CheckResult *result) {
-  const Build *bad = result->bad;
-  const Toolchain *ptxas =
-      result->verdict == VERDICT_COMPILER_CRASH && bad && !bad->assembler.tool
-          ? toolchains_beside(lineup->rig->set, bad->front.tool, TOOLCHAIN_PTXAS)
-          : NULL;
-  if (!ptxas || !lineup->subject.c)
-    return;
-  g_autoptr(Build) staged = build_new(bad->front.tool, (const char *const *)bad->front.flags, ptxas,
-                                      (const char *[]){NULL});
-  g_autoptr(Artifact) artifact = subject_compile(&lineup->subject, staged, lineup->rig, NULL);
-  if (artifact && artifact->compiled->status >= COMPILE_CRASHED &&
-      artifact->compiled->tool == ptxas)
-    result->stage = toolchain_kind_name(TOOLCHAIN_PTXAS);
+// Blame
+
+typedef struct {
+  const Comparison *comparison;
+  const Evidence *evidence;
+  Test test;               // With its reference.
+  const Compared *crashed; // The first whose compiler did, or NULL.
+} Blaming;
+
+static bool blame_entry(void *context, guint index, GError **error) {
+  const Blaming *blaming = context;
+  const Runner *runner = blaming->comparison->runner;
+  Compared *entry = blaming->comparison->entries->pdata[index];
+  bool provable =
+      entry->difference && !verdict_doubt(blaming->comparison, blaming->evidence, entry);
+  if (!provable && entry != blaming->crashed)
+    return true;
+  Result *result = result_copy_status(entry->seen);
+  if (result->status == STATUS_OK)
+    result->status = STATUS_WRONG_VALUE;
+  entry->blamed = failure_new(&blaming->test, entry->build, result);
+  const Toolchain *ptxas = probe_assembler(runner);
+  if (entry == blaming->crashed)
+    ptxas = build_own_ptxas(runner->toolchains, entry->build);
+  g_autoptr(GError) cause = NULL;
+  if (ptxas && !blame_assembler(entry->blamed, ptxas, runner, &cause) &&
+      cause->code != WD_ERROR_UNTESTED)
+    g_propagate_error(error, g_steal_pointer(&cause));
+  entry->blamed->test = blaming->comparison->test;
+  return !*error;
 }
 
-CheckResult *check_subject(const Subject *subject, const CheckOptions *options, const Rig *rig,
-                           GError **error) {
-  g_auto(Inquiry) inquiry = {options, rig, .subject = *subject};
+static bool blame_entries(const Comparison *comparison, const Evidence *evidence, GError **error) {
+  Blaming blaming = {comparison, evidence, *comparison->test, NULL};
+  if (comparison->reference)
+    blaming.test.reference = comparison->reference->seen;
+  // Each compile that hangs costs the whole time limit, and a program's takes long anyway.
+  for (guint i = 0; blaming.test.c && !blaming.crashed && i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    if (entry->seen->status == STATUS_COMPILER_CRASH)
+      blaming.crashed = entry;
+  }
+  return parallel_run(comparison->entries->len, blame_entry, &blaming, error);
+}
+
+CheckResult *check_test(const Test *test, const CheckOptions *options, const Runner *runner,
+                        GError **error) {
+  g_auto(Check) check = {options, runner, .test = *test};
   for (int i = 0; i < PART_COUNT; i++)
-    inquiry.found[i] = evidence_new();
-  if (!(inquiry.first = lineup_plan(subject, options, rig, false, error)) ||
-      !run_parts(&inquiry, error))
+    check.found[i] = evidence_new();
+  if (!(check.first = comparison_plan(test, options, runner, false, error)) ||
+      !run_parts(&check, error))
     return NULL;
-  Evidence *evidence = inquiry.found[PART_SANITIZER];
-  Lineup *last = last_lineup(&inquiry);
+  Evidence *evidence = check.found[PART_SANITIZER];
+  Comparison *last = last_comparison(&check);
   bool compiles = false;
   for (guint i = 0; i < last->entries->len; i++)
-    compiles |= ((Entry *)last->entries->pdata[i])->seen->kind != OBSERVED_REJECTED;
+    compiles |= ((Compared *)last->entries->pdata[i])->seen->status != STATUS_REJECTED;
   if (compiles)
-    evidence_merge(evidence, inquiry.found[PART_HOST]);
-  evidence_merge(evidence, inquiry.found[PART_LINEUP]);
+    evidence_merge(evidence, check.found[PART_HOST]);
+  evidence_merge(evidence, check.found[PART_COMPARISON]);
   check_formats(last, evidence);
   evidence_weigh(evidence);
   if (!evidence->bugs->len && !probe_builds(last, evidence, error))
     return NULL;
   evidence_weigh(evidence);
-  CheckResult *result = verdict_reach(inquiry.first, last, evidence);
-  place_crash(last, result);
-  if (subject->has_verdict)
+  if (!evidence->bugs->len && !blame_entries(last, evidence, error))
+    return NULL;
+  CheckResult *result = verdict_reach(check.first, last, evidence);
+  if (test->has_verdict)
     compare_with_known(last, result);
   return result;
 }
@@ -188,7 +219,17 @@ void check_result_free(CheckResult *result) {
   g_ptr_array_unref(result->evidence);
   g_ptr_array_unref(result->unchecked);
   g_free(result->log);
-  build_unref(result->bad);
-  build_unref(result->good);
+  failure_free(result->failure);
   g_free(result);
+}
+
+bool check_has_failure(const Test *test, const CheckResult *result, GError **error) {
+  const Failure *failure = result->failure;
+  if (test->kind != TEST_PROJECT && failure &&
+      (failure->good || result->verdict == VERDICT_COMPILER_CRASH))
+    return true;
+  return wd_fail(error, result->verdict == VERDICT_UNTESTED ? WD_ERROR_UNTESTED : WD_ERROR_INPUT,
+                 "%s has the verdict %s, and this needs CUDA builds that differ or a compiler that "
+                 "crashes; `warpdiff check` shows the evidence",
+                 test->name, verdict_name(result->verdict));
 }

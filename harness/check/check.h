@@ -1,7 +1,8 @@
-// Judges a subject: is it the user's code or the compiler? docs/check.md has the rules of evidence.
+// Judges a test: is it the user's code or the compiler? docs/check.md has the rules of evidence.
 #pragma once
 
-#include "harness/check/subject.h"
+#include "harness/diagnose/failure.h"
+#include "harness/test/user.h"
 
 typedef struct {
   // What to try: toolchains ("clang@19"), whole builds, or names of command toolchains. NULL means
@@ -9,7 +10,7 @@ typedef struct {
   // give the reference are always added.
   const char *const *toolchains;
   const Build *const *builds; // Or NULL. These instead, up to a NULL.
-  const Config *config;       // Or NULL. A subject's own comes first.
+  const Config *config;       // Or NULL. A test's own comes first.
   bool skip_sanitizer;        // Leave out compute-sanitizer, which takes seconds.
 } CheckOptions;
 
@@ -21,24 +22,23 @@ typedef struct {
   GPtrArray *wrong, *agreeing, *evidence, *unchecked;
   char *log; // The compiler's own words, if it crashed or nothing compiled. Else NULL.
 
-  // What shows the difference or the crash, for reduction and reports. Either may be NULL.
-  Build *bad, *good;
-  bool same_ptx; // They give two answers from one PTX, which proves a miscompile.
-  bool exact;    // With contraction off; see check_exact_flags.
-  guint round;   // As in a Subject.
+  // What shows the difference or the crash, for reduction and reports. Its test is as it was tried:
+  // at that round, and perhaps with contraction off. NULL if no CUDA build shows anything.
+  Failure *failure;
+  bool same_ptx; // Its builds give two answers from one PTX, which proves a miscompile.
 
-  // For a subject with a known verdict: what these toolchains should give, and whether they do.
+  // For a test with a known verdict: what these toolchains should give, and whether they do.
   Verdict due;
   bool as_known;
 } CheckResult;
 
-CheckResult *check_subject(const Subject *subject, const CheckOptions *options, const Rig *rig,
-                           GError **error);
+CheckResult *check_test(const Test *test, const CheckOptions *options, const Runner *runner,
+                        GError **error);
 void check_result_free(CheckResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckResult, check_result_free)
 
-// The user's flags with contraction turned off, for a variant of the subject.
-GStrv check_exact_flags(const Subject *subject);
+// Fails with WD_ERROR_INPUT unless the result has builds that show something of the compiler's.
+bool check_has_failure(const Test *test, const CheckResult *result, GError **error);
 
 // What can be checked in a folder and below it, in order: the YAML files that are cases or name a
 // program, and the CUDA programs that none of those names. Adds a sentence to `skipped` for each
@@ -48,5 +48,5 @@ GPtrArray *check_list_folder(const char *folder, GPtrArray *skipped, GError **er
 // A draft of a case file for the CUDA or PTX source at `path`, to be saved beside it.
 // `kernel` is NULL for the first. `flags`, which may be NULL, are whole words such as "-Iinclude"
 // and "-DN=4", with paths from the current folder.
-char *check_draft(const char *path, const char *kernel, const char *const *flags, const Rig *rig,
-                  GError **error);
+char *check_draft(const char *path, const char *kernel, const char *const *flags,
+                  const Runner *runner, GError **error);

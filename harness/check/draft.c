@@ -1,9 +1,9 @@
 // Drafts a case file from a kernel's parameters.
 #include "harness/base/error.h"
-#include "harness/check/arch.h"
 #include "harness/check/check.h"
-#include "harness/check/kernel.h"
-#include "harness/check/trial.h"
+#include "harness/test/arch.h"
+#include "harness/test/case.h"
+#include "harness/test/kinds.h"
 
 #define THREADS 256
 
@@ -26,13 +26,12 @@ static const struct {
 };
 
 // What the source or the mangled name says of each parameter: "const float *in".
-static GStrv declarations(const Subject *subject, const char *entry) {
+static GStrv declarations(const Test *test, const char *entry) {
   g_autofree char *name = ptx_demangle(entry, false), *whole = ptx_demangle(entry, true);
   g_autofree char *last = text_find(name, "(\\w+)(?:<.*)?$");
   g_autofree char *pattern =
       g_strdup_printf("__global__[^;{]*?\\b%s\\s*\\(([^()]*)\\)", last ? last : "");
-  g_autofree char *list =
-      subject->ptx || strchr(name, '<') ? NULL : text_find(subject->source, pattern);
+  g_autofree char *list = test->ptx || strchr(name, '<') ? NULL : text_find(test->source, pattern);
   if (!list)
     list = text_find(whole, "\\(([^()]*)\\)$");
   return text_find_all(list ? list : "", "((?:[^,<]|<[^>]*>)+)");
@@ -72,27 +71,27 @@ static void add_argument(GString *draft, guint index, const PtxParam *param, con
   }
 }
 
-static char *compile_to_ptx(const Subject *subject, const char *kernel, const Rig *rig,
+static char *compile_to_ptx(const Test *test, const char *kernel, const Runner *runner,
                             GError **error) {
   static const ToolchainKind fronts[] = {TOOLCHAIN_NVCC, TOOLCHAIN_NVRTC, TOOLCHAIN_CLANG};
   const Toolchain *tool = NULL;
   for (size_t i = 0; !tool && i < G_N_ELEMENTS(fronts); i++)
-    tool = toolchains_default(rig->set, fronts[i]);
+    tool = toolchains_default(runner->toolchains, fronts[i]);
   if (!tool) {
     wd_fail(error, WD_ERROR_UNTESTED, "no CUDA compiler is here; %s",
             toolchain_kind_advice(TOOLCHAIN_NVRTC));
     return NULL;
   }
   g_autoptr(GPtrArray) flags = words_new();
-  subject_add_flags(subject, tool->kind, flags);
+  test_add_flags(test, tool->kind, flags);
   // Any assembler makes it stop at PTX.
   g_autoptr(Build) build = build_new(tool, words_get(flags), tool, NULL);
-  g_autofree char *source = kernel_mark(subject->source, kernel, NULL);
-  const CompileOptions options = {arch_for_subject(subject, rig), rig->compile_timeout,
-                                  subject->file_name, subject->directory, true};
+  g_autofree char *source = case_mark(test->source, kernel, NULL);
+  const CompileOptions options = {arch_for_test(test, runner), runner->compile_timeout,
+                                  test->file_name, test->directory, true};
   g_autoptr(Compiled) compiled = compile_front(build, source, &options, error);
   if (compiled && compiled->status != COMPILE_OK)
-    wd_fail(error, WD_ERROR_UNTESTED, "%s does not compile %s:\n%s", tool->name, subject->name,
+    wd_fail(error, WD_ERROR_UNTESTED, "%s does not compile %s:\n%s", tool->name, test->name,
             g_strchomp(compiled->log));
   return compiled && compiled->status == COMPILE_OK ? ptx_text(compiled->ptx) : NULL;
 }
@@ -122,14 +121,14 @@ static char *relative_path(const char *from, const char *to) {
 }
 
 // The draft belongs beside the source, and a case's paths start from its own folder.
-static void add_flags(GString *draft, const Subject *subject) {
-  if (!*subject->flags)
+static void add_flags(GString *draft, const Test *test) {
+  if (!*test->flags)
     return;
   g_autoptr(GPtrArray) words = words_new();
-  for (char **flag = subject->flags; *flag; flag++) {
+  for (char **flag = test->flags; *flag; flag++) {
     g_autofree char *word = g_strdup(*flag);
     if (g_str_has_prefix(word, "-I")) {
-      g_autofree char *path = relative_path(subject->directory, word + strlen("-I"));
+      g_autofree char *path = relative_path(test->directory, word + strlen("-I"));
       text_set(&word, "-I%s", path);
     }
     g_ptr_array_add(words, yaml_quote(word));
@@ -141,7 +140,7 @@ static void add_flags(GString *draft, const Subject *subject) {
 // With no kernel `given`, the others are offered in comments.
 static void add_kernel_names(GString *draft, char *const *entries, const char *given) {
   g_auto(GStrv) names =
-      given ? g_strdupv((char *[]){(char *)given, NULL}) : kernel_readable_names(entries);
+      given ? g_strdupv((char *[]){(char *)given, NULL}) : case_readable_names(entries);
   for (char **name = names; *name; name++) {
     g_autofree char *quoted = yaml_quote(*name);
     g_string_append_printf(draft, "%skernel: %s\n", name == names ? "" : "# ", quoted);
@@ -167,23 +166,23 @@ static void add_constants(GString *draft, const PtxModule *module) {
 }
 
 // The draft is for the first of `entries`.
-static char *write_draft(const Subject *subject, const char *ptx, const PtxModule *module,
+static char *write_draft(const Test *test, const char *ptx, const PtxModule *module,
                          char *const *entries, const char *given) {
-  g_autofree char *source = yaml_quote(subject->file_name);
+  g_autofree char *source = yaml_quote(test->file_name);
   g_autofree char *block = ptx_required_block(ptx, entries[0]);
   guint64 threads = block ? g_ascii_strtoull(block, NULL, 10) : THREADS;
   GString *draft = g_string_new(
       "# A draft. Set the launch, the sizes and the values to those of your program.\n");
   g_string_append_printf(draft, "source: %s\n", source);
   add_kernel_names(draft, entries, given);
-  add_flags(draft, subject);
+  add_flags(draft, test);
   g_string_append_printf(draft, "grid: 1\nblock: %s%s%s\n", block && strchr(block, ',') ? "[" : "",
                          block ? block : G_STRINGIFY(THREADS),
                          block && strchr(block, ',') ? "]" : "");
   if (has_dynamic_shared(module))
     g_string_append(draft, "shared: 16384\n");
   g_autoptr(GArray) params = ptx_params(ptx, entries[0]);
-  g_auto(GStrv) declared = declarations(subject, entries[0]);
+  g_auto(GStrv) declared = declarations(test, entries[0]);
   g_string_append(draft, params->len ? "args:\n" : "");
   for (guint i = 0; i < params->len; i++)
     add_argument(draft, i, &g_array_index(params, PtxParam, i),
@@ -192,7 +191,7 @@ static char *write_draft(const Subject *subject, const char *ptx, const PtxModul
   return g_string_free(draft, FALSE);
 }
 
-static void set_flags(Subject *subject, const char *const *flags) {
+static void set_flags(Test *test, const char *const *flags) {
   g_autoptr(GPtrArray) words = words_new();
   for (; flags && *flags; flags++) {
     if (g_str_has_prefix(*flags, "-I")) {
@@ -202,18 +201,18 @@ static void set_flags(Subject *subject, const char *const *flags) {
       WORDS_ADD(words, *flags);
     }
   }
-  g_strfreev(subject->flags);
-  subject->flags = g_strdupv((char **)words_get(words));
+  g_strfreev(test->flags);
+  test->flags = g_strdupv((char **)words_get(words));
 }
 
-char *check_draft(const char *path, const char *kernel, const char *const *flags, const Rig *rig,
-                  GError **error) {
-  g_autoptr(Subject) subject = subject_load_source(path, error);
-  if (!subject)
+char *check_draft(const char *path, const char *kernel, const char *const *flags,
+                  const Runner *runner, GError **error) {
+  g_autoptr(Test) test = test_load_source(path, error);
+  if (!test)
     return NULL;
-  set_flags(subject, flags);
+  set_flags(test, flags);
   g_autofree char *ptx =
-      subject->ptx ? g_strdup(subject->source) : compile_to_ptx(subject, kernel, rig, error);
+      test->ptx ? g_strdup(test->source) : compile_to_ptx(test, kernel, runner, error);
   if (!ptx)
     return NULL;
   g_autoptr(GError) cause = NULL;
@@ -223,15 +222,15 @@ char *check_draft(const char *path, const char *kernel, const char *const *flags
     return NULL;
   }
   if (kernel) {
-    g_autofree char *entry = kernel_find_entry(ptx, kernel, false, &cause);
+    g_autofree char *entry = case_find_entry(ptx, kernel, false, &cause);
     if (entry)
-      return write_draft(subject, ptx, module, (char *[]){entry, NULL}, kernel);
+      return write_draft(test, ptx, module, (char *[]){entry, NULL}, kernel);
     wd_fail(error, WD_ERROR_INPUT, "%s: %s", path, cause->message);
     return NULL;
   }
   g_auto(GStrv) entries = ptx_entries(ptx);
   if (*entries)
-    return write_draft(subject, ptx, module, entries, NULL);
+    return write_draft(test, ptx, module, entries, NULL);
   wd_fail(error, WD_ERROR_INPUT,
           "%s defines no kernel; if it has only templates, name one, as in --kernel 'scan<int, 4>'",
           path);

@@ -67,7 +67,7 @@ void evidence_free(Evidence *evidence) {
   g_array_unref(evidence->reports);
   g_ptr_array_unref(evidence->notes);
   g_ptr_array_unref(evidence->unchecked);
-  observation_free(evidence->host);
+  result_free(evidence->host);
   g_free(evidence->warnings);
   g_free(evidence);
 }
@@ -137,15 +137,15 @@ void evidence_weigh(Evidence *evidence) {
   g_array_set_size(evidence->reports, 0);
 }
 
-Observation *evidence_observe(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                              guint times, char **flake, GError **error) {
-  g_autoptr(Observation) first = subject_run(subject, artifact, rig, NULL, error);
-  for (guint i = 1; first && first->kind == OBSERVED_RAN && i < times && !*flake; i++) {
-    g_autoptr(Observation) again = subject_run(subject, artifact, rig, NULL, error);
+Result *evidence_observe(const Test *test, const Artifact *artifact, const Runner *runner,
+                         guint times, char **flake, GError **error) {
+  g_autoptr(Result) first = test_run(test, artifact, runner, NULL, error);
+  for (guint i = 1; first && first->status == STATUS_OK && i < times && !*flake; i++) {
+    g_autoptr(Result) again = test_run(test, artifact, runner, NULL, error);
     if (!again)
       return NULL;
-    *flake = observation_describe(subject, again, first);
-    if (again->kind == OBSERVED_FAULT)
+    *flake = test_describe(test, again, first);
+    if (again->status == STATUS_FAULT)
       return g_steal_pointer(&again);
   }
   return g_steal_pointer(&first);
@@ -158,7 +158,7 @@ static char *explain_poison(const CaseData *data, GBytes *usual, GBytes *other) 
   for (size_t i = 0; i < data->count; i++) {
     bool poisoned = true;
     for (size_t at = i * size; at < (i + 1) * size; at++)
-      poisoned &= a[at] == SUBJECT_POISON && b[at] == OTHER_POISON;
+      poisoned &= a[at] == TEST_POISON && b[at] == OTHER_POISON;
     if (poisoned && unwritten++ == 0)
       first = i;
   }
@@ -170,23 +170,23 @@ static char *explain_poison(const CaseData *data, GBytes *usual, GBytes *other) 
       unwritten, data->count, data->name, data->name, first, data->name);
 }
 
-bool evidence_of_poison(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                        const Observation *usual, Evidence *evidence, GError **error) {
-  const Case *c = subject->c;
+bool evidence_of_poison(const Test *test, const Artifact *artifact, const Runner *runner,
+                        const Result *usual, Evidence *evidence, GError **error) {
+  const Case *c = test->c;
   bool poisoned = false;
   for (size_t i = 0; c && i < c->output_count; i++)
     poisoned |= c->outputs[i]->fill.kind == FILL_NONE;
   if (!poisoned)
     return true;
   const RunManner manner = {.poison = OTHER_POISON};
-  g_autoptr(Observation) other = subject_run(subject, artifact, rig, &manner, error);
-  g_autoptr(Observation) again = other ? subject_run(subject, artifact, rig, &manner, error) : NULL;
+  g_autoptr(Result) other = test_run(test, artifact, runner, &manner, error);
+  g_autoptr(Result) again = other ? test_run(test, artifact, runner, &manner, error) : NULL;
   if (!again)
     return false;
-  if (other->kind != OBSERVED_RAN || !observation_same(subject, other, again))
+  if (other->status != STATUS_OK || !test_same(test, other, again))
     return true;
   char *finding = NULL;
-  if (!observation_same(subject, other, usual)) {
+  if (!test_same(test, other, usual)) {
     for (size_t i = 0; !finding && i < c->output_count; i++)
       if (c->outputs[i]->fill.kind == FILL_NONE)
         finding = explain_poison(c->outputs[i], usual->outputs->pdata[i], other->outputs->pdata[i]);

@@ -1,7 +1,7 @@
-// What the checks find out about a subject, and the checks themselves. For check/ alone.
+// What the checks find out about a test, and the checks themselves. For check/ alone.
 #pragma once
 
-#include "harness/check/trial.h"
+#include "harness/test/kinds.h"
 
 // What a check that ran clean rules out.
 typedef enum {
@@ -13,7 +13,7 @@ typedef enum {
   CLEAR_OF_BAD_SYNC = 1 << 5,
   CLEAR_OF_BAD_CALLS = 1 << 6,     // Such as abs of the lowest integer.
   CLEAR_OF_HOST_POINTERS = 1 << 7, // Among a kernel's arguments.
-} Clearance;
+} Checked;
 
 // The checks that look at a CUDA compiler's code, so that what they find may be its doing.
 typedef enum {
@@ -38,9 +38,9 @@ typedef struct {
   GPtrArray *unchecked;  // What could not run, and why.
   GArray *reports;       // What evidence_report has been told and evidence_weigh has not yet used.
   unsigned cleared;
-  bool sanitized;    // compute-sanitizer's memcheck ran clean.
-  Observation *host; // What the source gives on the CPU, or NULL.
-  char *warnings;    // The host compiler's, or NULL.
+  bool sanitized; // compute-sanitizer's memcheck ran clean.
+  Result *host;   // What the source gives on the CPU, or NULL.
+  char *warnings; // The host compiler's, or NULL.
 } Evidence;
 
 Evidence *evidence_new(void);
@@ -58,17 +58,17 @@ bool evidence_has_finding(const Evidence *evidence);
 void evidence_weigh(Evidence *evidence);
 
 // Runs an artifact up to `times` times. *flake, which starts as NULL, gets how two runs differ.
-Observation *evidence_observe(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                              guint times, char **flake, GError **error);
+Result *evidence_observe(const Test *test, const Artifact *artifact, const Runner *runner,
+                         guint times, char **flake, GError **error);
 // Runs a case again with other poison in its outputs. `usual` is what it gives with the usual one.
-bool evidence_of_poison(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                        const Observation *usual, Evidence *evidence, GError **error);
+bool evidence_of_poison(const Test *test, const Artifact *artifact, const Runner *runner,
+                        const Result *usual, Evidence *evidence, GError **error);
 
 // Builds the source for the CPU, under the sanitizers and with probes.
-bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *evidence, GError **error);
+bool evidence_from_host(const Test *test, const Runner *runner, Evidence *evidence, GError **error);
 // Runs compute-sanitizer's four tools on an unoptimised build, of `command` if that is not NULL.
-bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *command, const Rig *rig,
+bool evidence_from_sanitizer(const Test *test, const ConfigCommand *command, const Runner *runner,
                              Evidence *evidence, GError **error);
 // Checks printf's formats in `ptx`, given a compiler's `warnings` about the source.
-void evidence_from_formats(const Subject *subject, const char *ptx, const char *warnings,
+void evidence_from_formats(const Test *test, const char *ptx, const char *warnings,
                            Evidence *evidence);

@@ -1,8 +1,8 @@
 // Finds what can be checked in a folder.
 #include "harness/base/error.h"
 #include "harness/check/check.h"
-#include "harness/check/trial.h"
 #include "harness/config/document.h"
+#include "harness/test/kinds.h"
 
 enum { MOST_DEPTH = 16 };
 
@@ -46,7 +46,7 @@ static bool read_yaml(const char *path, GHashTable *named) {
 }
 
 static void read_includes(const char *path, GHashTable *named) {
-  g_autoptr(Subject) source = subject_load_source(path, NULL);
+  g_autoptr(Test) source = test_load_source(path, NULL);
   if (!source)
     return;
   g_auto(GStrv) names = text_find_all(source->source, "^\\s*#\\s*include\\s*\"(.*?)\"");
@@ -56,11 +56,11 @@ static void read_includes(const char *path, GHashTable *named) {
 
 static void sort_source(const char *path, GPtrArray *paths, GPtrArray *skipped) {
   bool cuda = text_has(path, "(?i)\\.cu\\z");
-  if (cuda && subject_is_program(path))
+  if (cuda && test_is_program(path))
     WORDS_ADD(paths, path);
   else if (cuda || text_has(path, "(?i)\\.ptx\\z"))
     text_add(skipped, "%s has no main function and no case file; `--init` drafts one.", path);
-  else if (subject_is_program(path) || text_has(path, "(?i)\\.pack\\z"))
+  else if (test_is_program(path) || text_has(path, "(?i)\\.pack\\z"))
     text_add(skipped, "%s is neither a case nor a CUDA program; name it to check it.", path);
 }
 

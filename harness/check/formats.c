@@ -30,8 +30,8 @@ static char passed_as(const char *type) {
 }
 
 // Whether the call that starts on or just before this line has a format that the device uses.
-static bool prints_on_device(const Subject *subject, guint line, GPtrArray *strings) {
-  g_auto(GStrv) lines = g_strsplit(subject->source, "\n", -1);
+static bool prints_on_device(const Test *test, guint line, GPtrArray *strings) {
+  g_auto(GStrv) lines = g_strsplit(test->source, "\n", -1);
   for (guint i = MIN(line, g_strv_length(lines)); i > 0; i--) {
     if (!strstr(lines[i - 1], "printf"))
       continue;
@@ -54,21 +54,21 @@ static const char *const mismatches[] = {
     "^(.+?):(\\d+):\\d+: warning: format \\S+ expects a matching '(.*)' argument()",
 };
 
-static bool check_mismatch(const Subject *subject, const GMatchInfo *match, GPtrArray *strings,
+static bool check_mismatch(const Test *test, const GMatchInfo *match, GPtrArray *strings,
                            Evidence *evidence) {
   g_auto(GStrv) parts = g_match_info_fetch_all(match);
   const char *wanted = parts[3], *given = parts[4] ? parts[4] : "";
   guint line = (guint)g_ascii_strtoull(parts[2], NULL, 10);
   bool alike = *given && (!passed_as(given) || passed_as(given) == passed_as(wanted));
-  if (alike || !g_str_has_suffix(parts[1], subject->file_name) ||
-      !prints_on_device(subject, line, strings))
+  if (alike || !g_str_has_suffix(parts[1], test->file_name) ||
+      !prints_on_device(test, line, strings))
     return false;
-  text_add(evidence->bugs, "The printf at %s:%u expects %s, but is given %s.", subject->file_name,
+  text_add(evidence->bugs, "The printf at %s:%u expects %s, but is given %s.", test->file_name,
            line, wanted, *given ? given : "nothing");
   return true;
 }
 
-void evidence_from_formats(const Subject *subject, const char *ptx, const char *warnings,
+void evidence_from_formats(const Test *test, const char *ptx, const char *warnings,
                            Evidence *evidence) {
   g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
   if (!module || !ptx_has_function(module, "vprintf"))
@@ -78,11 +78,11 @@ void evidence_from_formats(const Subject *subject, const char *ptx, const char *
   for (guint i = 0; i < strings->len; i++)
     if (!ptx_has_function(module, "__assertfail") || strchr(strings->pdata[i], '\n'))
       check_support(strings->pdata[i], evidence);
-  for (size_t i = 0; subject->source && i < G_N_ELEMENTS(mismatches); i++) {
+  for (size_t i = 0; test->source && i < G_N_ELEMENTS(mismatches); i++) {
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(text_regex(mismatches[i]), warnings, 0, &match);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL))
-      if (check_mismatch(subject, match, strings, evidence))
+      if (check_mismatch(test, match, strings, evidence))
         return;
   }
 }

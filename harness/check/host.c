@@ -1,8 +1,8 @@
 // Builds a user's CUDA source for the CPU, and runs it under the host's sanitizers and with probes.
 #include "generators/lang/embed.h"
 #include "harness/base/error.h"
+#include "harness/base/parallel.h"
 #include "harness/check/evidence.h"
-#include "harness/check/parallel.h"
 
 EMBED(host_fibers, "generators/lang/fibers.cuh");
 EMBED(host_threads, "harness/check/host_threads.cuh");
@@ -11,6 +11,8 @@ EMBED(host_runtime, "harness/check/host_runtime.cuh");
 
 // What the sanitized build of a program prints if a kernel is given host memory.
 #define HOST_POINTER_MARK "<warpdiff host pointer>"
+// What the compiler prints if the source calls an atomic function.
+#define ATOMICS_MARK "<warpdiff atomics>"
 
 enum { HOST_SECONDS = 3 };
 typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT } Flavour;
@@ -30,28 +32,28 @@ static const char *const flavour_flags[] = {
 
 typedef struct {
   Artifact *artifact;
-  Observation *seen;
+  Result *seen;
   char *flake;
-  Observation *guarded; // SANITIZED: with a case's buffers ending against unmapped pages.
-} Trial;
+  Result *guarded; // SANITIZED: with a case's buffers ending against unmapped pages.
+} HostBuild;
 
 typedef struct {
-  const Subject *subject;
-  Rig rig; // With the CPU as its device.
+  const Test *test;
+  Runner runner; // With the CPU as its device.
   const Toolchain *tool;
   char *source;
-  Trial trials[FLAVOUR_COUNT];
+  HostBuild builds[FLAVOUR_COUNT];
 } Host;
 
 static void host_clear(Host *host) {
-  for (Trial *trial = host->trials; trial < host->trials + FLAVOUR_COUNT; trial++) {
-    artifact_free(trial->artifact);
-    observation_free(trial->seen);
-    observation_free(trial->guarded);
-    g_free(trial->flake);
+  for (HostBuild *built = host->builds; built < host->builds + FLAVOUR_COUNT; built++) {
+    artifact_free(built->artifact);
+    result_free(built->seen);
+    result_free(built->guarded);
+    g_free(built->flake);
   }
   g_free(host->source);
-  device_close(host->rig.device);
+  device_close(host->runner.device);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Host, host_clear)
 
@@ -71,24 +73,24 @@ static const struct {
 static bool is_cuda(const char *path) { return text_has(path, "(?i)\\.cu\\z"); }
 
 // A program's CUDA sources become one, as they share the stand-in's state.
-static char *host_source(const Subject *subject, const Rig *rig) {
-  g_autofree char *text = subject_named_source(subject);
-  for (char **path = subject->sources; *path; path++) {
-    g_autoptr(Subject) part = is_cuda(*path) ? subject_load_source(*path, NULL) : NULL;
-    g_autofree char *more = part ? subject_named_source(part) : g_strdup("");
+static char *host_source(const Test *test, const Runner *runner) {
+  g_autofree char *text = test_named_source(test);
+  for (char **path = test->sources; *path; path++) {
+    g_autoptr(Test) part = is_cuda(*path) ? test_load_source(*path, NULL) : NULL;
+    g_autofree char *more = part ? test_named_source(part) : g_strdup("");
     text_set(&text, "%s%s", text, more);
   }
   for (size_t i = 0; i < G_N_ELEMENTS(rewrites); i++) {
     g_autofree char *before = text;
     text = text_replace(before, rewrites[i].pattern, rewrites[i].replacement);
   }
-  const Case *c = subject->c;
+  const Case *c = test->c;
   GString *source = g_string_new(NULL);
   g_string_printf(source, "#line 1 \"<warpdiff>\"\n%s%s%s%s", host_fibers, host_threads,
                   host_builtins, c && !strstr(text, "wd::Launch") ? "" : host_runtime);
   if (strstr(text, "__CUDA_ARCH__"))
     g_string_append_printf(source, "#define __CUDA_ARCH__ %d0\n",
-                           (int)g_ascii_strtoll(rig->arch + strlen("sm_"), NULL, 10));
+                           (int)g_ascii_strtoll(runner->arch + strlen("sm_"), NULL, 10));
   g_string_append_printf(source, "%s#line 1 \"<warpdiff>\"\n", text);
   for (int twin = 0; c && twin < (c->same_as ? 2 : 1); twin++) {
     g_autofree char *name = ptx_demangle(twin ? c->same_as : c->kernel, false);
@@ -102,13 +104,13 @@ static char *host_source(const Subject *subject, const Rig *rig) {
 
 static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifact,
                             GError **error) {
-  const Subject *subject = host->subject;
+  const Test *test = host->test;
   g_autoptr(GPtrArray) argv = words_new();
   WORDS_ADD(argv, host->tool->path, "-std=c++17", "-ffp-contract=off", "-fno-sanitize-recover=all",
-            "-iquote", subject->directory);
+            "-iquote", test->directory);
   words_add(argv, words_get(flags));
   WORDS_ADD(argv, "warpdiff-main.cpp");
-  for (char **path = subject->sources; *path; path++)
+  for (char **path = test->sources; *path; path++)
     if (!is_cuda(*path))
       WORDS_ADD(argv, *path);
   WORDS_ADD(argv, "-o", "program", "-lstdc++", "-lm");
@@ -116,18 +118,18 @@ static bool compile_program(const Host *host, GPtrArray *flags, Artifact *artifa
       "ASAN_OPTIONS=detect_leaks=0:alloc_dealloc_mismatch=0:verify_asan_link_order=0", " ", -1);
   return (artifact->scratch = scratch_new(error)) &&
          scratch_write(artifact->scratch, "warpdiff-main.cpp", host->source, -1, error) &&
-         program_run_compiler(host->tool, argv, subject, &host->rig, artifact, error);
+         program_run_compiler(host->tool, argv, test, &host->runner, artifact, error);
 }
 
 static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
-  const Subject *subject = host->subject;
+  const Test *test = host->test;
   g_autoptr(GPtrArray) flags = words_new();
   g_auto(GStrv) own = g_strsplit(flavour_flags[flavour], " ", -1);
-  subject_add_flags(subject, host->tool->kind, flags);
+  test_add_flags(test, host->tool->kind, flags);
   words_add(flags, (const char *const *)own);
   WORDS_ADD(flags, "-fpermissive", "-U_FORTIFY_SOURCE", "-fcf-protection=none");
-  const GPtrArray *tools = toolchains_all(host->rig.set);
-  const Toolchain *toolkit = toolchains_default(host->rig.set, TOOLCHAIN_NVCC);
+  const GPtrArray *tools = toolchains_all(host->runner.toolchains);
+  const Toolchain *toolkit = toolchains_default(host->runner.toolchains, TOOLCHAIN_NVCC);
   for (guint i = 0; (!toolkit || !toolkit->include) && i < tools->len; i++)
     toolkit = tools->pdata[i];
   if (toolkit && toolkit->include) {
@@ -136,35 +138,35 @@ static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
   }
   WORDS_ADD(flags, "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP");
   g_autoptr(Build) build = build_new(host->tool, words_get(flags), NULL, NULL);
-  g_autoptr(Artifact) artifact = artifact_new(subject, build);
-  if (!subject->c)
+  g_autoptr(Artifact) artifact = artifact_new(test, build);
+  if (!test->c)
     return compile_program(host, flags, artifact, error) ? g_steal_pointer(&artifact) : NULL;
-  const CompileOptions options = {.timeout = host->rig.compile_timeout,
-                                  .directory = subject->directory};
+  const CompileOptions options = {.timeout = host->runner.compile_timeout,
+                                  .directory = test->directory};
   artifact->kernel = g_strdup("wd_0");
-  artifact->same_as = g_strdup(subject->c->same_as ? "wd_1" : NULL);
+  artifact->same_as = g_strdup(test->c->same_as ? "wd_1" : NULL);
   artifact->compiled = compile_build(build, host->source, &options, error);
   return artifact->compiled ? g_steal_pointer(&artifact) : NULL;
 }
 
 static bool try_flavour(void *context, guint flavour, GError **error) {
   Host *host = context;
-  Trial *trial = &host->trials[flavour];
+  HostBuild *built = &host->builds[flavour];
   g_autoptr(GError) cause = NULL;
-  trial->artifact = compile(host, (Flavour)flavour, &cause);
-  if (trial->artifact)
-    trial->seen =
-        evidence_observe(host->subject, trial->artifact, &host->rig,
-                         flavour == SANITIZED || host->subject->c ? 1 : 2, &trial->flake, &cause);
-  if (trial->seen && trial->seen->kind == OBSERVED_RAN && flavour == SANITIZED && host->subject->c)
-    trial->guarded = subject_run(host->subject, trial->artifact, &host->rig,
-                                 &(RunManner){SUBJECT_POISON, .guard_end = true}, &cause);
+  built->artifact = compile(host, (Flavour)flavour, &cause);
+  if (built->artifact)
+    built->seen =
+        evidence_observe(host->test, built->artifact, &host->runner,
+                         flavour == SANITIZED || host->test->c ? 1 : 2, &built->flake, &cause);
+  if (built->seen && built->seen->status == STATUS_OK && flavour == SANITIZED && host->test->c)
+    built->guarded = test_run(host->test, built->artifact, &host->runner,
+                              &(RunManner){TEST_POISON, .guard_end = true}, &cause);
   if (cause && cause->code == WD_ERROR_INTERRUPTED) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return false;
   }
-  if (cause && !trial->seen)
-    trial->seen = observation_new(OBSERVED_NOT_RUN, cause->message);
+  if (cause && !built->seen)
+    built->seen = result_new(STATUS_NOT_RUN, cause->message);
   return true;
 }
 
@@ -200,8 +202,8 @@ static char *describe_access(const char *report) {
 }
 
 // What a run shows to be the user's doing, or NULL. Any other failure may be the stand-in's.
-static char *describe_failure(const Observation *seen) {
-  g_autofree char *report = g_strconcat(seen->detail, seen->err, NULL);
+static char *describe_failure(const Result *seen) {
+  g_autofree char *report = g_strconcat(seen->err, seen->log, NULL);
   g_autofree char *place = text_find(report, "([^/\\n]+?:\\d+):\\d+: runtime error: ");
   g_autofree char *undefined = text_find(report, ":\\d+: runtime error: (.*)");
   if (place)
@@ -211,47 +213,48 @@ static char *describe_failure(const Observation *seen) {
   if (access)
     return access;
   g_autofree char *stop = text_find(report, "^warpdiff: (.*)");
-  g_autofree char *outside = text_find(report, "\\A(wrote outside .*)");
-  return stop      ? g_strconcat("that ", stop, NULL)
-         : outside ? g_strconcat("that the kernel ", outside, NULL)
-                   : NULL;
+  if (stop)
+    return g_strconcat("that ", stop, NULL);
+  if (seen->fault.cause == FAULT_OVERWROTE)
+    return g_strconcat("that the kernel ", seen->detail, NULL);
+  return NULL;
 }
 
 static void read_sanitized(const Host *host, Evidence *evidence) {
-  const Trial *trial = &host->trials[SANITIZED];
-  g_autofree char *failure = describe_failure(trial->seen);
-  bool whole = !trial->guarded || trial->guarded->kind == OBSERVED_RAN;
+  const HostBuild *built = &host->builds[SANITIZED];
+  g_autofree char *failure = describe_failure(built->seen);
+  bool whole = !built->guarded || built->guarded->status == STATUS_OK;
   // A buffer that ends against a page need not be aligned as CUDA's are.
-  if (!failure && !whole && !strstr(trial->guarded->detail, "misaligned"))
-    failure = describe_failure(trial->guarded);
+  if (!failure && !whole && !strstr(built->guarded->log, "misaligned"))
+    failure = describe_failure(built->guarded);
   if (failure) {
     text_add(evidence->bugs, "A build for the CPU under ASan and UBSan finds %s.", failure);
-  } else if (trial->seen->kind == OBSERVED_RAN && trial->seen->idle) {
+  } else if (built->seen->status == STATUS_OK && built->seen->idle) {
     text_add(evidence->unchecked, "ASan and UBSan: a build for the CPU launches no kernel.");
-  } else if (trial->seen->kind == OBSERVED_RAN && !strstr(trial->seen->err, "Sanitizer") &&
-             trial->seen->status == host->trials[PLAIN].seen->status) {
+  } else if (built->seen->status == STATUS_OK && !strstr(built->seen->err, "Sanitizer") &&
+             built->seen->exit_status == host->builds[PLAIN].seen->exit_status) {
     evidence->cleared |= CLEAR_OF_BAD_ARITHMETIC | CLEAR_OF_PRIVATE_OVERRUNS | CLEAR_OF_BAD_SYNC |
                          CLEAR_OF_BAD_CALLS;
     if (whole)
       evidence->cleared |= CLEAR_OF_OVERRUNS;
-    if (whole && !strstr(trial->seen->err, HOST_POINTER_MARK))
+    if (whole && !strstr(built->seen->err, HOST_POINTER_MARK))
       evidence->cleared |= CLEAR_OF_HOST_POINTERS;
     text_add(evidence->notes, "A build for the CPU runs clean under ASan and UBSan.");
   } else {
-    g_autofree char *why = observation_summary(trial->seen);
+    g_autofree char *why = result_summary(built->seen);
     text_add(evidence->unchecked, "ASan and UBSan: a build for the CPU %s.", why);
   }
 }
 
 // False if there is no telling. Else *difference is NULL or says how the two differ.
 static bool compare(const Host *host, Flavour changed, Flavour base, char **difference) {
-  const Trial *a = &host->trials[changed], *b = &host->trials[base];
-  if (a->flake || b->flake || b->seen->kind != OBSERVED_RAN ||
-      (a->seen->kind != OBSERVED_RAN && a->seen->kind != OBSERVED_FAULT))
+  const HostBuild *a = &host->builds[changed], *b = &host->builds[base];
+  if (a->flake || b->flake || b->seen->status != STATUS_OK ||
+      (a->seen->status != STATUS_OK && a->seen->status != STATUS_FAULT))
     return false;
-  if (observation_differs_in_timings(host->subject, a->seen, b->seen))
+  if (test_differs_in_timings(host->test, a->seen, b->seen))
     return false;
-  *difference = observation_describe(host->subject, a->seen, b->seen);
+  *difference = test_describe(host->test, a->seen, b->seen);
   return true;
 }
 
@@ -268,7 +271,7 @@ static void read_probes(const Host *host, Evidence *evidence) {
   if (compare(host, BACKWARD, PLAIN, &order)) {
     if (!order)
       evidence->cleared |= CLEAR_OF_RACES | CLEAR_OF_SHARED_RACES;
-    else if (strstr(host->trials[PLAIN].artifact->compiled->log, "uses atomics"))
+    else if (strstr(host->builds[PLAIN].artifact->compiled->log, ATOMICS_MARK))
       text_add(evidence->doubts, "The result depends on the order of atomic operations.");
     else
       text_add(
@@ -289,38 +292,38 @@ static void read_probes(const Host *host, Evidence *evidence) {
              "changes the result.");
 }
 
-static const char *obstacle(const Subject *subject, const Toolchain *tool) {
-  if (subject->kind == SUBJECT_PROJECT || subject->ptx)
+static const char *obstacle(const Test *test, const Toolchain *tool) {
+  if (test->kind == TEST_PROJECT || test->ptx)
     return "they need a CUDA source";
-  if (subject->kind == SUBJECT_PROGRAM && strstr(subject->source, "__CUDA_ARCH__"))
+  if (test->kind == TEST_PROGRAM && strstr(test->source, "__CUDA_ARCH__"))
     return "the program has other code for the GPU than for the host";
   return tool ? NULL : toolchain_kind_advice(TOOLCHAIN_HOST_GCC);
 }
 
-bool evidence_from_host(const Subject *subject, const Rig *rig, Evidence *evidence,
+bool evidence_from_host(const Test *test, const Runner *runner, Evidence *evidence,
                         GError **error) {
-  const Toolchain *tool = toolchains_default(rig->set, TOOLCHAIN_HOST_GCC);
+  const Toolchain *tool = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_GCC);
   if (!tool)
-    tool = toolchains_default(rig->set, TOOLCHAIN_HOST_CLANG);
-  const char *why = obstacle(subject, tool);
+    tool = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_CLANG);
+  const char *why = obstacle(test, tool);
   if (why) {
     text_add(evidence->unchecked, "ASan and UBSan: %s.", why);
     return true;
   }
-  g_auto(Host) host = {subject, *rig, tool, .source = host_source(subject, rig)};
-  host.rig.kernel_timeout = host.rig.program_timeout = HOST_SECONDS;
-  if (!(host.rig.device = device_open(DEVICE_CPU, 0, error)) ||
+  g_auto(Host) host = {test, *runner, tool, .source = host_source(test, runner)};
+  host.runner.kernel_timeout = host.runner.program_timeout = HOST_SECONDS;
+  if (!(host.runner.device = device_open(DEVICE_CPU, 0, error)) ||
       !parallel_run(FLAVOUR_COUNT, try_flavour, &host, error))
     return false;
-  const Artifact *warned = host.trials[LENIENT].artifact;
+  const Artifact *warned = host.builds[LENIENT].artifact;
   evidence->warnings = g_strdup(warned ? warned->compiled->log : "");
   read_sanitized(&host, evidence);
-  if (evidence->bugs->len || host.trials[SANITIZED].seen->idle)
+  if (evidence->bugs->len || host.builds[SANITIZED].seen->idle)
     return true;
   read_probes(&host, evidence);
-  Trial *plain = &host.trials[PLAIN];
-  if (plain->seen->kind != OBSERVED_RAN || plain->flake)
+  HostBuild *plain = &host.builds[PLAIN];
+  if (plain->seen->status != STATUS_OK || plain->flake)
     return true;
   evidence->host = g_steal_pointer(&plain->seen);
-  return evidence_of_poison(subject, plain->artifact, &host.rig, evidence->host, evidence, error);
+  return evidence_of_poison(test, plain->artifact, &host.runner, evidence->host, evidence, error);
 }

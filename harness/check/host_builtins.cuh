@@ -47,7 +47,7 @@ WD_SHUFFLE(__shfl_xor_sync, lane ^ n, (lane ^ n) < first + width)
 template <class T> struct wd_same { typedef T type; };
 // The warning tells warpdiff that the order of threads may matter with no bug, whichever file the
 // call is in.
-#define WD_ORDERED [[deprecated("uses atomics")]]
+#define WD_ORDERED [[deprecated("<warpdiff atomics>")]]
 #define WD_ATOMIC(name, value)                                                                     \
   template <class T> WD_ORDERED T name(T *at, typename wd_same<T>::type a) {                       \
     T old = *at;                                                                                   \

@@ -1,6 +1,7 @@
 // Writes a case out as a program.
 #include "harness/check/launcher.h"
 #include "generators/lang/embed.h"
+#include "harness/base/demangle.h"
 #include "harness/base/text.h"
 
 EMBED(launcher_main, "harness/check/launcher_main.cuh");
@@ -64,7 +65,7 @@ static char *spell(ElementType type, const guint8 *bytes, size_t count, GHashTab
 static void add_datum(GString *out, const CaseData *data, size_t index, const void *bytes,
                       bool cubin, GHashTable *files) {
   size_t size = data->count * element_info(data->type)->size;
-  g_autofree void *poison = bytes ? NULL : memset(g_malloc(size), SUBJECT_POISON, size);
+  g_autofree void *poison = bytes ? NULL : memset(g_malloc(size), TEST_POISON, size);
   g_autofree char *values = spell(data->type, bytes ? bytes : poison, data->count, files);
   g_autofree char *name = text_replace(data->name, "[^\\w.]", "_");
   g_string_append_printf(out, "  auto data%zu = %s; // %s\n", index, values, name);
@@ -89,9 +90,9 @@ static void add_datum(GString *out, const CaseData *data, size_t index, const vo
                            name, index, size);
 }
 
-static void add_data(GString *out, const Subject *subject, bool cubin, GHashTable *files) {
-  const Case *c = subject->c;
-  g_autoptr(CaseLaunch) run = case_launch_new(c, subject->round);
+static void add_data(GString *out, const Test *test, bool cubin, GHashTable *files) {
+  const Case *c = test->c;
+  g_autoptr(CaseLaunch) run = case_launch_new(c, test->round);
   for (size_t i = 0; i < c->arg_count; i++)
     g_string_append_printf(out, "  alignas(16) char arg%zu[%zu] = {};\n", i, c->args[i].size);
   const LaunchBuffer *buffer = run->launch.buffers;
@@ -149,23 +150,23 @@ static void add_launch(GString *out, const Case *c, const char *entry, bool of_t
   g_string_append(out, "  REPRO_TRY(cudaDeviceSynchronize());\n  int wrong = 0;\n");
 }
 
-char *launcher_write(const Subject *subject, const Observation *right, const char *entry,
-                     bool of_twin, GHashTable *files) {
-  const Case *c = subject->c;
+char *launcher_write(const Test *test, const Result *right, const char *entry, bool of_twin,
+                     GHashTable *files) {
+  const Case *c = test->c;
   GString *out = g_string_new(
       "// Prints what is wrong, and exits 1 if anything is. report.md says how to build it.\n");
   if (entry)
     g_string_append(out, "#include <cuda.h>\n");
-  else if (text_has(subject->source, "\\bmain\\s*\\(|#\\s*include\\s*\""))
-    g_string_append_printf(out, "#define main unused_main\n%s\n#undef main\n", subject->source);
+  else if (text_has(test->source, "\\bmain\\s*\\(|#\\s*include\\s*\""))
+    g_string_append_printf(out, "#define main unused_main\n%s\n#undef main\n", test->source);
   else
-    g_string_append_printf(out, "%s\n", subject->source);
+    g_string_append_printf(out, "%s\n", test->source);
   g_string_append_printf(out, "\n%s\nint main() {\n  REPRO_TRY(cudaFree(nullptr));\n",
                          launcher_main);
   if (entry)
     g_string_append(out,
                     "  CUmodule module;\n  REPRO_TRY(cuModuleLoad(&module, \"kernel.cubin\"));\n");
-  add_data(out, subject, entry != NULL, files);
+  add_data(out, test, entry != NULL, files);
   add_launch(out, c, entry, of_twin);
   for (size_t i = 0; i < c->output_count; i++) {
     const CaseData *data = c->outputs[i];

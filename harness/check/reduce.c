@@ -1,20 +1,20 @@
 // The search for a smaller source. A quick test steers it, and the full check confirms each round.
 #include "harness/check/reduce.h"
 #include "harness/base/error.h"
+#include "harness/base/parallel.h"
+#include "harness/check/check.h"
 #include "harness/check/edits.h"
 #include "harness/check/evidence.h"
-#include "harness/check/parallel.h"
-#include "harness/check/variant.h"
 
 enum { CVISE_SECONDS = 20, LEAST_CVISE_SECONDS = 5 };
 static const double KERNEL_SECONDS = 0.5;
 
 typedef struct {
-  const Subject *subject;
+  const Test *test;
   const CheckResult *found;
   const ReduceOptions *options;
-  Rig rig;
-  Observation *bad; // What the bad build did with the original.
+  Runner runner;
+  Result *bad; // What the bad build did with the original.
   gint64 deadline;
   bool wary;    // PTX must not come to read a register that is never written.
   bool careful; // The quick test once let a bug of the source's own in.
@@ -24,7 +24,7 @@ typedef struct {
 } Reducer;
 
 static void reducer_clear(Reducer *reducer) {
-  observation_free(reducer->bad);
+  result_free(reducer->bad);
   g_free(reducer->source);
   g_hash_table_unref(reducer->refused);
 }
@@ -43,23 +43,23 @@ static guint count_lines(const char *source) {
 
 // Tests
 
-static bool gives(const Subject *subject, const Artifact *artifact, const Rig *rig,
-                  const RunManner *manner, const Observation *wanted) {
-  g_autoptr(Observation) seen = artifact ? subject_run(subject, artifact, rig, manner, NULL) : NULL;
-  return seen && observation_same(subject, seen, wanted);
+static bool gives(const Test *test, const Artifact *artifact, const Runner *runner,
+                  const RunManner *manner, const Result *wanted) {
+  g_autoptr(Result) seen = artifact ? test_run(test, artifact, runner, manner, NULL) : NULL;
+  return seen && test_same(test, seen, wanted);
 }
 
 // Deleting a line mostly leaves something unwritten, which these see in milliseconds.
-static bool is_well_defined(const Reducer *reducer, const Subject *subject, const Artifact *good,
-                            const Observation *seen) {
-  const Rig *rig = &reducer->rig;
-  if (!gives(subject, good, rig, &(RunManner){.poison = 0}, seen))
+static bool is_well_defined(const Reducer *reducer, const Test *test, const Artifact *good,
+                            const Result *seen) {
+  const Runner *runner = &reducer->runner;
+  if (!gives(test, good, runner, &(RunManner){.poison = 0}, seen))
     return false;
   for (int probe = PTX_START_ZEROED; good->build->assembler.tool && probe <= PTX_START_DIRTY;
        probe++) {
     g_autoptr(Artifact) probed =
-        kernel_reassemble(subject, good, good->build, (PtxProbe)probe, rig, NULL);
-    if (!gives(subject, probed, rig, NULL, seen))
+        case_reassemble(test, good, good->build, (PtxProbe)probe, runner, NULL);
+    if (!gives(test, probed, runner, NULL, seen))
       return false;
   }
   return true;
@@ -71,34 +71,35 @@ static bool reads_unwritten(const Artifact *artifact) {
   return ptx_reads_unwritten(ptx);
 }
 
-static bool passes_quickly(const Reducer *reducer, const Subject *subject) {
-  const Rig *rig = &reducer->rig;
-  g_autoptr(Artifact) bad = subject_compile(subject, reducer->found->bad, rig, NULL);
-  if (reducer->bad->kind == OBSERVED_CRASH)
+static bool passes_quickly(const Reducer *reducer, const Test *test) {
+  const Runner *runner = &reducer->runner;
+  g_autoptr(Artifact) bad = test_compile(test, reducer->found->failure->bad, runner, NULL);
+  if (status_is_crash(reducer->bad->status))
     return bad && bad->compiled->status != COMPILE_OK &&
-           gives(subject, bad, rig, NULL, reducer->bad);
+           gives(test, bad, runner, NULL, reducer->bad);
   if (!bad || bad->compiled->status != COMPILE_OK ||
       text_has(bad->compiled->log,
                "before its value is set|missing return|does not return a value") ||
       (reducer->wary && reads_unwritten(bad)))
     return false;
-  g_autoptr(Artifact) good = subject_compile(subject, reducer->found->good, rig, NULL);
-  g_autoptr(Observation) right = good ? subject_run(subject, good, rig, NULL, NULL) : NULL;
-  if (!right || right->kind != OBSERVED_RAN)
+  g_autoptr(Artifact) good = test_compile(test, reducer->found->failure->good, runner, NULL);
+  g_autoptr(Result) right = good ? test_run(test, good, runner, NULL, NULL) : NULL;
+  if (!right || right->status != STATUS_OK)
     return false;
-  g_autoptr(Observation) wrong = subject_run(subject, bad, rig, NULL, NULL);
-  return wrong && wrong->kind == reducer->bad->kind && !observation_same(subject, wrong, right) &&
-         (!subject->c || is_well_defined(reducer, subject, good, right));
+  g_autoptr(Result) wrong = test_run(test, bad, runner, NULL, NULL);
+  return wrong && wrong->status == reducer->bad->status && !test_same(test, wrong, right) &&
+         (!test->c || is_well_defined(reducer, test, good, right));
 }
 
 // Without `expect`, a wrong front end can only be shown to differ.
-static bool passes_fully(const Reducer *reducer, const Subject *subject, bool sanitize) {
+static bool passes_fully(const Reducer *reducer, const Test *test, bool sanitize) {
   const CheckResult *found = reducer->found;
   if (found->verdict == VERDICT_COMPILER_CRASH)
     return true;
-  const CheckOptions options = {.builds = (const Build *const[]){found->bad, found->good, NULL},
-                                .skip_sanitizer = !sanitize};
-  g_autoptr(CheckResult) result = check_subject(subject, &options, &reducer->rig, NULL);
+  const CheckOptions options = {
+      .builds = (const Build *const[]){found->failure->bad, found->failure->good, NULL},
+      .skip_sanitizer = !sanitize};
+  g_autoptr(CheckResult) result = check_test(test, &options, &reducer->runner, NULL);
   bool provable = sanitize && found->same_ptx;
   return result && (result->verdict == VERDICT_MISCOMPILE ||
                     (result->verdict == VERDICT_DIVERGENT && !provable));
@@ -112,10 +113,9 @@ static bool is_interesting(const char *source, void *context) {
   g_mutex_unlock(&reducer->lock);
   if (known || seconds_left(reducer) <= 0)
     return false;
-  g_auto(Variant) variant;
-  variant_init(&variant, reducer->subject, reducer->found, source);
-  if (passes_quickly(reducer, &variant.subject) &&
-      (!reducer->careful || passes_fully(reducer, &variant.subject, false)))
+  g_autoptr(Test) variant = test_with_source(reducer->found->failure->test, source);
+  if (passes_quickly(reducer, variant) &&
+      (!reducer->careful || passes_fully(reducer, variant, false)))
     return true;
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&reducer->lock);
   g_hash_table_add(reducer->refused, g_steal_pointer(&sum));
@@ -123,9 +123,8 @@ static bool is_interesting(const char *source, void *context) {
 }
 
 static bool is_confirmed(const Reducer *reducer, const char *source) {
-  g_auto(Variant) variant;
-  variant_init(&variant, reducer->subject, reducer->found, source);
-  return passes_quickly(reducer, &variant.subject) && passes_fully(reducer, &variant.subject, true);
+  g_autoptr(Test) variant = test_with_source(reducer->found->failure->test, source);
+  return passes_quickly(reducer, variant) && passes_fully(reducer, variant, true);
 }
 
 // The search
@@ -134,10 +133,10 @@ typedef struct {
   Reducer *reducer;
   const GArray *edits;
   bool *works;
-} Sweep;
+} Pass;
 
 static bool try_edit(void *context, guint index, G_GNUC_UNUSED GError **error) {
-  const Sweep *sweep = context;
+  const Pass *sweep = context;
   g_autofree char *source =
       edits_apply(sweep->reducer->source, &g_array_index(sweep->edits, Edit, index), 1);
   sweep->works[index] =
@@ -162,10 +161,10 @@ static void combine(Reducer *reducer, GArray *taken, const Edit *edits, guint co
 
 // Tries each edit alone, side by side, and then those that work together.
 static bool sweep(Reducer *reducer, EditKind kind) {
-  g_autoptr(GArray) edits = edits_find(reducer->source, kind, reducer->subject->ptx);
+  g_autoptr(GArray) edits = edits_find(reducer->source, kind, reducer->test->ptx);
   g_autofree bool *works = g_new0(bool, edits->len + 1);
   if (kind != EDITS_COMMENTS)
-    parallel_run(edits->len, try_edit, &(Sweep){reducer, edits, works}, NULL);
+    parallel_run(edits->len, try_edit, &(Pass){reducer, edits, works}, NULL);
   g_autoptr(GArray) working = g_array_new(FALSE, FALSE, sizeof(Edit));
   g_autoptr(GArray) taken = g_array_new(FALSE, FALSE, sizeof(Edit));
   for (guint i = 0; i < edits->len; i++)
@@ -207,7 +206,7 @@ static char *finish_with_cvise(Reducer *reducer, char **confirmed) {
   g_autofree char *program = g_find_program_in_path("cvise");
   if (seconds_left(reducer) < LEAST_CVISE_SECONDS)
     return g_strdup("Time ran out; a longer --time may give a smaller one.");
-  if (reducer->subject->ptx)
+  if (reducer->test->ptx)
     return NULL;
   if (!program)
     return g_strdup("C-Vise may make it smaller still; get it with `sudo apt-get install cvise`.");
@@ -221,35 +220,34 @@ static char *finish_with_cvise(Reducer *reducer, char **confirmed) {
   return NULL;
 }
 
-Reduction *check_reduce(const Subject *subject, const CheckResult *found, const Rig *rig,
+Reduction *check_reduce(const Test *test, const CheckResult *found, const Runner *runner,
                         const ReduceOptions *options, GError **error) {
-  if (!variant_check_found(subject, found, error))
+  if (!check_has_failure(test, found, error))
     return NULL;
   g_auto(Reducer)
-      reducer = {subject,
+      reducer = {test,
                  found,
                  options,
-                 *rig,
+                 *runner,
                  .deadline = g_get_monotonic_time() + (gint64)(options->seconds * G_USEC_PER_SEC),
-                 .source = g_strdup(subject->source),
+                 .source = g_strdup(test->source),
                  .refused = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
-  g_auto(Variant) original;
-  variant_init(&original, subject, found, subject->source);
-  g_autoptr(Artifact) bad = subject_compile(&original.subject, found->bad, rig, error);
+  g_autoptr(Test) original = test_with_source(found->failure->test, test->source);
+  g_autoptr(Artifact) bad = test_compile(original, found->failure->bad, runner, error);
   gint64 start = g_get_monotonic_time();
-  if (!bad || !(reducer.bad = subject_run(&original.subject, bad, rig, NULL, error)))
+  if (!bad || !(reducer.bad = test_run(original, bad, runner, NULL, error)))
     return NULL;
   // Many candidates never end, and each of those is waited for.
   double usual = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
-  reducer.rig.kernel_timeout = MIN(rig->kernel_timeout, KERNEL_SECONDS + 20 * usual);
-  reducer.rig.program_timeout = MIN(rig->program_timeout, 5 + 20 * usual);
-  reducer.wary = subject->ptx && !reads_unwritten(bad);
+  reducer.runner.kernel_timeout = MIN(runner->kernel_timeout, KERNEL_SECONDS + 20 * usual);
+  reducer.runner.program_timeout = MIN(runner->program_timeout, 5 + 20 * usual);
+  reducer.wary = test->ptx && !reads_unwritten(bad);
 
-  char *confirmed = g_strdup(subject->source);
+  char *confirmed = g_strdup(test->source);
   search(&reducer, EDITS_VALUES, &confirmed);
   search(&reducer, EDITS_OPERANDS, &confirmed);
   char *advice = finish_with_cvise(&reducer, &confirmed);
-  const Reduction reduction = {confirmed, count_lines(subject->source), count_lines(confirmed),
+  const Reduction reduction = {confirmed, count_lines(test->source), count_lines(confirmed),
                                advice};
   return g_memdup2(&reduction, sizeof reduction);
 }

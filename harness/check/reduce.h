@@ -19,9 +19,9 @@ typedef struct {
   char *advice; // How a smaller one may be had, or NULL.
 } Reduction;
 
-// `found` is check_subject's result for `subject`. Fails with WD_ERROR_INPUT if it is not a
-// miscompile, a crash or a divergence between builds, or if the subject is a project.
-Reduction *check_reduce(const Subject *subject, const CheckResult *found, const Rig *rig,
+// `found` is check_test's result for `test`. Fails with WD_ERROR_INPUT if it is not a
+// miscompile, a crash or a divergence between builds, or if the test is a project.
+Reduction *check_reduce(const Test *test, const CheckResult *found, const Runner *runner,
                         const ReduceOptions *options, GError **error);
 void reduction_free(Reduction *reduction);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reduction, reduction_free)

@@ -2,12 +2,11 @@
 #include "harness/check/report.h"
 #include "harness/base/error.h"
 #include "harness/base/redact.h"
-#include "harness/check/arch.h"
-#include "harness/check/headers.h"
 #include "harness/check/launcher.h"
-#include "harness/check/trial.h"
-#include "harness/check/variant.h"
 #include "harness/sandbox/sandbox.h"
+#include "harness/test/arch.h"
+#include "harness/test/headers.h"
+#include "harness/test/kinds.h"
 #include "harness/toolchain/portable.h"
 
 enum { BAD, GOOD, SIDES, MOST_QUOTED_BYTES = 8000 };
@@ -20,43 +19,44 @@ static const char OWN_FILES[] =
 typedef struct {
   const Build *build; // NULL for the good side of a crash.
   Artifact *artifact;
-  Observation *seen;
+  Result *seen;
   char *commands;        // For sh.
   const Toolchain *tool; // The one whose folder they need on PATH.
 } Side;
 
 typedef struct {
-  const Subject *subject;
+  const Test *test;
   const CheckResult *found;
-  const Rig *rig;
+  const Runner *runner;
   Side sides[SIDES];
   CheckReport *report;
   const char *arch;
   Headers *headers;
-  Subject bundled;    // The subject as the report holds it. It borrows from `headers`.
+  Test bundled;       // The test as the report holds it. It borrows from `headers`.
   bool has_libdevice; // Whether a crashing clang is given it. Most crash without.
-} Writer;
+} Writing;
 
-static void writer_clear(Writer *writer) {
+static void writer_clear(Writing *writer) {
   for (Side *side = writer->sides; side < writer->sides + SIDES; side++) {
     artifact_free(side->artifact);
-    observation_free(side->seen);
+    result_free(side->seen);
     g_free(side->commands);
   }
   check_report_free(writer->report);
   headers_free(writer->headers);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writer, writer_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Writing, writer_clear)
 
-static void add_file(const Writer *writer, const char *stem, const char *suffix, const char *text) {
+static void add_file(const Writing *writer, const char *stem, const char *suffix,
+                     const char *text) {
   g_hash_table_insert(writer->report->files, g_strconcat(stem, suffix, NULL), redact_source(text));
 }
 
-static bool bundle_sources(Writer *writer, GError **error) {
-  writer->headers = headers_gather(writer->subject, writer->rig->set, OWN_FILES, error);
+static bool bundle_sources(Writing *writer, GError **error) {
+  writer->headers = headers_gather(writer->test, writer->runner->toolchains, OWN_FILES, error);
   if (!writer->headers)
     return false;
-  writer->bundled = *writer->subject;
+  writer->bundled = *writer->test;
   writer->bundled.source = writer->headers->source;
   writer->bundled.flags = (GStrv)words_get(writer->headers->flags);
   GHashTableIter each;
@@ -67,23 +67,23 @@ static bool bundle_sources(Writer *writer, GError **error) {
 }
 
 // A message without the user's folders, even those in the relative path that they gave.
-static char *publishable(const Writer *writer, const char *message) {
+static char *publishable(const Writing *writer, const char *message) {
   g_autoptr(GString) text = g_string_new(message);
-  g_autofree char *base = g_path_get_basename(writer->subject->name);
-  g_string_replace(text, writer->subject->name, base, 0);
+  g_autofree char *base = g_path_get_basename(writer->test->name);
+  g_string_replace(text, writer->test->name, base, 0);
   return redact_message(text->str);
 }
 
-static bool try_side(Writer *writer, int which, GError **error) {
+static bool try_side(Writing *writer, int which, GError **error) {
   Side *side = &writer->sides[which];
-  if (!(side->artifact = subject_compile(writer->subject, side->build, writer->rig, error)) ||
-      !(side->seen = subject_run(writer->subject, side->artifact, writer->rig, NULL, error)))
+  if (!(side->artifact = test_compile(writer->test, side->build, writer->runner, error)) ||
+      !(side->seen = test_run(writer->test, side->artifact, writer->runner, NULL, error)))
     return false;
   const Compiled *compiled = side->artifact->compiled;
   const Toolchain *last =
       side->build->assembler.tool ? side->build->assembler.tool : side->build->front.tool;
   g_autofree char *text = ptx_text(compiled->ptx), *ptx = compile_lower_version(text, last->cuda);
-  g_autofree char *sass = compile_disassemble(writer->rig->set, &compiled->image, NULL);
+  g_autofree char *sass = compile_disassemble(writer->runner->toolchains, &compiled->image, NULL);
   if (*ptx)
     add_file(writer, SIDE_NAMES[which], ".ptx", ptx);
   if (sass)
@@ -93,20 +93,21 @@ static bool try_side(Writer *writer, int which, GError **error) {
 
 // Commands
 
-static bool is_crash(const Writer *writer) {
-  return writer->sides[BAD].seen->kind == OBSERVED_CRASH;
+static bool is_crash(const Writing *writer) {
+  return status_is_crash(writer->sides[BAD].seen->status);
 }
 
 // NVRTC and nvcc of one release mostly give the same PTX. Nothing else is built from the source,
 // since clang's own headers would need a toolkit of its own age.
-static bool builds_from_source(const Writer *writer) {
+static bool builds_from_source(const Writing *writer) {
   for (const Side *side = writer->sides; side < writer->sides + SIDES && side->build; side++) {
-    const Toolchain *runner;
-    g_auto(GStrv) plain = build_plain_command(writer->rig->set, side->build, writer->arch, &runner);
-    if (!plain || !runner || runner->kind != TOOLCHAIN_NVCC)
-      return !writer->subject->c;
+    const Toolchain *program;
+    g_auto(GStrv) plain =
+        build_plain_command(writer->runner->toolchains, side->build, writer->arch, &program);
+    if (!plain || !program || program->kind != TOOLCHAIN_NVCC)
+      return !writer->test->c;
   }
-  return !writer->subject->ptx;
+  return !writer->test->ptx;
 }
 
 static char *publishable_command(const Toolchain *tool, GPtrArray *words) {
@@ -114,19 +115,19 @@ static char *publishable_command(const Toolchain *tool, GPtrArray *words) {
   return redact_code(portable);
 }
 
-static void add_absent_headers(const Writer *writer, GPtrArray *words) {
+static void add_absent_headers(const Writing *writer, GPtrArray *words) {
   for (const char *const *name = compile_clang_absent_names; *name; name++)
     add_file(writer, *name, "", "");
   WORDS_ADD(words, "-idirafter", ".");
 }
 
-static void command_from_source(const Writer *writer, Side *side) {
+static void command_from_source(const Writing *writer, Side *side) {
   g_auto(GStrv) plain =
-      build_plain_command(writer->rig->set, side->build, writer->arch, &side->tool);
+      build_plain_command(writer->runner->toolchains, side->build, writer->arch, &side->tool);
   g_autoptr(GPtrArray) words = words_new();
   words_add(words, (const char *const *)plain);
   bool clang = side->build->front.tool->kind == TOOLCHAIN_CLANG;
-  subject_add_flags(&writer->bundled, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
+  test_add_flags(&writer->bundled, clang ? TOOLCHAIN_CLANG : TOOLCHAIN_NVCC, words);
   WORDS_ADD(words, "repro.cu");
   if (clang && writer->headers->sources->len)
     WORDS_ADD(words, "-x", "none"); // From here on, a file's name tells its language.
@@ -149,19 +150,19 @@ static void command_from_source(const Writer *writer, Side *side) {
     return;
   g_autoptr(GPtrArray) run = words_new();
   WORDS_ADD(run, "./repro");
-  words_add(run, (const char *const *)writer->subject->arguments);
+  words_add(run, (const char *const *)writer->test->arguments);
   g_autofree char *line = publishable_command(NULL, run);
   text_set(&side->commands, "%s && %s", side->commands, line);
 }
 
-static void command_from_ptx(const Writer *writer, int which, Side *side) {
+static void command_from_ptx(const Writing *writer, int which, Side *side) {
   const Build *build = side->build;
   const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
   g_autofree char *ran = redact_code(side->artifact->compiled->command);
   g_autofree char *own = text_find(ran, "^ptxas (.*) kernel\\.ptx");
   g_autofree char *made =
       g_strdup_printf("-arch=%s%s", writer->arch, build_is_unoptimised(build) ? " -O0" : "");
-  side->tool = toolchains_beside(writer->rig->set, last, TOOLCHAIN_PTXAS);
+  side->tool = toolchains_beside(writer->runner->toolchains, last, TOOLCHAIN_PTXAS);
   if (last->kind == TOOLCHAIN_PTXAS)
     side->tool = last;
   side->commands =
@@ -170,7 +171,7 @@ static void command_from_ptx(const Writer *writer, int which, Side *side) {
 }
 
 // It also gets each of its other names that the sources mention.
-static void add_stand_in(const Writer *writer, GPtrArray *words) {
+static void add_stand_in(const Writing *writer, GPtrArray *words) {
   add_file(writer, "stand_in.h", "", compile_clang_stand_in());
   g_autoptr(GString) all = g_string_new(writer->bundled.source);
   GHashTableIter each;
@@ -195,7 +196,7 @@ static bool starts_with(char *const *words, const char *first, const char *secon
 
 // A front end that crashed on a case is given the command that it had, with the report's files in
 // the place of this machine's.
-static void command_as_run(const Writer *writer, Side *side) {
+static void command_as_run(const Writing *writer, Side *side) {
   side->tool = side->build->front.tool;
   g_auto(GStrv) ran = NULL;
   g_shell_parse_argv(side->artifact->compiled->command, NULL, &ran, NULL);
@@ -221,10 +222,10 @@ static void command_as_run(const Writer *writer, Side *side) {
   side->commands = publishable_command(side->tool, words);
 }
 
-static void write_repro(Writer *writer, bool from_source) {
-  const Subject *subject = &writer->bundled;
+static void write_repro(Writing *writer, bool from_source) {
+  const Test *test = &writer->bundled;
   Side *bad = &writer->sides[BAD];
-  const Observation *right = writer->sides[GOOD].seen;
+  const Result *right = writer->sides[GOOD].seen;
   for (int i = 0; i < SIDES && writer->sides[i].build; i++) {
     g_clear_pointer(&writer->sides[i].commands, g_free);
     if (from_source)
@@ -234,40 +235,40 @@ static void write_repro(Writer *writer, bool from_source) {
     else
       command_as_run(writer, &writer->sides[i]);
   }
-  if (!subject->c || !right) {
-    if (!subject->ptx)
-      add_file(writer, "repro.cu", "", subject->source);
+  if (!test->c || !right) {
+    if (!test->ptx)
+      add_file(writer, "repro.cu", "", test->source);
     return;
   }
   bool twin = bad->seen->twin &&
-              case_compare(subject->c, bad->seen->outputs, right->outputs) != CASE_DIFFERENT;
+              case_compare(test->c, bad->seen->outputs, right->outputs) != CASE_DIFFERENT;
   const char *entry = from_source ? NULL : twin ? bad->artifact->same_as : bad->artifact->kernel;
-  g_autofree char *repro = launcher_write(subject, right, entry, twin, writer->report->files);
+  g_autofree char *repro = launcher_write(test, right, entry, twin, writer->report->files);
   add_file(writer, "repro.cu", "", repro);
-  if (!from_source && !subject->ptx)
-    add_file(writer, "kernel.cu", "", subject->source);
+  if (!from_source && !test->ptx)
+    add_file(writer, "kernel.cu", "", test->source);
 }
 
 // Proof
 
 // A user's program runs in a sandbox, since it may write anywhere.
-static ProcessResult *run_in(const Writer *writer, const char *folder, const char *commands,
+static ProcessResult *run_in(const Writing *writer, const char *folder, const char *commands,
                              GPtrArray *env, GError **error) {
   const char *shell[] = {"sh", "-c", "cd \"$0\" && exec sh -c \"$1\"", folder, commands, NULL};
-  ProcessSpec spec = {shell, words_get(env), NULL, writer->rig->compile_timeout, 0};
-  if (writer->subject->c || is_crash(writer))
+  ProcessSpec spec = {shell, words_get(env), NULL, writer->runner->compile_timeout, 0};
+  if (writer->test->c || is_crash(writer))
     return process_run(&spec, error);
   g_autoptr(Sandbox) sandbox = sandbox_new(error);
   if (!sandbox)
     return NULL;
   g_autoptr(GPtrArray) argv = sandbox_command(sandbox, shell);
   spec.argv = words_get(argv);
-  spec.timeout += writer->rig->program_timeout;
+  spec.timeout += writer->runner->program_timeout;
   return process_run(&spec, error);
 }
 
 // Adds to *printed what the program left in its folder, so that this is compared too.
-static void add_written_files(const Writer *writer, Scratch *scratch, char **printed) {
+static void add_written_files(const Writing *writer, Scratch *scratch, char **printed) {
   g_autoptr(GPtrArray) names = words_new();
   g_autoptr(GDir) folder = g_dir_open(scratch_directory(scratch), 0, NULL);
   for (const char *name; folder && (name = g_dir_read_name(folder));)
@@ -285,7 +286,7 @@ static void add_written_files(const Writer *writer, Scratch *scratch, char **pri
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
     g_autofree char *content = NULL;
-    if (size > 0 && size <= SUBJECT_MAX_OUTPUT && g_utf8_validate_len(data, size, NULL))
+    if (size > 0 && size <= TEST_MAX_OUTPUT && g_utf8_validate_len(data, size, NULL))
       content = g_strndup(data, size);
     else
       content = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
@@ -293,14 +294,14 @@ static void add_written_files(const Writer *writer, Scratch *scratch, char **pri
   }
 }
 
-static ProcessResult *run_commands(const Writer *writer, const Side *side, GError **error) {
+static ProcessResult *run_commands(const Writing *writer, const Side *side, GError **error) {
   g_autoptr(Scratch) scratch = scratch_new(error);
   GHashTableIter each;
   g_hash_table_iter_init(&each, writer->report->files);
   for (void *name, *text; scratch && g_hash_table_iter_next(&each, &name, &text);)
     if (!scratch_write(scratch, name, text, -1, error))
       return NULL;
-  const Toolchain *nvcc = toolchains_default(writer->rig->set, TOOLCHAIN_NVCC);
+  const Toolchain *nvcc = toolchains_default(writer->runner->toolchains, TOOLCHAIN_NVCC);
   g_autofree char *first = g_path_get_dirname(side->tool ? side->tool->path : "/");
   g_autofree char *second = g_path_get_dirname(nvcc ? nvcc->path : "/");
   g_autofree char *path = g_strdup_printf("PATH=%s:%s:%s", first, second, g_getenv("PATH"));
@@ -318,12 +319,12 @@ static ProcessResult *run_commands(const Writer *writer, const Side *side, GErro
   // A compiler's status 1 is not the repro's.
   if (!g_file_test(scratch_path(scratch, "repro"), G_FILE_TEST_EXISTS))
     ran->code = -1;
-  if (!writer->subject->c)
+  if (!writer->test->c)
     add_written_files(writer, scratch, &ran->out);
   return ran;
 }
 
-static bool shows_bug(const Writer *writer, const ProcessResult *bad, const ProcessResult *good) {
+static bool shows_bug(const Writing *writer, const ProcessResult *bad, const ProcessResult *good) {
   if (is_crash(writer)) {
     g_autofree char *signature = compiled_signature(&(Compiled){.log = bad->err});
     g_autofree char *wanted = compiled_signature(writer->sides[BAD].artifact->compiled);
@@ -331,19 +332,19 @@ static bool shows_bug(const Writer *writer, const ProcessResult *bad, const Proc
   }
   if (bad->code < 0 || good->code < 0)
     return false;
-  const Subject *subject = writer->subject;
-  if (subject->c && (!process_succeeded(good) || bad->code > 1))
+  const Test *test = writer->test;
+  if (test->c && (!process_succeeded(good) || bad->code > 1))
     return false;
   if (bad->code != good->code)
     return true;
-  g_autofree char *wrong = subject_filter(subject, bad->out, subject->c != NULL);
-  g_autofree char *right = subject_filter(subject, good->out, subject->c != NULL);
+  g_autofree char *wrong = test_filter(test, bad->out, test->c != NULL);
+  g_autofree char *right = test_filter(test, good->out, test->c != NULL);
   g_autofree char *difference =
-      printout_describe(subject->rules, "stdout", wrong, right, PRINTOUT_LEARNT_TIMINGS);
+      printout_describe(test->rules, "stdout", wrong, right, PRINTOUT_LEARNT_TIMINGS);
   return difference != NULL;
 }
 
-static bool prove(Writer *writer, GError **error) {
+static bool prove(Writing *writer, GError **error) {
   CheckReport *report = writer->report;
   g_autoptr(ProcessResult) bad = run_commands(writer, &writer->sides[BAD], error);
   g_autoptr(ProcessResult) good =
@@ -362,7 +363,7 @@ static bool prove(Writer *writer, GError **error) {
   return true;
 }
 
-static bool write_and_prove(Writer *writer, GError **error) {
+static bool write_and_prove(Writing *writer, GError **error) {
   bool from_source = builds_from_source(writer);
   write_repro(writer, from_source);
   if (!prove(writer, error))
@@ -375,7 +376,7 @@ static bool write_and_prove(Writer *writer, GError **error) {
     return prove(writer, error);
   }
   // nvcc may not give the PTX that NVRTC does.
-  if (!writer->report->proved && from_source && writer->subject->c &&
+  if (!writer->report->proved && from_source && writer->test->c &&
       writer->sides[BAD].artifact->compiled->ptx) {
     g_autofree char *first = g_strdup(writer->report->proof);
     write_repro(writer, false);
@@ -398,8 +399,8 @@ static void add_block(GString *text, const char *language, const char *code) {
                          strlen(code) > MOST_QUOTED_BYTES ? "\n…" : "", fence);
 }
 
-static void add_list(const Writer *writer, GString *text, const char *title, const GPtrArray *items,
-                     const char *mark) {
+static void add_list(const Writing *writer, GString *text, const char *title,
+                     const GPtrArray *items, const char *mark) {
   if (items->len)
     g_string_append_printf(text, "## %s\n\n", title);
   for (guint i = 0; i < items->len; i++) {
@@ -410,30 +411,29 @@ static void add_list(const Writer *writer, GString *text, const char *title, con
     g_string_append_c(text, '\n');
 }
 
-static void add_versions(const Writer *writer, GString *text) {
+static void add_versions(const Writing *writer, GString *text) {
   g_autoptr(GPtrArray) lines = words_new();
   for (int i = 0; i < 2 * SIDES && writer->sides[i / 2].build; i++) {
     const Build *build = writer->sides[i / 2].build;
-    const Toolchain *tool = i % 2                  ? build->assembler.tool
-                            : writer->subject->ptx ? NULL
-                                                   : build->front.tool;
+    const Toolchain *tool = i % 2               ? build->assembler.tool
+                            : writer->test->ptx ? NULL
+                                                : build->front.tool;
     g_autofree char *line =
         tool ? g_strdup_printf("%s %s", toolchain_kind_name(tool->kind), tool->version) : NULL;
     if (line && !g_ptr_array_find_with_equal_func(lines, line, g_str_equal, NULL))
       WORDS_ADD(lines, line);
   }
-  const DeviceInfo *gpu = writer->rig->device ? device_info(writer->rig->device) : NULL;
+  const DeviceInfo *gpu = writer->runner->device ? device_info(writer->runner->device) : NULL;
   if (gpu)
     text_add(lines, "%s (%s), driver %s", gpu->name, gpu->arch, gpu->driver);
   add_list(writer, text, "Versions", lines, "");
 }
 
-static void write_text(const Writer *writer) {
+static void write_text(const Writing *writer) {
   const CheckResult *found = writer->found;
   const Side *bad = &writer->sides[BAD], *good = &writer->sides[GOOD];
-  g_autofree char *what = is_crash(writer)
-                              ? g_strdup(bad->seen->detail)
-                              : observation_describe(writer->subject, bad->seen, good->seen);
+  g_autofree char *what = is_crash(writer) ? g_strdup(bad->seen->log)
+                                           : test_describe(writer->test, bad->seen, good->seen);
   g_autofree char *difference =
       publishable(writer, what ? what : "No difference showed in this run.");
   g_autofree char *summary = publishable(writer, found->summary);
@@ -444,7 +444,7 @@ static void write_text(const Writer *writer) {
                   : found->stage   ? "wrong code"
                                    : "another result than an unoptimised build",
                   summary);
-  add_block(text, writer->subject->ptx ? "ptx" : "cuda", source);
+  add_block(text, writer->test->ptx ? "ptx" : "cuda", source);
   if (!is_crash(writer))
     g_string_append_printf(text, "Against what `%s` gives:\n\n", good->artifact->name);
   add_block(text, "", difference);
@@ -463,26 +463,25 @@ static void write_text(const Writer *writer) {
   add_file(writer, "report.md", "", text->str);
 }
 
-CheckReport *check_report(const Subject *subject, const CheckResult *found, const char *source,
-                          const Rig *rig, GError **error) {
-  if (!variant_check_found(subject, found, error))
+CheckReport *check_report(const Test *test, const CheckResult *found, const char *source,
+                          const Runner *runner, GError **error) {
+  if (!check_has_failure(test, found, error))
     return NULL;
-  g_auto(Variant) variant;
-  variant_init(&variant, subject, found, source);
-  g_auto(Writer) writer = {&variant.subject,
-                           found,
-                           rig,
-                           {{.build = found->bad}, {.build = found->good}},
-                           g_new0(CheckReport, 1),
-                           .arch = arch_for_subject(subject, rig)};
+  g_autoptr(Test) variant = test_with_source(found->failure->test, source);
+  g_auto(Writing) writer = {variant,
+                            found,
+                            runner,
+                            {{.build = found->failure->bad}, {.build = found->failure->good}},
+                            g_new0(CheckReport, 1),
+                            .arch = arch_for_test(test, runner)};
   writer.report->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
   if (!bundle_sources(&writer, error))
     return NULL;
-  if (!try_side(&writer, BAD, error) || (found->good && !try_side(&writer, GOOD, error)))
+  if (!try_side(&writer, BAD, error) || (found->failure->good && !try_side(&writer, GOOD, error)))
     return NULL;
-  if (found->good ? writer.sides[GOOD].seen->kind != OBSERVED_RAN : !is_crash(&writer)) {
+  if (found->failure->good ? writer.sides[GOOD].seen->status != STATUS_OK : !is_crash(&writer)) {
     wd_fail(error, WD_ERROR_UNTESTED, "%s did not do the same again; run `warpdiff check` on it",
-            subject->name);
+            test->name);
     return NULL;
   }
   if (!write_and_prove(&writer, error))

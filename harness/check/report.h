@@ -11,9 +11,9 @@ typedef struct {
   char *proof;       // That, or why not, in a sentence.
 } CheckReport;
 
-// `found` is check_subject's result for `subject`, and `source` the subject's own or a reduced one.
+// `found` is check_test's result for `test`, and `source` the test's own or a reduced one.
 // Fails as check_reduce does. Nothing is written outside temporary folders.
-CheckReport *check_report(const Subject *subject, const CheckResult *found, const char *source,
-                          const Rig *rig, GError **error);
+CheckReport *check_report(const Test *test, const CheckResult *found, const char *source,
+                          const Runner *runner, GError **error);
 void check_report_free(CheckReport *report);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckReport, check_report_free)

@@ -1,7 +1,7 @@
 // Runs compute-sanitizer's four tools side by side, and reads their reports.
 #include "harness/base/error.h"
+#include "harness/base/parallel.h"
 #include "harness/check/evidence.h"
-#include "harness/check/parallel.h"
 
 enum { SLOWDOWN = 4 };
 
@@ -67,20 +67,20 @@ static void read_log(guint tool, const Build *build, const char *log, bool finis
 }
 
 typedef struct {
-  const Subject *subject;
+  const Test *test;
   const Artifact *artifact;
-  Rig rig;
+  Runner runner;
   const Toolchain *sanitizer;
   Evidence *found[G_N_ELEMENTS(tools)];
 } Work;
 
-static Observation *run_under(const Work *work, GPtrArray *wrapper, GError **error) {
-  Rig rig = work->rig;
-  if (!work->subject->c)
-    return subject_run(work->subject, work->artifact, &rig,
-                       &(RunManner){.wrapper = words_get(wrapper)}, error);
-  g_autoptr(Device) device = rig.device = device_open_under(words_get(wrapper), 0, error);
-  return device ? subject_run(work->subject, work->artifact, &rig, NULL, error) : NULL;
+static Result *run_under(const Work *work, GPtrArray *wrapper, GError **error) {
+  Runner runner = work->runner;
+  if (!work->test->c)
+    return test_run(work->test, work->artifact, &runner,
+                    &(RunManner){.wrapper = words_get(wrapper)}, error);
+  g_autoptr(Device) device = runner.device = device_open_under(words_get(wrapper), 0, error);
+  return device ? test_run(work->test, work->artifact, &runner, NULL, error) : NULL;
 }
 
 static bool run_tool(void *context, guint index, GError **error) {
@@ -89,7 +89,7 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (!scratch)
     return false;
   const char *path = scratch_path(scratch, "log");
-  bool api = index == 0 && !work->subject->c;
+  bool api = index == 0 && !work->test->c;
   g_autoptr(GPtrArray) wrapper = words_new();
   WORDS_ADD(wrapper, work->sanitizer->path, "--tool", tools[index].name, "--log-file", path,
             "--print-limit", api ? "2000" : "4", "--show-backtrace", "no", "--check-exit-code",
@@ -97,7 +97,7 @@ static bool run_tool(void *context, guint index, GError **error) {
             api ? "explicit" : "no");
   words_add(wrapper, tools[index].options);
   g_autoptr(GError) cause = NULL;
-  g_autoptr(Observation) seen = run_under(work, wrapper, &cause);
+  g_autoptr(Result) seen = run_under(work, wrapper, &cause);
   if (cause && cause->code == WD_ERROR_INTERRUPTED)
     return wd_fail(error, WD_ERROR_INTERRUPTED, "%s", cause->message);
   g_autofree char *log = NULL;
@@ -106,13 +106,13 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (cause)
     text_set(&valid, "%s\n= Error: %.*s\n", valid, (int)strcspn(cause->message, "\n"),
              cause->message);
-  bool finished = seen && seen->kind == OBSERVED_RAN && !seen->idle;
+  bool finished = seen && seen->status == STATUS_OK && !seen->idle;
   read_log(index, work->artifact->build, valid, finished, work->found[index]);
   return true;
 }
 
 // Unoptimised, so that a miscompile is not taken for the user's bug.
-static Artifact *compile_with_lines(const Subject *subject, const Build *plain, const Rig *rig,
+static Artifact *compile_with_lines(const Test *test, const Build *plain, const Runner *runner,
                                     GError **error) {
   g_autoptr(GPtrArray) front = words_new(), back = words_new();
   words_add(front, (const char *const *)plain->front.flags);
@@ -125,7 +125,7 @@ static Artifact *compile_with_lines(const Subject *subject, const Build *plain, 
     WORDS_ADD(back, "-lineinfo");
   g_autoptr(Build) build =
       build_new(plain->front.tool, words_get(front), plain->assembler.tool, words_get(back));
-  return subject_compile(subject, build, rig, error);
+  return test_compile(test, build, runner, error);
 }
 
 // Runs a tool that has found something on the code of the other front ends too.
@@ -135,7 +135,7 @@ static bool ask_other_builds(Work *work, guint tool, const GPtrArray *builds, Ev
     if (!build_front_is_unoptimised(builds->pdata[i]))
       continue;
     g_autoptr(Artifact) artifact =
-        compile_with_lines(work->subject, builds->pdata[i], &work->rig, NULL);
+        compile_with_lines(work->test, builds->pdata[i], &work->runner, NULL);
     if (!artifact || artifact->compiled->status != COMPILE_OK)
       continue;
     g_autoptr(Evidence) found = evidence_new();
@@ -155,32 +155,31 @@ static bool ask_other_builds(Work *work, guint tool, const GPtrArray *builds, Ev
 }
 
 static bool run_tools(Work *work, GError **error) {
-  if (!device_info(work->rig.device)->exclusive)
+  if (!device_info(work->runner.device)->exclusive)
     return parallel_run(G_N_ELEMENTS(tools), run_tool, work, error);
-  device_rest(work->rig.device);
+  device_rest(work->runner.device);
   for (guint i = 0; i < G_N_ELEMENTS(tools); i++)
     if (!run_tool(work, i, error))
       return false;
   return true;
 }
 
-bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *command, const Rig *rig,
+bool evidence_from_sanitizer(const Test *test, const ConfigCommand *command, const Runner *runner,
                              Evidence *evidence, GError **error) {
-  Work work = {subject, .rig = *rig,
-               .sanitizer = toolchains_default(rig->set, TOOLCHAIN_SANITIZER)};
+  Work work = {test, .runner = *runner,
+               .sanitizer = toolchains_default(runner->toolchains, TOOLCHAIN_SANITIZER)};
   if (!work.sanitizer) {
     text_add(evidence->unchecked, "compute-sanitizer: %s.",
              toolchain_kind_advice(TOOLCHAIN_SANITIZER));
     return true;
   }
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GPtrArray) builds =
-      command ? g_ptr_array_new() : subject_reference_builds(subject, rig);
+  g_autoptr(GPtrArray) builds = command ? g_ptr_array_new() : test_reference_builds(test, runner);
   g_autoptr(Artifact) artifact = NULL;
   if (command)
-    artifact = subject_compile_command(subject, command, false, rig, &cause);
+    artifact = test_compile_command(test, command, false, runner, &cause);
   else if (builds->len)
-    artifact = compile_with_lines(subject, builds->pdata[0], rig, &cause);
+    artifact = compile_with_lines(test, builds->pdata[0], runner, &cause);
   else
     wd_fail(&cause, WD_ERROR_UNTESTED, "there is no unoptimised build");
   if (!artifact || artifact->compiled->status != COMPILE_OK) {
@@ -189,7 +188,7 @@ bool evidence_from_sanitizer(const Subject *subject, const ConfigCommand *comman
     return !process_interrupted() || wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   }
   work.artifact = artifact;
-  work.rig.kernel_timeout *= SLOWDOWN;
+  work.runner.kernel_timeout *= SLOWDOWN;
   for (size_t i = 0; i < G_N_ELEMENTS(tools); i++)
     work.found[i] = evidence_new();
   bool ok = run_tools(&work, error);

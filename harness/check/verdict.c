@@ -1,13 +1,13 @@
 // Weighs the evidence. Nothing runs here.
-#include "harness/check/lineup.h"
+#include "harness/check/comparison.h"
 
 enum { DIFFERENCES_SHOWN = 3, QUOTED_LINES = 8, QUOTED_BYTES = 1000 };
 
 typedef struct {
-  const Lineup *lineup;
+  const Comparison *comparison;
   const Evidence *evidence;
   CheckResult *result;
-} Court;
+} Judging;
 
 static bool rule(CheckResult *result, Verdict verdict, const char *summary) {
   result->verdict = verdict;
@@ -21,17 +21,19 @@ static void say_once(GPtrArray *sentences, const char *sentence) {
 }
 
 // Builds that did the same share a sentence. `describe` gives NULL for those to leave out.
-static void group(const Lineup *lineup, char *(*describe)(const Entry *), GPtrArray *sentences) {
+static void group(const Comparison *comparison, char *(*describe)(const Compared *),
+                  GPtrArray *sentences) {
   g_autoptr(GPtrArray) texts = words_new();
-  for (guint i = 0; i < lineup->entries->len; i++)
-    g_ptr_array_add(texts, describe(lineup->entries->pdata[i]));
+  for (guint i = 0; i < comparison->entries->len; i++)
+    g_ptr_array_add(texts, describe(comparison->entries->pdata[i]));
   for (guint i = 0, shown = 0; i < texts->len && shown < DIFFERENCES_SHOWN; i++) {
     g_autofree char *text = g_strdup(texts->pdata[i]);
     g_autoptr(GPtrArray) names = words_new();
     for (guint j = i; text && j < texts->len; j++) {
       if (g_strcmp0(text, texts->pdata[j]) != 0)
         continue;
-      g_autofree char *name = g_strdup_printf("`%s`", ((Entry *)lineup->entries->pdata[j])->name);
+      g_autofree char *name =
+          g_strdup_printf("`%s`", ((Compared *)comparison->entries->pdata[j])->name);
       say_once(names, name);
       g_clear_pointer(&texts->pdata[j], g_free);
     }
@@ -42,41 +44,41 @@ static void group(const Lineup *lineup, char *(*describe)(const Entry *), GPtrAr
   }
 }
 
-static char *its_difference(const Entry *entry) { return g_strdup(entry->difference); }
+static char *its_difference(const Compared *entry) { return g_strdup(entry->difference); }
 
-static char *its_flake(const Entry *entry) {
+static char *its_flake(const Compared *entry) {
   return entry->flake ? g_strconcat("from one run to the next, ", entry->flake, NULL) : NULL;
 }
 
-static char *its_crash(const Entry *entry) {
-  return entry->seen->kind == OBSERVED_CRASH ? observation_summary(entry->seen) : NULL;
+static char *its_crash(const Compared *entry) {
+  return status_is_crash(entry->seen->status) ? result_summary(entry->seen) : NULL;
 }
 
-static char *its_absence(const Entry *entry) {
-  ObservedKind kind = entry->seen->kind;
-  bool absent = kind != OBSERVED_RAN && kind != OBSERVED_CRASH && kind != OBSERVED_FAULT &&
-                !entry->difference;
-  return absent ? observation_summary(entry->seen) : NULL;
+static char *its_absence(const Compared *entry) {
+  Status kind = entry->seen->status;
+  bool absent =
+      kind != STATUS_OK && !status_is_crash(kind) && kind != STATUS_FAULT && !entry->difference;
+  return absent ? result_summary(entry->seen) : NULL;
 }
 
-static char *its_zeros(const Lineup *lineup, const Entry *entry) {
+static char *its_zeros(const Comparison *comparison, const Compared *entry) {
   if (!entry->seen->outputs)
     return NULL;
-  return case_describe_zeros(lineup->subject.c, entry->seen->outputs,
-                             lineup->reference->seen->outputs);
+  return case_describe_zeros(comparison->test->c, entry->seen->outputs,
+                             comparison->reference->seen->outputs);
 }
 
 // Proof
 
 // Whether all that differs is the last bits of floats, which approximate instructions explain.
-static bool differs_slightly(const Lineup *lineup, const Entry *entry) {
+static bool differs_slightly(const Comparison *comparison, const Compared *entry) {
   static const Tolerance slight = {.relative = 1e-5, .ulps = 4};
-  const Observation *a = entry->seen, *b = lineup->reference->seen;
+  const Result *a = entry->seen, *b = comparison->reference->seen;
   if (!a->outputs || !g_str_equal(a->out, b->out) ||
-      !((entry->traits | lineup->reference->traits) & PTX_APPROXIMATE))
+      !((entry->traits | comparison->reference->traits) & PTX_APPROXIMATE))
     return false;
-  for (size_t i = 0; i < lineup->subject.c->output_count; i++) {
-    const CaseData *data = lineup->subject.c->outputs[i];
+  for (size_t i = 0; i < comparison->test->c->output_count; i++) {
+    const CaseData *data = comparison->test->c->outputs[i];
     for (int twin = 0; twin < (a->twin ? 2 : 1); twin++) {
       const void *x = g_bytes_get_data((twin ? a->twin : a->outputs)->pdata[i], NULL);
       const void *y = g_bytes_get_data((twin ? b->twin : b->outputs)->pdata[i], NULL);
@@ -90,28 +92,28 @@ static bool differs_slightly(const Lineup *lineup, const Entry *entry) {
 }
 
 // A binary file may hold floats anywhere, so it is left out.
-static char *without_fractions(const Subject *subject, const Observation *seen) {
+static char *without_fractions(const Test *test, const Result *seen) {
   g_autoptr(GString) all = g_string_new(seen->out);
   g_string_append(all, seen->err);
   for (guint i = 0; seen->files && i < seen->files->len; i++) {
     const WrittenFile *file = seen->files->pdata[i];
     g_string_append(all, file->text ? file->text : "");
   }
-  g_autofree char *settled = printout_settle(subject->rules, all->str, PRINTOUT_ALL_TIMINGS);
+  g_autofree char *settled = printout_settle(test->rules, all->str, PRINTOUT_ALL_TIMINGS);
   return text_replace(settled, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
 }
 
 // Whether only floats differ, by any amount: later arithmetic can enlarge a last bit.
-static bool differs_in_floats(const Lineup *lineup, const Entry *entry) {
-  const Subject *subject = &lineup->subject;
-  const Observation *a = entry->seen, *b = lineup->reference->seen;
-  if (a->kind != OBSERVED_RAN)
+static bool differs_in_floats(const Comparison *comparison, const Compared *entry) {
+  const Test *test = comparison->test;
+  const Result *a = entry->seen, *b = comparison->reference->seen;
+  if (a->status != STATUS_OK)
     return false;
   for (guint i = 0; a->outputs && i < a->outputs->len; i++)
-    if (!element_is_float(lineup->subject.c->outputs[i]->type) &&
+    if (!element_is_float(comparison->test->c->outputs[i]->type) &&
         !g_bytes_equal(a->outputs->pdata[i], b->outputs->pdata[i]))
       return false;
-  g_autofree char *first = without_fractions(subject, a), *second = without_fractions(subject, b);
+  g_autofree char *first = without_fractions(test, a), *second = without_fractions(test, b);
   return g_str_equal(first, second);
 }
 
@@ -134,51 +136,51 @@ static const struct {
 };
 
 // Whether the CPU, with all its checks clean, gives `expect` too.
-static bool is_vouched_for(const Court *court) {
-  const Evidence *evidence = court->evidence;
+static bool is_vouched_for(const Judging *judging) {
+  const Evidence *evidence = judging->evidence;
   const unsigned needed = CLEAR_OF_BAD_CALLS | CLEAR_OF_RACES | CLEAR_OF_OVERRUNS;
-  return court->lineup->confirmed && evidence->host && (evidence->cleared & needed) == needed;
+  return judging->comparison->confirmed && evidence->host && (evidence->cleared & needed) == needed;
 }
 
-static bool probe_agrees(const Lineup *lineup, const Entry *entry, PtxProbe probe) {
-  const Observation *seen = entry->probed.seen[probe], *usual = entry->probed.seen[PTX_UNPROBED];
-  return seen && usual && observation_same(&lineup->subject, seen, usual);
+static bool probe_agrees(const Comparison *comparison, const Compared *entry, PtxProbe probe) {
+  const Result *seen = entry->probed.seen[probe], *usual = entry->probed.seen[PTX_UNPROBED];
+  return seen && usual && test_same(comparison->test, seen, usual);
 }
 
-static bool probes_agree(const Lineup *lineup, const Entry *entry) {
+static bool probes_agree(const Comparison *comparison, const Compared *entry) {
   for (int probe = PTX_UNPROBED; probe <= PTX_MIRRORED; probe++)
-    if (!probe_agrees(lineup, entry, (PtxProbe)probe))
+    if (!probe_agrees(comparison, entry, (PtxProbe)probe))
       return false;
   return true;
 }
 
 // C++ leaves some operations undefined that PTX defines, so the PTX cannot show the user's bug. A
 // check of the source rules those out, or else guards in the PTX see that none is so much as tried.
-static const char *doubt_about_arithmetic(const Court *court, const Entry *entry) {
-  unsigned cleared = court->evidence->cleared;
-  if (court->lineup->subject.ptx || cleared & CLEAR_OF_BAD_CALLS)
+static const char *doubt_about_arithmetic(const Judging *judging, const Compared *entry) {
+  unsigned cleared = judging->evidence->cleared;
+  if (judging->comparison->test->ptx || cleared & CLEAR_OF_BAD_CALLS)
     return NULL;
-  if (probe_agrees(court->lineup, entry, PTX_ARITHMETIC_GUARDED))
+  if (probe_agrees(judging->comparison, entry, PTX_ARITHMETIC_GUARDED))
     return NULL;
   if (!(cleared & CLEAR_OF_BAD_ARITHMETIC))
     return "The code may take abs or the negative of the lowest integer, shift too far, divide by "
            "zero or convert a float that is out of range, which C++ leaves undefined, and no check "
            "of the source could run.";
-  if (probe_agrees(court->lineup, entry, PTX_ABS_GUARDED))
+  if (probe_agrees(judging->comparison, entry, PTX_ABS_GUARDED))
     return NULL;
   return "The code takes abs of the lowest integer. That is undefined if the source calls abs, and "
          "only a build for the CPU can tell.";
 }
 
 // Why the entry's difference may still be the user's doing, or NULL.
-static const char *doubt_about(const Court *court, const Entry *entry) {
-  const Lineup *lineup = court->lineup;
-  const Subject *subject = &lineup->subject;
-  const Evidence *evidence = court->evidence;
-  if (observation_differs_in_timings(subject, entry->seen, lineup->reference->seen))
+static const char *doubt_about(const Judging *judging, const Compared *entry) {
+  const Comparison *comparison = judging->comparison;
+  const Test *test = comparison->test;
+  const Evidence *evidence = judging->evidence;
+  if (test_differs_in_timings(test, entry->seen, comparison->reference->seen))
     return "What differs looks like a timing, yet is the same in each run of a build; if it is "
            "one, leave its line out with --ignore REGEX.";
-  if (entry->seen->kind == OBSERVED_REFUSED || entry->seen->kind == OBSERVED_HANG)
+  if (entry->seen->status == STATUS_REFUSED || entry->seen->status == STATUS_HANG)
     return "A build may need more registers or more time than another without being wrong.";
   if (!entry->has_ptx)
     return "This toolchain's PTX is not at hand, so it cannot be tried on its own.";
@@ -187,115 +189,120 @@ static const char *doubt_about(const Court *court, const Entry *entry) {
   for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
     if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
       return hazards[i].doubt;
-  if (!entry->probed.seen[PTX_UNPROBED] || !(probes_agree(lineup, entry) || is_vouched_for(court)))
+  if (!entry->probed.seen[PTX_UNPROBED] ||
+      !(probes_agree(comparison, entry) || is_vouched_for(judging)))
     return "The probes for uninitialised values and races did not all run and agree.";
-  if (evidence->suspicions->len && !is_vouched_for(court))
+  if (evidence->suspicions->len && !is_vouched_for(judging))
     return evidence->suspicions->pdata[0];
-  const char *undefined = doubt_about_arithmetic(court, entry);
+  const char *undefined = doubt_about_arithmetic(judging, entry);
   if (undefined)
     return undefined;
-  if (entry->traits & PTX_FUSABLE && !lineup->exact_flags)
+  if (entry->traits & PTX_FUSABLE && !comparison->exact)
     return "Its PTX lets ptxas fuse multiplications and additions.";
-  if (entry->traits & PTX_APPROXIMATE && differs_in_floats(lineup, entry))
+  if (entry->traits & PTX_APPROXIMATE && differs_in_floats(comparison, entry))
     return "Only floats differ, and approximate instructions may round differently in each build.";
-  if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(lineup, entry)) ||
-      (subject->kind == SUBJECT_PROGRAM &&
-       text_has(subject->source, "cudaOccupancy|cudaFuncGetAttr")))
+  if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(comparison, entry)) ||
+      (test->kind == TEST_PROGRAM && text_has(test->source, "cudaOccupancy|cudaFuncGetAttr")))
     return "The launch may depend on how many registers each build needs.";
-  if (evidence->host && (observation_same(subject, evidence->host, entry->seen) ||
-                         (subject->c && !(lineup->reference->traits & PTX_APPROXIMATE) &&
-                          !observation_same(subject, evidence->host, lineup->reference->seen))))
+  if (evidence->host && (test_same(test, evidence->host, entry->seen) ||
+                         (test->c && !(comparison->reference->traits & PTX_APPROXIMATE) &&
+                          !test_same(test, evidence->host, comparison->reference->seen))))
     return "A build for the CPU does not give the result of the unoptimised builds.";
   return evidence->doubts->len ? evidence->doubts->pdata[0] : NULL;
 }
 
 // The same for a difference that is already in the PTX, which only `expect` can settle.
-static const char *doubt_about_front(const Court *court, const Entry *entry) {
-  const Subject *subject = &court->lineup->subject;
-  if (!court->lineup->confirmed || subject->ptx)
+static const char *doubt_about_front(const Judging *judging, const Compared *entry) {
+  const Test *test = judging->comparison->test;
+  if (!judging->comparison->confirmed || test->ptx)
     return "The front ends differ, and no `expect` that an unoptimised build meets says which is "
            "right.";
-  if (!(court->evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
+  if (!(judging->evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
     return "No check ruled out undefined arithmetic, such as a signed overflow.";
   if (entry->traits & PTX_APPROXIMATE ||
       text_has(entry->artifact->compiled->command, "fast.math|ftz|flush"))
     return "The build uses approximate floating point, which may differ between front ends.";
-  if (!court->evidence->host && entry->optimised)
+  if (!judging->evidence->host && entry->optimised)
     return "Only a build for the CPU can rule out a variable that the front end found "
            "uninitialised.";
   if (!entry_is_clang(entry) && entry->optimised &&
-      text_has(subject->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
+      text_has(test->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
     return "The source casts pointers, and this front end has no switch for the aliasing rules.";
-  g_autofree char *zeros = its_zeros(court->lineup, entry);
-  if (zeros && text_has(subject->source, "min|max"))
+  g_autofree char *zeros = its_zeros(judging->comparison, entry);
+  if (zeros && text_has(test->source, "min|max"))
     return "A zero's sign differs, and a minimum or a maximum of 0 and -0 may be either.";
-  g_autofree char *shortfall = observation_shortfall(subject, entry->seen);
-  return shortfall || entry->seen->kind != OBSERVED_RAN
+  g_autofree char *shortfall = test_shortfall(test, entry->seen);
+  return shortfall || entry->seen->status != STATUS_OK
              ? NULL
              : "The build differs only where `expect` says nothing.";
 }
 
-static bool gives_two_answers(const Lineup *lineup, const Entry *entry) {
-  return observation_same(&lineup->subject, entry->probed.seen[PTX_UNPROBED],
-                          lineup->reference->seen);
+const char *verdict_doubt(const Comparison *comparison, const Evidence *evidence,
+                          const Compared *entry) {
+  return doubt_about(&(Judging){comparison, evidence, NULL}, entry);
 }
 
-static bool is_cured_by_copies(const Lineup *lineup, const Entry *entry) {
-  const Observation *seen = entry->probed.seen[PTX_COPIED];
-  return seen && observation_same(&lineup->subject, seen, lineup->reference->seen);
+// PTX whose probes disagree may give two answers with no fault of the assembler's.
+static bool assembler_is_proved(const Comparison *comparison, const Compared *entry) {
+  return entry->blamed && entry->blamed->tool && probes_agree(comparison, entry);
 }
 
 // The stage that is proved wrong, or NULL with *doubt set.
-static const char *blame(const Court *court, const Entry *entry, const char **doubt) {
-  const Lineup *lineup = court->lineup;
-  if ((*doubt = doubt_about(court, entry)))
+static const char *proved_stage(const Judging *judging, const Compared *entry, const char **doubt) {
+  *doubt = doubt_about(judging, entry);
+  if (*doubt)
     return NULL;
-  const Build *build = entry->build;
-  bool ptx_is_right = gives_two_answers(lineup, entry) || is_cured_by_copies(lineup, entry);
-  if (!ptx_is_right || !probes_agree(lineup, entry))
-    return (*doubt = doubt_about_front(court, entry))
-               ? NULL
-               : toolchain_kind_name(build->front.tool->kind);
-
-  return toolchain_kind_name(build->assembler.tool ? build->assembler.tool->kind : TOOLCHAIN_PTXAS);
+  if (assembler_is_proved(judging->comparison, entry))
+    return entry->blamed->stage;
+  *doubt = doubt_about_front(judging, entry);
+  return *doubt ? NULL : toolchain_kind_name(entry->build->front.tool->kind);
 }
 
-static void set_pair(const Court *court, const Entry *entry, bool same_ptx) {
-  CheckResult *result = court->result;
-  const Build *good = same_ptx ? entry->probed.build : court->lineup->reference->build;
-  g_clear_pointer(&result->bad, build_unref);
-  g_clear_pointer(&result->good, build_unref);
-  result->same_ptx = same_ptx;
-  result->bad = entry->build ? build_ref(entry->build) : NULL;
-  result->good = good ? build_ref(good) : NULL;
+// `good` may be NULL.
+static void set_failure(const Judging *judging, const Compared *entry, const Build *good) {
+  CheckResult *result = judging->result;
+  g_clear_pointer(&result->failure, failure_free);
+  if (!entry->build)
+    return;
+  Failure *failure = result->failure = failure_of_test(test_copy(judging->comparison->test));
+  failure_set_builds(failure, entry->build, good);
+  failure->result = result_copy_status(entry->seen);
+  if (entry->seen->status == STATUS_OK)
+    result_mark_wrong(failure->result, STATUS_WRONG_VALUE, g_strdup(entry->difference));
 }
 
-static void name_reference(const Court *court) {
-  const Lineup *lineup = court->lineup;
-  GPtrArray *sentences = court->result->evidence;
-  if (lineup->confirmed)
+static void choose_failure(const Judging *judging, const Compared *entry) {
+  const Comparison *comparison = judging->comparison;
+  bool same_ptx = assembler_is_proved(comparison, entry) && entry->blamed->good;
+  judging->result->same_ptx = same_ptx;
+  set_failure(judging, entry, same_ptx ? entry->blamed->good : comparison->reference->build);
+}
+
+static void name_reference(const Judging *judging) {
+  const Comparison *comparison = judging->comparison;
+  GPtrArray *sentences = judging->result->evidence;
+  if (comparison->confirmed)
     text_add(sentences, "The reference is the case's `expect`, which `%s` gives.",
-             lineup->reference->name);
-  else if (lineup->agreeing > 1)
+             comparison->reference->name);
+  else if (comparison->agreeing > 1)
     text_add(sentences,
              "The reference is the result on which %u unoptimised builds agree, such as `%s`.",
-             lineup->agreeing, lineup->reference->name);
+             comparison->agreeing, comparison->reference->name);
   else
-    text_add(sentences, "Results are compared with that of `%s`.", lineup->reference->name);
+    text_add(sentences, "Results are compared with that of `%s`.", comparison->reference->name);
 }
 
-static bool judge_differences(const Court *court) {
-  const Lineup *lineup = court->lineup;
-  CheckResult *result = court->result;
+static bool judge_differences(const Judging *judging) {
+  const Comparison *comparison = judging->comparison;
+  CheckResult *result = judging->result;
   g_autoptr(GPtrArray) proved = words_new(), unproved = words_new(), doubts = words_new();
-  for (guint i = 0; i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
-    if (!entry->difference || differs_slightly(lineup, entry))
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    if (!entry->difference || differs_slightly(comparison, entry))
       continue;
-    const char *doubt, *stage = blame(court, entry, &doubt);
+    const char *doubt, *stage = proved_stage(judging, entry, &doubt);
     if (!proved->len && (stage || !unproved->len))
-      set_pair(court, entry,
-               stage && gives_two_answers(lineup, entry) && probes_agree(lineup, entry));
+      choose_failure(judging, entry);
     WORDS_ADD(stage ? proved : unproved, entry->name);
     if (doubt)
       say_once(doubts, doubt);
@@ -304,7 +311,7 @@ static bool judge_differences(const Court *court) {
   }
   if (!proved->len && !unproved->len)
     return false;
-  name_reference(court);
+  name_reference(judging);
   words_add(result->wrong, words_get(proved->len ? proved : unproved));
   if (!proved->len) {
     words_add(result->evidence, words_get(doubts));
@@ -312,16 +319,16 @@ static bool judge_differences(const Court *court) {
                 "The builds differ, and the evidence does not say whose fault it is.");
   }
   if (result->same_ptx)
-    text_add(result->evidence,
-             "The same PTX gives the right result with `%s -O0`, each time it runs.",
-             result->good->assembler.tool->name);
+    text_add(
+        result->evidence, "The same PTX gives the right result with `%s %s`, each time it runs.",
+        result->failure->good->assembler.tool->name, result->failure->good->assembler.flags[0]);
   else if (!g_strcmp0(result->stage, "ptxas"))
     text_add(result->evidence, "The PTX gives a wrong result even with ptxas -O0, and the right "
                                "one if each register is also copied onto itself.");
   else
     text_add(result->evidence,
              "The PTX gives a wrong result even with ptxas -O0, each time it runs.");
-  if (!court->evidence->suspicions->len)
+  if (!judging->evidence->suspicions->len)
     text_add(
         result->evidence,
         "Neither what registers and memory start as nor the places of threads change the result.");
@@ -332,133 +339,135 @@ static bool judge_differences(const Court *court) {
 
 // The other verdicts
 
-static bool judge_crashes(const Court *court) {
-  CheckResult *result = court->result;
-  for (guint i = 0; i < court->lineup->entries->len; i++) {
-    const Entry *entry = court->lineup->entries->pdata[i];
-    if (entry->seen->kind != OBSERVED_CRASH)
+static bool judge_crashes(const Judging *judging) {
+  CheckResult *result = judging->result;
+  for (guint i = 0; i < judging->comparison->entries->len; i++) {
+    const Compared *entry = judging->comparison->entries->pdata[i];
+    if (!status_is_crash(entry->seen->status))
       continue;
     WORDS_ADD(result->wrong, entry->name);
     if (result->log)
       continue;
     const Toolchain *tool = entry->artifact->compiled->tool;
     result->stage = tool ? toolchain_kind_name(tool->kind) : "command";
-    result->log = g_strdup(entry->seen->detail);
-    result->bad = entry->build ? build_ref(entry->build) : NULL;
+    result->log = g_strdup(entry->seen->log);
+    if (entry->blamed && entry->blamed->tool)
+      result->stage = entry->blamed->stage;
+    set_failure(judging, entry, NULL);
   }
   return result->log &&
          rule(result, VERDICT_COMPILER_CRASH, "The compiler is at fault: it crashes.");
 }
 
-static bool judge_untested(const Court *court) {
-  const Lineup *lineup = court->lineup;
-  const Entry *rejected = NULL;
+static bool judge_untested(const Judging *judging) {
+  const Comparison *comparison = judging->comparison;
+  const Compared *rejected = NULL;
   bool compiled = false;
-  for (guint i = 0; i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
-    compiled |= entry->artifact && entry->seen->kind != OBSERVED_REJECTED;
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    compiled |= entry->artifact && entry->seen->status != STATUS_REJECTED;
     // NVRTC also rejects host code, so another's words are more to the point.
-    if (entry->seen->kind == OBSERVED_REJECTED &&
+    if (entry->seen->status == STATUS_REJECTED &&
         (!rejected || g_str_has_prefix(rejected->name, "nvrtc")))
       rejected = entry;
   }
   if (!compiled && rejected) {
-    court->result->log = g_strdup(rejected->seen->detail);
-    return rule(court->result, VERDICT_UNTESTED, "No toolchain compiles it.");
+    judging->result->log = g_strdup(rejected->seen->log);
+    return rule(judging->result, VERDICT_UNTESTED, "No toolchain compiles it.");
   }
-  if (!lineup->reference)
-    return rule(court->result, VERDICT_UNTESTED,
-                lineup->rig->device || !compiled
+  if (!comparison->reference)
+    return rule(judging->result, VERDICT_UNTESTED,
+                runner_has_gpu(comparison->runner) || !compiled
                     ? "No build ran to its end."
                     : "There is no GPU to run it on, and nothing wrong was found without one.");
-  const Observation *seen = lineup->reference->seen;
+  const Result *seen = comparison->reference->seen;
   if (seen->idle)
-    return rule(court->result, VERDICT_UNTESTED, seen->idle);
-  if (observation_is_empty(seen) && !court->evidence->sanitized &&
-      lineup->subject.kind != SUBJECT_PROJECT)
-    return rule(court->result, VERDICT_UNTESTED,
+    return rule(judging->result, VERDICT_UNTESTED, seen->idle);
+  if (result_is_empty(seen) && !judging->evidence->sanitized &&
+      comparison->test->kind != TEST_PROJECT)
+    return rule(judging->result, VERDICT_UNTESTED,
                 "It gives nothing to compare, and compute-sanitizer did not run.");
   return false;
 }
 
-static bool judge_suspicions(const Court *court) {
-  if (!court->evidence->suspicions->len)
+static bool judge_suspicions(const Judging *judging) {
+  if (!judging->evidence->suspicions->len)
     return false;
-  return rule(court->result, VERDICT_DIVERGENT,
+  return rule(judging->result, VERDICT_DIVERGENT,
               "Something is wrong in one compiler's code and not in another's, and the evidence "
               "does not say whose fault that is.");
 }
 
 // The builds agree on a wrong result, but they share a front end or an assembler.
-static bool judge_by_cpu(const Court *court) {
-  const Subject *subject = &court->lineup->subject;
-  const Observation *cpu = court->evidence->host;
-  if (!cpu || cpu->status)
+static bool judge_by_cpu(const Judging *judging) {
+  const Test *test = judging->comparison->test;
+  const Result *cpu = judging->evidence->host;
+  if (!cpu || cpu->exit_status)
     return false;
-  g_autofree char *shortfall = observation_shortfall(subject, cpu);
-  g_autofree char *difference = observation_describe(subject, court->lineup->reference->seen, cpu);
-  if (shortfall || !difference || court->lineup->reference->traits & PTX_APPROXIMATE)
+  g_autofree char *shortfall = test_shortfall(test, cpu);
+  g_autofree char *difference = test_describe(test, judging->comparison->reference->seen, cpu);
+  if (shortfall || !difference || judging->comparison->reference->traits & PTX_APPROXIMATE)
     return false;
-  text_add(court->result->evidence,
+  text_add(judging->result->evidence,
            "A build for the CPU gives what is expected. Compared with it, in each GPU build %s.",
            difference);
-  return rule(court->result, VERDICT_DIVERGENT,
+  return rule(judging->result, VERDICT_DIVERGENT,
               "Every GPU build fails where a build for the CPU does not. They may share a "
               "compiler's bug, or the code may rely on what only a CPU does.");
 }
 
-static guint count_ran(const Lineup *lineup) {
+static guint count_ran(const Comparison *comparison) {
   guint count = 0;
-  for (guint i = 0; i < lineup->entries->len; i++)
-    count += ((Entry *)lineup->entries->pdata[i])->seen->kind == OBSERVED_RAN;
+  for (guint i = 0; i < comparison->entries->len; i++)
+    count += ((Compared *)comparison->entries->pdata[i])->seen->status == STATUS_OK;
   return count;
 }
 
-static bool name_zeros(const Court *court) {
-  for (guint i = 0; i < court->lineup->entries->len; i++) {
-    const Entry *entry = court->lineup->entries->pdata[i];
-    g_autofree char *zeros = its_zeros(court->lineup, entry);
+static bool name_zeros(const Judging *judging) {
+  for (guint i = 0; i < judging->comparison->entries->len; i++) {
+    const Compared *entry = judging->comparison->entries->pdata[i];
+    g_autofree char *zeros = its_zeros(judging->comparison, entry);
     if (!zeros)
       continue;
-    text_add(court->result->evidence, "With `%s`: %s, which `%s` gives.", entry->name, zeros,
-             court->lineup->reference->name);
+    text_add(judging->result->evidence, "With `%s`: %s, which `%s` gives.", entry->name, zeros,
+             judging->comparison->reference->name);
     return true;
   }
   return false;
 }
 
-static bool any_meets_claims(const Lineup *lineup) {
-  for (guint i = 0; i < lineup->entries->len; i++) {
-    const Observation *seen = ((Entry *)lineup->entries->pdata[i])->seen;
-    g_autofree char *shortfall = observation_shortfall(&lineup->subject, seen);
-    if (seen->kind == OBSERVED_RAN && !shortfall && !seen->status)
+static bool any_meets_claims(const Comparison *comparison) {
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Result *seen = ((Compared *)comparison->entries->pdata[i])->seen;
+    g_autofree char *shortfall = test_shortfall(comparison->test, seen);
+    if (seen->status == STATUS_OK && !shortfall && !seen->exit_status)
       return true;
   }
   return false;
 }
 
-static void judge_agreement(const Court *court, const Lineup *first) {
-  const Lineup *last = court->lineup;
-  CheckResult *result = court->result;
+static void judge_agreement(const Judging *judging, const Comparison *first) {
+  const Comparison *last = judging->comparison;
+  CheckResult *result = judging->result;
   if (!any_meets_claims(first) && !any_meets_claims(last)) {
-    g_autofree char *shortfall = observation_shortfall(&last->subject, last->reference->seen);
-    g_autofree char *summary = observation_summary(last->reference->seen);
+    g_autofree char *shortfall = test_shortfall(last->test, last->reference->seen);
+    g_autofree char *summary = result_summary(last->reference->seen);
     text_add(result->evidence, "Even with `%s`: %s.", last->reference->name,
              shortfall ? shortfall : summary);
-    if (!judge_by_cpu(court))
+    if (!judge_by_cpu(judging))
       rule(result, VERDICT_UNEXPECTED,
            "The builds agree with each other, but not with what was expected.");
   } else if (last->replaced) {
     rule(result, VERDICT_UNTESTED, "NVRTC was asked for and cannot be tried; the others agree.");
-  } else if (lineup_has_differences(last)) {
+  } else if (comparison_has_differences(last)) {
     rule(result, VERDICT_FLOAT_VARIATION,
          "Only the last bits of floats differ, which approximate instructions allow.");
-  } else if (lineup_has_differences(first)) {
+  } else if (comparison_has_differences(first)) {
     group(first, its_difference, result->evidence);
     rule(result, VERDICT_FLOAT_VARIATION,
          "Builds differ only in whether they fuse multiplications and additions, as they may; with "
          "--fmad=false all agree.");
-  } else if (name_zeros(court)) {
+  } else if (name_zeros(judging)) {
     rule(result, VERDICT_FLOAT_VARIATION,
          "Builds differ only in the sign of a zero. If that matters, give the output an `expect`.");
   } else if (count_ran(last) < 2) {
@@ -469,11 +478,11 @@ static void judge_agreement(const Court *court, const Lineup *first) {
 }
 
 // A program that fails, or that stops before any launch, mostly says why.
-static void quote_failure(const Lineup *lineup, CheckResult *result) {
-  for (guint i = 0; i < lineup->entries->len; i++) {
-    const Entry *entry = lineup->entries->pdata[i];
-    const Observation *seen = entry->seen;
-    if (!seen->status && !seen->idle)
+static void quote_failure(const Comparison *comparison, CheckResult *result) {
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    const Result *seen = entry->seen;
+    if (!seen->exit_status && !seen->idle)
       continue;
     g_autofree char *said = g_strchomp(g_strdup(*seen->err ? seen->err : seen->out));
     const char *start = said + strlen(said);
@@ -489,23 +498,23 @@ static void quote_failure(const Lineup *lineup, CheckResult *result) {
   }
 }
 
-CheckResult *verdict_reach(const Lineup *first, const Lineup *last, const Evidence *evidence) {
+CheckResult *verdict_reach(const Comparison *first, const Comparison *last,
+                           const Evidence *evidence) {
   CheckResult *result = g_new(CheckResult, 1);
   *result = (CheckResult){.wrong = words_new(),
                           .agreeing = words_new(),
                           .evidence = words_new(),
-                          .unchecked = words_new(),
-                          .exact = last->exact_flags != NULL,
-                          .round = last->subject.round};
-  const Court court = {last, evidence, result};
+                          .unchecked = words_new()};
+  const Judging judging = {last, evidence, result};
   g_autoptr(GPtrArray) flakes = words_new();
   group(last, its_flake, flakes);
   words_add(result->evidence, words_get(evidence->bugs));
   words_add(result->evidence, words_get(flakes));
-  if (result->exact && lineup_has_differences(last))
+  if (last->exact && comparison_has_differences(last))
     text_add(result->evidence, "What follows is with contraction off (--fmad=false).");
-  if (result->round && lineup_has_differences(last))
-    text_add(result->evidence, "What follows is for the inputs of repeat %u.", result->round + 1);
+  if (last->test->round && comparison_has_differences(last))
+    text_add(result->evidence, "What follows is for the inputs of repeat %u.",
+             last->test->round + 1);
   if (!flakes->len)
     group(last, its_difference, result->evidence);
   group(last, its_crash, result->evidence);
@@ -515,21 +524,23 @@ CheckResult *verdict_reach(const Lineup *first, const Lineup *last, const Eviden
   else if (flakes->len)
     rule(result, VERDICT_NONDETERMINISTIC,
          "One build gives different results from run to run, so builds cannot be compared.");
-  else if (!judge_differences(&court) && !judge_crashes(&court) && !judge_suspicions(&court) &&
-           !judge_untested(&court))
-    judge_agreement(&court, first);
+  else if (!judge_differences(&judging) && !judge_crashes(&judging) &&
+           !judge_suspicions(&judging) && !judge_untested(&judging))
+    judge_agreement(&judging, first);
 
+  if (result->failure && result->verdict != VERDICT_DIVERGENT)
+    result->failure->stage = result->stage;
   for (guint i = 0; i < evidence->doubts->len; i++)
     say_once(result->evidence, evidence->doubts->pdata[i]);
   for (guint i = 0; !evidence->bugs->len && i < evidence->suspicions->len; i++)
     say_once(result->evidence, evidence->suspicions->pdata[i]);
   quote_failure(last, result);
-  printout_explain(last->subject.rules, result->evidence);
+  printout_explain(last->test->rules, result->evidence);
   if (!evidence->bugs->len && !(last->reference && last->reference->seen->idle))
     words_add(result->evidence, words_get(evidence->notes));
   for (guint i = 0; i < last->entries->len; i++) {
-    const Entry *entry = last->entries->pdata[i];
-    if (entry->seen->kind == OBSERVED_RAN && !entry->difference)
+    const Compared *entry = last->entries->pdata[i];
+    if (entry->seen->status == STATUS_OK && !entry->difference)
       WORDS_ADD(result->agreeing, entry->name);
   }
   if (last->replaced)

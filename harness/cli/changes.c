@@ -2,7 +2,7 @@
 #include "harness/cli/changes.h"
 #include <inttypes.h>
 
-Changes *changes_new(const Comparison *comparison, GPtrArray *bugs, GError **error) {
+Changes *changes_new(const Baseline *comparison, GPtrArray *bugs, GError **error) {
   GPtrArray *sorted = baseline_sort(comparison, bugs, error);
   if (!sorted)
     return NULL;

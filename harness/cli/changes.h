@@ -16,7 +16,7 @@ typedef struct {
   unsigned counts[CHANGE_COUNT];
 } Changes;
 
-Changes *changes_new(const Comparison *comparison, GPtrArray *bugs, GError **error);
+Changes *changes_new(const Baseline *comparison, GPtrArray *bugs, GError **error);
 void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 

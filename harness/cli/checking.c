@@ -9,8 +9,8 @@ CheckingGiven checking_given;
 static void take_sources(CliArgs *args) {
   g_autoptr(GPtrArray) others = words_new(), sources = words_new();
   for (char **operand = args->operands; *operand; operand++)
-    WORDS_ADD(subject_is_part(*operand) ? sources : others, *operand);
-  if (others->len != 1 || !sources->len || !subject_is_program(others->pdata[0]))
+    WORDS_ADD(test_is_part(*operand) ? sources : others, *operand);
+  if (others->len != 1 || !sources->len || !test_is_program(others->pdata[0]))
     return;
   words_store(&args->operands, others);
   words_store(&checking_given.sources, sources);
@@ -53,11 +53,11 @@ GStrv checking_flags(void) {
   return flags->len ? g_strdupv((char **)words_get(flags)) : NULL;
 }
 
-bool checking_apply(Subject *subject, GError **error) {
+bool checking_apply(Test *test, GError **error) {
   g_auto(GStrv) flags = checking_flags();
-  if (!subject_extend(subject, flags, checking_given.sources, checking_given.arguments, error))
+  if (!test_extend(test, flags, checking_given.sources, checking_given.arguments, error))
     return false;
-  if (subject_ignore(subject, (const char *const *)checking_given.ignore, error))
+  if (test_ignore(test, (const char *const *)checking_given.ignore, error))
     return true;
   g_prefix_error(error, "--ignore: ");
   return false;
@@ -65,17 +65,17 @@ bool checking_apply(Subject *subject, GError **error) {
 
 bool checking_open(Checking *checking, const char *config, GError **error) {
   double timeout = 0;
-  if (!cli_duration("--timeout", checking_given.timeout, &timeout, error) ||
-      !(checking->config = config_load(config, error)) ||
-      !(checking->device = device_open(checking->config->device, 0, error)))
+  if (!cli_duration("--timeout", checking_given.timeout, &timeout, error))
     return false;
-  checking->set = toolchains_discover();
-  Rig *rig = &checking->rig;
-  *rig = rig_new(checking->set, checking->device, checking->config->arch);
-  rig->kernel_timeout = checking->config->timeouts.kernel;
-  rig->compile_timeout = MAX(rig->compile_timeout, checking->config->timeouts.compile);
-  if (timeout > 0)
-    rig->kernel_timeout = rig->program_timeout = rig->project_timeout = timeout;
+  checking->config = config_load(config, error);
+  if (!checking->config)
+    return false;
+  Runner *runner = checking->runner = runner_open(checking->config, error);
+  if (!runner)
+    return false;
+  runner_allow_users_code(runner, timeout);
+  if (runner_has_gpu(runner)) // Code for any other could not be compared.
+    runner->arch = device_info(runner->device)->arch;
   if (checking_given.toolchains) {
     g_autofree char *all = g_strjoinv(",", checking_given.toolchains);
     checking->toolchains = text_find_all(all, "\\s*([^,]*[^,\\s])");
@@ -85,15 +85,14 @@ bool checking_open(Checking *checking, const char *config, GError **error) {
   return true;
 }
 
-CheckResult *checking_run(const Checking *checking, Subject *subject, GError **error) {
-  if (!checking_apply(subject, error))
+CheckResult *checking_run(const Checking *checking, Test *test, GError **error) {
+  if (!checking_apply(test, error))
     return NULL;
-  return check_subject(subject, &checking->options, &checking->rig, error);
+  return check_test(test, &checking->options, checking->runner, error);
 }
 
 void checking_clear(Checking *checking) {
-  device_close(checking->device);
-  g_clear_pointer(&checking->set, toolchains_free);
+  runner_close(checking->runner);
   config_free(checking->config);
   g_strfreev(checking->toolchains);
 }

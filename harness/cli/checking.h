@@ -31,10 +31,8 @@ extern CheckingGiven checking_given;
 
 typedef struct {
   Config *config;
-  Toolchains *set;
-  Device *device;
   GStrv toolchains;
-  Rig rig;
+  Runner *runner;
   CheckOptions options;
 } Checking;
 
@@ -44,12 +42,12 @@ bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *a
                     GError **error);
 // The -I and -D options, as compilers take them. NULL if there are none.
 GStrv checking_flags(void);
-// Gives the subject those, its further sources and arguments, and --ignore.
-bool checking_apply(Subject *subject, GError **error);
+// Gives the test those, its further sources and arguments, and --ignore.
+bool checking_apply(Test *test, GError **error);
 
 // `config` is a path, or NULL. Clear `checking` afterwards, whether or not this succeeded.
 bool checking_open(Checking *checking, const char *config, GError **error);
-// Applies the options to the subject, and checks it.
-CheckResult *checking_run(const Checking *checking, Subject *subject, GError **error);
+// Applies the options to the test, and checks it.
+CheckResult *checking_run(const Checking *checking, Test *test, GError **error);
 void checking_clear(Checking *checking);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checking, checking_clear)

@@ -1,8 +1,8 @@
 // warpdiff check: judges a user's kernels, programs and projects.
 #include "harness/base/error.h"
 #include "harness/base/text.h"
-#include "harness/bisect/pack.h"
 #include "harness/cli/checking.h"
+#include "harness/pack/pack.h"
 #include <stdio.h>
 
 enum { LOG_LINES = 20 };
@@ -37,13 +37,12 @@ static const CliCommand command = {
 };
 
 // A known verdict passes, and any other fails, unless nothing could be tested.
-static int status_of(const Subject *subject, const CheckResult *result) {
-  if (subject->has_verdict && result->as_known)
+static int status_of(const Test *test, const CheckResult *result) {
+  if (test->has_verdict && result->as_known)
     return EXIT_CLEAN;
   if (result->verdict == VERDICT_UNTESTED)
     return EXIT_UNTESTED;
-  return !subject->has_verdict && result->verdict <= VERDICT_FLOAT_VARIATION ? EXIT_CLEAN
-                                                                             : EXIT_FOUND;
+  return !test->has_verdict && result->verdict <= VERDICT_FLOAT_VARIATION ? EXIT_CLEAN : EXIT_FOUND;
 }
 
 static void add_option(GPtrArray *words, const char *option, const char *value) {
@@ -51,15 +50,15 @@ static void add_option(GPtrArray *words, const char *option, const char *value) 
     WORDS_ADD(words, option, value);
 }
 
-// Another command on the same subject, with the options that this one was given.
-static char *repeat_with(const char *name, const Subject *subject, const CliArgs *args) {
+// Another command on the same test, with the options that this one was given.
+static char *repeat_with(const char *name, const Test *test, const CliArgs *args) {
   g_autoptr(GPtrArray) words = words_new();
   g_auto(GStrv) flags = checking_flags();
   WORDS_ADD(words, "warpdiff", name);
   add_option(words, "--build", given.build);
   add_option(words, "--run", given.run);
   if (!given.run)
-    WORDS_ADD(words, subject->name);
+    WORDS_ADD(words, test->name);
   words_add(words, (const char *const *)checking_given.sources);
   words_add(words, (const char *const *)flags);
   add_option(words, "--config", args->config);
@@ -77,18 +76,18 @@ static char *repeat_with(const char *name, const Subject *subject, const CliArgs
   return process_quote(words_get(words));
 }
 
-static char *next_command(const Subject *subject, const CheckResult *result, const CliArgs *args) {
+static char *next_command(const Test *test, const CheckResult *result, const CliArgs *args) {
   Verdict verdict = result->verdict;
   bool compiler = verdict == VERDICT_MISCOMPILE || verdict == VERDICT_COMPILER_CRASH;
-  if (status_of(subject, result) == EXIT_CLEAN)
+  if (status_of(test, result) == EXIT_CLEAN)
     return NULL;
   if (verdict == VERDICT_UNTESTED)
     return result->log || result->agreeing->len ? NULL : g_strdup("warpdiff doctor");
   if (!compiler && verdict != VERDICT_DIVERGENT)
-    return repeat_with("check", subject, args);
-  if (subject->kind == SUBJECT_PROJECT || !result->bad)
-    return repeat_with("bisect", subject, args);
-  return repeat_with(compiler ? "report" : "reduce", subject, args);
+    return repeat_with("check", test, args);
+  if (test->kind == TEST_PROJECT || !result->failure)
+    return repeat_with("bisect", test, args);
+  return repeat_with(compiler ? "report" : "reduce", test, args);
 }
 
 static void print_list(const char *title, const GPtrArray *sentences) {
@@ -100,15 +99,14 @@ static void print_list(const char *title, const GPtrArray *sentences) {
   }
 }
 
-static void print_text(const Subject *subject, const CheckResult *result, const char *next,
-                       bool brief) {
-  g_autofree char *name = g_filename_display_name(subject->name);
+static void print_text(const Test *test, const CheckResult *result, const char *next, bool brief) {
+  g_autofree char *name = g_filename_display_name(test->name);
   g_print("%s: %s", name, verdict_name(result->verdict));
   if (result->stage)
     g_print(" in %s", result->stage);
-  if (subject->has_verdict && result->as_known)
+  if (test->has_verdict && result->as_known)
     g_print(", as known");
-  else if (subject->has_verdict && result->verdict != VERDICT_UNTESTED)
+  else if (test->has_verdict && result->verdict != VERDICT_UNTESTED)
     g_print(", but known as %s%s", verdict_name(result->due),
             result->due == result->verdict ? " in other toolchains" : "");
   g_print("\n");
@@ -129,15 +127,15 @@ static GVariant *strings(GPtrArray *texts) {
   return g_variant_builder_end(&array);
 }
 
-static void print_json(const Subject *subject, const CheckResult *result, const char *next) {
+static void print_json(const Test *test, const CheckResult *result, const char *next) {
   g_autofree char *valid = next ? g_utf8_make_valid(next, -1) : NULL;
   cli_print_json(g_variant_new_parsed(
       "{'case': <%^ay>, 'verdict': <%s>, 'stage': <%ms>, 'wrong': %v, 'agreeing': %v, 'summary': "
       "<%s>, 'evidence': %v, 'not_checked': %v, 'known': <%ms>, 'passed': <%b>, 'next': <%ms>}",
-      subject->name, verdict_name(result->verdict), result->stage, strings(result->wrong),
+      test->name, verdict_name(result->verdict), result->stage, strings(result->wrong),
       strings(result->agreeing), result->summary, strings(result->evidence),
-      strings(result->unchecked), subject->has_verdict ? verdict_name(result->due) : NULL,
-      status_of(subject, result) == EXIT_CLEAN, valid));
+      strings(result->unchecked), test->has_verdict ? verdict_name(result->due) : NULL,
+      status_of(test, result) == EXIT_CLEAN, valid));
 }
 
 static void print_log(const char *log) {
@@ -146,40 +144,40 @@ static void print_log(const char *log) {
     g_printerr("%.300s\n", lines[i]);
 }
 
-static int print_result(const Subject *subject, const CheckResult *result, const CliArgs *args,
+static int print_result(const Test *test, const CheckResult *result, const CliArgs *args,
                         bool many) {
-  int status = status_of(subject, result);
-  g_autofree char *next = next_command(subject, result, args);
+  int status = status_of(test, result);
+  g_autofree char *next = next_command(test, result, args);
   if (args->json)
-    print_json(subject, result, next);
+    print_json(test, result, next);
   else
-    print_text(subject, result, next, many && status == EXIT_CLEAN);
+    print_text(test, result, next, many && status == EXIT_CLEAN);
   fflush(stdout);
   if (result->log && status != EXIT_CLEAN)
     print_log(result->log);
   return status;
 }
 
-// Consumes the subject. If that is NULL, `error` says why.
-static int check_one(const Checking *checking, Subject *loaded, GError *error, const CliArgs *args,
+// Consumes the test. If that is NULL, `error` says why.
+static int check_one(const Checking *checking, Test *loaded, GError *error, const CliArgs *args,
                      bool many) {
-  g_autoptr(Subject) subject = loaded;
+  g_autoptr(Test) test = loaded;
   g_autoptr(GError) cause = error;
-  g_autoptr(CheckResult) result = subject ? checking_run(checking, subject, &cause) : NULL;
-  return result ? print_result(subject, result, args, many) : cli_fail(cause);
+  g_autoptr(CheckResult) result = test ? checking_run(checking, test, &cause) : NULL;
+  return result ? print_result(test, result, args, many) : cli_fail(cause);
 }
 
 static int check_pack(const Checking *checking, char *path, const CliArgs *args, bool many) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Target) pack = pack_read(path, &error);
+  g_autoptr(Failure) pack = pack_read(path, &error);
   const BisectOptions wanted = {checking->config, .toolchains = checking->options.toolchains,
-                                .timeout = checking->rig.kernel_timeout};
+                                .timeout = checking->runner->kernel_timeout};
   bool ready =
-      pack && (!pack->subject ||
-               subject_ignore(pack->subject, (const char *const *)checking_given.ignore, &error));
+      pack && (!pack->test->c ||
+               test_ignore(pack->own_test, (const char *const *)checking_given.ignore, &error));
   g_autoptr(CheckResult) result =
-      ready ? pack_check(pack, &wanted, checking->device, &error) : NULL;
-  return result ? print_result(&(Subject){.name = path}, result, args, many) : cli_fail(error);
+      ready ? pack_check(pack, &wanted, checking->runner->device, &error) : NULL;
+  return result ? print_result(&(Test){.name = path}, result, args, many) : cli_fail(error);
 }
 
 static int worse(int a, int b) {
@@ -210,8 +208,8 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
       continue;
     }
     GError *error = NULL;
-    Subject *subject = subject_load(paths->pdata[i], &error);
-    status = worse(status, check_one(checking, subject, error, args, paths->len > 1));
+    Test *test = test_load(paths->pdata[i], &error);
+    status = worse(status, check_one(checking, test, error, args, paths->len > 1));
   }
   return status;
 }
@@ -235,12 +233,12 @@ int cmd_check(int argc, char **argv) {
       !checking_open(&checking, args.config, &error))
     return cli_fail(error);
   if (given.run)
-    return check_one(&checking, subject_new_project(given.build, given.run), NULL, &args, false);
+    return check_one(&checking, test_new_project(given.build, given.run), NULL, &args, false);
   if (!given.init)
     return check_paths(&checking, &args);
   g_auto(GStrv) flags = checking_flags();
   g_autofree char *draft =
-      check_draft(given.init, given.kernel, (const char *const *)flags, &checking.rig, &error);
+      check_draft(given.init, given.kernel, (const char *const *)flags, checking.runner, &error);
   if (!draft)
     return cli_fail(error);
   fputs(draft, stdout);

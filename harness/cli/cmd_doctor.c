@@ -33,10 +33,10 @@ typedef struct {
   int working;   // The GPUs on which a kernel ran.
 } Doctor;
 
-static void print_run(const Doctor *doctor, const Lab *lab, int index, const Build *build,
+static void print_run(const Doctor *doctor, const Runner *runner, int index, const Build *build,
                       const GError *failure) {
   g_autofree char *cause = failure ? g_utf8_make_valid(failure->message, -1) : NULL;
-  bool gpu = device_info(lab->device)->gpu;
+  bool gpu = device_info(runner->device)->gpu;
   if (doctor->json)
     cli_print_json(g_variant_new_parsed(
         "{'type': <'run'>, 'index': <%mi>, 'build': <%s>, 'passed': <%b>, 'cause': <%ms>}", gpu,
@@ -48,17 +48,17 @@ static void print_run(const Doctor *doctor, const Lab *lab, int index, const Bui
 // Tries those of the builds that are installed. True if one of them runs a kernel.
 static bool run_kernels(const Doctor *doctor, Device *device, int index) {
   const DeviceInfo *info = device_info(device);
-  const Lab lab = {doctor->set,     device,         info->gpu ? info->arch : "the CPU",
-                   COMPILE_SECONDS, KERNEL_SECONDS, 0};
+  const Runner runner = {doctor->set, device, info->gpu ? info->arch : "the CPU",
+                         .compile_timeout = COMPILE_SECONDS, .kernel_timeout = KERNEL_SECONDS};
   bool runs = false;
   for (const char *const *text = info->gpu ? gpu_builds : cpu_builds; *text; text++) {
     g_autoptr(GPtrArray) builds = build_parse(doctor->set, *text, NULL);
     if (!builds)
       continue;
     g_autoptr(GError) failure = NULL;
-    runs |= matrix_prove(&lab, builds->pdata[0], &failure);
+    runs |= matrix_prove(&runner, builds->pdata[0], &failure);
     if (!process_interrupted())
-      print_run(doctor, &lab, index, builds->pdata[0], failure);
+      print_run(doctor, &runner, index, builds->pdata[0], failure);
   }
   return runs;
 }

@@ -13,7 +13,7 @@
 typedef struct {
   Plan plan;
   Store *store;
-  Bench *bench;
+  Runner *runner;
   const Toolchain *baseline;
   Matrix *matrix;
   Fleet *fleet;
@@ -22,7 +22,7 @@ typedef struct {
 static void setup_clear(Setup *s) {
   g_clear_pointer(&s->fleet, fleet_close);
   g_clear_pointer(&s->matrix, matrix_free);
-  g_clear_pointer(&s->bench, settings_close_bench);
+  g_clear_pointer(&s->runner, runner_close);
   store_close(s->store);
   plan_clear(&s->plan);
 }
@@ -68,7 +68,7 @@ static bool choose_baseline(Setup *s, const char *spec, GError **error) {
     spec = plan->baseline;
   if (!spec)
     return true;
-  s->baseline = baseline_find(s->bench->lab.toolchains, spec, error);
+  s->baseline = baseline_find(s->runner->toolchains, spec, error);
   if (!s->baseline)
     return false;
   if (plan->row && g_strcmp0(plan->baseline, s->baseline->name) != 0)
@@ -79,17 +79,17 @@ static bool choose_baseline(Setup *s, const char *spec, GError **error) {
 }
 
 static bool make_matrix(Setup *s, const char *toolchain_list, GError **error) {
-  const Lab *lab = &s->bench->lab;
+  const Runner *runner = s->runner;
   const Config *config = s->plan.config;
   if (s->plan.row && !toolchain_list && !config->builds) {
-    s->matrix = matrix_from_rows(lab, s->plan.stored_builds, config->jobs, error);
+    s->matrix = matrix_from_rows(runner, s->plan.stored_builds, config->jobs, error);
     return s->matrix != NULL;
   }
   g_auto(GStrv) toolchains = settings_split(toolchain_list);
-  s->matrix = matrix_new(lab, config, (const char *const *)toolchains, error);
+  s->matrix = matrix_new(runner, config, (const char *const *)toolchains, error);
   if (!s->matrix)
     return false;
-  return !s->baseline || matrix_add_baseline(s->matrix, lab, config, s->baseline, error);
+  return !s->baseline || matrix_add_baseline(s->matrix, runner, config, s->baseline, error);
 }
 
 // What the command line says beside its SettingFlags.
@@ -121,13 +121,13 @@ static bool set_up(Setup *s, const CliArgs *args, const SettingFlags *flags,
     return false;
   if (switches->resume && !resume(s, args->db, error))
     return false;
-  s->bench = settings_open_bench(plan->config, error);
-  if (!s->bench || !choose_baseline(s, flags->baseline, error) ||
+  s->runner = settings_open_runner(plan->config, error);
+  if (!s->runner || !choose_baseline(s, flags->baseline, error) ||
       !make_matrix(s, flags->toolchain, error))
     return false;
   if (plan->row && !plan_check_builds(plan, s->matrix->rows, error))
     return false;
-  s->fleet = fleet_open(&s->bench->lab, plan->config->triage.enabled, error);
+  s->fleet = fleet_open(s->runner, plan->config->triage.enabled, error);
   if (!s->fleet)
     return false;
   return s->store || open_store(s, args->db, true, error);
@@ -139,22 +139,23 @@ static void print_notes(const GPtrArray *notes) {
 }
 
 static void print_start(const Setup *s) {
-  const Lab *lab = &s->bench->lab;
+  const Runner *runner = s->runner;
   if (s->plan.row)
     g_printerr("Resuming campaign %" PRId64 " with its own settings, after %" PRId64 " kernels.\n",
                s->plan.row->id, s->plan.row->kernels);
   print_notes(s->matrix->notes);
   print_notes(s->fleet->notes);
-  g_printerr("Fuzzing on %s", device_info(lab->device)->name);
+  g_printerr("Fuzzing on %s", device_info(runner->device)->name);
   if (s->fleet->count > 1)
     g_printerr(" (%u GPUs)", s->fleet->count);
   if (s->plan.shards > 1)
     g_printerr(" as shard %u of %u", s->plan.shard, s->plan.shards);
   g_printerr(" from seed %" PRIu64 ", %u jobs, with these builds for %s:\n", s->plan.config->seed,
-             s->plan.config->jobs, lab->arch);
+             s->plan.config->jobs, runner->arch);
   for (unsigned i = 0; i < s->matrix->builds->len; i++) {
     const Build *build = s->matrix->builds->pdata[i];
-    g_printerr("  %s%s\n", build->name, trial_can_run(lab, build) ? "" : "  (compiled, not run)");
+    g_printerr("  %s%s\n", build->name,
+               runner_can_run(runner, build) ? "" : "  (compiled, not run)");
   }
 }
 
@@ -172,7 +173,7 @@ static int run(Setup *s, const CliArgs *args, JunitFile *results) {
   if (!bugs)
     return junit_file_fail(results, error);
   g_autoptr(GPtrArray) today = matrix_toolchains(s->matrix);
-  const Comparison comparison = {s->store, &s->bench->lab, s->baseline, today, campaign.id};
+  const Baseline comparison = {s->store, s->runner, s->baseline, today, campaign.id};
   g_autoptr(Changes) changes = NULL;
   if (s->baseline && !process_interrupted() && !(changes = changes_new(&comparison, bugs, &error)))
     return junit_file_fail(results, error);
@@ -196,7 +197,7 @@ int cmd_fuzz(int argc, char **argv) {
       {"shard", 0, 0, G_OPTION_ARG_STRING, &flags.shard, "Run one of N equal parts", "I/N"},
       {"resume", 0, 0, G_OPTION_ARG_NONE, &switches.resume, "Go on with the last campaign", NULL},
       CHANGES_OPTIONS(flags),
-      SETTINGS_LAB_OPTIONS(flags),
+      SETTINGS_RUNNER_OPTIONS(flags),
       {0}};
   const CliCommand command = {
       "",

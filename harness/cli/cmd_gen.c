@@ -43,8 +43,8 @@ int cmd_gen(int argc, char **argv) {
       !settings_choose("--format", format_name, formats, &format, &error))
     return cli_fail(error);
   FamilySettings settings = block_family_settings(config);
-  g_autoptr(Specimen) specimen = family_generate(config->seed, &settings);
-  const Kernel *kernel = specimen->kernel;
+  g_autoptr(Generated) generated = family_generate(config->seed, &settings);
+  const Kernel *kernel = generated->kernel;
   g_autofree char *text = render(kernel, config->seed, format);
   if (args.json)
     cli_print_json(

@@ -1,25 +1,25 @@
 // warpdiff pack: compiles here, to run on another machine.
 #include "harness/base/error.h"
-#include "harness/bisect/pack.h"
 #include "harness/cli/targets.h"
+#include "harness/pack/pack.h"
 
-static void print_pack(const Target *pack, bool json) {
+static void print_pack(const Failure *pack, bool json) {
   g_auto(GVariantBuilder) builds = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
-  for (guint i = 0; i < pack->packed->len; i++) {
-    const Attempt *a = pack->packed->pdata[i];
+  for (guint i = 0; i < pack->test->packed->len; i++) {
+    const Step *a = pack->test->packed->pdata[i];
     g_variant_builder_add_parsed(
         &builds, "{'axis': <%s>, 'toolchain': <%s>, 'arch': <%s>, 'build': <%s>, 'note': <%ms>}",
-        a->axis, a->toolchain, a->arch, a->name, a->detail);
-    if (!json && a->detail && !g_str_equal(a->axis, AXIS_PASSES))
-      g_print("`%s` for %s is recorded as %s: %s\n", a->name, a->arch, symptom_name(a->symptom),
-              a->detail);
+        a->axis, a->toolchain, a->arch, a->name, a->result->detail);
+    if (!json && a->result->detail && !g_str_equal(a->axis, AXIS_PASSES))
+      g_print("`%s` for %s is recorded as %s: %s\n", a->name, a->arch,
+              status_name(a->result->status), a->result->detail);
   }
   if (json)
-    cli_print_json(g_variant_new_parsed("{'pack': <%^ay>, 'builds': %v}", pack->name,
+    cli_print_json(g_variant_new_parsed("{'pack': <%^ay>, 'builds': %v}", pack->test->name,
                                         g_variant_builder_end(&builds)));
   else
-    g_print("%s holds %u builds. Run it with `warpdiff bisect` or `warpdiff check`.\n", pack->name,
-            pack->packed->len);
+    g_print("%s holds %u builds. Run it with `warpdiff bisect` or `warpdiff check`.\n",
+            pack->test->name, pack->test->packed->len);
 }
 
 // Each once, in lower case. *archs stays NULL if `list` is.
@@ -62,18 +62,19 @@ int cmd_pack(int argc, char **argv) {
   g_auto(GStrv) archs = NULL;
   g_autoptr(Config) config = NULL;
   g_autoptr(Store) store = NULL;
-  g_autoptr(Target) target = NULL;
+  g_autoptr(Failure) failure = NULL;
   unsigned extra = 1;
   if (!cli_parse(&command, argc, argv, &args, &error) ||
       !(output || wd_fail(&error, WD_ERROR_INPUT, "name the pack to write with -o FILE")) ||
       !settings_choose("--over", over, extras, &extra, &error) ||
       !read_archs(arch_list, &archs, &error) || !(config = settings_load(&args, &flags, &error)) ||
-      !(target = targets_load(&args, &store, &error)))
+      !(failure = targets_load(&args, &store, NULL, &error)))
     return cli_fail(error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
   const BisectOptions wanted = {config, extras[extra], (const char *const *)specs,
                                 .say = targets_say};
-  g_autoptr(Target) pack = pack_write(target, &wanted, (const char *const *)archs, output, &error);
+  g_autoptr(Failure) pack =
+      pack_write(failure, &wanted, (const char *const *)archs, output, &error);
   if (!pack)
     return cli_fail(error);
   print_pack(pack, args.json);

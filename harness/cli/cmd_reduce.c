@@ -6,12 +6,13 @@
 #include "harness/cli/settings.h"
 #include "harness/report/describe.h"
 
-static int reduce_queue(const CliArgs *args, const Config *config, const Lab *lab, Store *store) {
+static int reduce_queue(const CliArgs *args, const Config *config, const Runner *runner,
+                        Store *store) {
   g_autoptr(GError) error = NULL;
   Display display;
   display_begin(&display);
   Tally tally;
-  bool ok = campaign_drain(config, lab, store, &display.listener, &error);
+  bool ok = campaign_drain(config, runner, store, &display.listener, &error);
   display_end(&display);
   if (!ok || !store_tally(store, 0, &tally, &error))
     return cli_fail(error);
@@ -30,10 +31,10 @@ static int reduce_queue(const CliArgs *args, const Config *config, const Lab *la
   return process_interrupted() ? EXIT_STOPPED : tally.queued ? EXIT_UNTESTED : EXIT_CLEAN;
 }
 
-static int reduce_one(const CliArgs *args, const Config *config, const Lab *lab, Store *store,
+static int reduce_one(const CliArgs *args, const Config *config, const Runner *runner, Store *store,
                       Divergence *divergence) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Triage) triage = triage_new(store, lab, config, NULL, NULL, &error);
+  g_autoptr(Triage) triage = triage_new(store, runner, config, NULL, NULL, &error);
   g_autoptr(Description) description = NULL;
   if (!triage || !triage_divergence(triage, divergence, &error) ||
       !(description = describe_divergence(store, divergence->id, &error)))
@@ -60,7 +61,7 @@ int cmd_reduce(int argc, char **argv) {
   g_autofree char *output = NULL;
   const GOptionEntry options[] = {
       {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Reductions at once (one a core)", "N"},
-      SETTINGS_LAB_OPTIONS(flags),
+      SETTINGS_RUNNER_OPTIONS(flags),
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Where your reduced file goes (stdout)",
        "FILE"},
       FILE_TARGET_OPTIONS,
@@ -78,7 +79,7 @@ int cmd_reduce(int argc, char **argv) {
   g_autoptr(Config) config = NULL;
   g_autoptr(Store) store = NULL;
   g_autoptr(Divergence) divergence = NULL;
-  g_autoptr(Bench) bench = NULL;
+  g_autoptr(Runner) runner = NULL;
   if (!checking_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
   if (*args.operands && file_target_is(*args.operands))
@@ -86,8 +87,8 @@ int cmd_reduce(int argc, char **argv) {
   if (!(config = settings_load(&args, &flags, &error)) ||
       !(store = store_open(args.db, false, &error)) ||
       (*args.operands && !(divergence = load_target(store, *args.operands, &error))) ||
-      !(bench = settings_open_bench(config, &error)))
+      !(runner = settings_open_runner(config, &error)))
     return cli_fail(error);
-  return divergence ? reduce_one(&args, config, &bench->lab, store, divergence)
-                    : reduce_queue(&args, config, &bench->lab, store);
+  return divergence ? reduce_one(&args, config, runner, store, divergence)
+                    : reduce_queue(&args, config, runner, store);
 }

@@ -1,14 +1,14 @@
 // warpdiff replay: runs the stored bugs on today's toolchains.
 #include "harness/base/error.h"
+#include "harness/bugs/history.h"
 #include "harness/cli/changes.h"
 #include "harness/cli/junit_file.h"
 #include "harness/cli/settings.h"
-#include "harness/triage/history.h"
 #include <inttypes.h>
 
 typedef struct {
   Store *store;
-  const Lab *lab;
+  const Runner *runner;
   GStrv specs; // From --toolchain, or NULL.
   JunitFile *results;
   bool json;
@@ -21,9 +21,9 @@ static void print_result(Session *s, const Bug *bug, const char *toolchain, cons
   if (s->json)
     cli_print_json(g_variant_new_parsed(
         "{'id': <%s>, 'toolchain': <%s>, 'arch': <%s>, 'result': <%s>, 'note': <%ms>}", id,
-        toolchain, s->lab->arch, result, note));
+        toolchain, s->runner->arch, result, note));
   else
-    g_print("%-6s %-14s %-6s %-10s %s\n", id, toolchain, s->lab->arch, result,
+    g_print("%-6s %-14s %-6s %-10s %s\n", id, toolchain, s->runner->arch, result,
             note ? note : bug->title);
 }
 
@@ -45,7 +45,7 @@ static bool replay_bug(Session *s, const Bug *bug, GError **error) {
   for (char **spec = s->specs ? s->specs : (char *[]){bug->stage, NULL}; *spec; spec++) {
     g_autoptr(GError) missing = NULL;
     g_autoptr(GPtrArray) tools =
-        toolchains_select(s->lab->toolchains, *spec, s->specs ? error : &missing);
+        toolchains_select(s->runner->toolchains, *spec, s->specs ? error : &missing);
     if (!tools && s->specs)
       return false;
     if (!tools)
@@ -56,7 +56,7 @@ static bool replay_bug(Session *s, const Bug *bug, GError **error) {
       g_autofree char *note = NULL;
       if (!g_str_equal(toolchain_kind_name(tool->kind), bug->stage))
         continue;
-      if (!history_replay(s->store, s->lab, bug, tool, &result, &note, error))
+      if (!history_replay(s->store, s->runner, bug, tool, &result, &note, error))
         return false;
       add_result(s, bug, tool->name, result, note);
     }
@@ -76,7 +76,7 @@ static int replay_all(Session *s, const GPtrArray *bugs) {
 }
 
 static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **error) {
-  const Toolchains *set = s->lab->toolchains;
+  const Toolchains *set = s->runner->toolchains;
   const Toolchain *baseline = baseline_find(set, spec, error);
   if (!baseline)
     return NULL;
@@ -87,7 +87,7 @@ static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **
     return NULL;
   }
   g_autoptr(GPtrArray) today = matrix_choose(set, (const char *const *)s->specs, error);
-  return today ? changes_new(&(Comparison){s->store, s->lab, baseline, today, 0}, bugs, error)
+  return today ? changes_new(&(Baseline){s->store, s->runner, baseline, today, 0}, bugs, error)
                : NULL;
 }
 
@@ -136,7 +136,7 @@ int cmd_replay(int argc, char **argv) {
                                    "Put these at the blamed stage (the default of its kind)",
                                    "T,…"},
                                   CHANGES_OPTIONS(flags),
-                                  SETTINGS_LAB_OPTIONS(flags),
+                                  SETTINGS_RUNNER_OPTIONS(flags),
                                   {0}};
   const CliCommand command = {
       "[BUG…]",
@@ -151,7 +151,7 @@ int cmd_replay(int argc, char **argv) {
   g_autoptr(Config) config = NULL;
   g_autoptr(Store) store = NULL;
   g_autoptr(GPtrArray) bugs = NULL;
-  g_autoptr(Bench) bench = NULL;
+  g_autoptr(Runner) runner = NULL;
   g_auto(JunitFile) results = {0};
   if (!cli_parse(&command, argc, argv, &args, &error) ||
       !junit_file_open(&results, "warpdiff.replay", &args, flags.junit, &error))
@@ -159,10 +159,10 @@ int cmd_replay(int argc, char **argv) {
   if (!(config = settings_load(&args, &flags, &error)) ||
       !(store = store_open(args.db, false, &error)) ||
       !(bugs = choose_bugs(store, args.operands, &error)) ||
-      !(bench = settings_open_bench(config, &error)))
+      !(runner = settings_open_runner(config, &error)))
     return junit_file_fail(&results, error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
-  Session session = {store, &bench->lab, specs, &results, args.json, 0, 0, 0};
+  Session session = {store, runner, specs, &results, args.json, 0, 0, 0};
   if (flags.baseline)
     return replay_against(&session, bugs, flags.baseline);
   return replay_all(&session, bugs);

@@ -6,16 +6,16 @@
 #include <stdlib.h>
 
 // A GPU of another architecture is of no use, and the CPU then stands for having none.
-static Device *open_device(const Incident *incident, GError **error) {
-  bool gpu = !build_is_host(incident->builds[SIDE_BAD]) && incident_launches(incident);
+static Device *open_device(const Report *report, GError **error) {
+  bool gpu = !build_is_host(report->builds[SIDE_BAD]) && report_launches(report);
   g_autoptr(Device) device = device_open(gpu ? DEVICE_AUTO : DEVICE_CPU, 0, error);
   const DeviceInfo *info = device ? device_info(device) : NULL;
-  return info && info->gpu && !g_str_has_prefix(incident->arch, info->arch)
+  return info && info->gpu && !g_str_has_prefix(report->arch, info->arch)
              ? device_open(DEVICE_CPU, 0, error)
              : g_steal_pointer(&device);
 }
 
-static void print_result(const CliArgs *args, const char *folder, const Incident *incident,
+static void print_result(const CliArgs *args, const char *folder, const Report *report,
                          const Repro *repro) {
   g_auto(GStrv) files = bundle_names(repro->files);
   g_autofree char *bad = repro_commands(repro, SIDE_BAD, args->json ? "" : "  ");
@@ -24,25 +24,25 @@ static void print_result(const CliArgs *args, const char *folder, const Incident
     cli_print_json(g_variant_new_parsed(
         "{'id': <%s>, 'title': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, 'form': <%s>,"
         " 'check': <%s>, 'note': <%^ay>, 'bad_commands': <%^ay>, 'good_commands': <%^ay>}",
-        incident->id, incident->title, folder, files, repro_form_name(repro->form),
+        report->id, report->title, folder, files, repro_form_name(repro->form),
         repro_check_name(repro->check), repro->verdict, bad, good));
     return;
   }
   g_autofree char *list = g_strjoinv(", ", files), *shown = g_filename_display_name(folder);
-  g_print("%s  %s\nWrote %s in %s\n\nFails with:\n%s%s%s\n%s%s\n", incident->id, incident->title,
-          list, shown, bad, *good ? "Passes with:\n" : "", good,
+  g_print("%s  %s\nWrote %s in %s\n\nFails with:\n%s%s%s\n%s%s\n", report->id, report->title, list,
+          shown, bad, *good ? "Passes with:\n" : "", good,
           repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
   g_autofree char *db = settings_db_option(args);
-  if (!incident->reduced)
+  if (!report->reduced)
     g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
-            incident->id, db);
+            report->id, db);
 }
 
 // Each database has its own B1, and so has a new one that takes an old one's place.
-static char *identify(const Incident *incident, const char *db) {
+static char *identify(const Report *report, const char *db) {
   g_autofree char *real = realpath(db, NULL);
-  const char *found = *incident->id == 'B' ? incident->bug->created : incident->campaign->started;
-  return g_strjoin("\n", incident->id, found, real, NULL);
+  const char *found = *report->id == 'B' ? report->bug->created : report->campaign->started;
+  return g_strjoin("\n", report->id, found, real, NULL);
 }
 
 static int report_stored(const CliArgs *args, const Config *config, char letter, gint64 id,
@@ -50,27 +50,27 @@ static int report_stored(const CliArgs *args, const Config *config, char letter,
   g_autoptr(GError) error = NULL;
   g_autoptr(Store) store = store_open(args->db, false, &error);
   g_autoptr(Toolchains) set = store ? toolchains_discover() : NULL;
-  g_autoptr(Incident) incident = store ? incident_load(store, set, letter, id, &error) : NULL;
-  if (!incident)
+  g_autoptr(Report) report = store ? report_load(store, set, letter, id, &error) : NULL;
+  if (!report)
     return cli_fail(error);
-  g_autofree char *identity = identify(incident, args->db);
-  const BundleTarget target = {incident->id, identity};
+  g_autofree char *identity = identify(report, args->db);
+  const BundleTarget target = {report->id, identity};
   if (!bundle_check_folder(folder, &target, &error))
     return cli_fail(error);
-  g_autoptr(Device) device = open_device(incident, &error);
+  g_autoptr(Device) device = open_device(report, &error);
   if (!device)
     return cli_fail(error);
-  const Lab lab = {set, device, incident->arch, config->timeouts.compile, config->timeouts.kernel,
-                   0};
-  bool examined = incident_examine(incident, &lab, &error);
+  Runner runner = runner_new(set, device, config);
+  runner.arch = report->arch;
+  bool examined = report_examine(report, &runner, &error);
   compile_stop_workers();
   device_rest(device); // A GPU in exclusive mode has room for one process.
-  g_autoptr(Repro) repro = examined ? repro_make(incident, &lab, &error) : NULL;
-  if (!repro || !writeup_add(store, incident, &lab, repro, &error))
+  g_autoptr(Repro) repro = examined ? repro_make(report, &runner, &error) : NULL;
+  if (!repro || !writeup_add(store, report, &runner, repro, &error))
     return cli_fail(error);
   if (!file_target_save_report(repro->files, folder, &target, &error))
     return cli_fail(error);
-  print_result(args, folder, incident, repro);
+  print_result(args, folder, report, repro);
   return repro->check == CHECK_CONFIRMED ? EXIT_CLEAN : EXIT_UNTESTED;
 }
 

@@ -3,10 +3,10 @@
 #include "harness/base/error.h"
 #include "harness/base/output.h"
 #include "harness/base/process.h"
-#include "harness/bisect/pack.h"
 #include "harness/check/reduce.h"
 #include "harness/check/report.h"
 #include "harness/cli/settings.h"
+#include "harness/pack/pack.h"
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ char *file_target_time;
 
 typedef struct {
   Checking checking;
-  Subject *subject;
+  Test *test;
   CheckResult *found;
   Reduction *reduction;
 } Job;
@@ -24,7 +24,7 @@ typedef struct {
 static void job_clear(Job *job) {
   reduction_free(job->reduction);
   check_result_free(job->found);
-  subject_free(job->subject);
+  test_free(job->test);
   checking_clear(&job->checking);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
@@ -46,12 +46,12 @@ static bool begin(Job *job, const CliArgs *args, bool reduce, GError **error) {
                    "that it was made from",
                    args->operands[0]);
   if (!cli_duration("--time", file_target_time, &options.seconds, error) ||
-      !(job->subject = subject_load(args->operands[0], error)) ||
+      !(job->test = test_load(args->operands[0], error)) ||
       !checking_open(&job->checking, args->config, error) ||
-      !(job->found = checking_run(&job->checking, job->subject, error)))
+      !(job->found = checking_run(&job->checking, job->test, error)))
     return false;
   if (reduce && !(job->reduction =
-                      check_reduce(job->subject, job->found, &job->checking.rig, &options, error)))
+                      check_reduce(job->test, job->found, job->checking.runner, &options, error)))
     return false;
   if (reduce && job->reduction->advice)
     g_printerr("%s\n", job->reduction->advice);
@@ -74,7 +74,7 @@ int file_target_reduce(const CliArgs *args, const char *output) {
   if (args->json)
     cli_print_json(g_variant_new_parsed(
         "{'case': <%^ay>, 'verdict': <%s>, 'lines_before': <%u>, 'lines': <%u>, 'source': <%^ay>}",
-        job.subject->name, verdict_name(job.found->verdict), reduction->lines_before,
+        job.test->name, verdict_name(job.found->verdict), reduction->lines_before,
         reduction->lines_after, reduction->source));
   else if (!saved)
     fputs(reduction->source, stdout);
@@ -105,9 +105,9 @@ int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
   const BundleTarget target = {base, real ? real : base};
   g_autoptr(CheckReport) report = NULL;
   if (!bundle_check_folder(folder, &target, &error) || !begin(&job, args, reduce, &error) ||
-      !(report = check_report(job.subject, job.found,
-                              reduce ? job.reduction->source : job.subject->source,
-                              &job.checking.rig, &error)))
+      !(report =
+            check_report(job.test, job.found, reduce ? job.reduction->source : job.test->source,
+                         job.checking.runner, &error)))
     return cli_fail(error);
   g_autoptr(Bundle) bundle = bundle_new();
   g_hash_table_foreach(report->files, add_to_bundle, bundle);
@@ -118,7 +118,7 @@ int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
   if (args->json)
     cli_print_json(g_variant_new_parsed("{'case': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, "
                                         "'confirmed': <%b>, 'note': <%^ay>, 'lines': <%u>}",
-                                        job.subject->name, folder, files, report->proved,
+                                        job.test->name, folder, files, report->proved,
                                         report->proof, reduce ? job.reduction->lines_after : 0));
   else
     g_print("Wrote %s in %s\n%s\n", list, shown, report->proof);

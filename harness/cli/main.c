@@ -2,10 +2,10 @@
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
 #include "harness/base/version.h"
-#include "harness/check/subject.h"
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
 #include "harness/sandbox/sandbox.h"
+#include "harness/test/user.h"
 #include "harness/toolchain/compile.h"
 #include "harness/toolchain/environment.h"
 #include <locale.h>
@@ -49,8 +49,8 @@ static const Command commands[] = {COMMANDS(ENTRY){0}};
 // How warpdiff starts itself as a worker. These get the whole command line.
 static const Command roles[] = {
     {"--nvrtc-worker", compile_nvrtc_worker_main, NULL},
-    {"--ptxas-shim", subject_shim_main, NULL},
-    {"--nvcc-shim", subject_nvcc_shim_main, NULL},
+    {"--ptxas-shim", test_shim_main, NULL},
+    {"--nvcc-shim", test_nvcc_shim_main, NULL},
     {"--executor", device_executor_main, NULL},
     {"--sandbox", sandbox_main, NULL},
     {0},

@@ -5,7 +5,6 @@
 #include "harness/base/process.h"
 #include "harness/base/suggest.h"
 
-#define ARCH_WITHOUT_GPU "sm_90"
 #define MAX_JOBS 1024
 
 void settings_clear(SettingFlags *f) {
@@ -79,29 +78,13 @@ Config *settings_load(const CliArgs *args, const SettingFlags *flags, GError **e
   return g_steal_pointer(&config);
 }
 
-Bench *settings_open_bench(const Config *config, GError **error) {
-  Device *device = device_open(config->device, 0, error);
-  if (!device)
-    return NULL;
-  const DeviceInfo *info = device_info(device);
-  if (info->fallback)
+Runner *settings_open_runner(const Config *config, GError **error) {
+  Runner *runner = runner_open(config, error);
+  if (runner && device_info(runner->device)->fallback)
     g_printerr("No GPU (%s).\nKernels run on the CPU. CUDA compilers are checked for crashes only, "
                "and no GPU code is tested.\n",
-               info->fallback);
-  Bench *bench = g_new(Bench, 1);
-  bench->toolchains = toolchains_discover();
-  const char *arch = config->arch ? config->arch : info->gpu ? info->arch : ARCH_WITHOUT_GPU;
-  bench->lab =
-      (Lab){bench->toolchains,       device, g_intern_string(arch), config->timeouts.compile,
-            config->timeouts.kernel, 0};
-  return bench;
-}
-
-void settings_close_bench(Bench *bench) {
-  compile_stop_workers();
-  device_close(bench->lab.device);
-  toolchains_free(bench->toolchains);
-  g_free(bench);
+               device_info(runner->device)->fallback);
+  return runner;
 }
 
 char settings_parse_id(const char *text, gint64 *id) {

@@ -1,4 +1,5 @@
-// For the commands that compile and run: flags laid over the config, and the lab that they ask for.
+// For the commands that compile and run: flags laid over the config, and the runner that they ask
+// for.
 #pragma once
 
 #include "harness/campaign/campaign.h"
@@ -13,7 +14,7 @@ void settings_clear(SettingFlags *flags);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SettingFlags, settings_clear)
 
 // clang-format off
-#define SETTINGS_LAB_OPTIONS(flags) \
+#define SETTINGS_RUNNER_OPTIONS(flags) \
   {"device", 0, 0, G_OPTION_ARG_STRING, &(flags).device, "auto, gpu or cpu (auto)", "WHICH"}, \
   {"arch", 0, 0, G_OPTION_ARG_STRING, &(flags).arch, "Compile for this (the GPU's, or sm_90)", "sm_NN"}
 // clang-format on
@@ -26,16 +27,8 @@ GStrv settings_split(const char *list);
 bool settings_choose(const char *option, const char *text, const char *const *names,
                      unsigned *choice, GError **error);
 
-// A Lab that owns what it points to.
-typedef struct {
-  Lab lab;
-  Toolchains *toolchains;
-} Bench;
-
-// Says on stderr if it falls back to the CPU.
-Bench *settings_open_bench(const Config *config, GError **error);
-void settings_close_bench(Bench *bench);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, settings_close_bench)
+// runner_open, which says on stderr if it falls back to the CPU.
+Runner *settings_open_runner(const Config *config, GError **error);
 
 // Reads "B7" or "D1234", in either case. Returns 'B', 'D', or 0 for anything else.
 char settings_parse_id(const char *text, gint64 *id);

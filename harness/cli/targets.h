@@ -1,10 +1,11 @@
 // What `bisect` and `pack` share: reading a TARGET, and progress lines.
 #pragma once
 
-#include "harness/bisect/bisect.h"
 #include "harness/cli/settings.h"
+#include "harness/diagnose/bisect.h"
 
-// A bug, a divergence or a file. *store is opened only for the first two.
-Target *targets_load(const CliArgs *args, Store **store, GError **error);
+// A bug, a divergence, a case file, a program or a pack. Opens *store for the first two, and sets
+// *bug for the first, unless `bug` is NULL.
+Failure *targets_load(const CliArgs *args, Store **store, Bug **bug, GError **error);
 // For BisectOptions.say.
 void targets_say(const char *line);

@@ -8,6 +8,9 @@
 
 #define RUN_ERROR (g_quark_from_static_string("warpdiff-run"))
 
+// What goes with the RUN_ERROR that has just been set. The next reply takes and clears it.
+extern Fault backend_fault;
+
 // Memory that kernels can reach.
 typedef struct {
   guint64 address;

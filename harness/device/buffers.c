@@ -94,6 +94,7 @@ bool buffers_check_canaries(const Launch *launch, const Span *spans, GError **er
     for (size_t at = span->canary_at; at < span->canary_at + span->canary_size; at++) {
       if (span->host[at] == canary_byte(i))
         continue;
+      backend_fault = (Fault){FAULT_OVERWROTE, i, (ptrdiff_t)(at - span->data_at)};
       g_set_error(error, RUN_ERROR, RUN_OVERWROTE,
                   "wrote outside buffer %zu, at byte %td of its %zu", i,
                   (ptrdiff_t)(at - span->data_at), launch->buffers[i].size);

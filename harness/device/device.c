@@ -88,7 +88,7 @@ void device_close(Device *device) {
 
 // Results
 
-static RunResult *result_new(RunStatus status, const char *message, const char *printed) {
+static RunResult *run_result_new(RunStatus status, const char *message, const char *printed) {
   RunResult *result = g_new0(RunResult, 1);
   result->status = status;
   result->message = status == RUN_OK ? NULL : g_strdup(message);
@@ -97,25 +97,30 @@ static RunResult *result_new(RunStatus status, const char *message, const char *
   return result;
 }
 
-static void result_free(RunResult *result) {
+static void run_result_free(RunResult *result) {
   g_free(result->message);
   g_ptr_array_unref(result->outputs);
   g_free(result->printed);
   g_free(result);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, result_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RunResult, run_result_free)
 
-static RunResult *result_from_reply(GVariant *reply, GError **error) {
+static RunResult *run_result_from_reply(GVariant *reply, GError **error) {
   int status, registers;
   const char *message, *printed;
   g_autoptr(GVariant) outputs = NULL;
-  g_variant_get(reply, "(ii&s&s@aay)", &status, &registers, &message, &printed, &outputs);
+  int cause;
+  guint64 buffer;
+  gint64 offset;
+  g_variant_get(reply, "(ii&s&s@aayitx)", &status, &registers, &message, &printed, &outputs, &cause,
+                &buffer, &offset);
   if (status < RUN_OK || status > RUN_JIT_FAILED) {
     wd_fail(error, WD_ERROR_MACHINE, "cannot run kernels: %s", message);
     return NULL;
   }
-  RunResult *result = result_new((RunStatus)status, message, printed);
+  RunResult *result = run_result_new((RunStatus)status, message, printed);
   result->registers = registers;
+  result->fault = (Fault){(unsigned)cause, buffer, offset};
   for (size_t i = 0; i < g_variant_n_children(outputs); i++) {
     g_autoptr(GVariant) output = g_variant_get_child_value(outputs, i);
     // A copy, so that it is aligned for any type.
@@ -126,7 +131,7 @@ static RunResult *result_from_reply(GVariant *reply, GError **error) {
 }
 
 // A sanitizer's own one-line account goes first, where there is one.
-static RunResult *result_from_death(const char *words, int signal, GError **error) {
+static RunResult *run_result_from_death(const char *words, int signal, GError **error) {
   if (process_signal_is_external(signal) || strstr(words, "failed to allocate")) {
     wd_fail(error, WD_ERROR_MACHINE,
             "the process that runs kernels was stopped; is the machine out of memory? It was %s",
@@ -136,7 +141,7 @@ static RunResult *result_from_death(const char *words, int signal, GError **erro
   g_auto(GStrv) parts = g_regex_split_simple("(runtime error: .*|(?<=SUMMARY: ).*)", words, 0, 0);
   g_autofree char *message =
       g_strv_length(parts) > 1 ? g_strjoin("\n", parts[1], words, NULL) : g_strdup(words);
-  return result_new(RUN_FAULT, message, "");
+  return run_result_new(RUN_FAULT, message, "");
 }
 
 // Running
@@ -164,13 +169,13 @@ static RunResult *receive(Batch *batch, WorkerStatus sent, double limit, GError 
   batch->died = status == WORKER_DIED;
   if (batch->died) {
     pool_stop(pool, batch->executor, &words, &signal);
-    return result_from_death(words, signal, error);
+    return run_result_from_death(words, signal, error);
   }
   if (status == WORKER_INTERRUPTED)
     wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   else if (status == WORKER_TIMED_OUT)
     wd_fail(error, WD_ERROR_MACHINE, "the process that runs kernels has stopped answering");
-  RunResult *result = reply ? result_from_reply(reply, error) : NULL;
+  RunResult *result = reply ? run_result_from_reply(reply, error) : NULL;
   bool faulted = result && result->status == RUN_FAULT;
   if (!result || protocol_is_last((int)result->status))
     pool_stop(pool, batch->executor, faulted ? &words : NULL, NULL);
@@ -190,7 +195,7 @@ static bool fail_rest(Batch *batch, const RunResult *load, GError **error) {
   if (status != RUN_NOT_LOADED)
     status = batch->request.kind == IMAGE_PTX ? RUN_JIT_FAILED : RUN_NOT_LOADED;
   while (batch->results->len < batch->request.count)
-    g_ptr_array_add(batch->results, result_new(status, load->message, ""));
+    g_ptr_array_add(batch->results, run_result_new(status, load->message, ""));
   return true;
 }
 
@@ -250,7 +255,7 @@ GPtrArray *device_run(Device *device, const Image *image, const Launch *launches
   request.code = g_bytes_get_data(image->code, &request.code_size);
   if (request.options.load_timeout <= 0)
     request.options.load_timeout = LOAD_SECONDS;
-  g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+  g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)run_result_free);
   Batch batch = {.device = device, .request = request, .results = results};
   while (results->len < request.count) {
     batch.executor = pool_take(device->pool, image, batch.retrying, NULL, error);

@@ -75,8 +75,16 @@ typedef enum {
   RUN_JIT_FAILED,  // The driver's compiler crashed or hung on a PTX image.
 } RunStatus;
 
+// Why a launch failed, where callers act on that.
+typedef struct {
+  enum { FAULT_OTHER, FAULT_OVERWROTE, FAULT_MISALIGNED, FAULT_OUT_OF_RESOURCES } cause;
+  size_t buffer; // FAULT_OVERWROTE: its index in the launch,
+  gint64 offset; // and the byte that was written.
+} Fault;
+
 typedef struct {
   RunStatus status;
+  Fault fault;
   char *message;      // Unless RUN_OK: "CUDA_ERROR_ILLEGAL_ADDRESS (700)". Details follow line 1.
   GPtrArray *outputs; // RUN_OK and RUN_OVERWROTE: GBytes, one for each output buffer in order.
   char *printed;      // What it printed, as valid UTF-8. Never NULL.

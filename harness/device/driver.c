@@ -48,6 +48,11 @@ bool driver_check(int result, RunStatus status, const char *call, GError **error
   if (!is_blamed(result, status))
     return wd_fail(error, WD_ERROR_MACHINE, "%s gave %s; check the GPU with nvidia-smi", call,
                    text);
+  enum { CU_OUT_OF_RESOURCES = 701, CU_MISALIGNED = 716 };
+  if (result == CU_OUT_OF_RESOURCES)
+    backend_fault.cause = FAULT_OUT_OF_RESOURCES;
+  if (result == CU_MISALIGNED)
+    backend_fault.cause = FAULT_MISALIGNED;
   g_set_error_literal(error, RUN_ERROR, (int)status, text);
   return false;
 }

@@ -17,6 +17,7 @@ enum {
 };
 
 static const Backend *const BACKENDS[] = {&backend_cpu, &backend_gpu, &backend_gpu_plain};
+Fault backend_fault;
 static const Backend *backend;
 
 // Printed text. Stdout is a file in memory.
@@ -47,7 +48,10 @@ static bool reply(const GError *error, int registers, const char *printed,
                   GVariantBuilder *outputs) {
   int status = !error ? RUN_OK : error->domain == RUN_ERROR ? error->code : PROTOCOL_MACHINE_FAILED;
   g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
-  worker_child_send(g_variant_new(PROTOCOL_REPLY, status, registers, message, printed, outputs));
+  worker_child_send(g_variant_new(PROTOCOL_REPLY, status, registers, message, printed, outputs,
+                                  (int)backend_fault.cause, (guint64)backend_fault.buffer,
+                                  backend_fault.offset));
+  backend_fault = (Fault){0};
   return !protocol_is_last(status);
 }
 

@@ -10,7 +10,8 @@
 // Error code and message; GPU count, name, arch, driver, exclusive mode.
 #define PROTOCOL_GREETING "(imsimsmsmsb)"
 #define PROTOCOL_REQUEST "ay"
-#define PROTOCOL_REPLY "(iissaay)" // Status, registers, message, printed text, outputs.
+// Status, registers, message, printed text, outputs, and the fields of a Fault.
+#define PROTOCOL_REPLY "(iissaayitx)"
 
 enum { PROTOCOL_MACHINE_FAILED = -1 }; // In place of a RunStatus.
 

@@ -1,7 +1,7 @@
 // What `show` prints.
 #include "harness/report/describe.h"
-#include "harness/triage/exhibit.h"
-#include "harness/triage/launch.h"
+#include "harness/bugs/stored_test.h"
+#include "harness/test/generated_launch.h"
 #include <inttypes.h>
 
 #define SHOWN_VALUES 8
@@ -71,16 +71,15 @@ static void field_section(Description *d, const char *key, const char *heading, 
 }
 
 // Without the prelude, which `report` has.
-static void add_kernel(Description *d, const Exhibit *exhibit, const char *key,
-                       const char *heading) {
-  const Kernel *kernel = exhibit->specimen->kernel;
+static void add_kernel(Description *d, const Test *test, const char *key, const char *heading) {
+  const Kernel *kernel = test->generated->kernel;
   g_autofree char *source = print_unit(&kernel, 1, DIALECT_NVIDIA);
   g_autofree char *inputs = describe_inputs(kernel);
   field_section(d, key, heading, source);
   section(d, "Its launch and inputs", inputs);
-  if (exhibit->unit->len > 1)
+  if (test->batch->len > 1)
     SAY("\nIt did not fail alone, so it is stored as one of %u kernels compiled together.\n",
-        exhibit->unit->len);
+        test->batch->len);
 }
 
 static bool add_circumstances(Description *d, Store *store, const Divergence *v, GError **error) {
@@ -109,10 +108,9 @@ static bool add_circumstances(Description *d, Store *store, const Divergence *v,
 
 Description *describe_divergence(Store *store, gint64 id, GError **error) {
   g_autoptr(Divergence) v = store_load(store, &divergences_table, id, error);
-  g_autoptr(Exhibit) exhibit = v ? exhibit_load(store, v->kernel, error) : NULL;
-  g_autoptr(Exhibit) reduced =
-      exhibit && v->reduced ? exhibit_load(store, v->reduced, error) : NULL;
-  if (!exhibit || (v->reduced && !reduced))
+  g_autoptr(Test) test = v ? stored_test_load(store, v->kernel, error) : NULL;
+  g_autoptr(Test) reduced = test && v->reduced ? stored_test_load(store, v->reduced, error) : NULL;
+  if (!test || (v->reduced && !reduced))
     return NULL;
   g_autoptr(Description) d = description_new(&divergences_table, v);
   SAY("D%" PRId64 "  %s in %s\n\n", id, v->symptom, v->build);
@@ -121,10 +119,10 @@ Description *describe_divergence(Store *store, gint64 id, GError **error) {
   if (!add_circumstances(d, store, v, error))
     return NULL;
   g_autofree char *wrong =
-      v->actual ? launch_differences(exhibit->specimen, v->actual, SHOWN_VALUES) : NULL;
+      v->actual ? launch_differences(test->generated, v->actual, SHOWN_VALUES) : NULL;
   field_section(d, "differences", "What went wrong", wrong && *wrong ? wrong : v->detail);
   section(d, "Log", v->log);
-  add_kernel(d, exhibit, "source", "The kernel");
+  add_kernel(d, test, "source", "The kernel");
   if (reduced)
     add_kernel(d, reduced, "reduced_source", "The reduced kernel");
   return g_steal_pointer(&d);
@@ -183,8 +181,8 @@ static bool add_lists(Description *d, Store *store, gint64 bug, GError **error) 
 
 Description *describe_bug(Store *store, gint64 id, GError **error) {
   g_autoptr(Bug) bug = store_load(store, &bugs_table, id, error);
-  g_autoptr(Exhibit) exhibit = bug ? exhibit_load(store, bug->kernel, error) : NULL;
-  if (!exhibit)
+  g_autoptr(Test) test = bug ? stored_test_load(store, bug->kernel, error) : NULL;
+  if (!test)
     return NULL;
   g_autoptr(Description) d = description_new(&bugs_table, bug);
   SAY("B%" PRId64 "  %s\n\n", id, bug->title);
@@ -196,6 +194,6 @@ Description *describe_bug(Store *store, gint64 id, GError **error) {
   SAY("Fails in:  %s (%s)\n", bug->bad_build, bug->arch);
   SAY("Passes in: %s\n", bug->good_build ? bug->good_build : "no build that was tried");
   section(d, "What goes wrong", bug->detail);
-  add_kernel(d, exhibit, "source", "The kernel");
+  add_kernel(d, test, "source", "The kernel");
   return add_lists(d, store, id, error) ? g_steal_pointer(&d) : NULL;
 }

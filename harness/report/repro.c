@@ -11,20 +11,20 @@ typedef enum { END_PASSED, END_SHOWED, END_ODD, END_NOT_RUN, END_NOT_BUILT } End
 
 // One side's commands, being tried.
 typedef struct {
-  const Incident *incident;
-  const Lab *lab;
+  const Report *report;
+  const Runner *runner;
   Repro *repro;
   Side side;
   Scratch *scratch;
   End end;
   char *why; // Unless it passed or showed the bug.
-} Attempt;
+} Proving;
 
-static void attempt_clear(Attempt *a) {
+static void prove_clear(Proving *a) {
   g_clear_pointer(&a->scratch, scratch_free);
   g_free(a->why);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proving, prove_clear)
 
 const char *repro_form_name(ReproForm form) {
   return (const char *[]){"plain", "nvrtc", "staged"}[form];
@@ -34,24 +34,24 @@ const char *repro_check_name(ReproCheck check) {
   return (const char *[]){"not-built", "not-shown", "not-run", "good-fails", "confirmed"}[check];
 }
 
-static void stop(Attempt *a, End end, char *why) {
+static void stop(Proving *a, End end, char *why) {
   a->end = end;
   a->why = why;
 }
 
 // The repro must get the NVRTC under test, which need not be nvcc's own.
-static char *nvrtc_folder(const Attempt *a) {
-  const Toolchain *front = a->incident->builds[SIDE_BAD]->front.tool;
+static char *nvrtc_folder(const Proving *a) {
+  const Toolchain *front = a->report->builds[SIDE_BAD]->front.tool;
   return a->repro->form == FORM_NVRTC ? g_path_get_dirname(front->path) : NULL;
 }
 
-static GStrv resolve(const Attempt *a, const ReproStep *step) {
+static GStrv resolve(const Proving *a, const ReproStep *step) {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   g_strv_builder_add(words, step->tool ? step->tool->path : scratch_path(a->scratch, "repro"));
   for (char **word = step->words + 1; *word; word++) {
     if (g_str_equal(*word, "-lnvrtc") && a->repro->form == FORM_NVRTC) {
       g_autofree char *folder = nvrtc_folder(a);
-      const char *path = a->incident->builds[SIDE_BAD]->front.tool->path;
+      const char *path = a->report->builds[SIDE_BAD]->front.tool->path;
       g_autofree char *library = g_strconcat("-l:", strrchr(path, '/') + 1, NULL);
       g_strv_builder_add_many(words, "-L", folder, library, NULL);
     } else {
@@ -61,12 +61,12 @@ static GStrv resolve(const Attempt *a, const ReproStep *step) {
   return g_strv_builder_end(words);
 }
 
-static bool judge_compile(Attempt *a, const ReproStep *step, const ProcessSpec *spec, bool last,
+static bool judge_compile(Proving *a, const ReproStep *step, const ProcessSpec *spec, bool last,
                           GError **error) {
-  static const Symptom symptoms[] = {[COMPILE_REJECTED] = SYMPTOM_REJECTED,
-                                     [COMPILE_CRASHED] = SYMPTOM_COMPILER_CRASH,
-                                     [COMPILE_HUNG] = SYMPTOM_COMPILER_HANG};
-  const Toolchain *tool = step->tool ? step->tool : a->incident->builds[a->side]->front.tool;
+  static const Status statuses[] = {[COMPILE_REJECTED] = STATUS_REJECTED,
+                                    [COMPILE_CRASHED] = STATUS_COMPILER_CRASH,
+                                    [COMPILE_HUNG] = STATUS_COMPILER_HANG};
+  const Toolchain *tool = step->tool ? step->tool : a->report->builds[a->side]->front.tool;
   g_autoptr(Compiled) compiled =
       compile_command(tool, spec, g_tree_lookup(a->repro->files, a->repro->file), error);
   if (!compiled || compiled->status == COMPILE_OK)
@@ -75,19 +75,19 @@ static bool judge_compile(Attempt *a, const ReproStep *step, const ProcessSpec *
   g_autofree char *signature = compiled_signature(compiled);
   g_autofree char *message = compiled_message(compiled);
   // A driver words the crash of one of its tools in its own way, but passes a rejection on.
-  if (last && symptoms[compiled->status] == a->incident->symptom &&
-      (compiled->status != COMPILE_REJECTED || g_str_equal(signature, a->incident->detail)))
+  if (last && statuses[compiled->status] == a->report->status &&
+      (compiled->status != COMPILE_REJECTED || g_str_equal(signature, a->report->detail)))
     a->end = END_SHOWED;
   else
     stop(a, END_NOT_BUILT, g_strdup_printf("%s fails: %s", step->words[0], message));
   return true;
 }
 
-static bool judge_run(Attempt *a, const ProcessSpec *spec, GError **error) {
-  Symptom symptom = a->incident->symptom;
-  const char *sign = symptom == SYMPTOM_FAULT  ? "FAIL: the kernel faults"
-                     : symptom == SYMPTOM_HANG ? "FAIL: the kernel does not finish"
-                                               : "FAIL: wrong results";
+static bool judge_run(Proving *a, const ProcessSpec *spec, GError **error) {
+  Status status = a->report->status;
+  const char *sign = status == STATUS_FAULT  ? "FAIL: the kernel faults"
+                     : status == STATUS_HANG ? "FAIL: the kernel does not finish"
+                                             : "FAIL: wrong results";
   for (int run = 0; run < (a->side == SIDE_BAD ? RUNS : 1) && a->end == END_PASSED; run++) {
     g_autoptr(ProcessResult) ran = process_run(spec, error);
     if (!ran)
@@ -104,8 +104,8 @@ static bool judge_run(Attempt *a, const ProcessSpec *spec, GError **error) {
   return true;
 }
 
-static bool run_step(Attempt *a, const ReproStep *step, bool last, GError **error) {
-  const Incident *i = a->incident;
+static bool run_step(Proving *a, const ReproStep *step, bool last, GError **error) {
+  const Report *i = a->report;
   const Toolchain *nvrtc = i->builds[SIDE_BAD]->front.tool;
   bool no_nvrtc = a->repro->form == FORM_NVRTC && !nvrtc->path;
   if (no_nvrtc || (step->wanted && !step->tool)) {
@@ -113,7 +113,7 @@ static bool run_step(Attempt *a, const ReproStep *step, bool last, GError **erro
          g_strdup_printf("%s is not installed", no_nvrtc ? nvrtc->name : step->wanted));
     return true;
   }
-  if (!step->wanted && incident_launches(i) && !trial_can_run(a->lab, i->builds[a->side])) {
+  if (!step->wanted && report_launches(i) && !runner_can_run(a->runner, i->builds[a->side])) {
     stop(a, END_NOT_RUN, g_strdup_printf("this machine has no %s GPU", i->arch));
     return true;
   }
@@ -122,16 +122,16 @@ static bool run_step(Attempt *a, const ReproStep *step, bool last, GError **erro
   g_autofree char *libraries =
       folder ? g_strconcat("LD_LIBRARY_PATH=", folder, others ? ":" : NULL, others, NULL) : NULL;
   g_auto(GStrv) argv = resolve(a, step);
-  bool may_hang = i->symptom == SYMPTOM_COMPILER_HANG && a->side == SIDE_BAD && last;
-  const ProcessSpec spec = {
-      (const char *const *)argv, (const char *[]){"TMPDIR=.", "LC_ALL=C", libraries, NULL},
-      scratch_directory(a->scratch), MAX(a->lab->compile_timeout, may_hang ? 0 : LEAST_SECONDS), 0};
-  return step->wanted || symptom_in_compiler(i->symptom)
-             ? judge_compile(a, step, &spec, last, error)
-             : judge_run(a, &spec, error);
+  bool may_hang = i->status == STATUS_COMPILER_HANG && a->side == SIDE_BAD && last;
+  const ProcessSpec spec = {(const char *const *)argv,
+                            (const char *[]){"TMPDIR=.", "LC_ALL=C", libraries, NULL},
+                            scratch_directory(a->scratch),
+                            MAX(a->runner->compile_timeout, may_hang ? 0 : LEAST_SECONDS), 0};
+  return step->wanted || status_in_compiler(i->status) ? judge_compile(a, step, &spec, last, error)
+                                                       : judge_run(a, &spec, error);
 }
 
-static bool attempt(Attempt *a, GError **error) {
+static bool prove(Proving *a, GError **error) {
   bool ok = (a->scratch = scratch_new(error)) != NULL;
   g_auto(GStrv) names = bundle_names(a->repro->files);
   for (char **name = names; ok && *name; name++)
@@ -150,7 +150,7 @@ static bool attempt(Attempt *a, GError **error) {
   return ok;
 }
 
-static void conclude(Repro *repro, const Attempt *bad, const Attempt *good) {
+static void conclude(Repro *repro, const Proving *bad, const Proving *good) {
   static const struct {
     ReproCheck check;
     const char *words;
@@ -178,22 +178,22 @@ static void conclude(Repro *repro, const Attempt *bad, const Attempt *good) {
   }
 }
 
-static bool check(const Incident *incident, const Lab *lab, Repro *repro, GError **error) {
-  g_auto(Attempt) bad = {incident, lab, repro, .side = SIDE_BAD};
-  g_auto(Attempt) good = {incident, lab, repro, .side = SIDE_GOOD};
-  if (!attempt(&bad, error) || (bad.end == END_SHOWED && !attempt(&good, error)))
+static bool check(const Report *report, const Runner *runner, Repro *repro, GError **error) {
+  g_auto(Proving) bad = {report, runner, repro, .side = SIDE_BAD};
+  g_auto(Proving) good = {report, runner, repro, .side = SIDE_GOOD};
+  if (!prove(&bad, error) || (bad.end == END_SHOWED && !prove(&good, error)))
     return false;
   conclude(repro, &bad, &good);
   return true;
 }
 
 // Replaces *best if this one does better.
-static bool try_form(const Incident *incident, const Lab *lab, ReproForm form,
+static bool try_form(const Report *report, const Runner *runner, ReproForm form,
                      bool poisons_registers, Repro **best, ReproCheck *reached, GError **error) {
-  g_autoptr(Repro) repro = repro_plan(incident, lab->toolchains, form, poisons_registers);
+  g_autoptr(Repro) repro = repro_plan(report, runner->toolchains, form, poisons_registers);
   if (!repro)
     return true;
-  if (!check(incident, lab, repro, error))
+  if (!check(report, runner, repro, error))
     return false;
   *reached = repro->check;
   if (!*best || repro->check > (*best)->check) {
@@ -203,25 +203,25 @@ static bool try_form(const Incident *incident, const Lab *lab, ReproForm form,
   return true;
 }
 
-Repro *repro_make(const Incident *incident, const Lab *lab, GError **error) {
-  const Build *bad = incident->builds[SIDE_BAD];
-  bool runs = !incident_launches(incident) || trial_can_run(lab, bad);
+Repro *repro_make(const Report *report, const Runner *runner, GError **error) {
+  const Build *bad = report->builds[SIDE_BAD];
+  bool runs = !report_launches(report) || runner_can_run(runner, bad);
   // Only a run can tell that nvcc shares a bug of NVRTC's.
-  bool nvrtc_first = !runs && !g_strcmp0(incident->stage, "nvrtc");
+  bool nvrtc_first = !runs && !g_strcmp0(report->stage, "nvrtc");
   const ReproForm order[FORM_COUNT] = {nvrtc_first ? FORM_NVRTC : FORM_PLAIN,
                                        nvrtc_first ? FORM_PLAIN : FORM_NVRTC, FORM_STAGED};
   ReproCheck enough = runs ? CHECK_CONFIRMED : CHECK_NOT_RUN;
   g_autoptr(Repro) best = NULL;
   for (int n = 0; n < FORM_COUNT && !(best && best->check >= enough); n++) {
     ReproCheck reached = CHECK_NOT_BUILT;
-    if (!try_form(incident, lab, order[n], false, &best, &reached, error) ||
-        (reached == CHECK_NOT_SHOWN && incident_launches(incident) && !build_is_host(bad) &&
-         !try_form(incident, lab, order[n], true, &best, &reached, error)))
+    if (!try_form(report, runner, order[n], false, &best, &reached, error) ||
+        (reached == CHECK_NOT_SHOWN && report_launches(report) && !build_is_host(bad) &&
+         !try_form(report, runner, order[n], true, &best, &reached, error)))
       return NULL;
   }
-  const Toolchain *missing = incident_missing_tool(bad);
+  const Toolchain *missing = build_missing_tool(bad);
   if (!best)
-    wd_fail(error, WD_ERROR_UNTESTED, "%s: a repro needs %s; run `warpdiff doctor`", incident->id,
+    wd_fail(error, WD_ERROR_UNTESTED, "%s: a repro needs %s; run `warpdiff doctor`", report->id,
             missing ? missing->name : "a passing build of the same kind");
   return g_steal_pointer(&best);
 }

@@ -1,8 +1,8 @@
-// A program that shows an incident without warpdiff, and the commands that build and run it.
+// A program that shows a report without warpdiff, and the commands that build and run it.
 #pragma once
 
 #include "harness/report/bundle.h"
-#include "harness/report/incident.h"
+#include "harness/report/report.h"
 
 // In order of preference.
 typedef enum {
@@ -40,8 +40,8 @@ typedef struct {
   char *outputs[SIDE_COUNT]; // What the last command printed, or NULL.
 } Repro;
 
-// Tries the forms that suit the incident until one is confirmed, and returns the best.
-Repro *repro_make(const Incident *incident, const Lab *lab, GError **error);
+// Tries the forms that suit the report until one is confirmed, and returns the best.
+Repro *repro_make(const Report *report, const Runner *runner, GError **error);
 void repro_free(Repro *repro);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repro, repro_free)
 
@@ -51,9 +51,9 @@ const char *repro_check_name(ReproCheck check);
 char *repro_commands(const Repro *repro, Side side, const char *indent);
 
 // For repro_make: a repro that is not yet checked, or NULL if the form does not suit.
-Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form,
+Repro *repro_plan(const Report *report, const Toolchains *set, ReproForm form,
                   bool poisons_registers);
 // For repro_plan: the text of repro->file.
-char *repro_source(const Incident *incident, const Repro *repro);
+char *repro_source(const Report *report, const Repro *repro);
 // The kernels in the dialect that suits both builds when they are compiled stage by stage.
-char *repro_staged_kernel(const Incident *incident);
+char *repro_staged_kernel(const Report *report);

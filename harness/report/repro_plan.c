@@ -6,7 +6,7 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct {
-  const Incident *incident;
+  const Report *report;
   const Toolchains *set;
   Repro *repro;
   Side side;
@@ -36,24 +36,24 @@ static void add_step(Plan *p, const Toolchain *tool, const char *wanted, const c
 }
 
 static bool plan_plain(Plan *p) {
-  const Toolchain *runner, *front = p->build->front.tool, *assembler = p->build->assembler.tool;
-  g_auto(GStrv) start = build_plain_command(p->set, p->build, p->incident->arch, &runner);
+  const Toolchain *program, *front = p->build->front.tool, *assembler = p->build->assembler.tool;
+  g_auto(GStrv) start = build_plain_command(p->set, p->build, p->report->arch, &program);
   if (!start)
     return false;
-  bool host = build_is_host(p->build), launches = incident_launches(p->incident);
-  bool nvcc = trial_dialect(p->build) == DIALECT_NVIDIA;
+  bool host = build_is_host(p->build), launches = report_launches(p->report);
+  bool nvcc = build_dialect(p->build) == DIALECT_NVIDIA;
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   g_strv_builder_add_many(words, p->repro->file, launches ? "-o" : "-c", launches ? "repro" : NULL,
                           host ? "-lm" : NULL, NULL);
   if (!host && !nvcc)
     portable_add_toolkit(front, launches, words);
-  if (!host && p->incident->symptom == SYMPTOM_FAULT)
+  if (!host && p->report->status == STATUS_FAULT)
     g_strv_builder_add(words, "-lcuda");
   g_auto(GStrv) rest = g_strv_builder_end(words);
   const Toolchain *last = assembler && assembler->kind == TOOLCHAIN_PTXAS ? assembler : front;
   g_autofree char *wanted =
       nvcc ? g_strconcat("nvcc", strchr(last->name, '@'), NULL) : g_strdup(front->name);
-  add_step(p, runner, wanted, (const char *const *)start, (const char *const *)rest);
+  add_step(p, program, wanted, (const char *const *)start, (const char *const *)rest);
   if (launches)
     add_step(p, NULL, NULL, WORDS("./repro"), WORDS(NULL));
   return true;
@@ -66,14 +66,14 @@ static void add_driver_program(Plan *p, const char *const *libraries) {
 }
 
 static bool plan_nvrtc(Plan *p) {
-  const Toolchain *nvrtc = p->build->front.tool, *assembler = p->build->assembler.tool, *runner;
-  g_auto(GStrv) options = build_plain_command(p->set, p->build, p->incident->arch, &runner);
+  const Toolchain *nvrtc = p->build->front.tool, *assembler = p->build->assembler.tool, *program;
+  g_auto(GStrv) options = build_plain_command(p->set, p->build, p->report->arch, &program);
   if (!options || nvrtc->kind != TOOLCHAIN_NVRTC ||
-      !g_str_equal(nvrtc->name, p->incident->builds[SIDE_BAD]->front.tool->name) ||
+      !g_str_equal(nvrtc->name, p->report->builds[SIDE_BAD]->front.tool->name) ||
       (assembler && assembler->kind == TOOLCHAIN_PTXAS && assembler->cuda != nvrtc->cuda))
     return false;
-  add_driver_program(p, WORDS("-lnvrtc", incident_launches(p->incident) ? "-lcuda" : NULL));
-  g_autofree char *source = exhibit_source(p->incident->exhibit, DIALECT_NVIDIA);
+  add_driver_program(p, WORDS("-lnvrtc", report_launches(p->report) ? "-lcuda" : NULL));
+  g_autofree char *source = generated_source(p->report->test, DIALECT_NVIDIA);
   add_step(p, NULL, NULL, WORDS("./repro", build_int128_option(source)),
            (const char *const *)options + 1);
   return true;
@@ -81,7 +81,7 @@ static bool plan_nvrtc(Plan *p) {
 
 // Adds the PTX to the files, and returns its name.
 static const char *attach_ptx(Plan *p) {
-  const Compiled *compiled = p->incident->compiled[p->side];
+  const Compiled *compiled = p->report->compiled[p->side];
   if (!compiled || !compiled->ptx)
     return NULL;
   const Toolchain *assembler = p->build->assembler.tool;
@@ -107,15 +107,15 @@ static void add_recorded(Plan *p, const Toolchain *tool, const char *line, const
 
 // NVRTC has no command, so its PTX stands in for it.
 static bool plan_staged(Plan *p) {
-  const Compiled *compiled = p->incident->compiled[p->side];
+  const Compiled *compiled = p->report->compiled[p->side];
   const BuildStep *front = &p->build->front, *assembler = &p->build->assembler;
-  bool nvrtc = front->tool->kind == TOOLCHAIN_NVRTC, launches = incident_launches(p->incident);
+  bool nvrtc = front->tool->kind == TOOLCHAIN_NVRTC, launches = report_launches(p->report);
   const char *ptx = nvrtc ? attach_ptx(p) : "kernel.ptx";
   if (!compiled || !ptx || (nvrtc && !assembler->tool))
     return false;
   g_auto(GStrv) lines = g_strsplit(compiled->command, "\n", -1);
   if (!nvrtc && launches)
-    bundle_add(p->repro->files, "kernel.cu", repro_staged_kernel(p->incident));
+    bundle_add(p->repro->files, "kernel.cu", repro_staged_kernel(p->report));
   if (!nvrtc)
     add_recorded(p, front->tool, lines[0], "kernel.cu", launches ? "kernel.cu" : p->repro->file);
   bool jit = assembler->tool && assembler->tool->kind == TOOLCHAIN_DRIVER;
@@ -129,22 +129,22 @@ static bool plan_staged(Plan *p) {
   return true;
 }
 
-Repro *repro_plan(const Incident *incident, const Toolchains *set, ReproForm form,
+Repro *repro_plan(const Report *report, const Toolchains *set, ReproForm form,
                   bool poisons_registers) {
   static bool (*const planners[FORM_COUNT])(Plan *) = {plan_plain, plan_nvrtc, plan_staged};
   g_autoptr(Repro) repro = g_new0(Repro, 1);
   repro->form = form;
   repro->poisons_registers = poisons_registers;
-  repro->file = build_is_host(incident->builds[SIDE_BAD]) ? "repro.cpp" : "repro.cu";
+  repro->file = build_is_host(report->builds[SIDE_BAD]) ? "repro.cpp" : "repro.cu";
   repro->files = bundle_new();
   for (Side side = 0; side < SIDE_COUNT; side++) {
     repro->steps[side] = g_ptr_array_new_with_free_func(step_free);
-    Plan plan = {incident, set, repro, side, incident->builds[side]};
+    Plan plan = {report, set, repro, side, report->builds[side]};
     attach_ptx(&plan);
     if (plan.build && !planners[form](&plan))
       return NULL;
   }
-  g_autofree char *source = repro_source(incident, repro);
+  g_autofree char *source = repro_source(report, repro);
   bundle_add(repro->files, repro->file, redact_paths(source));
   return g_steal_pointer(&repro);
 }

@@ -11,7 +11,7 @@ EMBED(repro_parts, "harness/report/repro_parts.cuh");
 
 typedef struct {
   GString *out;
-  const Incident *incident;
+  const Report *report;
   const Kernel *kernel;
   const Answer *answer;
   ReproForm form;
@@ -27,10 +27,10 @@ static void put_part(Source *w, const char *name) {
   g_autofree char *text = embed_part(repro_parts, name);
   g_autoptr(GString) part = g_string_new(text);
   // A stray store before a buffer hit a canary, and here has to hit the page.
-  bool underran = g_str_has_prefix(w->incident->detail, "wrote outside");
+  bool underran = w->report->fault.cause == FAULT_OVERWROTE;
   g_string_replace(part, "$PLACE", underran ? "" : " + mapped - size", 0);
   g_string_replace(part, "$POISON", G_STRINGIFY(KERNEL_POISON), 0);
-  g_string_replace(part, "$REJECTED", symptom_in_compiler(w->incident->symptom) ? "1" : "2", 0);
+  g_string_replace(part, "$REJECTED", status_in_compiler(w->report->status) ? "1" : "2", 0);
   g_string_append(w->out, part->str);
 }
 
@@ -153,8 +153,8 @@ static void put_comparisons(Source *w) {
 }
 
 static void put_main(Source *w) {
-  const Exhibit *exhibit = w->incident->exhibit;
-  g_autofree char *name = print_kernel_name(exhibit->index, exhibit->unit->len);
+  const Test *test = w->report->test;
+  g_autofree char *name = print_kernel_name(test->index, test->batch->len);
   PUT("\nint main(%s) {\n", w->form == FORM_PLAIN ? "" : "int argc, char **argv");
   if (w->form != FORM_PLAIN)
     PUT("  CUfunction kernel;\n  CHECK(cuModuleGetFunction(&kernel, load(argc, argv), \"%s\"));\n",
@@ -162,9 +162,9 @@ static void put_main(Source *w) {
   g_autofree char *arguments = put_arguments(w);
   if (w->prints)
     PUT("  dup2(fileno(captured), 1);\n");
-  if (w->incident->symptom == SYMPTOM_HANG)
+  if (w->report->status == STATUS_HANG)
     PUT("  signal(SIGALRM, stop);\n  alarm(%d);\n", HANG_SECONDS);
-  if (w->incident->symptom == SYMPTOM_FAULT && w->host)
+  if (w->report->status == STATUS_FAULT && w->host)
     PUT("  signal(SIGSEGV, stop), signal(SIGBUS, stop), signal(SIGFPE, stop), "
         "signal(SIGILL, stop);\n");
   put_launch(w, name, arguments);
@@ -181,7 +181,7 @@ static bool has_buffer(const Kernel *kernel, StorageKind kind, bool with_data) {
 
 static void put_kernel(Source *w) {
   g_autofree char *unit =
-      exhibit_source(w->incident->exhibit, w->host ? DIALECT_HOST : DIALECT_NVIDIA);
+      generated_source(w->report->test, w->host ? DIALECT_HOST : DIALECT_NVIDIA);
   if (w->form == FORM_PLAIN)
     PUT("\n%s", unit);
   if (w->form == FORM_NVRTC)
@@ -189,8 +189,8 @@ static void put_kernel(Source *w) {
 }
 
 static void put_program(Source *w) {
-  bool faults = w->incident->symptom == SYMPTOM_FAULT, guarded = faults && !w->host;
-  bool signals = w->incident->symptom == SYMPTOM_HANG || (faults && w->host);
+  bool faults = w->report->status == STATUS_FAULT, guarded = faults && !w->host;
+  bool signals = w->report->status == STATUS_HANG || (faults && w->host);
   bool updates = has_buffer(w->kernel, STORAGE_OUTPUT, true);
   bool poisons = has_buffer(w->kernel, STORAGE_OUTPUT, false);
   put_parts_if(w, guarded || w->form != FORM_PLAIN, "driver_headers", NULL);
@@ -214,17 +214,17 @@ static void put_program(Source *w) {
   put_main(w);
 }
 
-char *repro_staged_kernel(const Incident *incident) {
-  const Build *good = incident->builds[SIDE_GOOD];
-  bool clang = good && trial_dialect(good) == DIALECT_CLANG;
-  return exhibit_source(incident->exhibit,
-                        clang ? DIALECT_CLANG : trial_dialect(incident->builds[SIDE_BAD]));
+char *repro_staged_kernel(const Report *report) {
+  const Build *good = report->builds[SIDE_GOOD];
+  bool clang = good && build_dialect(good) == DIALECT_CLANG;
+  return generated_source(report->test,
+                          clang ? DIALECT_CLANG : build_dialect(report->builds[SIDE_BAD]));
 }
 
 // For a failure of the compiler itself.
 static void put_compile_only(Source *w) {
   if (w->form == FORM_STAGED) {
-    put_owned(w, repro_staged_kernel(w->incident));
+    put_owned(w, repro_staged_kernel(w->report));
     return;
   }
   put_parts_if(w, w->form == FORM_NVRTC, "nvrtc_headers", "headers");
@@ -235,23 +235,23 @@ static void put_compile_only(Source *w) {
     PUT("\nint main(int argc, char **argv) {\n  get_code(argc, argv);\n  puts(\"PASS\");\n}\n");
 }
 
-char *repro_source(const Incident *incident, const Repro *repro) {
-  const Specimen *specimen = incident->exhibit->specimen;
+char *repro_source(const Report *report, const Repro *repro) {
+  const Generated *generated = report->test->generated;
   Source source = {g_string_new(NULL),
-                   incident,
-                   specimen->kernel,
-                   specimen->answer,
+                   report,
+                   generated->kernel,
+                   generated->answer,
                    repro->form,
-                   build_is_host(incident->builds[SIDE_BAD]),
-                   node_count(specimen->kernel->program, NODE_PRINT) > 0,
+                   build_is_host(report->builds[SIDE_BAD]),
+                   node_count(generated->kernel->program, NODE_PRINT) > 0,
                    repro->poisons_registers};
   Source *w = &source;
-  g_autofree char *title = g_strdelimit(g_strdup(incident->title), "\n\r\\", ' ');
+  g_autofree char *title = g_strdelimit(g_strdup(report->title), "\n\r\\", ' ');
   PUT("// %s\n//\n// Fails with:\n", title);
   put_owned(w, repro_commands(repro, SIDE_BAD, "//   "));
   PUT("%s", repro->steps[SIDE_GOOD]->len ? "// Passes with:\n" : "");
   put_owned(w, repro_commands(repro, SIDE_GOOD, "//   "));
-  if (incident_launches(incident)) {
+  if (report_launches(report)) {
     PUT("// It exits with 1 if the bug shows, 0 if it does not, and 2 if it could not run.\n");
     put_program(w);
   } else {

@@ -41,11 +41,11 @@ static void say_log(GString *out, const char *lead, const char *log) {
 }
 
 // The flags that the good build adds. NULL if it takes other compilers.
-static char *workaround(const Incident *i) {
+static char *workaround(const Report *i) {
   const Build *bad = i->builds[SIDE_BAD], *good = i->builds[SIDE_GOOD];
   if (!good || !g_str_equal(good->front.tool->name, bad->front.tool->name))
     return NULL;
-  bool exact = !(kernel_float_modes(i->exhibit->specimen->kernel) & FLOAT_CONTRACT);
+  bool exact = !(kernel_float_modes(i->test->generated->kernel) & FLOAT_CONTRACT);
   g_autoptr(GString) out = g_string_new(NULL);
   const BuildStep *steps[][SIDE_COUNT] = {{&bad->front, &good->front},
                                           {&bad->assembler, &good->assembler}};
@@ -58,7 +58,7 @@ static char *workaround(const Incident *i) {
   return out->len ? g_strdup(out->str) : NULL;
 }
 
-static void say_summary(GString *out, const Incident *i, const Repro *repro) {
+static void say_summary(GString *out, const Report *i, const Repro *repro) {
   say_escaped(out, "# ", i->title, "\n\n");
   say_escaped(out, "- **Fails with:** ", i->builds[SIDE_BAD]->name, "\n");
   const Build *good = i->builds[SIDE_GOOD];
@@ -81,17 +81,17 @@ static void say_summary(GString *out, const Incident *i, const Repro *repro) {
               "\n");
 }
 
-static void say_kernel(GString *out, const Incident *i) {
-  const Kernel *kernel = i->exhibit->specimen->kernel;
-  g_autofree char *source = i->reduced ? exhibit_source(i->exhibit, DIALECT_NVIDIA)
+static void say_kernel(GString *out, const Report *i) {
+  const Kernel *kernel = i->test->generated->kernel;
+  g_autofree char *source = i->reduced ? generated_source(i->test, DIALECT_NVIDIA)
                                        : print_unit(&kernel, 1, DIALECT_NVIDIA);
   g_autofree char *inputs = describe_inputs(kernel);
   SAY("\n## The kernel\n\nAn interpreter that refuses undefined behaviour has run it on these "
       "inputs, and gives the expected values.\n");
-  if (i->exhibit->unit->len > 1)
+  if (i->test->batch->len > 1)
     SAY("It fails only when it is compiled with others, so the repro holds %u kernels, and it is "
         "k%u there.\n",
-        i->exhibit->unit->len, i->exhibit->index);
+        i->test->batch->len, i->test->index);
   if (!i->reduced)
     SAY("It has not been reduced.\n");
   writeup_append_block(out, "cuda", source);
@@ -116,7 +116,7 @@ static void note_version(GTree *versions, const Toolchain *tool) {
     g_tree_insert(versions, tool->name, (Toolchain *)tool);
 }
 
-static void say_versions(GString *out, const Incident *i, const Lab *lab, const Repro *repro) {
+static void say_versions(GString *out, const Report *i, const Runner *runner, const Repro *repro) {
   const CampaignRow *c = i->campaign;
   g_autoptr(GString) text = g_string_new(NULL);
   g_string_printf(text, "Found on %.10s by warpdiff %s:\n  %s (%s)%s%s\n", c->started, c->version,
@@ -127,7 +127,7 @@ static void say_versions(GString *out, const Incident *i, const Lab *lab, const 
     if (g_str_equal(row->name, i->example->build))
       g_string_append_printf(text, "  %s\n", row->versions);
   }
-  const DeviceInfo *device = device_info(lab->device);
+  const DeviceInfo *device = device_info(runner->device);
   g_string_append_printf(text, "This report, by warpdiff " WARPDIFF_VERSION ":\n  %s (%s)%s%s\n",
                          device->name, device->gpu ? device->arch : "CPU",
                          device->gpu ? ", driver " : "", device->gpu ? device->driver : "");
@@ -160,14 +160,14 @@ static bool say_history(GString *out, Store *store, gint64 bug, GError **error) 
 }
 
 // Sets *lack to why there is none, if that is worth saying.
-static bool add_sass(const Incident *i, const Lab *lab, Bundle *files, char **lack,
+static bool add_sass(const Report *i, const Runner *runner, Bundle *files, char **lack,
                      GError **error) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
     const Compiled *compiled = i->compiled[side];
     if (!compiled || !compiled->image.code || compiled->image.kind != IMAGE_CUBIN)
       continue;
     g_autoptr(GError) cause = NULL;
-    g_autofree char *sass = compile_disassemble(lab->toolchains, &compiled->image, &cause);
+    g_autofree char *sass = compile_disassemble(runner->toolchains, &compiled->image, &cause);
     if (sass) {
       bundle_add(files, side == SIDE_BAD ? "bad.sass" : "good.sass", redact_source(sass));
     } else if (cause->code == WD_ERROR_UNTESTED) {
@@ -198,20 +198,20 @@ static void say_files(GString *out, Bundle *files, const char *no_sass) {
     say_escaped(out, "\nThere is no SASS: ", no_sass, ".\n");
 }
 
-bool writeup_add(Store *store, const Incident *incident, const Lab *lab, Repro *repro,
+bool writeup_add(Store *store, const Report *report, const Runner *runner, Repro *repro,
                  GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
   g_autofree char *no_sass = NULL;
-  say_summary(out, incident, repro);
-  say_kernel(out, incident);
+  say_summary(out, report, repro);
+  say_kernel(out, report);
   say_commands(out, repro);
-  if (incident->results->len) {
+  if (report->results->len) {
     SAY("\n## Builds tried for this report\n");
-    writeup_append_block(out, "", incident->results->str);
+    writeup_append_block(out, "", report->results->str);
   }
-  say_versions(out, incident, lab, repro);
-  if ((incident->bug && !say_history(out, store, incident->bug->id, error)) ||
-      !add_sass(incident, lab, repro->files, &no_sass, error))
+  say_versions(out, report, runner, repro);
+  if ((report->bug && !say_history(out, store, report->bug->id, error)) ||
+      !add_sass(report, runner, repro->files, &no_sass, error))
     return false;
   say_files(out, repro->files, no_sass);
   bundle_add(repro->files, "report.md", redact_paths(out->str));

@@ -4,7 +4,7 @@
 #include "harness/report/repro.h"
 
 // Adds report.md to the repro's files, and SASS where a disassembler is installed.
-bool writeup_add(Store *store, const Incident *incident, const Lab *lab, Repro *repro,
+bool writeup_add(Store *store, const Report *report, const Runner *runner, Repro *repro,
                  GError **error);
 
 // Markdown that shows any text as it is: within a line, and as a block.

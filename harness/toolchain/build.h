@@ -9,6 +9,7 @@
 // Builds never change once made. They borrow their toolchains from a Toolchains set.
 #pragma once
 
+#include "generators/lang/print.h"
 #include "harness/toolchain/toolchain.h"
 
 typedef struct {
@@ -34,6 +35,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_unref)
 // its own, uses the default ptxas, and does so too where `text` names no assembler.
 GPtrArray *build_parse(const Toolchains *set, const char *text, GError **error);
 
+// For the name of a build that was stored. The first gives the one build that it stands for. The
+// second puts the default of its kind in the place of a toolchain that is not installed.
+Build *build_parse_one(const Toolchains *set, const char *name, GError **error);
+Build *build_parse_installed(const Toolchains *set, const char *name, GError **error);
+// The same, but a toolchain that is not installed gets a record with no path. `set` may be NULL.
+Build *build_read(const Toolchains *set, const char *name, GError **error);
+// The first such toolchain of a build, or NULL.
+const Toolchain *build_missing_tool(const Build *build);
+
+// How generated kernels are printed for it.
+Dialect build_dialect(const Build *build);
+// Whether it and the architecture have operations with these needs.
+bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, bool libdevice);
+// True for a build for the CPU under a sanitizer.
+bool build_is_sanitised(const Build *build);
+
 // True if both run the same front end with the same flags to PTX, so that one run serves both.
 bool build_shares_front(const Build *a, const Build *b);
 bool build_is_host(const Build *build);
@@ -56,7 +73,7 @@ const char *build_int128_option(const char *source);
 // The start of the one command with which a person builds a whole program this way; add the source
 // and -o. NVRTC and nvcc give `nvcc -arch=sm_90 FLAGS -Xptxas=FLAG`, and the others their own
 // driver. NULL if there is no such command, as for the driver's JIT at a given level.
-// argv[0] is a plain name. *runner is the toolchain whose path can take its place, or NULL if that
+// argv[0] is a plain name. *program is the toolchain whose path can take its place, or NULL if that
 // is not installed: for nvcc, the one of the last stage's release.
 GStrv build_plain_command(const Toolchains *set, const Build *build, const char *arch,
-                          const Toolchain **runner);
+                          const Toolchain **program);

@@ -62,6 +62,8 @@ char *compiled_message(const Compiled *compiled);
 // One line that is the same for every instance of one crash or rejection: the telling message
 // without addresses, paths, line numbers, or the names of registers and kernels. For comparing.
 char *compiled_signature(const Compiled *compiled);
+// Whether it was rejected for an instruction that is newer than its PTX version or its target.
+bool compiled_lacks_instruction(const Compiled *compiled);
 // False for a signature that many bugs share, such as a hang's or a bare signal's.
 bool signature_names_cause(const char *signature);
 

@@ -99,6 +99,27 @@ bool build_front_is_unoptimised(const Build *build) {
   return build->front.tool->kind == TOOLCHAIN_CLANG && (!level || is(level, "0"));
 }
 
+bool build_is_sanitised(const Build *build) {
+  return flags_suffix(build->front.flags, "-fsanitize") != NULL;
+}
+
+Dialect build_dialect(const Build *build) {
+  if (build_is_host(build))
+    return DIALECT_HOST;
+  return build->front.tool->kind == TOOLCHAIN_CLANG ? DIALECT_CLANG : DIALECT_NVIDIA;
+}
+
+bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, bool libdevice) {
+  if (build_is_host(build))
+    return true;
+  if (strtoul(arch + strcspn(arch, "123456789"), NULL, 10) < needs.sm)
+    return false;
+  const Toolchain *front = build->front.tool;
+  if (front->kind == TOOLCHAIN_CLANG)
+    return strtoul(front->version, NULL, 10) >= needs.clang && (front->libdevice || !libdevice);
+  return front->kind != TOOLCHAIN_NVRTC || front->cuda >= (int)needs.nvrtc;
+}
+
 bool build_fronts_are_related(const Build *a, const Build *b) {
   return takes_nvidia_flags(a) == takes_nvidia_flags(b);
 }

@@ -147,6 +147,13 @@ char *compiled_signature(const Compiled *compiled) {
   return g_utf8_make_valid(line, (gssize)strnlen(line, SIGNATURE_CHARACTERS));
 }
 
+bool compiled_lacks_instruction(const Compiled *compiled) {
+  if (compiled->status != COMPILE_REJECTED)
+    return false;
+  g_autofree char *message = compiled_message(compiled);
+  return text_has(message, "requires (PTX ISA \\.version|\\.target)");
+}
+
 bool signature_names_cause(const char *signature) {
   return !g_regex_match_simple("^(does not finish|fails with no message|killed by signal )|"
                                "Segmentation fault|died due to signal",

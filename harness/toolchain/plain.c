@@ -28,14 +28,14 @@ static void add_clang(GStrvBuilder *words, const Build *build, const char *arch)
 }
 
 GStrv build_plain_command(const Toolchains *set, const Build *build, const char *arch,
-                          const Toolchain **runner) {
+                          const Toolchain **program) {
   const Toolchain *front = build->front.tool, *assembler = build->assembler.tool;
   bool jit = assembler && assembler->kind == TOOLCHAIN_DRIVER;
-  *runner = NULL;
+  *program = NULL;
   if (jit && (build->assembler.flags[0] || front->kind == TOOLCHAIN_CLANG))
     return NULL;
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  *runner = front;
+  *program = front;
   if (build_is_host(build)) {
     g_strv_builder_add_many(words, front->kind == TOOLCHAIN_HOST_GCC ? "gcc" : "clang", "-x", "c++",
                             "-std=c++17", "-fno-exceptions", "-ffp-contract=off", NULL);
@@ -44,7 +44,7 @@ GStrv build_plain_command(const Toolchains *set, const Build *build, const char 
     add_clang(words, build, arch);
   } else {
     add_nvcc(words, build, arch, jit);
-    *runner = toolchains_beside(set, assembler && !jit ? assembler : front, TOOLCHAIN_NVCC);
+    *program = toolchains_beside(set, assembler && !jit ? assembler : front, TOOLCHAIN_NVCC);
   }
   return g_strv_builder_end(words);
 }

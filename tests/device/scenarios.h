@@ -12,7 +12,7 @@ static const RunOptions PATIENT = {.timeout = 30, .poison = POISON};
 typedef struct {
   Device *device;
   Image image;
-} Rig;
+} Fixture;
 
 // One launch of kernel(in, out, n), where in[i] is 3 * i.
 typedef struct {
@@ -35,16 +35,18 @@ static inline Launch call_of(Call *call, const char *kernel, int n) {
 }
 #define CALL(kernel, n) call_of(&(Call){0}, kernel, n)
 
-static inline GPtrArray *run_all(const Rig *rig, const Launch *launches, size_t count,
+static inline GPtrArray *run_all(const Fixture *fixture, const Launch *launches, size_t count,
                                  RunOptions options) {
   g_autoptr(GError) error = NULL;
-  GPtrArray *results = device_run(rig->device, &rig->image, launches, count, &options, &error);
+  GPtrArray *results =
+      device_run(fixture->device, &fixture->image, launches, count, &options, &error);
   g_assert_no_error(error);
   g_assert_cmpuint(results->len, ==, count);
   return results;
 }
-#define RUN(rig, options, ...)                                                                     \
-  run_all(rig, (Launch[]){__VA_ARGS__}, sizeof((Launch[]){__VA_ARGS__}) / sizeof(Launch), options)
+#define RUN(fixture, options, ...)                                                                 \
+  run_all(fixture, (Launch[]){__VA_ARGS__}, sizeof((Launch[]){__VA_ARGS__}) / sizeof(Launch),      \
+          options)
 
 // `pattern` is a glob for the message.
 static inline const RunResult *expect(const GPtrArray *results, guint i, RunStatus status,
@@ -66,22 +68,22 @@ static inline void expect_copy(const GPtrArray *results, guint i) {
     g_assert_cmpuint(out[k], ==, 3 * k + 1);
 }
 
-static void scenario_results(const Rig *rig) {
+static void scenario_results(const Fixture *fixture) {
   g_autoptr(GPtrArray) results =
-      RUN(rig, PATIENT, CALL("load_at", 0), CALL("absent", 0), CALL("skip_one", 7));
+      RUN(fixture, PATIENT, CALL("load_at", 0), CALL("absent", 0), CALL("skip_one", 7));
   expect_copy(results, 0);
   g_assert_cmpint(expect(results, 0, RUN_OK, NULL)->registers > 0, ==,
-                  device_info(rig->device)->gpu);
+                  device_info(fixture->device)->gpu);
   expect(results, 1, RUN_NOT_LOADED, "no kernel named absent");
   const guint32 *out = words_of(expect(results, 2, RUN_OK, NULL));
   g_assert_cmphex(out[7], ==, 0x01010101U * POISON);
   g_assert_cmpuint(out[8], ==, 25);
-  g_assert_cmpfloat(device_rest(rig->device), >, 0);
+  g_assert_cmpfloat(device_rest(fixture->device), >, 0);
 }
 
-static void scenario_printf(const Rig *rig) {
+static void scenario_printf(const Fixture *fixture) {
   g_autoptr(GPtrArray) results =
-      RUN(rig, PATIENT, CALL("say", THREADS), CALL("say", 0), CALL("say", 1));
+      RUN(fixture, PATIENT, CALL("say", THREADS), CALL("say", 0), CALL("say", 1));
   const char *all = expect(results, 0, RUN_OK, NULL)->printed;
   g_auto(GStrv) lines = g_strsplit(all, "\n", 0);
   g_assert_cmpuint(g_strv_length(lines), ==, THREADS + 1);
@@ -90,29 +92,29 @@ static void scenario_printf(const Rig *rig) {
   g_assert_cmpstr(expect(results, 2, RUN_OK, NULL)->printed, ==, "0:0\n");
 }
 
-static void check_guard(const Rig *rig, bool guard_start, const char *overwrote) {
+static void check_guard(const Fixture *fixture, bool guard_start, const char *overwrote) {
   RunOptions options = PATIENT;
   options.guard_start = guard_start;
   int outwards = guard_start ? -1 : 1;
   g_autoptr(GPtrArray) results =
-      RUN(rig, options, CALL("load_at", -outwards), CALL("load_at", outwards),
+      RUN(fixture, options, CALL("load_at", -outwards), CALL("load_at", outwards),
           CALL("store_at", -outwards), CALL("load_at", 0));
   expect(results, 0, RUN_OK, NULL);
-  expect(results, 1, RUN_FAULT, device_info(rig->device)->gpu ? "* (700)*" : "*");
+  expect(results, 1, RUN_FAULT, device_info(fixture->device)->gpu ? "* (700)*" : "*");
   g_assert_cmpuint(expect(results, 2, RUN_OVERWROTE, overwrote)->outputs->len, ==, 1);
   expect_copy(results, 3);
 }
 
-static void scenario_guards(const Rig *rig) {
-  check_guard(rig, false, "wrote outside buffer 1, at byte -4 of its 1024");
-  check_guard(rig, true, "wrote outside buffer 1, at byte 1024 of its 1024");
+static void scenario_guards(const Fixture *fixture) {
+  check_guard(fixture, false, "wrote outside buffer 1, at byte -4 of its 1024");
+  check_guard(fixture, true, "wrote outside buffer 1, at byte 1024 of its 1024");
 }
 
-static void scenario_trap_and_hang(const Rig *rig) {
+static void scenario_trap_and_hang(const Fixture *fixture) {
   // While other processes fault too, a GPU can take over a second to report a trap.
   g_autoptr(GPtrArray) trapped =
-      RUN(rig, PATIENT, CALL("load_at", 0), CALL("stop", 0), CALL("load_at", 0));
-  g_autoptr(GPtrArray) hung = RUN(rig, ((RunOptions){.timeout = 0.1}), CALL("load_at", 0),
+      RUN(fixture, PATIENT, CALL("load_at", 0), CALL("stop", 0), CALL("load_at", 0));
+  g_autoptr(GPtrArray) hung = RUN(fixture, ((RunOptions){.timeout = 0.1}), CALL("load_at", 0),
                                   CALL("spin", 0), CALL("load_at", 0));
   expect(trapped, 1, RUN_FAULT, NULL);
   expect(hung, 1, RUN_HUNG, "did not finish in *");
@@ -129,11 +131,11 @@ static Launch look_up_in(Call *call, const char *symbol, size_t size) {
   return launch;
 }
 
-static void scenario_symbols(const Rig *rig) {
+static void scenario_symbols(const Fixture *fixture) {
   Call calls[3];
   g_autoptr(GPtrArray) results =
-      RUN(rig, PATIENT, look_up_in(&calls[0], "table", 16), look_up_in(&calls[1], "table", 1024),
-          look_up_in(&calls[2], "absent", 16));
+      RUN(fixture, PATIENT, look_up_in(&calls[0], "table", 16),
+          look_up_in(&calls[1], "table", 1024), look_up_in(&calls[2], "absent", 16));
   const RunResult *good = expect(results, 0, RUN_OK, NULL);
   g_assert_cmpuint(words_of(good)[6], ==, 7);
   g_assert_cmpint(memcmp(g_bytes_get_data(good->outputs->pdata[1], NULL), words_of(good), 16), ==,
@@ -142,12 +144,13 @@ static void scenario_symbols(const Rig *rig) {
   expect(results, 2, RUN_NOT_LOADED, "no variable named absent");
 }
 
-static void scenario_sizes(const Rig *rig) {
+static void scenario_sizes(const Fixture *fixture) {
   Call call;
   Launch large = call_of(&call, "store_at", (5 << 20) / 4 - THREADS);
   call.buffers[1].size = 5 << 20;
   call.buffers[large.buffer_count++] = (LaunchBuffer){.size = 0, .output = true};
-  g_autoptr(GPtrArray) results = RUN(rig, PATIENT, CALL("load_at", 0), large, CALL("load_at", 0));
+  g_autoptr(GPtrArray) results =
+      RUN(fixture, PATIENT, CALL("load_at", 0), large, CALL("load_at", 0));
   const RunResult *result = expect(results, 1, RUN_OK, NULL);
   g_assert_cmpuint(words_of(result)[(5 << 20) / 4 - 1], ==, 766);
   g_assert_cmpuint(g_bytes_get_size(result->outputs->pdata[1]), ==, 0);
@@ -155,52 +158,52 @@ static void scenario_sizes(const Rig *rig) {
 
   call.buffers[1].size = (size_t)2 << 30;
   g_autoptr(GError) error = NULL;
-  g_assert_null(device_run(rig->device, &rig->image, &large, 1, &PATIENT, &error));
+  g_assert_null(device_run(fixture->device, &fixture->image, &large, 1, &PATIENT, &error));
   g_assert_error(error, WD_ERROR, WD_ERROR_INPUT);
 }
 
-static void scenario_bad_image(const Rig *rig) {
+static void scenario_bad_image(const Fixture *fixture) {
   g_autoptr(GBytes) junk = g_bytes_new_static("this is no program", 18);
-  Rig broken = *rig;
+  Fixture broken = *fixture;
   broken.image.code = junk;
   g_autoptr(GPtrArray) results = RUN(&broken, PATIENT, CALL("load_at", 0), CALL("say", 0));
   expect(results, 1, RUN_NOT_LOADED, NULL);
-  g_autoptr(GPtrArray) after = RUN(rig, PATIENT, CALL("load_at", 0));
+  g_autoptr(GPtrArray) after = RUN(fixture, PATIENT, CALL("load_at", 0));
   expect_copy(after, 0);
 }
 
-static void *copy_often(void *rig) {
+static void *copy_often(void *fixture) {
   for (int i = 0; i < 5; i++) {
-    g_autoptr(GPtrArray) results = RUN(rig, PATIENT, CALL("say", 1), CALL("load_at", 0));
+    g_autoptr(GPtrArray) results = RUN(fixture, PATIENT, CALL("say", 1), CALL("load_at", 0));
     g_assert_cmpstr(expect(results, 0, RUN_OK, NULL)->printed, ==, "0:0\n");
     expect_copy(results, 1);
   }
   return NULL;
 }
 
-static void in_threads(guint count, GThreadFunc work, const Rig *rig) {
+static void in_threads(guint count, GThreadFunc work, const Fixture *fixture) {
   g_autoptr(GPtrArray) threads = g_ptr_array_new();
   while (threads->len < count)
-    g_ptr_array_add(threads, g_thread_new("user", work, (void *)rig));
+    g_ptr_array_add(threads, g_thread_new("user", work, (void *)fixture));
   for (guint i = 0; i < count; i++)
     g_thread_join(threads->pdata[i]);
 }
 
-static void scenario_threads(const Rig *rig) { in_threads(8, copy_often, rig); }
+static void scenario_threads(const Fixture *fixture) { in_threads(8, copy_often, fixture); }
 
-static void scenario_refusals(const Rig *rig) {
+static void scenario_refusals(const Fixture *fixture) {
   Launch wide = CALL("load_at", 0), roomy = CALL("via_shared", 15 << 10), greedy = roomy;
   wide.block[0] = 2048;
   roomy.shared_bytes = 62 << 10;
   greedy.shared_bytes = 1 << 20;
-  g_autoptr(GPtrArray) results = RUN(rig, PATIENT, wide, greedy, roomy);
+  g_autoptr(GPtrArray) results = RUN(fixture, PATIENT, wide, greedy, roomy);
   expect(results, 0, RUN_NOT_STARTED, "the GPU refused 2x1x1 blocks of 2048x1x1 threads*");
   expect(results, 1, RUN_NOT_STARTED, "*1048576 bytes of dynamic shared memory*");
   expect_copy(results, 2);
 }
 
-static void scenario_parameters(const Rig *rig) {
-  const DeviceInfo *info = device_info(rig->device);
+static void scenario_parameters(const Fixture *fixture) {
+  const DeviceInfo *info = device_info(fixture->device);
   if (!g_str_has_prefix(info->name, "Mock") && text_has(info->driver, "CUDA 12\\.[0-3]\\b")) {
     g_test_skip("this driver does not tell a kernel's parameters");
     return;
@@ -209,22 +212,23 @@ static void scenario_parameters(const Rig *rig) {
   Launch few = CALL("load_at", 0), narrow = call_of(&call, "load_at", 0);
   few.param_count = 2;
   call.params[2].size = 2;
-  g_autoptr(GPtrArray) results = RUN(rig, PATIENT, few, narrow);
+  g_autoptr(GPtrArray) results = RUN(fixture, PATIENT, few, narrow);
   expect(results, 0, RUN_NOT_STARTED, "load_at takes 3 arguments, but was given 2");
   expect(results, 1, RUN_NOT_STARTED, "argument 3 of load_at takes 4 bytes, but was given 2");
 }
 
-static void *hang(void *rig) {
-  g_autoptr(GPtrArray) results = RUN(rig, ((RunOptions){.timeout = 0.5}), CALL("spin", 0));
+static void *hang(void *fixture) {
+  g_autoptr(GPtrArray) results = RUN(fixture, ((RunOptions){.timeout = 0.5}), CALL("spin", 0));
   expect(results, 0, RUN_HUNG, NULL);
   return NULL;
 }
 
-static void scenario_beside_a_hang(const Rig *rig) {
-  GThread *hanging = g_thread_new("hanging", hang, (void *)rig);
+static void scenario_beside_a_hang(const Fixture *fixture) {
+  GThread *hanging = g_thread_new("hanging", hang, (void *)fixture);
   for (int i = 0; i < 20; i++) {
     g_usleep(50000);
-    g_autoptr(GPtrArray) results = RUN(rig, ((RunOptions){.timeout = 0.05}), CALL("load_at", 0));
+    g_autoptr(GPtrArray) results =
+        RUN(fixture, ((RunOptions){.timeout = 0.05}), CALL("load_at", 0));
     expect_copy(results, 0);
   }
   g_thread_join(hanging);
@@ -232,23 +236,23 @@ static void scenario_beside_a_hang(const Rig *rig) {
 
 // Adding the tests
 
-typedef bool RigOpen(Rig *rig); // Returns false after g_test_skip.
+typedef bool RigOpen(Fixture *fixture); // Returns false after g_test_skip.
 typedef struct {
   RigOpen *open;
-  void (*run)(const Rig *rig);
+  void (*run)(const Fixture *fixture);
 } RigTest;
 
 static void run_rig_test(const void *data) {
   const RigTest *test = data;
-  Rig rig = {0};
-  if (test->open(&rig))
-    test->run(&rig);
-  device_close(rig.device);
-  g_bytes_unref(rig.image.code);
+  Fixture fixture = {0};
+  if (test->open(&fixture))
+    test->run(&fixture);
+  device_close(fixture.device);
+  g_bytes_unref(fixture.image.code);
 }
 
 static void add_rig_test(const char *group, const char *name, RigOpen *open,
-                         void (*run)(const Rig *rig)) {
+                         void (*run)(const Fixture *fixture)) {
   g_autofree char *path = g_strdup_printf("/device/%s/%s", group, name);
   static RigTest tests[64]; // GLib would not free those that a subprocess leaves out.
   static size_t count;

@@ -244,7 +244,7 @@ class LaunchTest(FakeGpuCase):
               if (*v[1] == 'c') cudaLaunchCooperativeKernel((void *)k, 1, 1, nullptr);
               if (*v[1] == 'k') k<<<1, 1>>>();
               puts("usage"); }"""
-        watch = self.write("watch.cpp", (FAKES / "../../harness/check/launch_watch.cuh").read_text())
+        watch = self.write("watch.cpp", (FAKES / "../../harness/test/launch_watch.cuh").read_text())
         names = [line[6:].split(", ")[:2] for line in watch.read_text().split("\n") if line.startswith("WATCH(")]
         wraps = [f"-Xlinker=--wrap={name}{end}" for name, suffix in names for end in ("", suffix)]
         self.write("m.cu", source)
@@ -256,9 +256,20 @@ class LaunchTest(FakeGpuCase):
                 subprocess.run(["./m", letter], cwd=self.folder, env=env, check=True, capture_output=True)
                 self.assertIn(f"unfit {call}{suffix} ", (self.folder / f"{stream}-{letter}").read_text())
 
+    def test_a_report_has_the_further_sources_and_the_arguments(self):
+        self.write("main.cu", """#include <stdio.h>
+            __global__ void k() {}
+            int answer();
+            int main(int n, char **v) { if (n == 2) fprintf(fopen(v[1], "w"), "%d", answer()); }""")
+        self.write("answer.cu", "int answer() {\n#ifdef __CUDACC_DEBUG__\nreturn 1;\n#endif\nreturn 2; }\n")
+        self.env["PATH"] = os.environ["PATH"]
+        args = ["main.cu", "answer.cu", "-o", "out", "--no-reduce", "--toolchain", "nvcc", "--json"]
+        self.warpdiff("report", *args, "--", "my result")
+        text = (self.folder / "out/report.md").read_text()
+        self.assertIn("repro.cu answer.cu -o repro && ./repro 'my result'\n", text)
+
     def test_a_program_that_launches_nothing(self):
         self.write("m.cu", '#include <cstdio>\n__global__ void k() {}\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(); puts("usage"); }\n')
-        (self.folder / "bin/sh").unlink()
         self.env["PATH"] = os.environ["PATH"] + f":{self.folder}/bin"
         result = self.expect("m.cu", "untested", options=("--toolchain", "nvcc"))
         self.assertEqual(result["summary"], "It launches no kernel.")

@@ -18,6 +18,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(Kernel) again = text_read(written, &problem);
   g_assert_nonnull(again);
   g_free(print_unit((const Kernel **)&kernel, 1, DIALECT_HOST));
-  specimen_free(specimen_new(kernel));
+  generated_free(generated_new(kernel));
   return 0;
 }

@@ -1,11 +1,11 @@
 // Fuzzes the reader of packs. The input is also read under a right checksum, to get past that.
-#include "harness/bisect/pack.h"
-#include "harness/bisect/archive.h"
+#include "harness/pack/pack.h"
+#include "harness/pack/archive.h"
 #include "tests/fuzz/input.h"
 
 static void read_pack(GBytes *file) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(Target) target = pack_read_bytes(file, "fuzz.pack", &error);
+  g_autoptr(Failure) target = pack_read_bytes(file, "fuzz.pack", &error);
   if (!g_error_matches(error, WD_ERROR, WD_ERROR_UNTESTED))
     input_check(target, error);
 }

@@ -2,7 +2,7 @@
 // shows that the evaluators and the preludes read the operations as the compilers do.
 #include "generators/families/family.h"
 #include "harness/base/cores.h"
-#include "harness/triage/trial.h"
+#include "harness/test/generated.h"
 
 #define UNIT 32
 
@@ -27,7 +27,7 @@ static const Row rows[] = {
 };
 
 typedef struct {
-  Lab lab;
+  Runner runner;
   const Build *build;
   _Atomic unsigned passed, left_out;
 } Run;
@@ -37,35 +37,35 @@ typedef struct {
 static bool is_left_out(const Run *run, const Op *op, const Kernel *kernel) {
   const OpNeeds *needs = &op->row->needs;
   if (needs->sm || needs->clang || needs->nvrtc)
-    return !trial_can_compile(run->lab.arch, run->build, kernel);
+    return !generated_can_compile(run->runner.arch, run->build, kernel);
   return strstr(run->build->name, "--cuda-headers") && g_str_has_prefix(op->name, "vi") &&
          strtoul(run->build->front.tool->version, NULL, 10) < 17;
 }
 
 // How many of the kernels ran, and gave the interpreter's answer.
-static unsigned count_right(const Run *run, Specimen **unit, unsigned count) {
+static unsigned count_right(const Run *run, Generated **unit, unsigned count) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GPtrArray) outcomes = trial_run(&run->lab, unit, count, &run->build, 1, &error);
+  g_autoptr(GPtrArray) results = batch_run(&run->runner, unit, count, &run->build, 1, &error);
   g_assert_no_error(error);
   unsigned right = 0;
-  for (unsigned i = 0; outcomes && i < count; i++) {
-    const Outcome *outcome = outcomes->pdata[i];
-    if (outcome->symptom == SYMPTOM_NONE)
+  for (unsigned i = 0; results && i < count; i++) {
+    const Result *result = results->pdata[i];
+    if (result->status == STATUS_OK)
       right++;
     else
       g_printerr("%s in %s: %s: %s\n", unit[i]->kernel->family, run->build->name,
-                 symptom_name(outcome->symptom), outcome->detail ? outcome->detail : "");
+                 status_name(result->status), result->detail ? result->detail : "");
   }
   return right;
 }
 
 // How many of the kernels are in the PTX of a unit that compiled to the end.
-static unsigned count_compiled(const Run *run, Specimen **unit, unsigned count) {
+static unsigned count_compiled(const Run *run, Generated **unit, unsigned count) {
   const Kernel *kernels[UNIT];
   for (unsigned i = 0; i < count; i++)
     kernels[i] = unit[i]->kernel;
-  g_autofree char *source = print_unit(kernels, count, trial_dialect(run->build));
-  const CompileOptions options = {.arch = run->lab.arch, .timeout = run->lab.compile_timeout};
+  g_autofree char *source = print_unit(kernels, count, build_dialect(run->build));
+  const CompileOptions options = {.arch = run->runner.arch, .timeout = run->runner.compile_timeout};
   g_autoptr(GError) error = NULL;
   g_autoptr(Compiled) compiled = compile_build(run->build, source, &options, &error);
   g_assert_no_error(error);
@@ -88,9 +88,9 @@ static unsigned count_compiled(const Run *run, Specimen **unit, unsigned count) 
 static void try_unit(void *after_first, void *data) {
   Run *run = data;
   unsigned first = GPOINTER_TO_UINT(after_first) - 1;
-  g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)specimen_free);
+  g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
   for (unsigned i = first; i < MIN(first + UNIT, op_count()); i++) {
-    g_autoptr(Specimen) one = family_conformance(op_at(i), 1);
+    g_autoptr(Generated) one = family_conformance(op_at(i), 1);
     g_assert_nonnull(one);
     if (is_left_out(run, op_at(i), one->kernel))
       run->left_out++;
@@ -99,10 +99,10 @@ static void try_unit(void *after_first, void *data) {
   }
   if (!unit->len)
     return;
-  if (trial_can_run(&run->lab, run->build))
-    run->passed += count_right(run, (Specimen **)unit->pdata, unit->len);
+  if (runner_can_run(&run->runner, run->build))
+    run->passed += count_right(run, (Generated **)unit->pdata, unit->len);
   else
-    run->passed += count_compiled(run, (Specimen **)unit->pdata, unit->len);
+    run->passed += count_compiled(run, (Generated **)unit->pdata, unit->len);
 }
 
 static void test_build(const void *data) {
@@ -117,7 +117,7 @@ static void test_build(const void *data) {
   }
   g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
-  Run run = {{set, device, arch, 300, 5, 0}, build, 0, 0};
+  Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5}, build, 0, 0};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < op_count(); first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);

@@ -4,19 +4,19 @@
 #include "tests/device/kernels_ptx.h"
 #include "tests/device/scenarios.h"
 
-static bool open_gpu(Rig *rig) {
+static bool open_gpu(Fixture *fixture) {
   g_autoptr(GError) error = NULL;
-  *rig = (Rig){device_open(DEVICE_GPU, 0, &error),
-               {IMAGE_PTX, g_bytes_new_static(KERNELS_PTX, strlen(KERNELS_PTX)), -1, NULL}};
+  *fixture = (Fixture){device_open(DEVICE_GPU, 0, &error),
+                       {IMAGE_PTX, g_bytes_new_static(KERNELS_PTX, strlen(KERNELS_PTX)), -1, NULL}};
   if (error)
     g_test_skip(error->message);
   return !error;
 }
 
-static void test_jit_levels(const Rig *rig) {
-  const DeviceInfo *info = device_info(rig->device);
+static void test_jit_levels(const Fixture *fixture) {
+  const DeviceInfo *info = device_info(fixture->device);
   g_test_message("%s, %s, driver %s", info->name, info->arch, info->driver);
-  Rig at_level = *rig;
+  Fixture at_level = *fixture;
   for (at_level.image.jit_level = 0; at_level.image.jit_level <= 4; at_level.image.jit_level++) {
     g_autoptr(GPtrArray) results = RUN(&at_level, PATIENT, CALL("load_at", 0));
     expect_copy(results, 0);
@@ -26,8 +26,8 @@ static void test_jit_levels(const Rig *rig) {
 }
 
 // Some of the 16 registers have served the kernel for other things, and a few cannot be poisoned.
-static void test_registers(const Rig *rig) {
-  g_autoptr(GPtrArray) results = RUN(rig, PATIENT, CALL("unset", -1), CALL("unset", 0));
+static void test_registers(const Fixture *fixture) {
+  g_autoptr(GPtrArray) results = RUN(fixture, PATIENT, CALL("unset", -1), CALL("unset", 0));
   const guint32 *set = words_of(expect(results, 0, RUN_OK, NULL));
   const guint32 *unset = words_of(expect(results, 1, RUN_OK, NULL));
   for (unsigned i = 0; i < THREADS; i++) {
@@ -45,7 +45,7 @@ static char *take_log(Device *device, const char *path) {
   return log;
 }
 
-static void test_memcheck(const Rig *rig) {
+static void test_memcheck(const Fixture *fixture) {
   g_autoptr(Scratch) scratch = scratch_new(NULL);
   const char *path = scratch_path(scratch, "log");
   const char *wrapper[] = {"compute-sanitizer",
@@ -63,7 +63,7 @@ static void test_memcheck(const Rig *rig) {
     g_test_skip(device ? start_log : error->message);
     return;
   }
-  const Rig checked = {device, rig->image};
+  const Fixture checked = {device, fixture->image};
   g_autoptr(GPtrArray) good = RUN(&checked, PATIENT, CALL("load_at", 0));
   expect_copy(good, 0);
   g_autofree char *clean_log = take_log(device, path);
@@ -90,13 +90,13 @@ static GBytes *assemble(const char *arch) {
   return g_file_get_contents(cubin, &code, &size, NULL) ? g_bytes_new_take(code, size) : NULL;
 }
 
-static void test_cubin(const Rig *rig) {
-  g_autoptr(GBytes) cubin = assemble(device_info(rig->device)->arch);
+static void test_cubin(const Fixture *fixture) {
+  g_autoptr(GBytes) cubin = assemble(device_info(fixture->device)->arch);
   if (!cubin) {
     g_test_skip("no ptxas for this GPU is on PATH");
     return;
   }
-  const Rig assembled = {rig->device, {.kind = IMAGE_CUBIN, .code = cubin}};
+  const Fixture assembled = {fixture->device, {.kind = IMAGE_CUBIN, .code = cubin}};
   g_autoptr(GPtrArray) results = RUN(&assembled, PATIENT, CALL("load_at", 0));
   expect_copy(results, 0);
 }

@@ -19,21 +19,20 @@ static void test_kernel_and_flags(void) {
                 "#include <count.h>\n__global__ void first() {}\n"
                 "template <class T, int N> __global__ void scan(T *out, Count n) { *out = n; }\n",
                 -1, NULL);
-  const Rig rig = rig_new(set, NULL, NULL);
+  const Runner runner = runner_new(set, NULL, NULL);
   const char *flags[] = {"-Imy include", "-DCOUNT=short", NULL};
   g_autoptr(GError) error = NULL;
-  g_autofree char *draft = check_draft("src/k.cu", "scan<float, 4>", flags, &rig, &error);
+  g_autofree char *draft = check_draft("src/k.cu", "scan<float, 4>", flags, &runner, &error);
   g_assert_no_error(error);
   g_assert_nonnull(
       strstr(draft, "kernel: 'scan<float, 4>'\nflags: ['-I../my include', -DCOUNT=short]\n"));
   g_assert_nonnull(strstr(draft, "type: f32, count"));
   g_assert_nonnull(strstr(draft, "type: i16, value"));
-  g_autoptr(Subject) subject =
-      subject_load(scratch_write(scratch, "src/k.yaml", draft, -1, NULL), &error);
+  g_autoptr(Test) test = test_load(scratch_write(scratch, "src/k.yaml", draft, -1, NULL), &error);
   g_assert_no_error(error);
-  g_assert_true(g_file_test(subject->flags[0] + strlen("-I"), G_FILE_TEST_IS_DIR));
+  g_assert_true(g_file_test(test->flags[0] + strlen("-I"), G_FILE_TEST_IS_DIR));
 
-  g_assert_null(check_draft("src/k.cu", "second", flags, &rig, &error));
+  g_assert_null(check_draft("src/k.cu", "second", flags, &runner, &error));
   g_assert_error(error, WD_ERROR, WD_ERROR_INPUT);
   g_assert_nonnull(strstr(error->message, "choose from first"));
 }

@@ -55,7 +55,7 @@ static bool are_close(float a, float b, Tolerance tolerance) {
 }
 
 static void test_tolerance(void) {
-  const Tolerance none = {0}, ulp = {.ulps = 1}, any = {G_MAXDOUBLE, 1, G_MAXINT64};
+  const Tolerance none = {0}, ulp = {.ulps = 1}, any = {G_MAXDOUBLE, 1, G_MAXINT64, false};
   g_assert_true(are_close(0, -0.0F, none) && are_close(NAN, -NAN, none));
   g_assert_false(are_close(1, 0x1.000002p0F, none));
   g_assert_true(are_close(1, 0x1.000002p0F, ulp) && !are_close(1, 0x1.000004p0F, ulp));

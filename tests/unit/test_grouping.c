@@ -27,7 +27,7 @@ static Signature *describe_case(const Description *failure, const char *path) {
   g_assert_cmpint(compiled->status, ==, COMPILE_OK);
   g_autofree char *ptx = ptx_text(compiled->ptx);
   g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
-  g_autofree char *head = describe_head(failure->stage, failure->symptom, failure->detail);
+  g_autofree char *head = describe_head(failure->stage, failure->status, failure->detail);
   return signature_of_ptx(head, module);
 }
 
@@ -50,7 +50,7 @@ static void load(const char *path, const Build *build, GPtrArray *finds) {
   for (char **record = records + 1; *record; record++) {
     g_auto(GStrv) lines = g_strsplit(*record, "\n", 2);
     g_auto(GStrv) fields = g_strsplit(lines[0], " | ", 4);
-    Description failure = {fields[1], symptom_find(fields[2]), .detail = fields[3]};
+    Description failure = {fields[1], status_find(fields[2]), .detail = fields[3]};
     if (g_str_equal(failure.stage, "ptxas"))
       failure.build = build;
     Find find = {.cause = g_strdup(fields[0])};

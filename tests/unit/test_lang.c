@@ -148,11 +148,11 @@ static void test_undefined(const void *index) {
   g_autoptr(Kernel) kernel = parse(body);
   g_autoptr(Answer) answer = interp_run(kernel, false);
   g_assert_cmphex(answer->hazards & hazard, ==, hazard);
-  g_assert_null(specimen_new(kernel_copy(kernel)));
+  g_assert_null(generated_new(kernel_copy(kernel)));
 
   g_autofree char *both =
       g_strconcat(IF(BELOW(0), STORE(4, U(0), "(div.u32 " T "(shl.u32 " T T "))")), body, NULL);
-  g_autoptr(Specimen) repaired = interp_repair(parse(both));
+  g_autoptr(Generated) repaired = interp_repair(parse(both));
   g_assert_true((repaired != NULL) == (hazard <= HAZARD_BOUNDS));
   if (!repaired)
     return;
@@ -174,7 +174,7 @@ static void test_malformed(const void *index) {
   g_assert_true(g_str_has_prefix(problem, "a node has"));
 }
 
-static Specimen *generate(const char *family, uint64_t seed) {
+static Generated *generate(const char *family, uint64_t seed) {
   const FamilySettings settings = {(const char *[]){family, NULL}, 0, 0, true, true, true};
   return family_generate(seed, &settings);
 }
@@ -186,7 +186,7 @@ static void assert_same_text(const Kernel *a, const Kernel *b) {
 
 static void test_repeatable(const void *family) {
   for (uint64_t seed = 0; seed < SEEDS; seed++) {
-    g_autoptr(Specimen) first = generate(family, seed), second = generate(family, seed);
+    g_autoptr(Generated) first = generate(family, seed), second = generate(family, seed);
     assert_same_text(first->kernel, second->kernel);
     g_autofree char *text = text_write(first->kernel);
     const char *problem = NULL;
@@ -200,7 +200,7 @@ static void test_repeatable(const void *family) {
 }
 
 // Whether every output of `part` is also one of `whole`, with the same values.
-static bool outputs_within(const Specimen *part, const Specimen *whole) {
+static bool outputs_within(const Generated *part, const Generated *whole) {
   for (unsigned i = 0; i < part->kernel->storage_count; i++) {
     const Storage *s = &part->kernel->storage[i];
     bool found = s->kind != STORAGE_OUTPUT;
@@ -221,7 +221,7 @@ static bool outputs_within(const Specimen *part, const Specimen *whole) {
 static void test_pruning(const void *family) {
   unsigned smaller = 0;
   for (uint64_t seed = 0; seed < SEEDS; seed++) {
-    g_autoptr(Specimen) generated = generate(family, seed);
+    g_autoptr(Generated) generated = generate(family, seed);
     Kernel *kernel = kernel_copy(generated->kernel);
     g_autoptr(GPtrArray) nodes = node_list(kernel->program);
     for (unsigned i = 0, seen = 0; i < nodes->len; i++) {
@@ -230,12 +230,12 @@ static void test_pruning(const void *family) {
       if (writes && kernel->storage[node->ref].kind == STORAGE_OUTPUT && seen++ % 3)
         *node = (Node){.kind = NODE_BLOCK};
     }
-    g_autoptr(Specimen) before = specimen_new(kernel);
+    g_autoptr(Generated) before = generated_new(kernel);
     if (!before) // A later statement needed one of those stores.
       continue;
     kernel = kernel_copy(before->kernel);
     kernel_prune(kernel);
-    g_autoptr(Specimen) after = specimen_new(kernel);
+    g_autoptr(Generated) after = generated_new(kernel);
     g_assert_nonnull(after);
     g_assert_true(outputs_within(after, before));
     g_assert_cmpstr(after->answer->printed, ==, before->answer->printed);
@@ -246,7 +246,7 @@ static void test_pruning(const void *family) {
 
 static void test_twins(const void *family) {
   for (uint64_t seed = 0; seed < SEEDS; seed += 2) {
-    g_autoptr(Specimen) with = generate(family, seed), without = generate(family, seed + 1);
+    g_autoptr(Generated) with = generate(family, seed), without = generate(family, seed + 1);
     g_assert_cmpuint(node_count(without->kernel->program, NODE_PRINT), ==, 0);
     g_assert_cmpuint(node_count(without->kernel->program, NODE_STORE) +
                          !node_count(with->kernel->program, NODE_PRINT),

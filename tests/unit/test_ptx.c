@@ -1,6 +1,6 @@
 // The PTX parser, printer, def-use graph, traits and probes.
 #include "generators/families/family.h"
-#include "harness/triage/trial.h"
+#include "harness/test/generated.h"
 #include "ptx/graph.h"
 #include "ptx/inspect.h"
 #include "ptx/rewrite.h"
@@ -318,9 +318,9 @@ static GPtrArray *kernels_for(const Build *build) {
   const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
   GPtrArray *kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
   for (uint64_t seed = 1; kernels->len < 8; seed++) {
-    g_autoptr(Specimen) specimen = family_generate(seed, &settings);
-    if (trial_can_compile("sm_90", build, specimen->kernel))
-      g_ptr_array_add(kernels, kernel_copy(specimen->kernel));
+    g_autoptr(Generated) generated = family_generate(seed, &settings);
+    if (generated_can_compile("sm_90", build, generated->kernel))
+      g_ptr_array_add(kernels, kernel_copy(generated->kernel));
   }
   return kernels;
 }
@@ -336,7 +336,7 @@ static void test_compiler(const void *text) {
     const Build *build = builds->pdata[i];
     g_autoptr(GPtrArray) kernels = kernels_for(build);
     g_autofree char *source =
-        print_unit((const Kernel **)kernels->pdata, kernels->len, trial_dialect(build));
+        print_unit((const Kernel **)kernels->pdata, kernels->len, build_dialect(build));
     const CompileOptions options = {.arch = "sm_90", .timeout = 120};
     g_autoptr(Compiled) compiled = compile_front(build, source, &options, NULL);
     g_assert_cmpint(compiled->status, ==, COMPILE_OK);

@@ -97,7 +97,7 @@ static void test_labels(void) {
     g_assert_cmpstr(pattern_label(op_find(labels[i][0])), ==, labels[i][1]);
 }
 
-static void assert_same_answer(const Specimen *a, const Specimen *b) {
+static void assert_same_answer(const Generated *a, const Generated *b) {
   g_assert_cmpstr(a->answer->printed, ==, b->answer->printed);
   for (unsigned ref = 0; ref < a->kernel->storage_count; ref++) {
     const Storage *s = &a->kernel->storage[ref];
@@ -113,16 +113,16 @@ static void assert_same_answer(const Specimen *a, const Specimen *b) {
 static void test_breaking_keeps_the_answer(void) {
   unsigned rewrites = 0;
   for (unsigned seed = 0; seed < 30; seed++) {
-    g_autoptr(Specimen) specimen = family_generate(seed, &settings);
-    g_autoptr(GPtrArray) patterns = pattern_suggest(specimen->kernel);
+    g_autoptr(Generated) generated = family_generate(seed, &settings);
+    g_autoptr(GPtrArray) patterns = pattern_suggest(generated->kernel);
     const Pattern **all = (const Pattern **)patterns->pdata;
-    Kernel *copy = kernel_copy(specimen->kernel);
+    Kernel *copy = kernel_copy(generated->kernel);
     rewrites += pattern_break(all, patterns->len, copy);
     g_assert_false(pattern_occurs(all, patterns->len, copy));
     pattern_break_elsewhere(all, patterns->len, copy, 3);
-    g_autoptr(Specimen) broken = specimen_new(copy);
+    g_autoptr(Generated) broken = generated_new(copy);
     g_assert_nonnull(broken);
-    assert_same_answer(specimen, broken);
+    assert_same_answer(generated, broken);
   }
   g_assert_cmpuint(rewrites, >, 300);
 }
@@ -135,10 +135,10 @@ static void test_pruning_keeps_patterns_broken(void) {
   const Pattern *all[] = {negation, narrowing, widening};
   unsigned rewrites = 0;
   for (unsigned seed = 0; seed < 100; seed++) {
-    g_autoptr(Specimen) specimen = family_generate(seed, &settings);
-    rewrites += pattern_break(all, G_N_ELEMENTS(all), specimen->kernel);
-    kernel_prune(specimen->kernel);
-    g_assert_false(pattern_occurs(all, G_N_ELEMENTS(all), specimen->kernel));
+    g_autoptr(Generated) generated = family_generate(seed, &settings);
+    rewrites += pattern_break(all, G_N_ELEMENTS(all), generated->kernel);
+    kernel_prune(generated->kernel);
+    g_assert_false(pattern_occurs(all, G_N_ELEMENTS(all), generated->kernel));
   }
   g_assert_cmpuint(rewrites, >, 100);
 }
@@ -151,7 +151,7 @@ typedef struct {
 } Compiler;
 
 // Judges each candidate anew, from its stored text.
-static int judge(Specimen *const *candidates, unsigned count, Witness *witness, void *data) {
+static int judge(Generated *const *candidates, unsigned count, Witness *witness, void *data) {
   Compiler *compiler = data;
   for (unsigned i = 0; i < count; i++) {
     const char *problem = NULL;
@@ -176,9 +176,10 @@ static void test_reduction_stays_defined(void) {
     FamilySettings one = settings;
     one.families = (const char *[]){*family, NULL};
     for (unsigned seed = 0; seed < 4; seed += 2) {
-      g_autoptr(Specimen) start = family_generate(seed, &one);
-      g_autoptr(Specimen) end = shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &compiler, 4});
-      g_autoptr(Specimen) again = specimen_new(kernel_copy(end->kernel));
+      g_autoptr(Generated) start = family_generate(seed, &one);
+      g_autoptr(Generated) end =
+          shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &compiler, 4});
+      g_autoptr(Generated) again = generated_new(kernel_copy(end->kernel));
       g_assert_nonnull(again);
       g_assert_cmpuint(edit_cost(end->kernel), <=, edit_cost(start->kernel));
     }
@@ -191,10 +192,10 @@ static void test_reduction_is_minimal(void) {
   FamilySettings arith = {(const char *[]){"arith", NULL}, .narrow = true};
   unsigned reduced = 0;
   for (unsigned seed = 0; reduced < 6; seed++) {
-    g_autoptr(Specimen) start = family_generate(seed, &arith);
+    g_autoptr(Generated) start = family_generate(seed, &arith);
     if (!pattern_occurs((const Pattern **)&bug, 1, start->kernel))
       continue;
-    g_autoptr(Specimen) end =
+    g_autoptr(Generated) end =
         shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &(Compiler){.bug = bug}, 8});
     g_assert_cmpuint(kernel_ops(end->kernel), ==, 2);
     g_assert_cmpuint(kernel_threads(end->kernel), ==, 1);
@@ -214,23 +215,23 @@ static void test_reduction_past_a_known_bug(void) {
   FamilySettings arith = {(const char *[]){"arith", NULL}, .narrow = true};
   for (unsigned seed = 0, reduced = 0; reduced < 6; seed++) {
     g_autoptr(Pattern) known = pattern_parse(texts[reduced % 2]);
-    g_autoptr(Specimen) fresh = family_generate(seed, &arith);
+    g_autoptr(Generated) fresh = family_generate(seed, &arith);
     Compiler compiler = {.bug = bug, .known = known};
     if (!pattern_break(&compiler.known, 1, fresh->kernel) ||
         !pattern_occurs(&compiler.bug, 1, fresh->kernel))
       continue;
     const char *problem = NULL;
     g_autofree char *text = text_write(fresh->kernel);
-    g_autoptr(Specimen) stored = specimen_new(text_read(text, &problem));
+    g_autoptr(Generated) stored = generated_new(text_read(text, &problem));
     g_assert_true(lacks_pattern(stored->kernel, &compiler));
     const Shrinker shrinker = {judge, lacks_pattern, &compiler, 8};
-    g_autoptr(Specimen) end = shrink(stored, (Witness){0}, &shrinker);
+    g_autoptr(Generated) end = shrink(stored, (Witness){0}, &shrinker);
     g_assert_cmpuint(kernel_ops(end->kernel), ==, 2);
     reduced++;
   }
 }
 
-static int needs_a_call(Specimen *const *candidates, unsigned count, Witness *witness,
+static int needs_a_call(Generated *const *candidates, unsigned count, Witness *witness,
                         void *data G_GNUC_UNUSED) {
   *witness = (Witness){0};
   for (unsigned i = 0; i < count; i++)
@@ -242,10 +243,11 @@ static int needs_a_call(Specimen *const *candidates, unsigned count, Witness *wi
 static void test_unused_parameters_go(void) {
   unsigned reduced = 0;
   for (unsigned seed = 0; reduced < 4; seed++) {
-    g_autoptr(Specimen) start = family_generate(seed, &settings);
+    g_autoptr(Generated) start = family_generate(seed, &settings);
     if (!node_count(start->kernel->program, NODE_CALL))
       continue;
-    g_autoptr(Specimen) end = shrink(start, (Witness){0}, &(Shrinker){needs_a_call, NULL, NULL, 8});
+    g_autoptr(Generated) end =
+        shrink(start, (Witness){0}, &(Shrinker){needs_a_call, NULL, NULL, 8});
     g_assert_cmpuint(end->kernel->program->kids[0]->count, <=, 3); // Body, result, one parameter.
     reduced++;
   }

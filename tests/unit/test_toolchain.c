@@ -179,11 +179,11 @@ static void test_plain_command(void) {
   };
   for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
     g_autoptr(Build) build = parse(rows[i][0]);
-    const Toolchain *runner;
-    g_auto(GStrv) argv = build_plain_command(set, build, "sm_90", &runner);
+    const Toolchain *program;
+    g_auto(GStrv) argv = build_plain_command(set, build, "sm_90", &program);
     g_autofree char *line = process_quote((const char *const *)argv);
     g_assert_cmpstr(line, ==, rows[i][1]);
-    g_assert_cmpstr(runner ? runner->name : NULL, ==, rows[i][2]);
+    g_assert_cmpstr(program ? program->name : NULL, ==, rows[i][2]);
   }
 }
 

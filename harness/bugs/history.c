@@ -1,0 +1,97 @@
+// Replays stored bugs, and works out from earlier results whether one is fixed or back.
+#include "harness/bugs/history.h"
+#include "harness/base/error.h"
+#include "harness/diagnose/sweep.h"
+#include "harness/toolchain/derive.h"
+
+static int compare_names(const char *a, const char *b) {
+  return toolchain_compare_versions(a + strcspn(a, "@"), b + strcspn(b, "@"));
+}
+
+// The latest result for this version, or else for the nearest older one. A build with a label, such
+// as a patched one, says nothing about the others.
+static const Replay *nearest(const GPtrArray *replays, const Toolchain *tool, const char *arch) {
+  const Replay *found = NULL;
+  for (unsigned i = 0; i < replays->len; i++) {
+    const Replay *replay = replays->pdata[i];
+    const char *label = toolchain_name_label(replay->toolchain);
+    if (label && g_strcmp0(label, toolchain_name_label(tool->name)) != 0)
+      continue;
+    if (g_str_equal(replay->arch, arch) && compare_names(replay->toolchain, tool->name) <= 0 &&
+        (!found || compare_names(replay->toolchain, found->toolchain) >= 0))
+      found = replay;
+  }
+  return found;
+}
+
+bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const char *arch, bool shows,
+                  const char **result, GError **error) {
+  g_autoptr(GPtrArray) replays = store_children(store, &replays_table, "bug", bug->id, -1, error);
+  if (!replays)
+    return false;
+  const Replay *before = nearest(replays, tool, arch);
+  bool was_there = (before && !g_str_equal(before->result, "absent")) ||
+                   (g_str_equal(arch, bug->arch) && compare_names(tool->name, bug->toolchain) >= 0);
+  if (!shows)
+    *result = was_there ? "fixed" : "absent";
+  else if (before && g_str_equal(before->result, "fixed"))
+    *result = "regressed";
+  else
+    *result = "fails";
+  if (before && g_str_equal(before->toolchain, tool->name) && g_str_equal(before->result, *result))
+    return true;
+  g_autofree char *now = record_now();
+  Replay replay = {0, bug->id, tool->name, (char *)arch, (char *)*result, now};
+  return store_save(store, &replays_table, &replay, error);
+}
+
+bool history_try(Store *store, const Runner *runner, const Bug *bug, const Build *build,
+                 Grade *grade, char **note, GError **error) {
+  g_autoptr(Failure) failure = stored_failure_of_bug(store, runner->toolchains, bug, error);
+  return failure && failure_grade(failure, build, runner, grade, note, error);
+}
+
+bool history_replay(Store *store, const Runner *runner, const Bug *bug, const Toolchain *tool,
+                    const char **result, char **note, GError **error) {
+  *result = "skip";
+  g_autoptr(GError) missing = NULL;
+  g_autoptr(Build) stored = build_parse_installed(runner->toolchains, bug->bad_build, &missing);
+  if (!stored) {
+    *note = g_strdup(missing->message);
+    return true;
+  }
+  g_autoptr(Build) build = build_with_tool(runner->toolchains, stored, tool);
+  Grade grade;
+  return history_try(store, runner, bug, build, &grade, note, error) &&
+         (grade == GRADE_SKIP ||
+          history_note(store, bug, tool, runner->arch, grade == GRADE_BAD, result, error));
+}
+
+static bool save(Store *store, const Bug *bug, const Bisection *b, GError **error) {
+  g_autoptr(GString) strip = g_string_new(NULL);
+  for (guint i = 0; i < b->steps->len; i++) {
+    const BisectStep *step = b->steps->pdata[i];
+    g_string_append_printf(strip, step->limit < 0 ? "%s" : "%s:%d", step->toolchain, step->limit);
+    g_string_append_printf(strip, " %s\n", grade_name(step->result));
+    const Toolchain tool = {.kind = plan_kind(b->axis), .name = step->toolchain};
+    const char *meaning;
+    if (g_str_equal(b->axis, bug->stage) && step->result != GRADE_SKIP &&
+        !history_note(store, bug, &tool, b->arch, step->result == GRADE_BAD, &meaning, error))
+      return false;
+  }
+  g_autofree char *now = record_now();
+  BisectionRow row = {.bug = bug->id,
+                      .axis = b->axis,
+                      .arch = b->arch,
+                      .strip = g_strchomp(strip->str),
+                      .first_bad = b->pass ? b->pass : b->first_bad,
+                      .fixed_in = b->fixed_in,
+                      .at = now};
+  return store_save(store, &bisections_table, &row, error);
+}
+
+bool history_save_bisection(Store *store, const Bug *bug, const Bisection *bisection,
+                            GError **error) {
+  return bisection->counts[GRADE_SKIP] == bisection->steps->len ||
+         (store_begin(store, error) && store_end(store, save(store, bug, bisection, error), error));
+}

@@ -1,0 +1,18 @@
+// Between the rows of the database and the tests and failures that they stand for.
+#pragma once
+
+#include "harness/diagnose/failure.h"
+#include "harness/store/store.h"
+#include "harness/test/generated.h"
+
+// WD_ERROR_INPUT if the row is damaged.
+Test *stored_test_load(Store *store, gint64 kernel, GError **error);
+KernelRow *stored_test_row(const Test *test, gint64 seed);
+
+// The builds are as they were stored, so their toolchains may be missing. `set` may be NULL.
+Failure *stored_failure_of_bug(Store *store, const Toolchains *set, const Bug *bug, GError **error);
+// With the kernel as it was found. WD_ERROR_UNTESTED if the interpreter is the suspect.
+Failure *stored_failure_of_divergence(Store *store, const Toolchains *set,
+                                      const Divergence *divergence, GError **error);
+// Whether a result is the bug's failure.
+bool stored_bug_shows(const Bug *bug, const Result *result);

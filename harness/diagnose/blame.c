@@ -1,0 +1,219 @@
+// Tries a failing test in the builds next to the one that failed.
+#include "harness/diagnose/blame.h"
+#include "harness/toolchain/derive.h"
+
+// After an error, no build passes and none fails.
+typedef struct {
+  Failure *failure;
+  const Runner *runner;
+  GError *error;
+} Search;
+
+static bool finish(Search *search, GError **error) {
+  if (!search->error)
+    return true;
+  g_propagate_error(error, search->error);
+  return false;
+}
+
+// NULL if there is no such build, or after an error.
+static Result *try_build(Search *search, const Build *build, PtxProbe probe) {
+  if (!build || search->error)
+    return NULL;
+  return test_confirm(search->failure->test, build, probe, search->runner, &search->error);
+}
+
+static Grade grade(Search *search, const Build *build, PtxProbe probe) {
+  g_autoptr(Result) result = try_build(search, build, probe);
+  return result ? result_grade(search->failure->result, result) : GRADE_SKIP;
+}
+
+static bool passes(Search *search, const Build *build) {
+  return grade(search, build, PTX_UNPROBED) == GRADE_GOOD;
+}
+
+static bool is_another(const Search *search, const Build *build) {
+  return build && !g_str_equal(build->name, search->failure->bad->name);
+}
+
+// Makes `build`, which it takes and which may be NULL, the bad one if it fails in the same way.
+static void prefer(Search *search, Build *build) {
+  if (is_another(search, build) && grade(search, build, PTX_UNPROBED) == GRADE_BAD)
+    failure_set_builds(search->failure, build, search->failure->good);
+  build_unref(build);
+}
+
+// The assembler
+
+// NVRTC and nvcc hold an assembler. A crash is that one's if their release's ptxas has it alone.
+static const Toolchain *crashing_assembler(Search *search) {
+  const Build *bad = search->failure->bad;
+  const Toolchain *tool = search->failure->result->tool;
+  if (bad->assembler.tool)
+    return tool == bad->assembler.tool ? tool : NULL;
+  const Toolchain *ptxas = build_own_ptxas(search->runner->toolchains, bad);
+  if (!ptxas)
+    return NULL;
+  g_autoptr(Build) staged = build_with_assembler(bad, ptxas, false);
+  g_autoptr(Result) result = try_build(search, staged, PTX_UNPROBED);
+  return result && status_is_crash(result->status) && result->tool == ptxas ? ptxas : NULL;
+}
+
+static const Toolchain *assembler_of(const Build *bad, const Toolchain *ptxas) {
+  if (bad->assembler.tool)
+    return bad->assembler.tool;
+  return ptxas ? ptxas : bad->front.tool;
+}
+
+static void find_assembler(Search *search, const Toolchain *ptxas) {
+  Failure *failure = search->failure;
+  const Build *bad = failure->bad;
+  if (build_is_host(bad))
+    return;
+  static const unsigned levels[] = {0, BUILD_LEVELS - 1};
+  for (size_t i = 0; i < G_N_ELEMENTS(levels); i++) {
+    g_autoptr(Build) other = build_through_ptxas(bad, ptxas, levels[i]);
+    if (!is_another(search, other) || !passes(search, other))
+      continue;
+    failure_set_builds(failure, bad, other);
+    failure_set_tool(failure, assembler_of(bad, ptxas));
+    return;
+  }
+  Status status = failure->result->status;
+  if (status_is_crash(status))
+    failure_set_tool(failure, crashing_assembler(search));
+  // Among other kernels, the copies would change more than they test.
+  const GPtrArray *batch = failure->test->batch;
+  if (status_in_compiler(status) || !ptxas || (batch && batch->len > 1))
+    return;
+  g_autoptr(Build) plain = build_through_ptxas(bad, ptxas, 0);
+  if (grade(search, plain, PTX_COPIED) == GRADE_GOOD)
+    failure_set_tool(failure, assembler_of(bad, ptxas));
+}
+
+bool blame_assembler(Failure *failure, const Toolchain *ptxas, const Runner *runner,
+                     GError **error) {
+  Search search = {failure, runner, NULL};
+  find_assembler(&search, ptxas);
+  return finish(&search, error);
+}
+
+// The front end
+
+static bool uses_intrinsics(const Test *test) {
+  if (!test->generated)
+    return false;
+  g_autoptr(GPtrArray) nodes = node_list(test->generated->kernel->program);
+  for (unsigned i = 0; i < nodes->len; i++) {
+    const Op *op = ((const Node *)nodes->pdata[i])->op;
+    if (op && op->row->portable && !op->row->ptx)
+      return true;
+  }
+  return false;
+}
+
+// Under clang the intrinsics are our own definitions, so they cannot speak against NVIDIA's: the
+// two would also differ if we had misread what one does.
+static bool may_contradict(const Failure *failure, const Build *other) {
+  bool ours_against_theirs =
+      build_dialect(other) == DIALECT_CLANG && build_dialect(failure->bad) == DIALECT_NVIDIA;
+  return !ours_against_theirs || status_in_compiler(failure->result->status) ||
+         !uses_intrinsics(failure->test);
+}
+
+static Build *passing_front_end(Search *search, bool strict) {
+  const Failure *failure = search->failure;
+  g_autoptr(GPtrArray) builds = build_other_fronts(search->runner->toolchains, failure->bad);
+  for (unsigned i = 0; i < builds->len; i++) {
+    const Build *build = builds->pdata[i];
+    if ((!strict || may_contradict(failure, build)) && passes(search, build))
+      return build_ref(build);
+  }
+  return NULL;
+}
+
+static void find_stage(Search *search, bool strict) {
+  Failure *failure = search->failure;
+  const Result *result = failure->result;
+  if (build_is_sanitised(failure->bad) && result->status == STATUS_FAULT)
+    return;
+  find_assembler(search, build_own_ptxas(search->runner->toolchains, failure->bad));
+  if (failure->good)
+    return;
+  failure->good = passing_front_end(search, strict);
+  bool crashed = result->tool && status_is_crash(result->status);
+  if (!failure->good && !crashed)
+    failure_set_tool(failure, NULL);
+  else if (!failure->tool)
+    failure_set_tool(failure, result->tool ? result->tool : failure->bad->front.tool);
+}
+
+// Plainer builds
+
+// NVRTC into ptxas is the quickest build, and one cause should have one stage whatever found it.
+static void prefer_plain_build(Search *search) {
+  const Toolchains *toolchains = search->runner->toolchains;
+  prefer(search, build_staged(toolchains, search->failure->bad));
+  prefer(search, build_with_quickest_front(toolchains, search->failure->bad));
+}
+
+static void drop_needless_flags(Search *search) {
+  g_autoptr(Build) start = build_ref(search->failure->bad);
+  for (char **flag = start->front.flags; *flag; flag++)
+    prefer(search, build_without_flag(search->failure->bad, start->front.tool, *flag));
+  for (char **flag = start->assembler.flags; *flag; flag++)
+    prefer(search, build_without_flag(search->failure->bad, start->assembler.tool, *flag));
+}
+
+// `failing` has a bit for each level.
+static char *name_levels(const char *stage, unsigned failing) {
+  const unsigned all = (1U << BUILD_LEVELS) - 1;
+  if (failing == 0 || failing == all)
+    return g_strdup(stage);
+  int lowest = g_bit_nth_lsf(failing, -1);
+  if (lowest < BUILD_LEVELS - 1 && failing == (all >> lowest << lowest))
+    return g_strdup_printf("%s -O%d and up", stage, lowest);
+  GString *text = g_string_new(NULL);
+  g_string_printf(text, "%s -O%d", stage, lowest);
+  for (int level = lowest + 1; level < BUILD_LEVELS; level++)
+    if (failing >> level & 1)
+      g_string_append_printf(text, ", -O%d", level);
+  return g_string_free(text, FALSE);
+}
+
+// Also makes the highest level that passes the good build, as the cheapest way around the bug.
+static void try_levels(Search *search) {
+  Failure *failure = search->failure;
+  unsigned failing = 0;
+  for (unsigned level = 0; level < BUILD_LEVELS; level++) {
+    g_autoptr(Build) build = build_at_level(failure->bad, failure->tool, level);
+    Grade found = grade(search, build, PTX_UNPROBED);
+    if (found == GRADE_BAD)
+      failing |= 1U << level;
+    else if (found == GRADE_GOOD)
+      failure_set_builds(failure, failure->bad, build);
+  }
+  failure->levels = name_levels(failure->stage, failing);
+}
+
+static bool blame(Failure *failure, const Runner *runner, bool refine, GError **error) {
+  Search search = {failure, runner, NULL};
+  failure_set_builds(failure, failure->bad, NULL);
+  failure_set_tool(failure, NULL);
+  g_clear_pointer(&failure->levels, g_free);
+  prefer_plain_build(&search);
+  if (refine)
+    drop_needless_flags(&search);
+  find_stage(&search, refine);
+  if (refine && failure->tool)
+    try_levels(&search);
+  return finish(&search, error);
+}
+
+bool blame_find(Failure *failure, const Runner *runner, GError **error) {
+  return blame(failure, runner, false, error);
+}
+
+bool blame_refine(Failure *failure, const Runner *runner, GError **error) {
+  return blame(failure, runner, true, error);
+}

@@ -1,0 +1,59 @@
+// Keeps and compiles steps.
+#include "harness/diagnose/step.h"
+#include "harness/base/error.h"
+#include "harness/base/text.h"
+
+Step *step_new(const char *axis, const char *toolchain, const char *arch, const Build *build) {
+  Step *step = g_new0(Step, 1);
+  step->axis = g_strdup(axis);
+  step->toolchain = g_strdup(toolchain);
+  step->arch = g_strdup(build && build_is_host(build) ? ARCH_HOST : arch);
+  step->name = g_strdup(build ? build->name : toolchain);
+  step->result = result_new(STATUS_OK, NULL);
+  step->tried = !build;
+  if (build)
+    step->build = build_ref(build);
+  return step;
+}
+
+void step_set(Step *step, Result *result) {
+  result_free(step->result);
+  step->result = result;
+}
+
+void step_free(Step *step) {
+  if (!step)
+    return;
+  char *texts[] = {step->axis, step->toolchain, step->arch, step->name, step->pass, step->log};
+  for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+    g_free(texts[i]);
+  build_unref(step->build);
+  artifact_free(step->artifact);
+  result_free(step->result);
+  g_free(step);
+}
+
+bool step_compile(Step *step, const Test *test, const Runner *runner, GError **error) {
+  if (step->tried)
+    return true;
+  step->tried = true;
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(Artifact) artifact = test_compile(test, step->build, runner, &cause);
+  if (g_error_matches(cause, WD_ERROR, WD_ERROR_UNTESTED)) {
+    step_set(step, result_new(STATUS_NOT_RUN, cause->message));
+    return true;
+  }
+  if (!artifact) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+  }
+  Compiled *compiled = artifact->compiled;
+  text_set(&step->name, "%s", artifact->name);
+  step->log = compiled->log;
+  compiled->log = text_replace(step->log, "^BISECT: .*\\n", ""); // No part of a crash's detail.
+  if (compiled->status != COMPILE_OK || artifact->unfit)
+    step_set(step, artifact_result(artifact, runner));
+  if (compiled->status == COMPILE_OK)
+    step->artifact = g_steal_pointer(&artifact);
+  return true;
+}

@@ -1,0 +1,260 @@
+// Compiles a target's builds, and writes them and the target as a pack.
+#include "generators/lang/text.h"
+#include "harness/base/error.h"
+#include "harness/base/json.h"
+#include "harness/base/redact.h"
+#include "harness/base/text.h"
+#include "harness/base/version.h"
+#include "harness/diagnose/sweep.h"
+#include "harness/pack/archive.h"
+#include "harness/pack/pack.h"
+#include "harness/test/arch.h"
+#include "harness/test/generated_launch.h"
+
+enum { LONGEST_LOG = 16 << 10 };
+
+typedef struct {
+  Failure *failure;
+  GHashTable *members;
+  GKeyFile *index;
+  guint files, builds;
+} Writing;
+
+static void set(Writing *w, const char *group, const char *key, const char *text) {
+  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+  if (valid)
+    g_key_file_set_string(w->index, group, key, valid);
+}
+
+static void set_redacted(Writing *w, const char *group, const char *key, const char *text) {
+  if (!text)
+    return;
+  g_autofree char *redacted = redact_message(text);
+  set(w, group, key, redacted);
+}
+
+// The name of the member that takes the place of a file which the case names.
+static char *put_file(Writing *w, const DocNode *node, GError **error) {
+  const Test *test = w->failure->test;
+  if (g_str_equal(node->key, "source")) {
+    const char *name = test->ptx ? "source.ptx" : "source.cu";
+    g_autofree char *source = redact_source(test->source);
+    archive_put(w->members, name, source, -1);
+    return g_strdup(name);
+  }
+  g_autofree char *path = fill_find_file(test->c->directory, node->text);
+  char *data;
+  size_t size;
+  g_autoptr(GError) cause = NULL;
+  if (!g_file_get_contents(path, &data, &size, &cause)) {
+    doc_fail(node, error, "%s", cause->message);
+    return NULL;
+  }
+  char *name = g_strdup_printf("data-%u.npy", ++w->files);
+  g_hash_table_insert(w->members, g_strdup(name), g_bytes_new_take(data, size));
+  return name;
+}
+
+// In YAML's flow style, with every scalar quoted.
+static bool put_node(Writing *w, const DocNode *node, GString *out, GError **error) {
+  if (node->kind == DOC_SCALAR) {
+    bool file = g_strcmp0(node->key, "source") == 0 || g_strcmp0(node->key, "file") == 0;
+    g_autofree char *text = file ? put_file(w, node, error) : redact_paths(node->text);
+    g_autofree char *quoted = text ? json_from_variant(g_variant_new_string(text)) : NULL;
+    g_string_append(out, quoted ? quoted : "");
+    return text != NULL;
+  }
+  if (node->kind == DOC_EMPTY)
+    return true;
+  bool map = node->kind == DOC_MAP;
+  g_string_append_c(out, map ? '{' : '[');
+  for (guint i = 0; i < node->count; i++) {
+    const DocNode *item = node->items[i];
+    g_string_append(out, !i ? "" : node->key ? "," : ",\n");
+    if (map)
+      g_string_append_printf(out, "%s: ", item->key);
+    if (!put_node(w, item, out, error))
+      return false;
+  }
+  g_string_append_c(out, map ? '}' : ']');
+  return true;
+}
+
+static bool put_case(Writing *w, GError **error) {
+  g_autoptr(Doc) doc = doc_load(w->failure->test->c->path, error);
+  g_autoptr(GString) yaml = g_string_new(NULL);
+  if (!doc || !put_node(w, doc_root(doc), yaml, error))
+    return false;
+  archive_put(w->members, "case.yaml", yaml->str, -1);
+  return true;
+}
+
+static void put_kernel(Writing *w) {
+  const Failure *failure = w->failure;
+  const Generated *generated = failure->test->generated;
+  g_autofree char *text = text_write(generated->kernel);
+  g_autofree char *source = generated_source(failure->test, DIALECT_NVIDIA);
+  archive_put(w->members, "kernel", text, -1);
+  archive_put(w->members, "source.cu", source, -1);
+  archive_put(w->members, "printed", generated->answer->printed, -1);
+  g_hash_table_insert(w->members, g_strdup("expected"), launch_expected(generated));
+  set(w, "pack", "symptom", status_name(failure->result->status));
+  set_redacted(w, "pack", "detail", failure->result->detail);
+  set_redacted(w, "pack", "build", failure->bad->name);
+  set(w, "pack", "stage", failure->stage);
+  set(w, "pack", "flaky", failure->flaky ? "true" : NULL);
+}
+
+static void put_step(Writing *w, const Step *step) {
+  g_autofree char *group = g_strdup_printf("build %u", ++w->builds);
+  set(w, group, "axis", step->axis);
+  set(w, group, "toolchain", step->toolchain);
+  set(w, group, "arch", step->arch);
+  set_redacted(w, group, "name", step->name);
+  if (g_str_equal(step->axis, AXIS_PASSES))
+    g_key_file_set_integer(w->index, group, "limit", step->limit);
+  set_redacted(w, group, "pass", step->pass);
+  set(w, group, "symptom", step->result->status ? status_name(step->result->status) : NULL);
+  // A failure that can be looked for is known by its detail. A user's rejected source cannot be.
+  bool for_people = step->result->status == STATUS_REJECTED && w->failure->test->c;
+  set_redacted(w, group, "detail", for_people ? result_words(step->result) : step->result->detail);
+  const Artifact *artifact = step->artifact;
+  if (!artifact) {
+    if (step->log) {
+      g_autofree char *log = redact_message(step->log);
+      size_t length = strlen(log);
+      set(w, group, "log", log + length - MIN(length, LONGEST_LOG));
+    }
+    return;
+  }
+  const Image *image = &artifact->compiled->image;
+  // A kernel that works on a path in its source must still give what the case expects.
+  const Test *test = w->failure->test;
+  const char *needed = test->c && test->c->has_expect && !test->ptx ? test->source : NULL;
+  GBytes *code = redact_image(image->code, needed);
+  g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, code);
+  g_autofree char *member = g_strdup_printf("code-%.24s", sum);
+  g_hash_table_insert(w->members, g_strdup(member), code);
+  set(w, group, "code", member);
+  set(w, group, "image", archive_image_kinds[image->kind]);
+  if (image->kind == IMAGE_PTX)
+    g_key_file_set_integer(w->index, group, "jit-level", image->jit_level);
+  set(w, group, "kernel", artifact->kernel);
+  set(w, group, "same-as", artifact->same_as);
+}
+
+// Every version of the kinds that are named, or with none named of all that can build the target.
+static bool add_axes(Sweep *sweep, GPtrArray *steps, GError **error) {
+  bool named[TOOLCHAIN_KIND_COUNT] = {0};
+  for (guint i = 0; i < sweep->named->len; i++) {
+    const Toolchain *tool = sweep->named->pdata[i];
+    named[tool->kind] = true;
+    if (!plan_suits(sweep->failure, tool->kind))
+      return wd_fail(error, WD_ERROR_INPUT, "%s cannot build %s; leave it out of --toolchain",
+                     tool->name, sweep->test->name);
+  }
+  for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
+    bool usual = !sweep->named->len && plan_suits(sweep->failure, kind) && kind != TOOLCHAIN_DRIVER;
+    GPtrArray *some =
+        named[kind] || usual ? plan_axis(sweep, kind, NULL, usual ? NULL : error) : NULL;
+    if (some)
+      g_ptr_array_extend_and_steal(steps, some);
+    else if (named[kind])
+      return false;
+  }
+  return steps->len ||
+         wd_fail(error, WD_ERROR_UNTESTED, "no toolchain here can build %s; see `warpdiff doctor`",
+                 sweep->test->name);
+}
+
+static bool add_passes(Sweep *sweep, GPtrArray *steps, GError **error) {
+  guint count = steps->len;
+  for (guint i = 0; i < count; i++) {
+    const Step *step = steps->pdata[i];
+    if (!g_str_has_suffix(step->axis, "clang") || step->result->status == STATUS_REJECTED)
+      continue;
+    sweep_say(sweep, "Compiling the passes of %s…", step->toolchain);
+    if (!passes_list(sweep, step, steps, error))
+      return false;
+  }
+  return steps->len > count ||
+         wd_fail(error, WD_ERROR_INPUT,
+                 "--over passes needs a clang that can build %s among the toolchains",
+                 sweep->test->name);
+}
+
+static bool check_usable(const Failure *failure, const GPtrArray *steps, GError **error) {
+  for (guint i = 0; i < steps->len; i++) {
+    const Step *step = steps->pdata[i];
+    if (step->artifact || (status_in_compiler(step->result->status) &&
+                           (step->result->status != STATUS_REJECTED || failure->test->generated)))
+      return true;
+  }
+  const Step *last = steps->pdata[steps->len - 1];
+  return wd_fail(error, WD_ERROR_UNTESTED, "no toolchain builds %s, so nothing is packed; `%s`: %s",
+                 failure->test->name, last->name, last->log ? last->log : last->result->detail);
+}
+
+static bool put_arch(Writing *w, const BisectOptions *given, const char *arch, GError **error) {
+  Config config = *given->config;
+  BisectOptions options = *given;
+  config.arch = arch ? (char *)arch : config.arch;
+  if (!config.arch && w->failure->test->c) {
+    const Runner no_gpu = runner_new(NULL, NULL, &config);
+    config.arch = (char *)arch_for_test(w->failure->test, &no_gpu);
+  }
+  options.config = &config;
+  g_auto(Sweep) sweep = {0};
+  g_autoptr(GPtrArray) steps = g_ptr_array_new();
+  if (!sweep_start(&sweep, w->failure, &options, NULL, error) || !add_axes(&sweep, steps, error))
+    return false;
+  g_ptr_array_extend_and_steal(steps, sweep_reference_steps(&sweep));
+  if (!sweep_compile(&sweep, steps, error) || !check_usable(w->failure, steps, error) ||
+      (options.over && !add_passes(&sweep, steps, error)))
+    return false;
+  for (guint i = 0; i < steps->len; i++)
+    put_step(w, steps->pdata[i]);
+  return w->builds <= PACK_MAX_BUILDS ||
+         wd_fail(error, WD_ERROR_INPUT, "a pack holds at most %d builds; pack fewer toolchains",
+                 PACK_MAX_BUILDS);
+}
+
+static bool put_all(Writing *w, const BisectOptions *options, const char *const *archs,
+                    GError **error) {
+  const Failure *failure = w->failure;
+  if (failure->test->packed)
+    return wd_fail(error, WD_ERROR_INPUT, "%s is a pack already", failure->test->name);
+  if (!failure->test->generated && !failure->test->c)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s is a whole program; only a case file, a bug or a divergence can be packed",
+                   failure->test->name);
+  g_autofree char *name = g_path_get_basename(failure->test->name);
+  set(w, "pack", "name", name);
+  set(w, "pack", "warpdiff", WARPDIFF_VERSION);
+  if (failure->test->generated)
+    put_kernel(w);
+  else if (!put_case(w, error))
+    return false;
+  bool once = !archs || failure_is_on_host(failure);
+  for (guint i = 0; once ? i == 0 : archs[i] != NULL; i++)
+    if (!put_arch(w, options, once ? NULL : archs[i], error))
+      return false;
+  g_autofree char *index = g_key_file_to_data(w->index, NULL, NULL);
+  archive_put(w->members, "index", index, -1);
+  return true;
+}
+
+Failure *pack_write(Failure *failure, const BisectOptions *options, const char *const *archs,
+                    const char *path, GError **error) {
+  g_autoptr(GHashTable) members = archive_new();
+  g_autoptr(GKeyFile) index = g_key_file_new();
+  Writing w = {failure, members, index, 0, 0};
+  if (!output_check(OUTPUT_PACK, path, error) || !put_all(&w, options, archs, error))
+    return NULL;
+  g_autoptr(GBytes) file = archive_join(members, path, error);
+  g_autoptr(Failure) packed = file ? pack_read_bytes(file, path, error) : NULL;
+  if (!packed ||
+      !output_write(OUTPUT_PACK, path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error))
+    return NULL;
+  return g_steal_pointer(&packed);
+}

@@ -1,0 +1,25 @@
+// The files that one run of a program or a project has made or changed. Caches and what compilers
+// and build tools write are no results, and are left out.
+#pragma once
+
+#include "harness/run/printout.h"
+#include "harness/sandbox/sandbox.h"
+
+typedef struct {
+  char *name;   // From the current folder, or absolute outside it.
+  char *digest; // Of all of it.
+  size_t size;
+  GBytes *start; // Its first bytes, unless it has `text`.
+  char *text;    // Without ignored lines. NULL if it is large or binary.
+} WrittenFile;
+
+// Gives the text to compare, for one that a run has printed or written.
+typedef char *WrittenFilter(const char *text, const void *context);
+
+// WrittenFile for each, in the order of their names. A file whose name `filter` drops is left out.
+GPtrArray *written_collect(const Sandbox *sandbox, WrittenFilter *filter, const void *context);
+// Takes those of two runs of one build.
+void written_learn_timings(PrintoutRules *rules, const GPtrArray *first, const GPtrArray *second);
+// The first difference, in words, or NULL if there is none.
+char *written_describe(PrintoutRules *rules, const GPtrArray *actual, const GPtrArray *wanted,
+                       PrintoutTimings timings);

@@ -1,0 +1,127 @@
+// Takes a batch of generated kernels through each build, and splits the ones that do not compile.
+#include "harness/base/words.h"
+#include "harness/test/generated_launch.h"
+
+// Some of a batch's kernels, to be compiled together in one build.
+typedef struct {
+  const Runner *runner;
+  const Build *build;
+  Generated **kernels;
+  Result ***places; // Where each one's result goes.
+  unsigned count;
+} Part;
+
+static void set_result(const Part *part, unsigned index, Result *result) {
+  result_free(*part->places[index]);
+  *part->places[index] = result;
+}
+
+// Runs the kernels whose answer holds in this build. Sets *failure if the driver's JIT gave up.
+static bool run_part(const Part *part, const Image *image, Result **failure, GError **error) {
+  g_autoptr(GPtrArray) names = words_new();
+  g_ptr_array_set_size(names, (int)part->count);
+  for (unsigned i = 0; i < part->count; i++)
+    if (generated_is_exact(part->kernels[i], part->build))
+      names->pdata[i] = print_kernel_name(i, part->count);
+  g_autoptr(GPtrArray) results =
+      generated_run(part->kernels, (char **)names->pdata, part->count, image, part->runner, error);
+  for (unsigned i = 0; results && i < part->count; i++) {
+    Result *result = g_steal_pointer(&results->pdata[i]);
+    if (!result)
+      continue;
+    if (status_in_compiler(result->status)) {
+      result->tool = part->build->assembler.tool;
+      *failure = result;
+      break;
+    }
+    if (result->status == STATUS_OK)
+      launch_judge(part->kernels[i], result);
+    set_result(part, i, result);
+  }
+  return results != NULL;
+}
+
+static bool try_part(const Part *part, const Compiled *front, GError **error);
+
+// In halves. But each half that holds a hang costs a whole time-out, so then one by one.
+static bool split(const Part *part, Status status, GError **error) {
+  unsigned size = status == STATUS_COMPILER_HANG ? 1 : (part->count + 1) / 2;
+  for (unsigned first = 0; first < part->count; first += size) {
+    const Part piece = {part->runner, part->build, part->kernels + first, part->places + first,
+                        MIN(size, part->count - first)};
+    g_autoptr(Compiled) front =
+        generated_compile_front(piece.kernels, piece.count, piece.build, piece.runner, error);
+    if (!front || !try_part(&piece, front, error))
+      return false;
+  }
+  return true;
+}
+
+static bool is_explained_by_pieces(const Part *part, const Result *failure) {
+  // A time-out that no piece repeats only shows that the whole was too much for the limit.
+  if (part->count > 1 && failure->status == STATUS_COMPILER_HANG)
+    return true;
+  for (unsigned i = 0; i < part->count; i++)
+    if (status_in_compiler((*part->places[i])->status))
+      return true;
+  return false;
+}
+
+static bool try_part(const Part *part, const Compiled *front, GError **error) {
+  g_autoptr(Compiled) compiled = generated_compile_finish(front, part->build, part->runner, error);
+  if (!compiled)
+    return false;
+  g_autoptr(Result) failure = NULL;
+  if (compiled->status != COMPILE_OK)
+    failure = result_from_compiled(compiled);
+  else if (runner_can_run(part->runner, part->build) &&
+           !run_part(part, &compiled->image, &failure, error))
+    return false;
+  if (!failure)
+    return true;
+  if (part->count > 1 && !split(part, failure->status, error))
+    return false;
+  if (compiled_lacks_instruction(compiled) || is_explained_by_pieces(part, failure))
+    return true;
+  failure->only_in_batch = part->count > 1;
+  set_result(part, 0, g_steal_pointer(&failure));
+  return true;
+}
+
+// Fills the part with the kernels that its build can compile. `row` has that build's results.
+static void choose_kernels(Part *part, Generated *const *kernels, unsigned count, Result **row) {
+  part->count = 0;
+  for (unsigned i = 0; i < count; i++) {
+    if (!generated_can_compile(part->runner->arch, part->build, kernels[i]->kernel))
+      continue;
+    part->kernels[part->count] = kernels[i];
+    part->places[part->count++] = &row[i];
+  }
+}
+
+GPtrArray *batch_run(const Runner *runner, Generated *const *kernels, unsigned count,
+                     const Build *const *builds, unsigned build_count, GError **error) {
+  g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+  for (unsigned i = 0; i < count * build_count; i++)
+    g_ptr_array_add(results, result_new(STATUS_NOT_RUN, NULL));
+  g_autofree Generated **chosen = g_new(Generated *, count);
+  g_autofree Result ***places = g_new(Result **, count);
+  g_autofree bool *done = g_new0(bool, build_count);
+  for (unsigned first = 0; first < build_count; first++) {
+    g_autoptr(Compiled) front = NULL;
+    for (unsigned b = first; b < build_count; b++) {
+      if (done[b] || !build_shares_front(builds[first], builds[b]))
+        continue;
+      done[b] = true;
+      Part part = {runner, builds[b], chosen, places, 0};
+      choose_kernels(&part, kernels, count, (Result **)results->pdata + (size_t)b * count);
+      if (part.count == 0)
+        continue;
+      if (!front)
+        front = generated_compile_front(chosen, part.count, builds[b], runner, error);
+      if (!front || !try_part(&part, front, error))
+        return NULL;
+    }
+  }
+  return g_steal_pointer(&results);
+}

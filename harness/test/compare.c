@@ -1,0 +1,140 @@
+// Compares and describes the results of users' tests, and finds the reference among them.
+#include "harness/base/error.h"
+#include "harness/test/kinds.h"
+#include <stdlib.h>
+
+char *test_filter(const Test *test, const char *text, bool sorted) {
+  g_auto(GStrv) lines = g_strsplit_set(text, "\n", -1);
+  guint count = g_strv_length(lines);
+  count -= count > 0 && !*lines[count - 1];
+  if (sorted)
+    qsort(lines, count, sizeof *lines, words_compare);
+  GString *kept = g_string_new(NULL);
+  for (guint i = 0; i < count; i++) {
+    bool ignored = false;
+    for (guint j = 0; !ignored && j < test->ignore->len; j++)
+      ignored = g_regex_match(test->ignore->pdata[j], lines[i], 0, NULL);
+    if (!ignored)
+      g_string_append_c(g_string_append(kept, lines[i]), '\n');
+  }
+  return g_string_free(kept, FALSE);
+}
+
+static void describe_outputs(const Test *test, const char *prefix, const GPtrArray *actual,
+                             const GPtrArray *wanted, GPtrArray *parts) {
+  g_autofree char *words = actual && wanted ? case_describe(test->c, actual, wanted) : NULL;
+  if (words)
+    text_add(parts, "%s%s", prefix, words);
+}
+
+static char *join(GPtrArray *parts) {
+  return parts->len ? g_strjoinv("; ", (char **)words_get(parts)) : NULL;
+}
+
+static void add_part(GPtrArray *parts, char *words) {
+  if (words)
+    g_ptr_array_add(parts, words);
+}
+
+static char *describe(const Test *test, const Result *actual, const Result *wanted,
+                      PrintoutTimings timings) {
+  if (actual->status != wanted->status)
+    return result_summary(actual);
+  if (status_is_crash(actual->status) && !result_same_failure(actual, wanted))
+    return result_summary(actual);
+  if (actual->status != STATUS_OK)
+    return NULL;
+  g_autoptr(GPtrArray) parts = words_new();
+  describe_outputs(test, "", actual->outputs, wanted->outputs, parts);
+  if (!parts->len)
+    describe_outputs(test, "in the `same_as` kernel, ", actual->twin, wanted->twin, parts);
+  PrintoutRules *rules = test->rules;
+  const char *printed = test->c ? "the printed text" : "stdout";
+  add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
+  add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
+  if (actual->files && wanted->files)
+    add_part(parts, written_describe(rules, actual->files, wanted->files, timings));
+  if (actual->exit_status != wanted->exit_status)
+    text_add(parts, "the exit status is %d instead of %d", actual->exit_status,
+             wanted->exit_status);
+  return join(parts);
+}
+
+char *test_describe(const Test *test, const Result *actual, const Result *wanted) {
+  return describe(test, actual, wanted, PRINTOUT_LEARNT_TIMINGS);
+}
+
+bool test_same(const Test *test, const Result *a, const Result *b) {
+  g_autofree char *difference = test_describe(test, a, b);
+  return difference == NULL;
+}
+
+bool test_differs_in_timings(const Test *test, const Result *a, const Result *b) {
+  if (test->c || test_same(test, a, b))
+    return false;
+  g_autofree char *other_difference = describe(test, a, b, PRINTOUT_ALL_TIMINGS);
+  return other_difference == NULL;
+}
+
+char *test_shortfall(const Test *test, const Result *result) {
+  if (!result->outputs)
+    return NULL;
+  g_autoptr(GPtrArray) parts = words_new();
+  if (test->c->has_expect) {
+    g_autoptr(CaseLaunch) run = case_launch_new(test->c, test->round);
+    describe_outputs(test, "", result->outputs, run->expected, parts);
+  }
+  if (!parts->len)
+    describe_outputs(test, "in the `same_as` kernel, ", result->twin, result->outputs, parts);
+  return join(parts);
+}
+
+// The reference
+
+// A program runs twice, which shows its timings.
+static Result *run_for_reference(const Test *test, const Artifact *artifact, const Runner *runner,
+                                 GError **error) {
+  g_autoptr(Result) first = test_run(test, artifact, runner, NULL, error);
+  if (!first || test->c)
+    return g_steal_pointer(&first);
+  return test_run(test, artifact, runner, NULL, error);
+}
+
+Result *test_find_reference(const Test *test, const GPtrArray *artifacts, const Runner *runner,
+                            char **name, GError **error) {
+  g_autoptr(Result) first = NULL;
+  g_autoptr(GPtrArray) agreeing = words_new();
+  g_autofree char *trouble = g_strdup("there is no unoptimised build");
+  for (guint i = 0; i < artifacts->len; i++) {
+    const Artifact *artifact = artifacts->pdata[i];
+    g_autoptr(Result) seen = run_for_reference(test, artifact, runner, error);
+    if (!seen)
+      return NULL;
+    g_autofree char *difference = NULL;
+    if (seen->status != STATUS_OK)
+      difference = result_summary(seen);
+    else if (first)
+      difference = test_describe(test, seen, first);
+    if (!difference) {
+      text_add(agreeing, "`%s`", artifact->name);
+      if (!first)
+        first = g_steal_pointer(&seen);
+      continue;
+    }
+    text_set(&trouble, "with `%s`, %s", artifact->name, difference);
+    if (seen->status == STATUS_OK || seen->status == STATUS_FAULT) {
+      g_ptr_array_set_size(agreeing, 0);
+      break;
+    }
+  }
+  if (agreeing->len > 1) {
+    g_autofree char *list = text_list(agreeing);
+    text_set(name, "the result on which %s agree", list);
+    return g_steal_pointer(&first);
+  }
+  wd_fail(error, WD_ERROR_UNTESTED,
+          "the right result of %s is not known, since no two unoptimised builds agree (%s); %srun "
+          "`warpdiff check` on it",
+          test->name, trouble, test->c ? "add `expect` to the case, or " : "");
+  return NULL;
+}

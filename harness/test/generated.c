@@ -1,0 +1,157 @@
+// The kind of test that is a generated kernel.
+#include "harness/base/error.h"
+#include "harness/test/generated_launch.h"
+#include "harness/test/kinds.h"
+
+Test generated_test_in(GPtrArray *batch, unsigned index) {
+  return (Test){TEST_GENERATED, .batch = batch, .index = index, .generated = batch->pdata[index]};
+}
+
+Test *generated_test_new(Generated *generated) {
+  Test *test = g_new0(Test, 1);
+  test->kind = TEST_GENERATED;
+  test->batch = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
+  test->generated = generated;
+  if (generated)
+    g_ptr_array_add(test->batch, generated);
+  return test;
+}
+
+static char *print_batch(Generated *const *batch, unsigned count, Dialect dialect) {
+  g_autofree const Kernel **kernels = g_new(const Kernel *, count);
+  for (unsigned i = 0; i < count; i++)
+    kernels[i] = batch[i]->kernel;
+  return print_unit(kernels, count, dialect);
+}
+
+char *generated_source(const Test *test, Dialect dialect) {
+  return print_batch((Generated **)test->batch->pdata, test->batch->len, dialect);
+}
+
+// Compiling
+
+bool generated_can_compile(const char *arch, const Build *build, const Kernel *kernel) {
+  return build_has_operations(build, arch, kernel_needs(kernel), kernel_needs_libdevice(kernel));
+}
+
+bool generated_is_exact(const Generated *generated, const Build *build) {
+  return !(kernel_float_modes(generated->kernel) & build_float_modes(build));
+}
+
+static CompileOptions options_for(const Runner *runner) {
+  CompileOptions options = {.arch = runner->arch, .timeout = runner->compile_timeout};
+  if (runner->deadline) {
+    double left = (double)(runner->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
+    options.timeout = MIN(MAX(left, 1), options.timeout);
+  }
+  return options;
+}
+
+Compiled *generated_compile_front(Generated *const *kernels, unsigned count, const Build *build,
+                                  const Runner *runner, GError **error) {
+  g_autofree char *source = print_batch(kernels, count, build_dialect(build));
+  const CompileOptions options = options_for(runner);
+  return compile_front(build, source, &options, error);
+}
+
+Compiled *generated_compile_finish(const Compiled *front, const Build *build, const Runner *runner,
+                                   GError **error) {
+  const CompileOptions options = options_for(runner);
+  g_autoptr(Compiled) compiled = compile_finish(build, front, &options, error);
+  // Past the deadline, a time-out may have been cut short, and so proves nothing.
+  if (compiled && runner->deadline && g_get_monotonic_time() >= runner->deadline) {
+    wd_fail(error, WD_ERROR_INTERRUPTED, "out of time");
+    return NULL;
+  }
+  return g_steal_pointer(&compiled);
+}
+
+static void plant_probe(Compiled *front, PtxProbe probe) {
+  g_autofree char *text = compiled_ptx_text(front);
+  char *probed = ptx_probe(text, probe);
+  g_bytes_unref(front->ptx);
+  front->ptx = g_bytes_new_take(probed, strlen(probed));
+}
+
+static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Artifact *artifact,
+                    GError **error) {
+  const Build *build = artifact->build;
+  Generated *const *kernels = (Generated **)test->batch->pdata;
+  for (unsigned i = 0; i < test->batch->len; i++) {
+    if (generated_can_compile(runner->arch, build, kernels[i]->kernel))
+      continue;
+    artifact->compiled = g_new0(Compiled, 1);
+    artifact->unfit =
+        g_strdup_printf("the kernel has an operation that this build lacks on %s", runner->arch);
+    artifact_reject(artifact, artifact->unfit);
+    return true;
+  }
+  g_autoptr(Compiled) front =
+      generated_compile_front(kernels, test->batch->len, build, runner, error);
+  if (!front)
+    return false;
+  if (front->ptx && probe != PTX_UNPROBED)
+    plant_probe(front, probe);
+  Compiled *compiled = artifact->compiled = generated_compile_finish(front, build, runner, error);
+  if (!compiled)
+    return false;
+  artifact->kernel = print_kernel_name(test->index, test->batch->len);
+  if (compiled_lacks_instruction(compiled))
+    artifact->unfit = compiled_message(compiled);
+  if (compiled->status != COMPILE_OK)
+    return true;
+  if (build->assembler.tool)
+    text_set(&compiled->log, "%s%s", front->log, compiled->log);
+  if (!generated_is_exact(test->generated, build))
+    artifact->unfit = g_strdup("this build may round its floats otherwise");
+  return true;
+}
+
+// Running
+
+GPtrArray *generated_run(Generated *const *kernels, char *const *names, unsigned count,
+                         const Image *image, const Runner *runner, GError **error) {
+  g_autoptr(GPtrArray) owner = g_ptr_array_new_with_free_func(g_free);
+  g_autofree Launch *launches = g_new(Launch, count);
+  unsigned launched = 0;
+  for (unsigned i = 0; i < count; i++)
+    if (names[i])
+      launch_prepare(&launches[launched++], kernels[i]->kernel, names[i], owner);
+  const RunOptions options = {.timeout = runner->kernel_timeout,
+                              .poison = KERNEL_POISON,
+                              .load_timeout = runner->compile_timeout};
+  g_autoptr(GPtrArray) ran = device_run(runner->device, image, launches, launched, &options, error);
+  if (!ran)
+    return NULL;
+  GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+  g_ptr_array_set_size(results, (int)count);
+  for (unsigned i = 0, next = 0; i < count; i++)
+    if (names[i])
+      results->pdata[i] = result_from_launch(ran->pdata[next++]);
+  return results;
+}
+
+// The kernels before it in its batch run too, since what they leave behind may matter.
+static Result *run(const Test *test, const Artifact *artifact, const Runner *runner,
+                   G_GNUC_UNUSED const RunManner *manner, GError **error) {
+  g_autoptr(GPtrArray) names = words_new();
+  for (unsigned i = 0; i < test->index; i++)
+    g_ptr_array_add(names, print_kernel_name(i, test->batch->len));
+  WORDS_ADD(names, artifact->kernel);
+  g_autoptr(GPtrArray) results =
+      generated_run((Generated **)test->batch->pdata, (char **)names->pdata, names->len,
+                    &artifact->compiled->image, runner, error);
+  return results ? g_ptr_array_steal_index(results, test->index) : NULL;
+}
+
+static void judge(const Test *test, Result *result) { launch_judge(test->generated, result); }
+
+const TestKind generated_kind = {.runs = 5, .compile = compile, .run = run, .judge = judge};
+
+Result *generated_try(const Generated *generated, const Build *build, const Runner *runner,
+                      GError **error) {
+  g_autoptr(GPtrArray) alone = g_ptr_array_new();
+  g_ptr_array_add(alone, (Generated *)generated);
+  const Test test = generated_test_in(alone, 0);
+  return test_try(&test, build, runner, error);
+}

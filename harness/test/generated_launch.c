@@ -1,0 +1,161 @@
+// Packs a kernel's inputs for a device, and compares what comes back.
+#include "harness/test/generated_launch.h"
+#include "harness/test/kinds.h"
+#include <math.h>
+
+static size_t storage_size(const Storage *s) {
+  return (size_t)s->count * s->width * type_bytes(s->type);
+}
+
+// Host and device are both little-endian.
+GBytes *launch_pack(Type type, const Value *values, size_t count) {
+  size_t size = type_bytes(type);
+  char *bytes = g_malloc(count * size + sizeof(Value));
+  for (size_t i = 0; i < count; i++)
+    memcpy(bytes + i * size, &values[i], sizeof(Value));
+  return g_bytes_new_take(bytes, count * size);
+}
+
+static Value unpack(Type type, const char *bytes, size_t index) {
+  Value value = 0;
+  memcpy(&value, bytes + index * type_bytes(type), type_bytes(type));
+  return type_wrap(type, value);
+}
+
+static void *own(GPtrArray *owner, void *block) {
+  g_ptr_array_add(owner, block);
+  return block;
+}
+
+void launch_prepare(Launch *launch, const Kernel *kernel, const char *name, GPtrArray *owner) {
+  LaunchParam *params = own(owner, g_new(LaunchParam, kernel->storage_count));
+  LaunchBuffer *buffers = own(owner, g_new(LaunchBuffer, kernel->storage_count));
+  LaunchPointer *pointers = own(owner, g_new(LaunchPointer, kernel->storage_count));
+  *launch = (Launch){name, .params = params, .buffers = buffers, .pointers = pointers};
+  memcpy(launch->grid, kernel->grid, sizeof launch->grid);
+  memcpy(launch->block, kernel->block, sizeof launch->block);
+  for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++) {
+    if (!storage_is_argument(s))
+      continue;
+    size_t size = storage_size(s);
+    const void *data = NULL;
+    if (s->data)
+      data = own(owner, g_bytes_unref_to_data(launch_pack(s->type, s->data, s->count), &size));
+    if (s->kind == STORAGE_PARAM) {
+      params[launch->param_count++] = (LaunchParam){data, size};
+      continue;
+    }
+    pointers[launch->pointer_count++] =
+        (LaunchPointer){.param = launch->param_count, .buffer = launch->buffer_count};
+    params[launch->param_count++] = (LaunchParam){NULL, sizeof(void *)};
+    buffers[launch->buffer_count++] =
+        (LaunchBuffer){data, size, .output = s->kind == STORAGE_OUTPUT};
+  }
+}
+
+static void append_bytes(GByteArray *all, GBytes *part) {
+  g_byte_array_append(all, g_bytes_get_data(part, NULL), (guint)g_bytes_get_size(part));
+}
+
+GBytes *launch_expected(const Generated *generated) {
+  GByteArray *all = g_byte_array_new();
+  for (unsigned ref = 0; ref < generated->kernel->storage_count; ref++) {
+    const Storage *s = &generated->kernel->storage[ref];
+    if (s->kind != STORAGE_OUTPUT)
+      continue;
+    g_autoptr(GBytes) part =
+        launch_pack(s->type, generated->answer->outputs[ref], (size_t)s->count * s->width);
+    append_bytes(all, part);
+  }
+  return g_byte_array_free_to_bytes(all);
+}
+
+static bool equal(Type type, Value a, Value b) {
+  return a == b ||
+         (type_is_float(type) && isnan(type_to_real(type, a)) && isnan(type_to_real(type, b)));
+}
+
+static void describe(GString *out, const Generated *generated, unsigned ref, size_t index,
+                     Value actual) {
+  const Storage *s = &generated->kernel->storage[ref];
+  Value poison = kernel_poison(s->type);
+  g_autofree char *name = print_storage_name(generated->kernel, ref);
+  g_autofree char *wanted = type_show(s->type, generated->answer->outputs[ref][index]);
+  g_autofree char *got = type_show(s->type, actual);
+  g_string_append_printf(out, "%s%s[%zu]", out->len ? "\n" : "", name, index / s->width);
+  if (s->width > 1)
+    g_string_append_printf(out, ".%c", "xyzw"[index % s->width]);
+  if (!generated->answer->writers[ref][index / s->width].store)
+    g_string_append_printf(out, ": expected no store, got %s", got);
+  else
+    g_string_append_printf(out, ": expected %s, got %s%s", wanted, got,
+                           actual == poison ? " (never written)" : "");
+}
+
+// Describes up to `limit` differences, and notes who wrote the first.
+static GString *compare(const Generated *generated, const char *actual, unsigned limit,
+                        Witness *witness) {
+  GString *out = g_string_new(NULL);
+  for (unsigned ref = 0; ref < generated->kernel->storage_count; ref++) {
+    const Storage *s = &generated->kernel->storage[ref];
+    const Value *expected = generated->answer->outputs[ref];
+    for (size_t i = 0; expected && limit && i < (size_t)s->count * s->width; i++) {
+      Value got = unpack(s->type, actual, i);
+      if (equal(s->type, expected[i], got))
+        continue;
+      const Writer *writer = &generated->answer->writers[ref][i / s->width];
+      *witness = out->len ? *witness : (Witness){writer->store, writer->thread};
+      describe(out, generated, ref, i, got);
+      limit--;
+    }
+    actual += expected ? storage_size(s) : 0;
+  }
+  return out;
+}
+
+char *launch_differences(const Generated *generated, GBytes *actual, unsigned limit) {
+  g_autoptr(GBytes) expected = launch_expected(generated);
+  if (g_bytes_get_size(expected) != g_bytes_get_size(actual))
+    return NULL;
+  return g_string_free(compare(generated, g_bytes_get_data(actual, NULL), limit, &(Witness){0}),
+                       FALSE);
+}
+
+static void compare_printed(const Generated *generated, Result *result) {
+  g_auto(GStrv) wanted = g_strsplit(generated->answer->printed, "\n", -1);
+  g_auto(GStrv) got = g_strsplit(result->out, "\n", -1);
+  size_t i = 0;
+  while (wanted[i] && got[i] && g_str_equal(wanted[i], got[i]))
+    i++;
+  if (!wanted[i] && !got[i])
+    return;
+  result->status = STATUS_WRONG_PRINT;
+  result->detail = g_strdup_printf("printf: expected \"%s\", got \"%.200s\"",
+                                   wanted[i] ? wanted[i] : "", got[i] ? got[i] : "");
+  result->witness.thread = wanted[i] ? (unsigned)strtoul(wanted[i], NULL, 10) : 0;
+}
+
+GBytes *launch_actual(const Result *result) {
+  GByteArray *all = g_byte_array_new();
+  for (unsigned i = 0; i < result->outputs->len; i++)
+    append_bytes(all, result->outputs->pdata[i]);
+  return g_byte_array_free_to_bytes(all);
+}
+
+void launch_judge(const Generated *generated, Result *result) {
+  g_autofree char *printed = result->out;
+  result->out = interp_sort_lines(printed);
+  g_autoptr(GBytes) actual = launch_actual(result);
+  g_autoptr(GBytes) expected = launch_expected(generated);
+  if (!g_bytes_equal(expected, actual)) {
+    g_autoptr(GString) first =
+        compare(generated, g_bytes_get_data(actual, NULL), 1, &result->witness);
+    if (first->len)
+      result_mark_wrong(result, STATUS_WRONG_VALUE, g_strdup(first->str));
+  }
+  if (result->status == STATUS_OK)
+    compare_printed(generated, result);
+  // A batch's results are kept together, and right ones are the answer again.
+  if (result->status == STATUS_OK)
+    g_clear_pointer(&result->outputs, g_ptr_array_unref);
+}
