@@ -98,7 +98,7 @@ static bool recompute(Store *store, const Toolchains *toolchains, gint64 id, GPt
     return true;
   g_autoptr(Signature) message = describe_message(bug->stage, status_find(bug->kind), bug->detail);
   g_autoptr(Build) build = NULL;
-  if (!message && toolchain_kind_is_assembler(stage)) {
+  if (!message && toolchain_kind_is(stage, TRAIT_ASSEMBLER)) {
     build = build_parse_installed(toolchains, bug->bad_build, NULL);
     if (!build)
       return true;

@@ -38,6 +38,12 @@ void build_unref(Build *build) {
     g_atomic_rc_box_release_full(build, build_clear);
 }
 
+const BuildStep *build_last_stage(const Build *build) {
+  if (build->assembler.tool)
+    return &build->assembler;
+  return &build->front;
+}
+
 bool build_shares_front(const Build *a, const Build *b) {
   return a->front.tool == b->front.tool && !a->assembler.tool == !b->assembler.tool &&
          g_strv_equal((const char *const *)a->front.flags, (const char *const *)b->front.flags);

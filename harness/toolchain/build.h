@@ -44,6 +44,9 @@ Build *build_read(const Toolchains *set, const char *name, GError **error);
 // The first such toolchain of a build, or NULL.
 const Toolchain *build_missing_tool(const Build *build);
 
+// Its assembler, or if it has none its front end.
+const BuildStep *build_last_stage(const Build *build);
+
 // How generated kernels are printed for it.
 Dialect build_dialect(const Build *build);
 // Whether it and the architecture have operations with these needs.

@@ -12,21 +12,81 @@
 
 const KindInfo kind_table[TOOLCHAIN_KIND_COUNT] = {
     [TOOLCHAIN_NVRTC] = {"nvrtc", "^libnvrtc\\.so(\\.[0-9]+)*$", NVIDIA_BANNER, 2, true,
-                         INSTALL("nvrtc")},
-    [TOOLCHAIN_NVCC] = {"nvcc", "^nvcc$", NVIDIA_BANNER, 2, true, INSTALL("nvcc")},
+                         TRAIT_CUDA_FRONT | TRAIT_OWN_ASSEMBLER | TRAIT_LIBRARY,
+                         "the fastest CUDA front end", INSTALL("nvrtc")},
+    [TOOLCHAIN_NVCC] = {"nvcc", "^nvcc$", NVIDIA_BANNER, 2, true,
+                        TRAIT_CUDA_FRONT | TRAIT_OWN_ASSEMBLER | TRAIT_PROGRAMS | TRAIT_PROJECTS |
+                            TRAIT_TOOLKIT,
+                        "builds whole programs and repros", INSTALL("nvcc")},
     [TOOLCHAIN_CLANG] = {"clang", CLANG_FILES, CLANG_BANNER, 1, false,
+                         TRAIT_CUDA_FRONT | TRAIT_PROGRAMS | TRAIT_PASSES,
+                         "a second CUDA front end",
                          "run `sudo apt-get install clang` or `warpdiff toolchains install clang`"},
-    [TOOLCHAIN_PTXAS] = {"ptxas", "^ptxas(-[a-z]+)?$", NVIDIA_BANNER, 2, true, INSTALL("ptxas")},
-    [TOOLCHAIN_DRIVER] = {"driver", NULL, NULL, 1, false,
+    [TOOLCHAIN_PTXAS] = {"ptxas", "^ptxas(-[a-z]+)?$", NVIDIA_BANNER, 2, true,
+                         TRAIT_ASSEMBLER | TRAIT_PROJECTS, "assembles PTX, and clang needs it",
+                         INSTALL("ptxas")},
+    [TOOLCHAIN_DRIVER] = {"driver", NULL, NULL, 1, false, TRAIT_ASSEMBLER | TRAIT_JIT,
+                          "runs kernels on a GPU",
                           "install NVIDIA's GPU driver, which brings libcuda.so.1"},
     [TOOLCHAIN_HOST_GCC] = {"host-gcc", "^(gcc(-[0-9]+)?|g\\+\\+)$", "\\) " NUMBERS, 1, false,
+                            TRAIT_HOST, "runs kernels on the CPU",
                             "run `sudo apt-get install g++`"},
     [TOOLCHAIN_HOST_CLANG] = {"host-clang", CLANG_FILES, CLANG_BANNER, 1, false,
+                              TRAIT_HOST | TRAIT_PASSES, "a second compiler for the CPU",
                               "run `sudo apt-get install clang`"},
     [TOOLCHAIN_SANITIZER] = {"compute-sanitizer", "^compute-sanitizer$", "[Vv]ersion " NUMBERS, 2,
-                             false, INSTALL("compute-sanitizer")},
-    [TOOLCHAIN_NVDISASM] = {"nvdisasm", "^nvdisasm$", NVIDIA_BANNER, 2, true, INSTALL("nvdisasm")},
+                             false, 0, "finds bugs in your own kernels",
+                             INSTALL("compute-sanitizer")},
+    [TOOLCHAIN_NVDISASM] = {"nvdisasm", "^nvdisasm$", NVIDIA_BANNER, 2, true, 0,
+                            "puts machine code in reports", INSTALL("nvdisasm")},
 };
+
+#define KINDS(...) ((const ToolchainKind[]){__VA_ARGS__, TOOLCHAIN_KIND_COUNT})
+
+static const ToolchainKind *const job_kinds[JOB_COUNT] = {
+    [JOB_KERNEL] = KINDS(TOOLCHAIN_NVRTC, TOOLCHAIN_NVCC, TOOLCHAIN_CLANG),
+    [JOB_SOURCE] = KINDS(TOOLCHAIN_NVCC, TOOLCHAIN_NVRTC, TOOLCHAIN_CLANG),
+    [JOB_PROGRAM] = KINDS(TOOLCHAIN_NVCC),
+    [JOB_SECOND_FRONT] = KINDS(TOOLCHAIN_CLANG),
+    [JOB_ASSEMBLE] = KINDS(TOOLCHAIN_PTXAS),
+    [JOB_JIT] = KINDS(TOOLCHAIN_DRIVER),
+    [JOB_HOST] = KINDS(TOOLCHAIN_HOST_GCC, TOOLCHAIN_HOST_CLANG),
+    [JOB_HOST_PASSES] = KINDS(TOOLCHAIN_HOST_CLANG),
+    [JOB_SANITIZE] = KINDS(TOOLCHAIN_SANITIZER),
+    [JOB_DISASSEMBLE] = KINDS(TOOLCHAIN_NVDISASM),
+};
+
+const Toolchain *toolchains_for(const Toolchains *set, ToolchainJob job) {
+  for (const ToolchainKind *kind = job_kinds[job]; *kind != TOOLCHAIN_KIND_COUNT; kind++)
+    if (toolchains_default(set, *kind))
+      return toolchains_default(set, *kind);
+  return NULL;
+}
+
+ToolchainKind toolchain_job_kind(ToolchainJob job) { return job_kinds[job][0]; }
+
+const char *toolchain_job_advice(ToolchainJob job) { return kind_table[job_kinds[job][0]].advice; }
+
+ToolchainKind toolchain_kind_named(const char *name) {
+  ToolchainKind kind = 0;
+  while (kind < TOOLCHAIN_KIND_COUNT && g_strcmp0(kind_table[kind].name, name) != 0)
+    kind++;
+  return kind;
+}
+
+bool toolchain_kind_is(ToolchainKind kind, unsigned traits) {
+  return kind != TOOLCHAIN_KIND_COUNT && (kind_table[kind].traits & traits) != 0;
+}
+
+bool toolchain_is(const Toolchain *tool, unsigned traits) {
+  return tool && toolchain_kind_is(tool->kind, traits);
+}
+
+bool toolchain_makes_cubins(const Toolchain *tool) {
+  return toolchain_is(tool, TRAIT_ASSEMBLER) && !toolchain_is(tool, TRAIT_JIT);
+}
+
+const char *toolchain_kind_purpose(ToolchainKind kind) { return kind_table[kind].purpose; }
 
 const char *toolchain_kind_name(ToolchainKind kind) { return kind_table[kind].name; }
 

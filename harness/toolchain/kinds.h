@@ -9,6 +9,8 @@ typedef struct {
   const char *banner; // One that finds the version in what --version prints.
   int name_parts;     // How many numbers of the version a toolchain's name keeps.
   bool from_toolkit;  // Its version is a CUDA release.
+  unsigned traits;
+  const char *purpose;
   const char *advice;
 } KindInfo;
 

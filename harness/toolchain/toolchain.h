@@ -8,6 +8,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+// Only toolchain/ names a kind. Other code asks for a trait or a job, below, and may loop over the
+// kinds, which are in the order in which they are shown and tried. TOOLCHAIN_KIND_COUNT also stands
+// for no kind: it has no traits.
 typedef enum {
   TOOLCHAIN_NVRTC,      // "nvrtc"
   TOOLCHAIN_NVCC,       // "nvcc"
@@ -20,6 +23,36 @@ typedef enum {
   TOOLCHAIN_NVDISASM,   // "nvdisasm"
   TOOLCHAIN_KIND_COUNT
 } ToolchainKind;
+
+typedef enum {
+  TRAIT_CUDA_FRONT = 1 << 0, // Compiles CUDA to PTX: NVRTC, nvcc, clang.
+  TRAIT_ASSEMBLER = 1 << 1,  // Takes PTX, and not source: ptxas, the driver.
+  TRAIT_HOST = 1 << 2,       // Compiles for the CPU device.
+  TRAIT_JIT = 1 << 3,        // Assembles when the image is loaded, so has no command: the driver.
+  TRAIT_LIBRARY = 1 << 4,    // A front end that has no command: NVRTC.
+  TRAIT_OWN_ASSEMBLER = 1 << 5, // Holds its release's ptxas, and has no levels: NVRTC, nvcc.
+  TRAIT_PROGRAMS = 1 << 6,      // Compiles and links whole CUDA programs: nvcc, clang.
+  TRAIT_PROJECTS = 1 << 7,      // Can be put in a project's environment: nvcc, ptxas.
+  TRAIT_TOOLKIT = 1 << 8,       // Comes with the CUDA headers and libraries: nvcc.
+  TRAIT_PASSES = 1 << 9,        // Has LLVM's passes, which can be bisected: both clangs.
+  TRAITS_FRONT = TRAIT_CUDA_FRONT | TRAIT_HOST,
+  TRAITS_COMPILER = TRAITS_FRONT | TRAIT_ASSEMBLER,
+} ToolchainTrait;
+
+// What a toolchain is wanted for, with the kinds that can do it, the best first.
+typedef enum {
+  JOB_KERNEL,       // Compiling a kernel quickly: NVRTC, nvcc, clang.
+  JOB_SOURCE,       // Compiling a source with headers or host code: nvcc, NVRTC, clang.
+  JOB_PROGRAM,      // Building a program, or lending its toolkit: nvcc.
+  JOB_SECOND_FRONT, // A front end that shares no code with NVIDIA's, and has passes: clang.
+  JOB_ASSEMBLE,     // Making a cubin of PTX: ptxas.
+  JOB_JIT,          // The driver.
+  JOB_HOST,         // Compiling for the CPU: host-gcc, host-clang.
+  JOB_HOST_PASSES,  // The same, with passes: host-clang.
+  JOB_SANITIZE,     // compute-sanitizer.
+  JOB_DISASSEMBLE,  // nvdisasm.
+  JOB_COUNT
+} ToolchainJob;
 
 typedef struct {
   ToolchainKind kind;
@@ -56,6 +89,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchains, toolchains_free)
 GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **error);
 // The one that the user's shell would run, else the newest. NULL if there is none of that kind.
 const Toolchain *toolchains_default(const Toolchains *set, ToolchainKind kind);
+// The default of the best kind for a job that is here, or NULL.
+const Toolchain *toolchains_for(const Toolchains *set, ToolchainJob job);
 // All of them, by kind and then oldest first. The set owns the array.
 const GPtrArray *toolchains_all(const Toolchains *set);
 // The one of `kind` from the same CUDA release as `tool`, or NULL. One with the same label, or
@@ -64,10 +99,18 @@ const Toolchain *toolchains_beside(const Toolchains *set, const Toolchain *tool,
                                    ToolchainKind kind);
 
 const char *toolchain_kind_name(ToolchainKind kind);
-// Whether it takes PTX, and not source.
-static inline bool toolchain_kind_is_assembler(ToolchainKind kind) {
-  return kind == TOOLCHAIN_PTXAS || kind == TOOLCHAIN_DRIVER;
-}
+// The kind that is spelled `name`, which may be NULL, or else TOOLCHAIN_KIND_COUNT.
+ToolchainKind toolchain_kind_named(const char *name);
+// Whether it has any of these ToolchainTrait bits. A NULL tool has none.
+bool toolchain_kind_is(ToolchainKind kind, unsigned traits);
+bool toolchain_is(const Toolchain *tool, unsigned traits);
+// Whether it is an assembler with a command, which makes a cubin: ptxas. False for NULL.
+bool toolchain_makes_cubins(const Toolchain *tool);
+// The best kind for a job, and how to get one.
+ToolchainKind toolchain_job_kind(ToolchainJob job);
+const char *toolchain_job_advice(ToolchainJob job);
+// What it is needed for, as a phrase: "runs kernels on a GPU".
+const char *toolchain_kind_purpose(ToolchainKind kind);
 // How to get one, in words that can end a message: "run `warpdiff toolchains install nvrtc`".
 const char *toolchain_kind_advice(ToolchainKind kind);
 // Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10. Then by
