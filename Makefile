@@ -19,7 +19,7 @@ CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
 CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c ptx/*.c harness/*/*.c)))
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-DATA = $(wildcard configs corpus docs README.md CHANGELOG.md LICENSE) \
+DATA = $(wildcard configs corpus docs README.md CHANGELOG.md CHANGELOG.md LICENSE) \
   $(addprefix scripts/,binary.sh nightly.sh packages.sh slurm)
 
 .PHONY: all units test test-sanitized lint bench install dist clean FORCE
