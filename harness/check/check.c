@@ -1,7 +1,7 @@
 // The order of the checks, and how a result compares with a known verdict.
 #include "harness/base/error.h"
 #include "harness/base/parallel.h"
-#include "harness/check/comparison.h"
+#include "harness/check/proof.h"
 #include "harness/diagnose/blame.h"
 #include "harness/toolchain/derive.h"
 
@@ -149,8 +149,7 @@ static bool blame_entry(void *context, guint index, GError **error) {
   const Blaming *blaming = context;
   const Runner *runner = blaming->comparison->runner;
   Compared *entry = blaming->comparison->entries->pdata[index];
-  bool provable =
-      entry->difference && !verdict_doubt(blaming->comparison, blaming->evidence, entry);
+  bool provable = entry->difference && !proof_doubt(blaming->comparison, blaming->evidence, entry);
   if (!provable && entry != blaming->crashed)
     return true;
   Result *result = result_copy_status(entry->seen);

@@ -56,9 +56,6 @@ const Toolchain *probe_assembler(const Runner *runner);
 // Looks for them with changed flags and changed PTX, and fills in Compared.probed.
 bool probe_builds(Comparison *comparison, Evidence *evidence, GError **error);
 
-// Why a build's difference may be the user's doing, whichever stage it comes from, or NULL.
-const char *verdict_doubt(const Comparison *comparison, const Evidence *evidence,
-                          const Compared *entry);
 // `first` is the comparison as the user builds it. `last` is the same, or the one with contraction
 // off.
 CheckResult *verdict_reach(const Comparison *first, const Comparison *last,

@@ -1,5 +1,5 @@
-// Weighs the evidence. Nothing runs here.
-#include "harness/check/comparison.h"
+// Chooses the verdict, and puts its evidence into sentences. Nothing runs here.
+#include "harness/check/proof.h"
 
 enum { DIFFERENCES_SHOWN = 3, QUOTED_LINES = 8, QUOTED_BYTES = 1000 };
 
@@ -61,203 +61,6 @@ static char *its_absence(const Compared *entry) {
   return absent ? result_summary(entry->seen) : NULL;
 }
 
-static char *its_zeros(const Comparison *comparison, const Compared *entry) {
-  if (!entry->seen->outputs)
-    return NULL;
-  return case_describe_zeros(comparison->test->c, entry->seen->outputs,
-                             comparison->reference->seen->outputs);
-}
-
-// Proof
-
-// Whether all that differs is the last bits of floats, which approximate instructions explain.
-static bool differs_slightly(const Comparison *comparison, const Compared *entry) {
-  static const Tolerance slight = {.relative = 1e-5, .ulps = 4};
-  const Result *a = entry->seen, *b = comparison->reference->seen;
-  if (!a->outputs || !g_str_equal(a->out, b->out) ||
-      !((entry->traits | comparison->reference->traits) & PTX_APPROXIMATE))
-    return false;
-  for (size_t i = 0; i < comparison->test->c->output_count; i++) {
-    const CaseData *data = comparison->test->c->outputs[i];
-    for (int twin = 0; twin < (a->twin ? 2 : 1); twin++) {
-      const void *x = g_bytes_get_data((twin ? a->twin : a->outputs)->pdata[i], NULL);
-      const void *y = g_bytes_get_data((twin ? b->twin : b->outputs)->pdata[i], NULL);
-      for (size_t j = 0; j < data->count; j++)
-        if (!element_close(data->type, element_load(data->type, x, j),
-                           element_load(data->type, y, j), &slight))
-          return false;
-    }
-  }
-  return true;
-}
-
-// A binary file may hold floats anywhere, so it is left out.
-static char *without_fractions(const Test *test, const Result *seen) {
-  g_autoptr(GString) all = g_string_new(seen->out);
-  g_string_append(all, seen->err);
-  for (guint i = 0; seen->files && i < seen->files->len; i++) {
-    const WrittenFile *file = seen->files->pdata[i];
-    g_string_append(all, file->text ? file->text : "");
-  }
-  g_autofree char *settled = printout_settle(test->rules, all->str, PRINTOUT_ALL_TIMINGS);
-  return text_replace(settled, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
-}
-
-// Whether only floats differ, by any amount: later arithmetic can enlarge a last bit.
-static bool differs_in_floats(const Comparison *comparison, const Compared *entry) {
-  const Test *test = comparison->test;
-  const Result *a = entry->seen, *b = comparison->reference->seen;
-  if (a->status != STATUS_OK)
-    return false;
-  for (guint i = 0; a->outputs && i < a->outputs->len; i++)
-    if (!element_is_float(comparison->test->c->outputs[i]->type) &&
-        !g_bytes_equal(a->outputs->pdata[i], b->outputs->pdata[i]))
-      return false;
-  g_autofree char *first = without_fractions(test, a), *second = without_fractions(test, b);
-  return g_str_equal(first, second);
-}
-
-// For code with one of these traits, the user's bug stays possible until it has been ruled out.
-static const struct {
-  unsigned traits, needs;
-  const char *doubt;
-} hazards[] = {
-    {PTX_UNREAD, 0, "Its PTX is too large or too unusual for warpdiff to read."},
-    {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
-     "No check ruled out an overrun of shared, local or constant memory."},
-    {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
-    {PTX_READS_BACK, CLEAR_OF_RACES,
-     "The kernel loads after it stores, and no check ruled out a race between the two."},
-    {PTX_ORDERED_ATOMIC, CLEAR_OF_RACES,
-     "The order of atomic operations may differ between builds."},
-    {PTX_WARP, CLEAR_OF_BAD_SYNC, "No check ruled out a misused warp operation."},
-    {PTX_DIVIDES, CLEAR_OF_BAD_ARITHMETIC, "No check ruled out a division by zero."},
-    {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
-};
-
-// Whether the CPU, with all its checks clean, gives `expect` too.
-static bool is_vouched_for(const Judging *judging) {
-  const Evidence *evidence = judging->evidence;
-  const unsigned needed = CLEAR_OF_BAD_CALLS | CLEAR_OF_RACES | CLEAR_OF_OVERRUNS;
-  return judging->comparison->confirmed && evidence->host && (evidence->cleared & needed) == needed;
-}
-
-static bool probe_agrees(const Comparison *comparison, const Compared *entry, PtxProbe probe) {
-  const Result *seen = entry->probed.seen[probe], *usual = entry->probed.seen[PTX_UNPROBED];
-  return seen && usual && test_same(comparison->test, seen, usual);
-}
-
-static bool probes_agree(const Comparison *comparison, const Compared *entry) {
-  for (int probe = PTX_UNPROBED; probe <= PTX_MIRRORED; probe++)
-    if (!probe_agrees(comparison, entry, (PtxProbe)probe))
-      return false;
-  return true;
-}
-
-// C++ leaves some operations undefined that PTX defines, so the PTX cannot show the user's bug. A
-// check of the source rules those out, or else guards in the PTX see that none is so much as tried.
-static const char *doubt_about_arithmetic(const Judging *judging, const Compared *entry) {
-  unsigned cleared = judging->evidence->cleared;
-  if (judging->comparison->test->ptx || cleared & CLEAR_OF_BAD_CALLS)
-    return NULL;
-  if (probe_agrees(judging->comparison, entry, PTX_ARITHMETIC_GUARDED))
-    return NULL;
-  if (!(cleared & CLEAR_OF_BAD_ARITHMETIC))
-    return "The code may take abs or the negative of the lowest integer, shift too far, divide by "
-           "zero or convert a float that is out of range, which C++ leaves undefined, and no check "
-           "of the source could run.";
-  if (probe_agrees(judging->comparison, entry, PTX_ABS_GUARDED))
-    return NULL;
-  return "The code takes abs of the lowest integer. That is undefined if the source calls abs, and "
-         "only a build for the CPU can tell.";
-}
-
-// Why the entry's difference may still be the user's doing, or NULL.
-static const char *doubt_about(const Judging *judging, const Compared *entry) {
-  const Comparison *comparison = judging->comparison;
-  const Test *test = comparison->test;
-  const Evidence *evidence = judging->evidence;
-  if (test_differs_in_timings(test, entry->seen, comparison->reference->seen))
-    return "What differs looks like a timing, yet is the same in each run of a build; if it is "
-           "one, leave its line out with --ignore REGEX.";
-  if (entry->seen->status == STATUS_REFUSED || entry->seen->status == STATUS_HANG)
-    return "A build may need more registers or more time than another without being wrong.";
-  if (!entry->has_ptx)
-    return "This toolchain's PTX is not at hand, so it cannot be tried on its own.";
-  if (!(evidence->cleared & CLEAR_OF_OVERRUNS))
-    return "No check ruled out an access out of bounds.";
-  for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
-    if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
-      return hazards[i].doubt;
-  if (!entry->probed.seen[PTX_UNPROBED] ||
-      !(probes_agree(comparison, entry) || is_vouched_for(judging)))
-    return "The probes for uninitialised values and races did not all run and agree.";
-  if (evidence->suspicions->len && !is_vouched_for(judging))
-    return evidence->suspicions->pdata[0];
-  const char *undefined = doubt_about_arithmetic(judging, entry);
-  if (undefined)
-    return undefined;
-  if (entry->traits & PTX_FUSABLE && !comparison->exact)
-    return "Its PTX lets ptxas fuse multiplications and additions.";
-  if (entry->traits & PTX_APPROXIMATE && differs_in_floats(comparison, entry))
-    return "Only floats differ, and approximate instructions may round differently in each build.";
-  if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(comparison, entry)) ||
-      (test->kind == TEST_PROGRAM && text_has(test->source, "cudaOccupancy|cudaFuncGetAttr")))
-    return "The launch may depend on how many registers each build needs.";
-  if (evidence->host && (test_same(test, evidence->host, entry->seen) ||
-                         (test->c && !(comparison->reference->traits & PTX_APPROXIMATE) &&
-                          !test_same(test, evidence->host, comparison->reference->seen))))
-    return "A build for the CPU does not give the result of the unoptimised builds.";
-  return evidence->doubts->len ? evidence->doubts->pdata[0] : NULL;
-}
-
-// The same for a difference that is already in the PTX, which only `expect` can settle.
-static const char *doubt_about_front(const Judging *judging, const Compared *entry) {
-  const Test *test = judging->comparison->test;
-  if (!judging->comparison->confirmed || test->ptx)
-    return "The front ends differ, and no `expect` that an unoptimised build meets says which is "
-           "right.";
-  if (!(judging->evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
-    return "No check ruled out undefined arithmetic, such as a signed overflow.";
-  if (entry->traits & PTX_APPROXIMATE ||
-      text_has(entry->artifact->compiled->command, "fast.math|ftz|flush"))
-    return "The build uses approximate floating point, which may differ between front ends.";
-  if (!judging->evidence->host && entry->optimised)
-    return "Only a build for the CPU can rule out a variable that the front end found "
-           "uninitialised.";
-  if (!entry_is_clang(entry) && entry->optimised &&
-      text_has(test->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
-    return "The source casts pointers, and this front end has no switch for the aliasing rules.";
-  g_autofree char *zeros = its_zeros(judging->comparison, entry);
-  if (zeros && text_has(test->source, "min|max"))
-    return "A zero's sign differs, and a minimum or a maximum of 0 and -0 may be either.";
-  g_autofree char *shortfall = test_shortfall(test, entry->seen);
-  return shortfall || entry->seen->status != STATUS_OK
-             ? NULL
-             : "The build differs only where `expect` says nothing.";
-}
-
-const char *verdict_doubt(const Comparison *comparison, const Evidence *evidence,
-                          const Compared *entry) {
-  return doubt_about(&(Judging){comparison, evidence, NULL}, entry);
-}
-
-// PTX whose probes disagree may give two answers with no fault of the assembler's.
-static bool assembler_is_proved(const Comparison *comparison, const Compared *entry) {
-  return entry->blamed && entry->blamed->tool && probes_agree(comparison, entry);
-}
-
-// The stage that is proved wrong, or NULL with *doubt set.
-static const char *proved_stage(const Judging *judging, const Compared *entry, const char **doubt) {
-  *doubt = doubt_about(judging, entry);
-  if (*doubt)
-    return NULL;
-  if (assembler_is_proved(judging->comparison, entry))
-    return entry->blamed->stage;
-  *doubt = doubt_about_front(judging, entry);
-  return *doubt ? NULL : toolchain_kind_name(entry->build->front.tool->kind);
-}
-
 // `good` may be NULL.
 static void set_failure(const Judging *judging, const Compared *entry, const Build *good) {
   CheckResult *result = judging->result;
@@ -273,7 +76,7 @@ static void set_failure(const Judging *judging, const Compared *entry, const Bui
 
 static void choose_failure(const Judging *judging, const Compared *entry) {
   const Comparison *comparison = judging->comparison;
-  bool same_ptx = assembler_is_proved(comparison, entry) && entry->blamed->good;
+  bool same_ptx = proof_blames_assembler(comparison, entry) && entry->blamed->good;
   judging->result->same_ptx = same_ptx;
   set_failure(judging, entry, same_ptx ? entry->blamed->good : comparison->reference->build);
 }
@@ -296,18 +99,21 @@ static bool judge_differences(const Judging *judging) {
   const Comparison *comparison = judging->comparison;
   CheckResult *result = judging->result;
   g_autoptr(GPtrArray) proved = words_new(), unproved = words_new(), doubts = words_new();
+  bool by_assembler = false;
   for (guint i = 0; i < comparison->entries->len; i++) {
     const Compared *entry = comparison->entries->pdata[i];
-    if (!entry->difference || differs_slightly(comparison, entry))
+    if (!entry->difference || proof_differs_slightly(comparison, entry))
       continue;
-    const char *doubt, *stage = proved_stage(judging, entry, &doubt);
+    const char *doubt, *stage = proof_stage(comparison, judging->evidence, entry, &doubt);
     if (!proved->len && (stage || !unproved->len))
       choose_failure(judging, entry);
     WORDS_ADD(stage ? proved : unproved, entry->name);
     if (doubt)
       say_once(doubts, doubt);
-    if (!result->stage)
+    if (stage && !result->stage) {
       result->stage = stage;
+      by_assembler = proof_blames_assembler(comparison, entry);
+    }
   }
   if (!proved->len && !unproved->len)
     return false;
@@ -322,7 +128,7 @@ static bool judge_differences(const Judging *judging) {
     text_add(
         result->evidence, "The same PTX gives the right result with `%s %s`, each time it runs.",
         result->failure->good->assembler.tool->name, result->failure->good->assembler.flags[0]);
-  else if (!g_strcmp0(result->stage, "ptxas"))
+  else if (by_assembler)
     text_add(result->evidence, "The PTX gives a wrong result even with ptxas -O0, and the right "
                                "one if each register is also copied onto itself.");
   else
@@ -375,11 +181,11 @@ static bool judge_untested(const Judging *judging) {
     judging->result->log = g_strdup(rejected->seen->log);
     return rule(judging->result, VERDICT_UNTESTED, "No toolchain compiles it.");
   }
-  if (!comparison->reference)
+  if (!comparison->reference && compiled && !runner_has_gpu(comparison->runner))
     return rule(judging->result, VERDICT_UNTESTED,
-                runner_has_gpu(comparison->runner) || !compiled
-                    ? "No build ran to its end."
-                    : "There is no GPU to run it on, and nothing wrong was found without one.");
+                "There is no GPU to run it on, and nothing wrong was found without one.");
+  if (!comparison->reference)
+    return rule(judging->result, VERDICT_UNTESTED, "No build ran to its end.");
   const Result *seen = comparison->reference->seen;
   if (seen->idle)
     return rule(judging->result, VERDICT_UNTESTED, seen->idle);
@@ -426,7 +232,7 @@ static guint count_ran(const Comparison *comparison) {
 static bool name_zeros(const Judging *judging) {
   for (guint i = 0; i < judging->comparison->entries->len; i++) {
     const Compared *entry = judging->comparison->entries->pdata[i];
-    g_autofree char *zeros = its_zeros(judging->comparison, entry);
+    g_autofree char *zeros = proof_zero_signs(judging->comparison, entry);
     if (!zeros)
       continue;
     text_add(judging->result->evidence, "With `%s`: %s, which `%s` gives.", entry->name, zeros,

@@ -1,0 +1,202 @@
+// Goes through what else could explain a build's difference. Nothing runs here.
+#include "harness/check/proof.h"
+
+char *proof_zero_signs(const Comparison *comparison, const Compared *entry) {
+  if (!entry->seen->outputs)
+    return NULL;
+  return case_describe_zeros(comparison->test->c, entry->seen->outputs,
+                             comparison->reference->seen->outputs);
+}
+
+static bool outputs_are_close(const Case *c, const GPtrArray *a, const GPtrArray *b) {
+  static const Tolerance slight = {.relative = 1e-5, .ulps = 4};
+  for (guint i = 0; a && i < a->len; i++) {
+    ElementType type = c->outputs[i]->type;
+    const void *x = g_bytes_get_data(a->pdata[i], NULL), *y = g_bytes_get_data(b->pdata[i], NULL);
+    for (size_t j = 0; j < c->outputs[i]->count; j++)
+      if (!element_close(type, element_load(type, x, j), element_load(type, y, j), &slight))
+        return false;
+  }
+  return true;
+}
+
+bool proof_differs_slightly(const Comparison *comparison, const Compared *entry) {
+  const Result *a = entry->seen, *b = comparison->reference->seen;
+  if (!((entry->traits | comparison->reference->traits) & PTX_APPROXIMATE))
+    return false;
+  if (!a->outputs || !g_str_equal(a->out, b->out))
+    return false;
+  const Case *c = comparison->test->c;
+  return outputs_are_close(c, a->outputs, b->outputs) && outputs_are_close(c, a->twin, b->twin);
+}
+
+// A binary file may hold floats anywhere, so it is left out.
+static char *without_fractions(const Test *test, const Result *seen) {
+  g_autoptr(GString) all = g_string_new(seen->out);
+  g_string_append(all, seen->err);
+  for (guint i = 0; seen->files && i < seen->files->len; i++) {
+    const WrittenFile *file = seen->files->pdata[i];
+    g_string_append(all, file->text ? file->text : "");
+  }
+  g_autofree char *settled = printout_settle(test->rules, all->str, PRINTOUT_ALL_TIMINGS);
+  return text_replace(settled, "(?i)-?(?:\\d+\\.\\d+(?:e[-+]?\\d+)?|\\d+e[-+]\\d+)", "#");
+}
+
+// Whether only floats differ, by any amount: later arithmetic can enlarge a last bit.
+static bool differs_in_floats(const Comparison *comparison, const Compared *entry) {
+  const Test *test = comparison->test;
+  const Result *a = entry->seen, *b = comparison->reference->seen;
+  if (a->status != STATUS_OK)
+    return false;
+  for (guint i = 0; a->outputs && i < a->outputs->len; i++)
+    if (!element_is_float(comparison->test->c->outputs[i]->type) &&
+        !g_bytes_equal(a->outputs->pdata[i], b->outputs->pdata[i]))
+      return false;
+  g_autofree char *first = without_fractions(test, a), *second = without_fractions(test, b);
+  return g_str_equal(first, second);
+}
+
+// For code with one of these traits, the user's bug stays possible until it has been ruled out.
+static const struct {
+  unsigned traits, needs;
+  const char *doubt;
+} hazards[] = {
+    {PTX_UNREAD, 0, "Its PTX is too large or too unusual for warpdiff to read."},
+    {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
+     "No check ruled out an overrun of shared, local or constant memory."},
+    {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
+    {PTX_READS_BACK, CLEAR_OF_RACES,
+     "The kernel loads after it stores, and no check ruled out a race between the two."},
+    {PTX_ORDERED_ATOMIC, CLEAR_OF_RACES,
+     "The order of atomic operations may differ between builds."},
+    {PTX_WARP, CLEAR_OF_BAD_SYNC, "No check ruled out a misused warp operation."},
+    {PTX_DIVIDES, CLEAR_OF_BAD_ARITHMETIC, "No check ruled out a division by zero."},
+    {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
+};
+
+// Whether the CPU, with all its checks clean, gives `expect` too.
+static bool is_vouched_for(const Comparison *comparison, const Evidence *evidence) {
+  const unsigned needed = CLEAR_OF_BAD_CALLS | CLEAR_OF_RACES | CLEAR_OF_OVERRUNS;
+  return comparison->confirmed && evidence->host && (evidence->cleared & needed) == needed;
+}
+
+static bool probe_agrees(const Comparison *comparison, const Compared *entry, PtxProbe probe) {
+  const Result *seen = entry->probed.seen[probe], *usual = entry->probed.seen[PTX_UNPROBED];
+  return seen && usual && test_same(comparison->test, seen, usual);
+}
+
+static bool probes_agree(const Comparison *comparison, const Compared *entry) {
+  for (int probe = PTX_UNPROBED; probe <= PTX_MIRRORED; probe++)
+    if (!probe_agrees(comparison, entry, (PtxProbe)probe))
+      return false;
+  return true;
+}
+
+// C++ leaves some operations undefined that PTX defines, so the PTX cannot show the user's bug. A
+// check of the source rules those out, or else guards in the PTX see that none is so much as tried.
+static const char *doubt_about_arithmetic(const Comparison *comparison, const Evidence *evidence,
+                                          const Compared *entry) {
+  unsigned cleared = evidence->cleared;
+  if (comparison->test->ptx || cleared & CLEAR_OF_BAD_CALLS)
+    return NULL;
+  if (probe_agrees(comparison, entry, PTX_ARITHMETIC_GUARDED))
+    return NULL;
+  if (!(cleared & CLEAR_OF_BAD_ARITHMETIC))
+    return "The code may take abs or the negative of the lowest integer, shift too far, divide by "
+           "zero or convert a float that is out of range, which C++ leaves undefined, and no check "
+           "of the source could run.";
+  if (probe_agrees(comparison, entry, PTX_ABS_GUARDED))
+    return NULL;
+  return "The code takes abs of the lowest integer. That is undefined if the source calls abs, and "
+         "only a build for the CPU can tell.";
+}
+
+// The CPU rounds approximate instructions its own way, and a program may print what it runs on.
+static bool cpu_disagrees(const Comparison *comparison, const Result *cpu, const Compared *entry) {
+  const Test *test = comparison->test;
+  if (test_same(test, cpu, entry->seen))
+    return true;
+  if (!test->c || comparison->reference->traits & PTX_APPROXIMATE)
+    return false;
+  return !test_same(test, cpu, comparison->reference->seen);
+}
+
+const char *proof_doubt(const Comparison *comparison, const Evidence *evidence,
+                        const Compared *entry) {
+  const Test *test = comparison->test;
+  if (test_differs_in_timings(test, entry->seen, comparison->reference->seen))
+    return "What differs looks like a timing, yet is the same in each run of a build; if it is "
+           "one, leave its line out with --ignore REGEX.";
+  if (entry->seen->status == STATUS_REFUSED || entry->seen->status == STATUS_HANG)
+    return "A build may need more registers or more time than another without being wrong.";
+  if (!entry->has_ptx)
+    return "This toolchain's PTX is not at hand, so it cannot be tried on its own.";
+  if (!(evidence->cleared & CLEAR_OF_OVERRUNS))
+    return "No check ruled out an access out of bounds.";
+  for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
+    if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
+      return hazards[i].doubt;
+  if (!entry->probed.seen[PTX_UNPROBED] ||
+      !(probes_agree(comparison, entry) || is_vouched_for(comparison, evidence)))
+    return "The probes for uninitialised values and races did not all run and agree.";
+  if (evidence->suspicions->len && !is_vouched_for(comparison, evidence))
+    return evidence->suspicions->pdata[0];
+  const char *undefined = doubt_about_arithmetic(comparison, evidence, entry);
+  if (undefined)
+    return undefined;
+  if (entry->traits & PTX_FUSABLE && !comparison->exact)
+    return "Its PTX lets ptxas fuse multiplications and additions.";
+  if (entry->traits & PTX_APPROXIMATE && differs_in_floats(comparison, entry))
+    return "Only floats differ, and approximate instructions may round differently in each build.";
+  if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(comparison, entry)) ||
+      (test->kind == TEST_PROGRAM && text_has(test->source, "cudaOccupancy|cudaFuncGetAttr")))
+    return "The launch may depend on how many registers each build needs.";
+  if (evidence->host && cpu_disagrees(comparison, evidence->host, entry))
+    return "A build for the CPU does not give the result of the unoptimised builds.";
+  if (evidence->doubts->len)
+    return evidence->doubts->pdata[0];
+  return NULL;
+}
+
+// The same for a difference that is already in the PTX, which only `expect` can settle.
+static const char *doubt_about_front(const Comparison *comparison, const Evidence *evidence,
+                                     const Compared *entry) {
+  const Test *test = comparison->test;
+  if (!comparison->confirmed || test->ptx)
+    return "The front ends differ, and no `expect` that an unoptimised build meets says which is "
+           "right.";
+  if (!(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
+    return "No check ruled out undefined arithmetic, such as a signed overflow.";
+  if (entry->traits & PTX_APPROXIMATE ||
+      text_has(entry->artifact->compiled->command, "fast.math|ftz|flush"))
+    return "The build uses approximate floating point, which may differ between front ends.";
+  if (!evidence->host && entry->optimised)
+    return "Only a build for the CPU can rule out a variable that the front end found "
+           "uninitialised.";
+  if (!entry_is_clang(entry) && entry->optimised &&
+      text_has(test->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
+    return "The source casts pointers, and this front end has no switch for the aliasing rules.";
+  g_autofree char *zeros = proof_zero_signs(comparison, entry);
+  if (zeros && text_has(test->source, "min|max"))
+    return "A zero's sign differs, and a minimum or a maximum of 0 and -0 may be either.";
+  g_autofree char *shortfall = test_shortfall(test, entry->seen);
+  if (!shortfall && entry->seen->status == STATUS_OK)
+    return "The build differs only where `expect` says nothing.";
+  return NULL;
+}
+
+// PTX whose probes disagree may give two answers with no fault of the assembler's.
+bool proof_blames_assembler(const Comparison *comparison, const Compared *entry) {
+  return entry->blamed && entry->blamed->tool && probes_agree(comparison, entry);
+}
+
+const char *proof_stage(const Comparison *comparison, const Evidence *evidence,
+                        const Compared *entry, const char **doubt) {
+  *doubt = proof_doubt(comparison, evidence, entry);
+  if (*doubt)
+    return NULL;
+  if (proof_blames_assembler(comparison, entry))
+    return entry->blamed->stage;
+  *doubt = doubt_about_front(comparison, evidence, entry);
+  return *doubt ? NULL : toolchain_kind_name(entry->build->front.tool->kind);
+}
