@@ -37,15 +37,18 @@ Known *known_load(Store *store, GError **error) {
     g_string_append_printf(lines, "%s\n", row->pattern);
   }
   known->snapshot = store_snapshot(store, lines->str, error);
-  return known->snapshot ? g_steal_pointer(&known) : NULL;
+  if (!known->snapshot)
+    return NULL;
+  return g_steal_pointer(&known);
 }
 
 GPtrArray *known_select(const Known *known, const char *stage, gint64 bug) {
   GPtrArray *patterns = g_ptr_array_new();
   for (unsigned i = 0; i < known->rows->len; i++) {
     const BugPattern *row = known->rows->pdata[i];
-    if (g_str_equal(row->stage, stage) && (!bug || row->bug == bug) &&
-        pattern_names_operand(known->patterns->pdata[i]))
+    if (g_strcmp0(row->stage, stage) != 0 || (bug && row->bug != bug))
+      continue;
+    if (pattern_names_operand(known->patterns->pdata[i]))
       g_ptr_array_add(patterns, known->patterns->pdata[i]);
   }
   return patterns;
@@ -54,7 +57,9 @@ GPtrArray *known_select(const Known *known, const char *stage, gint64 bug) {
 Generated *known_break(const GPtrArray *patterns, const Generated *generated, unsigned *rewrites) {
   g_autoptr(Kernel) copy = kernel_copy(generated->kernel);
   *rewrites = pattern_break((const Pattern **)patterns->pdata, patterns->len, copy);
-  return *rewrites ? generated_new(g_steal_pointer(&copy)) : NULL;
+  if (*rewrites == 0)
+    return NULL;
+  return generated_new(g_steal_pointer(&copy));
 }
 
 static bool try_passes(const Runner *runner, const Generated *generated, const Build *build,
@@ -71,14 +76,18 @@ static bool try_passes(const Runner *runner, const Generated *generated, const B
   return true;
 }
 
-bool known_cures(const GPtrArray *patterns, const Runner *runner, const Generated *generated,
-                 const Build *bad, bool *cured, GError **error) {
+static bool breaking_cures(const GPtrArray *patterns, const Runner *runner,
+                           const Generated *generated, const Build *bad, bool *cured,
+                           GError **error) {
   unsigned rewrites;
   g_autoptr(Generated) broken = known_break(patterns, generated, &rewrites);
   *cured = false;
-  return !broken || try_passes(runner, broken, bad, cured, error);
+  if (!broken)
+    return true;
+  return try_passes(runner, broken, bad, cured, error);
 }
 
+// The kernel with as many rewrites as breaking the patterns takes, but in other places.
 static Generated *control_for(const GPtrArray *patterns, const Generated *generated) {
   unsigned rewrites;
   generated_free(known_break(patterns, generated, &rewrites));
@@ -91,7 +100,7 @@ bool known_one_cures(const Pattern *pattern, const Runner *runner, const Generat
                      const Build *bad, bool *cured, GError **error) {
   g_autoptr(GPtrArray) alone = g_ptr_array_new();
   g_ptr_array_add(alone, (Pattern *)pattern);
-  return known_cures(alone, runner, generated, bad, cured, error);
+  return breaking_cures(alone, runner, generated, bad, cured, error);
 }
 
 bool known_may_show_as(const Bug *bug, const Result *result) {
@@ -106,27 +115,38 @@ static void drop_widened(GPtrArray *patterns) {
       g_ptr_array_remove_index(patterns, i);
 }
 
-bool known_explain(const Known *known, const Runner *runner, const Generated *generated,
-                   const char *stage, const Build *bad, const Result *result, bool unreduced,
+// A large kernel may be cured by any change at all, which says nothing about the patterns.
+static bool patterns_explain(GPtrArray *patterns, const Runner *runner, const Failure *failure,
+                             bool unreduced, bool *explained, GError **error) {
+  const Generated *generated = failure->test->generated;
+  if (unreduced)
+    drop_widened(patterns);
+  if (!breaking_cures(patterns, runner, generated, failure->bad, explained, error))
+    return false;
+  if (!*explained || !unreduced)
+    return true;
+  g_autoptr(Generated) control = control_for(patterns, generated);
+  bool control_passes = false;
+  if (control && !try_passes(runner, control, failure->bad, &control_passes, error))
+    return false;
+  *explained = !control_passes;
+  return true;
+}
+
+bool known_explain(const Known *known, const Runner *runner, const Failure *failure, bool unreduced,
                    gint64 *bug, GError **error) {
   g_autoptr(GHashTable) tried = g_hash_table_new(g_int64_hash, g_int64_equal);
   *bug = 0;
   for (unsigned i = 0; i < known->rows->len && !*bug; i++) {
     BugPattern *row = known->rows->pdata[i];
-    if (!g_hash_table_add(tried, &row->bug) || !known_may_show_as(known->bugs->pdata[i], result))
+    bool is_first_of_bug = g_hash_table_add(tried, &row->bug);
+    if (!is_first_of_bug || !known_may_show_as(known->bugs->pdata[i], failure->result))
       continue;
-    g_autoptr(GPtrArray) patterns = known_select(known, stage, row->bug);
-    if (unreduced)
-      drop_widened(patterns);
-    bool cured, cured_by_anything = false;
-    if (!known_cures(patterns, runner, generated, bad, &cured, error))
+    g_autoptr(GPtrArray) patterns = known_select(known, failure->stage, row->bug);
+    bool explained;
+    if (!patterns_explain(patterns, runner, failure, unreduced, &explained, error))
       return false;
-    if (cured && unreduced) {
-      g_autoptr(Generated) control = control_for(patterns, generated);
-      if (control && !try_passes(runner, control, bad, &cured_by_anything, error))
-        return false;
-    }
-    if (cured && !cured_by_anything)
+    if (explained)
       *bug = row->bug;
   }
   return true;

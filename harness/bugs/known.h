@@ -2,6 +2,7 @@
 #pragma once
 
 #include "generators/shrink/pattern.h"
+#include "harness/diagnose/failure.h"
 #include "harness/store/store.h"
 #include "harness/test/generated.h"
 
@@ -25,14 +26,11 @@ Generated *known_break(const GPtrArray *patterns, const Generated *generated, un
 
 // Wrong code may show in any way when it runs, but a compiler's failure only as itself.
 bool known_may_show_as(const Bug *bug, const Result *result);
-// Sets *bug to a known bug of this stage that explains the result, or to 0: breaking its patterns
-// cures the kernel. For an `unreduced` kernel no pattern with * for the user counts, and as many
-// rewrites elsewhere must not cure it.
-bool known_explain(const Known *known, const Runner *runner, const Generated *generated,
-                   const char *stage, const Build *bad, const Result *result, bool unreduced,
+// Sets *bug to a known bug of the blamed stage that explains the failure, or to 0: breaking its
+// patterns cures the kernel. For an `unreduced` kernel no pattern with * for the user counts, and
+// as many rewrites elsewhere must not cure it.
+bool known_explain(const Known *known, const Runner *runner, const Failure *failure, bool unreduced,
                    gint64 *bug, GError **error);
-// Sets *cured to whether the patterns occur, and the kernel passes with them broken.
-bool known_cures(const GPtrArray *patterns, const Runner *runner, const Generated *generated,
-                 const Build *bad, bool *cured, GError **error);
+// Sets *cured to whether the pattern occurs, and the kernel passes with it broken.
 bool known_one_cures(const Pattern *pattern, const Runner *runner, const Generated *generated,
                      const Build *bad, bool *cured, GError **error);

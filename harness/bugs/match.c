@@ -93,8 +93,7 @@ bool match_by_pattern(const Match *m, gint64 *found, GError **error) {
   *found = 0;
   if (m->signature->kind == SIGNATURE_OF_MESSAGE || failure->test->batch->len > 1)
     return true;
-  if (!known_explain(m->known, m->runner, failure->test->generated, failure->stage, failure->bad,
-                     failure->result, false, found, error))
+  if (!known_explain(m->known, m->runner, failure, false, found, error))
     return false;
   if (!confirm(m, found, error))
     return false;

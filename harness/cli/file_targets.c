@@ -6,6 +6,7 @@
 #include "harness/check/reduce.h"
 #include "harness/check/report.h"
 #include "harness/cli/settings.h"
+#include "harness/cli/targets.h"
 #include "harness/pack/pack.h"
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,11 +19,11 @@ typedef struct {
   Checking checking;
   Test *test;
   CheckResult *found;
-  Reduction *reduction;
+  Test *reduced;
 } Job;
 
 static void job_clear(Job *job) {
-  reduction_free(job->reduction);
+  test_free(job->reduced);
   check_result_free(job->found);
   test_free(job->test);
   checking_clear(&job->checking);
@@ -34,28 +35,23 @@ bool file_target_is(const char *target) {
          (strpbrk(target, "./") || g_file_test(target, G_FILE_TEST_EXISTS));
 }
 
-static void show_progress(guint lines, G_GNUC_UNUSED void *context) {
-  g_printerr("Down to %u lines.\n", lines);
-}
-
 static bool begin(Job *job, const CliArgs *args, bool reduce, GError **error) {
-  ReduceOptions options = {REDUCE_SECONDS, .progress = show_progress};
+  double seconds = REDUCE_SECONDS;
   if (pack_is(args->operands[0]))
     return wd_fail(error, WD_ERROR_INPUT,
                    "%s is a pack, which `check` and `bisect` take; give the bug or the case file "
                    "that it was made from",
                    args->operands[0]);
-  if (!cli_duration("--time", file_target_time, &options.seconds, error) ||
+  if (!cli_duration("--time", file_target_time, &seconds, error) ||
       !(job->test = test_load(args->operands[0], error)) ||
       !checking_open(&job->checking, args->config, error) ||
       !(job->found = checking_run(&job->checking, job->test, error)))
     return false;
-  if (reduce && !(job->reduction =
-                      check_reduce(job->test, job->found, job->checking.runner, &options, error)))
-    return false;
-  if (reduce && job->reduction->advice)
-    g_printerr("%s\n", job->reduction->advice);
-  return true;
+  if (!reduce)
+    return true;
+  job->reduced =
+      check_reduce(job->test, job->found, job->checking.runner, seconds, targets_say, error);
+  return job->reduced != NULL;
 }
 
 int file_target_reduce(const CliArgs *args, const char *output) {
@@ -65,19 +61,18 @@ int file_target_reduce(const CliArgs *args, const char *output) {
     return cli_fail(error);
   if (!begin(&job, args, true, &error))
     return cli_fail(error);
-  const Reduction *reduction = job.reduction;
+  const char *source = job.reduced->source;
+  guint lines_before = reduce_count_lines(job.test->source), lines = reduce_count_lines(source);
   bool saved = false;
   if (output)
-    saved =
-        output_write(OUTPUT_SOURCE, output, reduction->source, strlen(reduction->source), &error);
-  g_printerr("Reduced from %u lines to %u.\n", reduction->lines_before, reduction->lines_after);
+    saved = output_write(OUTPUT_SOURCE, output, source, strlen(source), &error);
+  g_printerr("Reduced from %u lines to %u.\n", lines_before, lines);
   if (args->json)
     cli_print_json(g_variant_new_parsed(
         "{'case': <%^ay>, 'verdict': <%s>, 'lines_before': <%u>, 'lines': <%u>, 'source': <%^ay>}",
-        job.test->name, verdict_name(job.found->verdict), reduction->lines_before,
-        reduction->lines_after, reduction->source));
+        job.test->name, verdict_name(job.found->verdict), lines_before, lines, source));
   else if (!saved)
-    fputs(reduction->source, stdout);
+    fputs(source, stdout);
   if (error)
     return cli_fail(error);
   return process_interrupted() ? EXIT_STOPPED : EXIT_CLEAN;
@@ -105,9 +100,8 @@ int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
   const BundleTarget target = {base, real ? real : base};
   g_autoptr(CheckReport) report = NULL;
   if (!bundle_check_folder(folder, &target, &error) || !begin(&job, args, reduce, &error) ||
-      !(report =
-            check_report(job.test, job.found, reduce ? job.reduction->source : job.test->source,
-                         job.checking.runner, &error)))
+      !(report = check_report(job.test, job.found, reduce ? job.reduced->source : job.test->source,
+                              job.checking.runner, &error)))
     return cli_fail(error);
   g_autoptr(Bundle) bundle = bundle_new();
   g_hash_table_foreach(report->files, add_to_bundle, bundle);
@@ -119,7 +113,8 @@ int file_target_report(const CliArgs *args, const char *folder, bool reduce) {
     cli_print_json(g_variant_new_parsed("{'case': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, "
                                         "'confirmed': <%b>, 'note': <%^ay>, 'lines': <%u>}",
                                         job.test->name, folder, files, report->proved,
-                                        report->proof, reduce ? job.reduction->lines_after : 0));
+                                        report->proof,
+                                        reduce ? reduce_count_lines(job.reduced->source) : 0));
   else
     g_print("Wrote %s in %s\n%s\n", list, shown, report->proof);
   return report->proved ? EXIT_CLEAN : EXIT_UNTESTED;

@@ -1,16 +1,16 @@
 // Short limits while a hang is being studied, and the full one before it is called a bug.
 #include "harness/diagnose/hang.h"
 
-#define HASTY_SECONDS 3
+#define SHORT_SECONDS 3
 #define LEAST_SECONDS 0.75 // A compiler that has to be loaded again takes part of this.
 
 Runner hang_runner(const Runner *full) {
   Runner runner = *full;
-  runner.compile_timeout = MIN(runner.compile_timeout, HASTY_SECONDS);
+  runner.compile_timeout = MIN(runner.compile_timeout, SHORT_SECONDS);
   return runner;
 }
 
-bool hang_hasten(Runner *runner, const Test *test, const Build *good, GError **error) {
+bool hang_shorten_limit(Runner *runner, const Test *test, const Build *good, GError **error) {
   g_autoptr(GTimer) timer = g_timer_new();
   g_autoptr(Result) passed = test_try(test, good, runner, error);
   double ample = 3 * g_timer_elapsed(timer, NULL);
@@ -18,9 +18,10 @@ bool hang_hasten(Runner *runner, const Test *test, const Build *good, GError **e
   return passed != NULL;
 }
 
-bool hang_confirm(const Runner *full, const Test *test, const Build *bad, const Toolchain *tool,
-                  bool *holds, GError **error) {
-  g_autoptr(Result) result = test_try(test, bad, full, error);
-  *holds = result && result->status == STATUS_COMPILER_HANG && result->tool == tool;
-  return result != NULL;
+bool hang_confirm(const Runner *full, const Failure *failure, bool *holds, GError **error) {
+  g_autoptr(Result) result = test_try(failure->test, failure->bad, full, error);
+  if (!result)
+    return false;
+  *holds = result->status == STATUS_COMPILER_HANG && result->tool == failure->result->tool;
+  return true;
 }

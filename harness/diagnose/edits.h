@@ -1,5 +1,5 @@
 // The ways in which a source can be made smaller, knowing no more than its brackets and lines.
-// For check/ alone.
+// For reduce_text.c alone.
 #pragma once
 
 #include <glib.h>

@@ -4,7 +4,7 @@
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
 #include "harness/base/text.h"
-#include "harness/check/edits.h"
+#include "harness/diagnose/edits.h"
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -60,13 +60,21 @@ static bool run(Scratch *scratch, const char *questions, double seconds) {
   return ran && (process_succeeded(ran) || ran->end == PROCESS_TIMED_OUT);
 }
 
+static bool write_files(Scratch *scratch, const char *source) {
+  const char *script = scratch_write(scratch, "test.sh", SCRIPT, -1, NULL);
+  if (!script || chmod(script, 0700) != 0)
+    return false;
+  return scratch_write(scratch, SOURCE, source, -1, NULL) != NULL;
+}
+
 char *edits_by_cvise(const char *source, EditTest *test, void *context, double seconds) {
   g_autoptr(Scratch) scratch = scratch_new(NULL);
-  const char *script = scratch ? scratch_write(scratch, "test.sh", SCRIPT, -1, NULL) : NULL;
-  if (!script || chmod(script, 0700) != 0 || !scratch_write(scratch, SOURCE, source, -1, NULL))
+  if (!scratch || !write_files(scratch, source))
     return NULL;
   const char *questions = scratch_path(scratch, "questions");
-  Server server = {test, context, mkfifo(questions, 0600) == 0 ? fopen(questions, "r+e") : NULL};
+  if (mkfifo(questions, 0600) != 0)
+    return NULL;
+  Server server = {test, context, fopen(questions, "r+e")};
   if (!server.questions)
     return NULL;
   GThread *thread = g_thread_new("cvise", serve, &server);

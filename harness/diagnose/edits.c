@@ -1,5 +1,5 @@
 // Finds and applies edits.
-#include "harness/check/edits.h"
+#include "harness/diagnose/edits.h"
 #include "harness/base/text.h"
 #include "ptx/token.h"
 
@@ -48,9 +48,12 @@ static void find_chunks(const char *source, GArray *edits) {
   for (size_t at = 0; source[at]; at = line_end(source, at))
     g_array_append_val(starts, at);
   for (guint size = starts->len / 2; size >= 2 && starts->len / size <= MOST_CHUNKS; size /= 2)
-    for (guint i = 0; i < starts->len; i += size)
-      add(edits, g_array_index(starts, size_t, i),
-          i + size < starts->len ? g_array_index(starts, size_t, i + size) : strlen(source), "");
+    for (guint i = 0; i < starts->len; i += size) {
+      size_t end = strlen(source);
+      if (i + size < starts->len)
+        end = g_array_index(starts, size_t, i + size);
+      add(edits, g_array_index(starts, size_t, i), end, "");
+    }
 }
 
 static void find_blocks(const char *source, bool unwrap, GArray *edits) {
@@ -64,8 +67,10 @@ static void find_blocks(const char *source, bool unwrap, GArray *edits) {
     }
     add(edits, start, end, "");
     // Its heading may be longer, as with `template`.
-    for (int lines = 0; lines < 3 && start >= 2 && !strchr(";{}\n", source[start - 2]); lines++)
-      add(edits, start = line_start(source, start - 1), end, "");
+    for (int lines = 0; lines < 3 && start >= 2 && !strchr(";{}\n", source[start - 2]); lines++) {
+      start = line_start(source, start - 1);
+      add(edits, start, end, "");
+    }
   }
 }
 

@@ -1,0 +1,22 @@
+// What the queue (triage.c) and the path of one divergence (triage_path.c) share.
+#pragma once
+
+#include "harness/bugs/triage.h"
+
+// After the deadline, for filing what was reduced in time.
+#define TRIAGE_FILING_SECONDS 5
+
+struct Triage {
+  Store *store;
+  Runner runner;
+  const Config *config;
+  TriageListener listener;
+  void *listener_data;
+  GMutex grouping; // Held while a failure is filed.
+  GMutex lock;     // For the rest.
+  Known *known;
+  GQueue queue; // Of kernel ids.
+};
+
+// For when a bug has been filed.
+bool triage_reload_known(Triage *triage, GError **error);
