@@ -100,17 +100,19 @@ static void check_formats(const Comparison *comparison, Evidence *evidence) {
   }
 }
 
-// A bug of clang is in the front end. The others are in the last stage, unless the front end is
-// blamed.
+// A bug of a front end that holds no assembler is in that front end. The others are in the last
+// stage, unless the front end is blamed.
 static bool is_known_wrong(const Test *test, const Runner *runner, const Compared *entry,
                            bool front_blamed) {
   for (char **spec = test->wrong_in; entry->build && spec && *spec; spec++) {
     g_autoptr(GPtrArray) tools = toolchains_select(runner->toolchains, *spec, NULL);
     const Build *build = entry->build;
-    const Toolchain *last = build->assembler.tool ? build->assembler.tool : build->front.tool;
     for (guint i = 0; tools && i < tools->len; i++) {
       const Toolchain *tool = tools->pdata[i];
-      if (tool->kind == TOOLCHAIN_CLANG || front_blamed ? tool == build->front.tool : tool == last)
+      const BuildStep *stage = build_last_stage(build);
+      if (front_blamed || !toolchain_is(tool, TRAIT_ASSEMBLER | TRAIT_OWN_ASSEMBLER))
+        stage = &build->front;
+      if (tool == stage->tool)
         return true;
     }
   }
@@ -120,7 +122,7 @@ static bool is_known_wrong(const Test *test, const Runner *runner, const Compare
 static void compare_with_known(const Comparison *comparison, CheckResult *result) {
   const Test *test = comparison->test;
   bool listed = test->wrong_in && *test->wrong_in, tried = false, spread = false;
-  bool front_blamed = !g_strcmp0(result->stage, "nvrtc") || !g_strcmp0(result->stage, "nvcc");
+  bool front_blamed = toolchain_kind_is(toolchain_kind_named(result->stage), TRAIT_OWN_ASSEMBLER);
   for (guint i = 0; listed && i < comparison->entries->len; i++) {
     const Compared *entry = comparison->entries->pdata[i];
     bool known = is_known_wrong(test, comparison->runner, entry, front_blamed);

@@ -28,10 +28,6 @@ void comparison_free(Comparison *comparison) {
   g_free(comparison);
 }
 
-bool entry_is_clang(const Compared *entry) {
-  return entry->build && entry->build->front.tool->kind == TOOLCHAIN_CLANG;
-}
-
 // Planning
 
 static void add_build(Comparison *comparison, const Build *build) {
@@ -46,8 +42,9 @@ static void add_build(Comparison *comparison, const Build *build) {
 
 static bool add_tool(Comparison *comparison, const Toolchain *tool, GError **error) {
   // The nvcc of its release still shows the program's own bugs.
-  const Toolchain *nvcc = toolchains_beside(comparison->runner->toolchains, tool, TOOLCHAIN_NVCC);
-  if (tool->kind == TOOLCHAIN_NVRTC && comparison->test->kind == TEST_PROGRAM && nvcc) {
+  const Toolchain *nvcc =
+      toolchains_beside(comparison->runner->toolchains, tool, toolchain_job_kind(JOB_PROGRAM));
+  if (toolchain_is(tool, TRAIT_LIBRARY) && comparison->test->kind == TEST_PROGRAM && nvcc) {
     comparison->replaced = tool;
     tool = nvcc;
   }
@@ -69,24 +66,29 @@ static bool is_newest(const GPtrArray *tools, guint index) {
          ((Toolchain *)tools->pdata[index + 1])->kind != ((Toolchain *)tools->pdata[index])->kind;
 }
 
-// The defaults come first. A program or a project takes seconds to build, so it gets each nvcc with
-// its own ptxas, and of clang only the newest, which is likeliest to take the toolkit's headers.
+// A program or a project takes seconds to build, so it gets each nvcc with its own ptxas, and of
+// clang only the newest, which is likeliest to take the toolkit's headers.
+static bool is_wanted(const Test *test, const Toolchains *set, const Toolchain *tool, bool newest) {
+  if (test->ptx)
+    return toolchain_is(tool, TRAIT_ASSEMBLER);
+  if (toolchain_is(tool, TRAIT_JIT))
+    return false;
+  if (test->kind == TEST_CASE) // The default assembler comes with the front ends.
+    return !toolchain_is(tool, TRAIT_ASSEMBLER) || tool != toolchains_default(set, tool->kind);
+  if (toolchain_is(tool, TRAIT_ASSEMBLER))
+    return !toolchains_for(set, JOB_PROGRAM);
+  return toolchain_is(tool, TRAIT_TOOLKIT) || (toolchain_is(tool, TRAIT_PROGRAMS) && newest);
+}
+
+// The defaults come first.
 static void add_installed(Comparison *comparison) {
-  const Test *test = comparison->test;
   const Toolchains *set = comparison->runner->toolchains;
   const GPtrArray *tools = toolchains_all(set);
   for (int pass = 0; pass < 2; pass++) {
     for (guint i = 0; i < tools->len; i++) {
       const Toolchain *tool = tools->pdata[i];
       bool usual = tool == toolchains_default(set, tool->kind);
-      bool fronts =
-          test->kind == TEST_CASE ? !test->ptx : toolchains_default(set, TOOLCHAIN_NVCC) != NULL;
-      bool wanted = tool->kind == TOOLCHAIN_PTXAS ? !fronts || (!usual && test->c)
-                    : tool->kind == TOOLCHAIN_DRIVER
-                        ? test->ptx
-                        : test->c || tool->kind == TOOLCHAIN_NVCC ||
-                              (tool->kind == TOOLCHAIN_CLANG && is_newest(tools, i));
-      if (wanted && usual == (pass == 0))
+      if (usual == (pass == 0) && is_wanted(comparison->test, set, tool, is_newest(tools, i)))
         add_tool(comparison, tool, NULL);
     }
   }
@@ -135,7 +137,7 @@ Comparison *comparison_plan(const Test *test, const CheckOptions *options, const
     add_installed(comparison);
   if (!comparison->entries->len) {
     wd_fail(error, WD_ERROR_UNTESTED, "no toolchain here can build %s; %s", test->name,
-            toolchain_kind_advice(test->ptx ? TOOLCHAIN_PTXAS : TOOLCHAIN_NVCC));
+            toolchain_job_advice(test->ptx ? JOB_ASSEMBLE : JOB_PROGRAM));
     return NULL;
   }
   bool cuda = false;

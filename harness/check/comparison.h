@@ -45,7 +45,7 @@ bool comparison_run(Comparison *comparison, GError **error);
 // Whether entries that got as far as the GPU disagree, or the reference misses what the case
 // claims.
 bool comparison_has_differences(const Comparison *comparison);
-bool entry_is_clang(const Compared *entry);
+
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 

@@ -73,13 +73,10 @@ static void add_argument(GString *draft, guint index, const PtxParam *param, con
 
 static char *compile_to_ptx(const Test *test, const char *kernel, const Runner *runner,
                             GError **error) {
-  static const ToolchainKind fronts[] = {TOOLCHAIN_NVCC, TOOLCHAIN_NVRTC, TOOLCHAIN_CLANG};
-  const Toolchain *tool = NULL;
-  for (size_t i = 0; !tool && i < G_N_ELEMENTS(fronts); i++)
-    tool = toolchains_default(runner->toolchains, fronts[i]);
+  const Toolchain *tool = toolchains_for(runner->toolchains, JOB_SOURCE);
   if (!tool) {
     wd_fail(error, WD_ERROR_UNTESTED, "no CUDA compiler is here; %s",
-            toolchain_kind_advice(TOOLCHAIN_NVRTC));
+            toolchain_job_advice(JOB_KERNEL));
     return NULL;
   }
   g_autoptr(GPtrArray) flags = words_new();

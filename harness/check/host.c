@@ -129,7 +129,7 @@ static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
   words_add(flags, (const char *const *)own);
   WORDS_ADD(flags, "-fpermissive", "-U_FORTIFY_SOURCE", "-fcf-protection=none");
   const GPtrArray *tools = toolchains_all(host->runner.toolchains);
-  const Toolchain *toolkit = toolchains_default(host->runner.toolchains, TOOLCHAIN_NVCC);
+  const Toolchain *toolkit = toolchains_for(host->runner.toolchains, JOB_PROGRAM);
   for (guint i = 0; (!toolkit || !toolkit->include) && i < tools->len; i++)
     toolkit = tools->pdata[i];
   if (toolkit && toolkit->include) {
@@ -297,14 +297,12 @@ static const char *obstacle(const Test *test, const Toolchain *tool) {
     return "they need a CUDA source";
   if (test->kind == TEST_PROGRAM && strstr(test->source, "__CUDA_ARCH__"))
     return "the program has other code for the GPU than for the host";
-  return tool ? NULL : toolchain_kind_advice(TOOLCHAIN_HOST_GCC);
+  return tool ? NULL : toolchain_job_advice(JOB_HOST);
 }
 
 bool evidence_from_host(const Test *test, const Runner *runner, Evidence *evidence,
                         GError **error) {
-  const Toolchain *tool = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_GCC);
-  if (!tool)
-    tool = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_CLANG);
+  const Toolchain *tool = toolchains_for(runner->toolchains, JOB_HOST);
   const char *why = obstacle(test, tool);
   if (why) {
     text_add(evidence->unchecked, "ASan and UBSan: %s.", why);

@@ -103,25 +103,9 @@ bool probe_failures(const Comparison *comparison, Evidence *evidence, GError **e
 
 // Probes
 
-typedef enum {
-  FLAG_NONE,
-  FLAG_WRAP,
-  FLAG_ALIASING,
-  FLAG_TRAPS,
-  FLAG_RESTRICT,
-  FLAG_COUNT
-} FlagProbe;
-
-#define CHECKS                                                                                     \
-  "signed-integer-overflow,shift-exponent,integer-divide-by-zero,float-cast-overflow,bool,enum,"   \
-  "builtin,return,unreachable"
-static const struct {
-  const char *flags[5], *cause;
-} flag_probes[FLAG_COUNT] = {
-    [FLAG_WRAP] = {{"-fwrapv"}, "A signed integer may overflow"},
-    [FLAG_ALIASING] = {{"-fno-strict-aliasing"}, "The source may break the aliasing rules"},
-    [FLAG_TRAPS] = {{"-Xclang", "-fsanitize=" CHECKS, "-Xclang", "-fsanitize-trap=" CHECKS}},
-    [FLAG_RESTRICT] = {{"-D__restrict__=", "-D__restrict="}},
+static const char *const flag_causes[FLAG_COUNT] = {
+    [FLAG_WRAP] = "A signed integer may overflow",
+    [FLAG_ALIASING] = "The source may break the aliasing rules",
 };
 
 typedef struct {
@@ -137,13 +121,13 @@ typedef struct {
 } Work;
 
 const Toolchain *probe_assembler(const Runner *runner) {
-  const Toolchain *ptxas = toolchains_default(runner->toolchains, TOOLCHAIN_PTXAS);
-  return ptxas ? ptxas : toolchains_default(runner->toolchains, TOOLCHAIN_DRIVER);
+  const Toolchain *ptxas = toolchains_for(runner->toolchains, JOB_ASSEMBLE);
+  return ptxas ? ptxas : toolchains_for(runner->toolchains, JOB_JIT);
 }
 
 // The entry's front end, with more flags, and an assembler that does not optimise.
 static Build *probe_build(const Comparison *comparison, const Compared *entry, FlagProbe flag) {
-  g_autoptr(Build) flagged = build_with_front_flags(entry->build, flag_probes[flag].flags);
+  g_autoptr(Build) flagged = build_with_probe(entry->build, flag);
   if (flag == FLAG_RESTRICT)
     return g_steal_pointer(&flagged);
   const Toolchain *assembler = probe_assembler(comparison->runner);
@@ -198,8 +182,8 @@ static void plan_jobs(const Comparison *comparison, Compared *entry, const Evide
       add_job(jobs, entry, (PtxProbe)probe, FLAG_NONE);
   if (witnesses)
     return;
-  bool clang = entry_is_clang(entry);
-  if (clang && unoptimised && !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC) &&
+  if (build_takes_probe(entry->build, FLAG_TRAPS) && unoptimised &&
+      !(evidence->cleared & CLEAR_OF_BAD_ARITHMETIC) &&
       (test->c || comparison_has_differences(comparison)))
     add_job(jobs, entry, PTX_UNPROBED, FLAG_TRAPS);
   if (!entry->difference)
@@ -208,10 +192,9 @@ static void plan_jobs(const Comparison *comparison, Compared *entry, const Evide
     add_job(jobs, entry, PTX_ARITHMETIC_GUARDED, FLAG_NONE);
   if (!test->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS) && test->kind != TEST_PROJECT)
     add_job(jobs, entry, PTX_ABS_GUARDED, FLAG_NONE);
-  if (clang && entry->optimised) {
-    add_job(jobs, entry, PTX_UNPROBED, FLAG_WRAP);
-    add_job(jobs, entry, PTX_UNPROBED, FLAG_ALIASING);
-  }
+  for (FlagProbe flag = FLAG_WRAP; flag <= FLAG_ALIASING; flag++)
+    if (entry->optimised && build_takes_probe(entry->build, flag))
+      add_job(jobs, entry, PTX_UNPROBED, flag);
   if (may_use_restrict(test))
     add_job(jobs, entry, PTX_UNPROBED, FLAG_RESTRICT);
 }
@@ -283,8 +266,9 @@ static void read_flag_probe(const Comparison *comparison, const Job *job, Eviden
   if (!difference || (job->flag == FLAG_WRAP && evidence->cleared & CLEAR_OF_BAD_ARITHMETIC))
     return;
   // A flag may also steer clang round a bug of its own, so this proves nothing by itself.
-  text_add(evidence->doubts, "%s: even with ptxas -O0, without clang's %s, %s.",
-           flag_probes[job->flag].cause, flag_probes[job->flag].flags[0], difference);
+  g_autofree char *flag = build_probe_name(job->entry->build, job->flag);
+  text_add(evidence->doubts, "%s: even with ptxas -O0, without %s, %s.", flag_causes[job->flag],
+           flag, difference);
 }
 
 static bool run_jobs(Comparison *comparison, Evidence *evidence, bool witnesses, GError **error) {

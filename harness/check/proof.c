@@ -173,7 +173,7 @@ static const char *doubt_about_front(const Comparison *comparison, const Evidenc
   if (!evidence->host && entry->optimised)
     return "Only a build for the CPU can rule out a variable that the front end found "
            "uninitialised.";
-  if (!entry_is_clang(entry) && entry->optimised &&
+  if (!build_takes_probe(entry->build, FLAG_ALIASING) && entry->optimised &&
       text_has(test->source, "reinterpret_cast|\\*\\s*\\)\\s*[&(\\w]"))
     return "The source casts pointers, and this front end has no switch for the aliasing rules.";
   g_autofree char *zeros = proof_zero_signs(comparison, entry);

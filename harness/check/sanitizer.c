@@ -114,17 +114,7 @@ static bool run_tool(void *context, guint index, GError **error) {
 // Unoptimised, so that a miscompile is not taken for the user's bug.
 static Artifact *compile_with_lines(const Test *test, const Build *plain, const Runner *runner,
                                     GError **error) {
-  g_autoptr(GPtrArray) front = words_new(), back = words_new();
-  words_add(front, (const char *const *)plain->front.flags);
-  words_add(back, (const char *const *)plain->assembler.flags);
-  if (plain->front.tool->kind == TOOLCHAIN_CLANG)
-    WORDS_ADD(front, "-gline-directives-only");
-  else if (!build_front_is_unoptimised(plain))
-    WORDS_ADD(front, "-lineinfo");
-  if (plain->assembler.tool && plain->assembler.tool->kind == TOOLCHAIN_PTXAS)
-    WORDS_ADD(back, "-lineinfo");
-  g_autoptr(Build) build =
-      build_new(plain->front.tool, words_get(front), plain->assembler.tool, words_get(back));
+  g_autoptr(Build) build = build_with_lines(plain);
   return test_compile(test, build, runner, error);
 }
 
@@ -167,10 +157,9 @@ static bool run_tools(Work *work, GError **error) {
 bool evidence_from_sanitizer(const Test *test, const ConfigCommand *command, const Runner *runner,
                              Evidence *evidence, GError **error) {
   Work work = {test, .runner = *runner,
-               .sanitizer = toolchains_default(runner->toolchains, TOOLCHAIN_SANITIZER)};
+               .sanitizer = toolchains_for(runner->toolchains, JOB_SANITIZE)};
   if (!work.sanitizer) {
-    text_add(evidence->unchecked, "compute-sanitizer: %s.",
-             toolchain_kind_advice(TOOLCHAIN_SANITIZER));
+    text_add(evidence->unchecked, "compute-sanitizer: %s.", toolchain_job_advice(JOB_SANITIZE));
     return true;
   }
   g_autoptr(GError) cause = NULL;

@@ -165,6 +165,10 @@ static bool judge_crashes(const Judging *judging) {
          rule(result, VERDICT_COMPILER_CRASH, "The compiler is at fault: it crashes.");
 }
 
+static bool builds_only_kernels(const Compared *entry) {
+  return entry->build && toolchain_is(entry->build->front.tool, TRAIT_LIBRARY);
+}
+
 static bool judge_untested(const Judging *judging) {
   const Comparison *comparison = judging->comparison;
   const Compared *rejected = NULL;
@@ -173,8 +177,7 @@ static bool judge_untested(const Judging *judging) {
     const Compared *entry = comparison->entries->pdata[i];
     compiled |= entry->artifact && entry->seen->status != STATUS_REJECTED;
     // NVRTC also rejects host code, so another's words are more to the point.
-    if (entry->seen->status == STATUS_REJECTED &&
-        (!rejected || g_str_has_prefix(rejected->name, "nvrtc")))
+    if (entry->seen->status == STATUS_REJECTED && (!rejected || builds_only_kernels(rejected)))
       rejected = entry;
   }
   if (!compiled && rejected) {

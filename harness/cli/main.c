@@ -5,9 +5,9 @@
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
 #include "harness/sandbox/sandbox.h"
-#include "harness/test/user.h"
 #include "harness/toolchain/compile.h"
 #include "harness/toolchain/environment.h"
+#include "harness/toolchain/toolkit.h"
 #include <locale.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -49,8 +49,8 @@ static const Command commands[] = {COMMANDS(ENTRY){0}};
 // How warpdiff starts itself as a worker. These get the whole command line.
 static const Command roles[] = {
     {"--nvrtc-worker", compile_nvrtc_worker_main, NULL},
-    {"--ptxas-shim", test_shim_main, NULL},
-    {"--nvcc-shim", test_nvcc_shim_main, NULL},
+    {"--ptxas-shim", toolkit_ptxas_shim_main, NULL},
+    {"--nvcc-shim", toolkit_nvcc_shim_main, NULL},
     {"--executor", device_executor_main, NULL},
     {"--sandbox", sandbox_main, NULL},
     {0},

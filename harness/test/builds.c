@@ -1,65 +1,18 @@
-// Which builds a test gets, and which of the user's flags each compiler gets.
+// Which builds a user's test gets.
 #include "harness/base/error.h"
 #include "harness/test/kinds.h"
-
-#define NVIDIA (1U << TOOLCHAIN_NVRTC | 1U << TOOLCHAIN_NVCC)
-#define CLANG (1U << TOOLCHAIN_CLANG)
-#define HOST (1U << TOOLCHAIN_HOST_GCC | 1U << TOOLCHAIN_HOST_CLANG)
-#define PTXAS (1U << TOOLCHAIN_PTXAS)
-
-// For each kind, the first rule that matches a flag gives its words, a line for each.
-static const struct {
-  unsigned kinds;
-  const char *pattern, *words;
-} rules[] = {
-    // The builds themselves choose the level and the target.
-    {~0U, "^(-O\\w?|-[gG]|--device-debug|--?(arch|gencode|code|gpu-\\w+|generate-code)=.*)$", ""},
-    {PTXAS, "^--?(?:Xptxas|ptxas-options)=(.*)", "\\1"},
-    {PTXAS, "^--?(?:maxrregcount|fmad)=.*", "\\0"},
-    {NVIDIA, "^-f(?!mad=|tz=).*", ""},
-    {1U << TOOLCHAIN_NVCC, ".+", "\\0"},
-    {1U << TOOLCHAIN_NVRTC, "^-isystem=(.*)", "-I\\1"},
-    {1U << TOOLCHAIN_NVRTC,
-     "^(-[lL](?!ineinfo)|--?(Xcompiler|compiler-options|ccbin|expt-|extended-)).*", ""},
-    {1U << TOOLCHAIN_NVRTC, ".+", "\\0"},
-    {CLANG | HOST, "^-(include|isystem)=(.*)", "-\\1\n\\2"},
-    {CLANG | HOST, "^--?std=(.*)", "-std=\\1"},
-    {CLANG, "^--?use_fast_math$", "-ffast-math\n-fcuda-flush-denormals-to-zero"},
-    {CLANG, "^--?default-stream=per-thread$", "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"},
-    {CLANG, "^--?fmad=false$", "-ffp-contract=off"},
-    {CLANG, "^--?ftz=true$", "-fcuda-flush-denormals-to-zero"},
-    {CLANG, "^(-f(?!mad=|tz=)|-[lL](?!ineinfo)).*", "\\0"},
-    {CLANG | HOST, "^-[IDU].*", "\\0"},
-};
-
-static void add_flag(const char *flag, ToolchainKind kind, GPtrArray *words) {
-  for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-    if (!(rules[i].kinds >> kind & 1) || !text_has(flag, rules[i].pattern))
-      continue;
-    g_autofree char *spelled = text_replace(flag, rules[i].pattern, rules[i].words);
-    g_auto(GStrv) parts = g_strsplit_set(spelled, kind == TOOLCHAIN_PTXAS ? ", " : "\n", -1);
-    words_add(words, (const char *const *)parts);
-    return;
-  }
-}
+#include "harness/toolchain/derive.h"
 
 void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words) {
-  for (char **flag = test->flags; *flag; flag++) {
-    if (test->ptx && kind == TOOLCHAIN_PTXAS && !text_has(*flag, "^(-Xptxas|--ptxas|--?arch)"))
-      WORDS_ADD(words, *flag);
-    else
-      add_flag(*flag, kind, words);
-  }
+  user_flags_add(test->flags, test->ptx, kind, words);
 }
 
 static const Toolchain *default_front(const Test *test, const Runner *runner) {
-  const Toolchain *front = toolchains_default(runner->toolchains, TOOLCHAIN_NVCC);
-  const Toolchain *nvrtc = toolchains_default(runner->toolchains, TOOLCHAIN_NVRTC);
-  if (test->kind == TEST_CASE && nvrtc &&
-      !(front && text_has(test->source, "^\\s*#\\s*include|<<<")))
-    return nvrtc;
-  return front || test->kind != TEST_CASE ? front
-                                          : toolchains_default(runner->toolchains, TOOLCHAIN_CLANG);
+  if (test->kind != TEST_CASE)
+    return toolchains_for(runner->toolchains, JOB_PROGRAM);
+  if (text_has(test->source, "^\\s*#\\s*include|<<<"))
+    return toolchains_for(runner->toolchains, JOB_SOURCE);
+  return toolchains_for(runner->toolchains, JOB_KERNEL);
 }
 
 static Build *cannot(const Test *test, const Toolchain *tool, const char *advice, GError **error) {
@@ -68,56 +21,64 @@ static Build *cannot(const Test *test, const Toolchain *tool, const char *advice
 }
 
 static Build *build_for_assembler(const Test *test, const Runner *runner, const Toolchain *tool,
-                                  const char *const *flags, GError **error) {
-  if (tool->kind == TOOLCHAIN_DRIVER && test->kind != TEST_CASE)
+                                  bool optimised, GError **error) {
+  if (!toolchain_makes_cubins(tool) && test->kind != TEST_CASE)
     return cannot(test, tool, "choose nvcc or ptxas", error);
   const Toolchain *front = default_front(test, runner);
   if (test->ptx || (!front && test->kind == TEST_PROJECT))
     front = tool;
   if (!front)
-    return cannot(test, tool, toolchain_kind_advice(TOOLCHAIN_NVCC), error);
-  bool clang = front->kind == TOOLCHAIN_CLANG;
-  return build_new(front, (const char *[]){clang ? "-O2" : NULL, NULL}, tool, flags);
+    return cannot(test, tool, toolchain_job_advice(JOB_PROGRAM), error);
+  return build_usual(front, true, tool, optimised);
 }
 
 Build *test_build_for(const Test *test, const Runner *runner, const Toolchain *tool, bool optimised,
                       GError **error) {
-  const char *const level[] = {optimised ? NULL : "-O0", NULL};
-  if (tool->kind == TOOLCHAIN_PTXAS || tool->kind == TOOLCHAIN_DRIVER)
-    return build_for_assembler(test, runner, tool, level, error);
-  if (tool->kind > TOOLCHAIN_CLANG)
+  if (toolchain_is(tool, TRAIT_ASSEMBLER))
+    return build_for_assembler(test, runner, tool, optimised, error);
+  if (!toolchain_is(tool, TRAIT_CUDA_FRONT))
     return cannot(test, tool, "choose nvrtc, nvcc, clang, ptxas or driver", error);
   if (test->ptx)
     return cannot(test, tool, "PTX takes ptxas or driver", error);
-  if (tool->kind == TOOLCHAIN_CLANG) {
-    const Toolchain *ptxas = toolchains_default(runner->toolchains, TOOLCHAIN_PTXAS);
-    if (!ptxas || test->kind == TEST_PROJECT)
-      return cannot(test, tool,
-                    ptxas ? "choose nvcc or ptxas" : toolchain_kind_advice(TOOLCHAIN_PTXAS), error);
-    return build_new(tool, (const char *[]){optimised ? "-O2" : "-O0", NULL}, ptxas, level);
+  const Toolchain *assembler = NULL;
+  if (!toolchain_is(tool, TRAIT_OWN_ASSEMBLER)) {
+    assembler = toolchains_for(runner->toolchains, JOB_ASSEMBLE);
+    if (!assembler)
+      return cannot(test, tool, toolchain_job_advice(JOB_ASSEMBLE), error);
   }
-  if (tool->kind == TOOLCHAIN_NVRTC && test->kind != TEST_CASE)
+  if (test->kind != TEST_CASE && !toolchain_is(tool, TRAIT_PROGRAMS))
     return cannot(test, tool, "it builds only kernels; choose nvcc or ptxas", error);
-  return build_new(tool, (const char *[]){optimised ? NULL : "-G", NULL}, NULL, NULL);
+  if (test->kind == TEST_PROJECT && !toolchain_is(tool, TRAIT_PROJECTS))
+    return cannot(test, tool, "choose nvcc or ptxas", error);
+  return build_usual(tool, optimised, assembler, optimised);
+}
+
+// Unless `tool` is NULL, or cannot build the test.
+static void add_unoptimised(GPtrArray *builds, const Test *test, const Runner *runner,
+                            const Toolchain *tool) {
+  if (!tool)
+    return;
+  Build *build = test_build_for(test, runner, tool, false, NULL);
+  if (build)
+    g_ptr_array_add(builds, build);
 }
 
 GPtrArray *test_reference_builds(const Test *test, const Runner *runner) {
   GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_unref);
-  const Toolchain *ptxas = toolchains_default(runner->toolchains, TOOLCHAIN_PTXAS);
-  const Toolchain *front = default_front(test, runner);
-  const Toolchain *tools[] = {
-      ptxas,
-      test->ptx ? toolchains_default(runner->toolchains, TOOLCHAIN_DRIVER) : front,
-      front && front->kind == TOOLCHAIN_CLANG
-          ? NULL
-          : toolchains_default(runner->toolchains, TOOLCHAIN_CLANG),
-  };
-  if (!ptxas && front && !test->ptx && front->kind != TOOLCHAIN_CLANG)
-    g_ptr_array_add(builds, build_new(front, (const char *[]){"-Xptxas=-O0", NULL}, NULL, NULL));
-  for (size_t i = 0; i < G_N_ELEMENTS(tools); i++) {
-    Build *build = tools[i] ? test_build_for(test, runner, tools[i], false, NULL) : NULL;
-    if (build)
-      g_ptr_array_add(builds, build);
+  const Toolchain *assembler = toolchains_for(runner->toolchains, JOB_ASSEMBLE);
+  add_unoptimised(builds, test, runner, assembler);
+  if (test->ptx) {
+    add_unoptimised(builds, test, runner, toolchains_for(runner->toolchains, JOB_JIT));
+    return builds;
   }
+  const Toolchain *front = default_front(test, runner);
+  if (!assembler && toolchain_is(front, TRAIT_OWN_ASSEMBLER)) {
+    g_autoptr(Build) usual = build_usual(front, true, NULL, true);
+    g_ptr_array_add(builds, build_through_ptxas(usual, NULL, 0));
+  }
+  add_unoptimised(builds, test, runner, front);
+  const Toolchain *second = toolchains_for(runner->toolchains, JOB_SECOND_FRONT);
+  if (second != front)
+    add_unoptimised(builds, test, runner, second);
   return builds;
 }

@@ -135,27 +135,17 @@ static bool name_kernels(const Case *c, Artifact *artifact, GError **error) {
          (!c->same_as || (artifact->same_as = resolve(c, ptx, true, error)));
 }
 
-// Unoptimised code needs more registers, and the user's launch must still fit.
-static void limit_registers(const Case *c, const Build *build, GPtrArray *flags) {
+// Unoptimised code needs more registers, and the user's launch must still fit. 0 is no limit.
+static unsigned most_registers(const Case *c, const Build *build) {
   unsigned warps = (c->block[0] * c->block[1] * c->block[2] + 127) / 128 * 4;
   unsigned most = REGISTERS_PER_BLOCK / (warps * 32) / 8 * 8;
   if (build_is_unoptimised(build) && most < MOST_REGISTERS)
-    text_add(flags, "--maxrregcount=%u", most);
+    return most;
+  return 0;
 }
 
 static Build *with_user_flags(const Test *test, const Build *build) {
-  g_autoptr(GPtrArray) front = words_new(), back = words_new();
-  const Toolchain *assembler = build->assembler.tool;
-  test_add_flags(test, build->front.tool->kind, front);
-  if (assembler && assembler->kind == TOOLCHAIN_PTXAS)
-    test_add_flags(test, TOOLCHAIN_PTXAS, back);
-  GPtrArray *last = assembler ? back : front;
-  g_autofree char *own = g_strjoinv(" ", test->flags);
-  if (!strstr(own, "maxrregcount"))
-    limit_registers(test->c, build, last);
-  words_add(front, (const char *const *)build->front.flags);
-  words_add(back, (const char *const *)build->assembler.flags);
-  return build_new(build->front.tool, words_get(front), assembler, words_get(back));
+  return build_with_user_flags(build, test->flags, test->ptx, most_registers(test->c, build));
 }
 
 static CompileOptions options_for(const Test *test, const Runner *runner) {

@@ -5,6 +5,8 @@
 #include "harness/base/process.h"
 #include "harness/base/text.h"
 #include "harness/test/user.h"
+#include "harness/toolchain/toolkit.h"
+#include "harness/toolchain/user_build.h"
 
 // Any CUDA or PTX source, which need not be something that can be tried.
 Test *test_load_source(const char *path, GError **error);
@@ -38,14 +40,6 @@ void program_runs_free(ProgramRuns *runs);
 Result *program_run(const Test *test, const Artifact *artifact, const Runner *runner,
                     const RunManner *manner, GError **error);
 
-// Lays out "toolkit" in the artifact's scratch: links to all of `nvcc`'s, if that is not NULL, but
-// with a bin/ptxas that keeps the PTX, plants the probe and calls the build's own assembler.
-const char *shim_make_toolkit(const Test *test, Artifact *artifact, const Toolchain *nvcc,
-                              PtxProbe probe, const Runner *runner, GError **error);
-// Adds what it has been given to the artifact's PTX, and teaches the test the formats of its
-// printf calls. False if it has not been called.
-bool shim_collect(const Test *test, Artifact *artifact);
-// Whether nvcc has made code that is assembled later, by the linker or the driver.
-bool shim_saw_deferred(const Artifact *artifact);
-// Whether a signal has ended its assembler.
-bool shim_saw_crash(const Artifact *artifact);
+// Adds the PTX that its toolkit has assembled to the artifact's, and teaches the test the formats
+// of its printf calls. False if there is none yet.
+bool program_collect_ptx(const Test *test, Artifact *artifact);

@@ -15,9 +15,9 @@ const char *program_watch_source(void) { return launch_watch; }
 
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,
                           const Runner *runner, Artifact *artifact, GError **error) {
-  const char *folder = scratch_directory(artifact->scratch), *inherited = g_getenv("PATH");
+  const char *folder = scratch_directory(artifact->scratch);
   // Debian's nvcc takes ptxas from PATH.
-  g_autofree char *path = g_strconcat("PATH=", folder, "/toolkit/bin:", inherited, NULL);
+  g_autofree char *path = toolkit_path_setting(artifact->scratch);
   const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", path, NULL},
                             folder, runner->compile_timeout, 0};
   artifact->runs = program_runs_new(NULL);
@@ -44,84 +44,68 @@ static bool link_folder(Scratch *scratch, const char *name, const char *folder, 
   return wd_fail(error, WD_ERROR_MACHINE, "cannot make a link in %s", scratch_directory(scratch));
 }
 
-static bool add_sources(GPtrArray *argv, const Test *test, bool clang, Scratch *scratch,
-                        GError **error) {
-  WORDS_ADD(argv, "-Isource-folder", MAIN_SOURCE ".cu", "-o", "program");
-  if (clang)
-    WORDS_ADD(argv, "-x", "none"); // From here on, a file's name tells its language.
+static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, const Runner *runner,
+                                  GError **error) {
+  if (!link_folder(toolkit->scratch, "source-folder", test->directory, error))
+    return NULL;
+  g_autoptr(GPtrArray) main = words_new(), rest = words_new();
+  WORDS_ADD(main, "-Isource-folder", MAIN_SOURCE ".cu", "-o", "program");
   for (guint i = 0; test->sources[i]; i++) {
     g_autofree char *link = g_strdup_printf("source-folder-%u", i);
     g_autofree char *folder = g_path_get_dirname(test->sources[i]);
-    if (!link_folder(scratch, link, folder, error))
-      return false;
-    text_add(argv, "%s%s", link, strrchr(test->sources[i], '/'));
+    if (!link_folder(toolkit->scratch, link, folder, error))
+      return NULL;
+    text_add(rest, "%s%s", link, strrchr(test->sources[i], '/'));
   }
-  add_watch(argv);
-  return link_folder(scratch, "source-folder", test->directory, error);
+  add_watch(rest);
+  return toolkit_program_command(toolkit, arch_for_test(test, runner), words_get(main),
+                                 words_get(rest), error);
 }
 
-static bool add_compiler(GPtrArray *argv, const Test *test, const Artifact *artifact,
-                         const Runner *runner, const char *toolkit, GError **error) {
-  // The shim calls the assembler, so the command is the front end's alone.
-  const BuildStep *step = &artifact->build->front;
-  g_autoptr(Build) front = build_new(step->tool, (const char *const *)step->flags, NULL, NULL);
-  const Toolchain *program;
-  g_auto(GStrv) plain =
-      build_plain_command(runner->toolchains, front, arch_for_test(test, runner), &program);
-  bool clang = step->tool->kind == TOOLCHAIN_CLANG;
-  if (clang)
-    WORDS_ADD(argv, step->tool->path, "--driver-mode=g++", "-Wno-unknown-cuda-version");
-  else
-    text_add(argv, "%s/bin/nvcc", toolkit);
-  test_add_flags(test, step->tool->kind, argv);
-  words_add(argv, (const char *const *)plain + 1);
-  if (!add_sources(argv, test, clang, artifact->scratch, error))
-    return false;
-  if (!clang)
-    return true;
-  text_add(argv, "--cuda-path=%s", toolkit);
-  WORDS_ADD(argv, "-Itoolkit/include", "-isystem", "toolkit/include/cccl", "-idirafter", "absent",
-            "-Xclang", "-fcuda-allow-variadic-functions", "-Ltoolkit/lib64", "-Ltoolkit/lib",
-            "-lcudart_static", "-ldl", "-lrt", "-pthread");
-  g_mkdir_with_parents(scratch_path(artifact->scratch, "absent"), 0700);
-  for (const char *const *header = compile_clang_absent_names; *header; header++) {
-    g_autofree char *name = g_build_filename("absent", *header, NULL);
-    if (!scratch_write(artifact->scratch, name, "", -1, error))
-      return false;
+static void learn_formats(const Test *test, const char *ptx) {
+  g_autoptr(PtxModule) module = ptx_mentions(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
+  if (!module)
+    return;
+  g_autoptr(GPtrArray) formats = ptx_strings(module);
+  printout_learn_formats(test->rules, formats);
+}
+
+bool program_collect_ptx(const Test *test, Artifact *artifact) {
+  static GMutex lock; // A project may compile while it runs, and runs may be side by side.
+  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
+  g_autoptr(GString) all = toolkit_read_ptx(artifact->scratch);
+  Compiled *compiled = artifact->compiled;
+  if (all->len > (compiled->ptx ? g_bytes_get_size(compiled->ptx) : 0)) {
+    g_bytes_unref(compiled->ptx);
+    compiled->ptx = g_bytes_new(all->str, all->len);
+    learn_formats(test, all->str);
   }
-  return true;
+  return compiled->ptx != NULL;
 }
 
 static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Artifact *artifact,
                     GError **error) {
   const Build *build = artifact->build;
-  const Toolchain *front = build->front.tool;
-  if (front->kind != TOOLCHAIN_NVCC && front->kind != TOOLCHAIN_CLANG)
+  if (!toolchain_is(build->front.tool, TRAIT_PROGRAMS))
     return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a program; choose nvcc or clang",
                    build->name);
-  const Toolchain *nvcc = front;
-  if (front->kind == TOOLCHAIN_CLANG)
-    nvcc = toolchains_default(runner->toolchains, TOOLCHAIN_NVCC);
-  if (!nvcc)
-    return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a program without nvcc; %s",
-                   build->name, toolchain_kind_advice(TOOLCHAIN_NVCC));
   Scratch *scratch = artifact->scratch = scratch_new(error);
   if (!scratch)
     return false;
-  g_autofree char *source = test_named_source(test);
-  g_autoptr(GPtrArray) argv = words_new();
-  const char *toolkit = shim_make_toolkit(test, artifact, nvcc, probe, runner, error);
-  if (!toolkit || !scratch_write(scratch, MAIN_SOURCE ".cu", source, -1, error) ||
-      !scratch_write(scratch, WATCH_SOURCE, launch_watch, -1, error) ||
-      !add_compiler(argv, test, artifact, runner, toolkit, error) ||
-      !program_run_compiler(front, argv, test, runner, artifact, error))
+  const Toolkit toolkit = {runner->toolchains, build, test->flags, runner->arch, probe, scratch};
+  if (!toolkit_make(&toolkit, error))
     return false;
-  if (artifact->compiled->status == COMPILE_REJECTED &&
-      text_has(artifact->compiled->log,
-               "posix_spawn failed: No such file.*\\n.*linker command failed"))
-    artifact_reject(
-        artifact, "clang finds no linker; Debian has clang-linker-wrapper in clang-tools-VERSION");
-  bool assembled = shim_collect(test, artifact);
+  g_autofree char *source = test_named_source(test);
+  if (!scratch_write(scratch, MAIN_SOURCE ".cu", source, -1, error) ||
+      !scratch_write(scratch, WATCH_SOURCE, launch_watch, -1, error))
+    return false;
+  g_autoptr(GPtrArray) argv = program_command(test, &toolkit, runner, error);
+  if (!argv || !program_run_compiler(build->front.tool, argv, test, runner, artifact, error))
+    return false;
+  const char *missing = toolkit_explain_rejection(artifact->compiled->log);
+  if (artifact->compiled->status == COMPILE_REJECTED && missing)
+    artifact_reject(artifact, missing);
+  bool assembled = program_collect_ptx(test, artifact);
   if (!assembled && artifact->compiled->status == COMPILE_OK && build->assembler.tool)
     artifact_reject(artifact,
                     "it has no kernel, or this compiler does not let its ptxas be chosen");
@@ -171,12 +155,11 @@ Artifact *test_compile_command(const Test *test, const ConfigCommand *command, b
     }
   }
   text_add(argv, "-I%s", test->directory);
-  for (char **flag = test->flags; *flag; flag++)
-    WORDS_ADD(argv, g_str_equal(*flag, "--fmad=false") ? "-ffp-contract=off" : *flag);
+  user_flags_add_for_command(test->flags, argv);
   if (!optimised)
     words_add(argv, (const char *const *)command->unoptimised);
   const Toolchain tool = {
-      .kind = TOOLCHAIN_HOST_GCC, .name = command->name, .path = argv->pdata[0]};
+      .kind = toolchain_job_kind(JOB_HOST), .name = command->name, .path = argv->pdata[0]};
   if (!program_run_compiler(&tool, argv, test, runner, artifact, error))
     return NULL;
   artifact->compiled->tool = NULL;

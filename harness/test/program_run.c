@@ -170,9 +170,9 @@ static void learn_timings(const Run *run, const Result *seen) {
 static bool check_use(const Run *run, const char **why, GError **error) {
   const Artifact *artifact = run->artifact;
   if (run->test->kind == TEST_PROJECT) {
-    if (shim_collect(run->test, (Artifact *)artifact))
+    if (program_collect_ptx(run->test, (Artifact *)artifact))
       return true;
-    if (!shim_saw_deferred(artifact))
+    if (!toolkit_saw_deferred(artifact->scratch))
       *why = "neither command compiled anything for this GPU with the toolchain; they must take "
              "nvcc from PATH, CUDACXX or CUDA_HOME, or use Triton";
     else if (artifact->build->assembler.tool)

@@ -3,10 +3,6 @@
 #include "harness/test/kinds.h"
 #include "harness/toolchain/environment.h"
 
-static const char CUDA_CRASH[] =
-    "(?i)^nvcc error *: '(?:cicc|cudafe\\+\\+|ptxas)' died|^ptxas .*internal (?:compiler )?error|"
-    "\\(\\d+\\): (?:error: )?internal (?:compiler )?error";
-
 // What an earlier build made would be taken as up to date, and CMake would keep its compiler. The
 // CUDA sources are made newer than all else that may have been built from them.
 static const char FORGET_EARLIER_BUILDS[] =
@@ -29,52 +25,18 @@ static const char *const CACHES_OFF[] = {"CCACHE_DISABLE=1",
                                          "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE=0",
                                          NULL};
 
-static const char *inherited(const char *name) {
-  const char *value = g_environ_getenv(environment_set_aside(), name);
-  if (!value)
-    value = g_getenv(name);
-  return value ? value : "";
-}
-
-static void add_toolchain(GPtrArray *env, const Test *test, const Artifact *artifact,
-                          const char *toolkit, const Runner *runner) {
-  text_add(env, "PATH=%s/bin:%s", toolkit, inherited("PATH"));
-  text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", toolkit);
-  text_add(env, "TRITON_PTXAS_BLACKWELL_PATH=%s/bin/ptxas", toolkit);
+static void turn_off_caches(GPtrArray *env, Scratch *scratch) {
   words_add(env, CACHES_OFF);
   for (size_t i = 0; i < G_N_ELEMENTS(CACHE_FOLDERS); i++)
-    text_add(env, "%s=%s/cache-%zu", CACHE_FOLDERS[i], scratch_directory(artifact->scratch), i);
-  if (artifact->build->front.tool->kind != TOOLCHAIN_NVCC)
-    return;
-  g_autofree char *flags = g_strjoinv(" ", artifact->build->front.flags);
-  g_autofree char *own = g_strjoinv(" ", test->flags);
-  text_add(env, "CUDACXX=%s/bin/nvcc", toolkit);
-  text_add(env, "CUDA_HOME=%s", toolkit);
-  text_add(env, "CUDA_PATH=%s", toolkit);
-  text_add(env, "CUDAARCHS=%s", runner->arch + strlen("sm_"));
-  text_add(env, "NVCC_APPEND_FLAGS=%s %s %s", inherited("NVCC_APPEND_FLAGS"), own, flags);
-}
-
-static char *find_cupti(const Runner *runner) {
-  static const char *const places[] = {"lib64", "extras/CUPTI/lib64", "lib",
-                                       "targets/x86_64-linux/lib"};
-  const Toolchain *nvcc = toolchains_default(runner->toolchains, TOOLCHAIN_NVCC);
-  for (size_t i = 0; nvcc && i < G_N_ELEMENTS(places); i++) {
-    g_autofree char *path = g_build_filename(nvcc->root, places[i], "libcupti.so", NULL);
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
-      return g_steal_pointer(&path);
-  }
-  return NULL;
+    text_add(env, "%s=%s/cache-%zu", CACHE_FOLDERS[i], scratch_directory(scratch), i);
 }
 
 // Builds the watch on launches as a library, and has the driver load it.
 static bool add_watch(GPtrArray *env, Scratch *scratch, const Runner *runner, GError **error) {
-  const Toolchain *host = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_GCC);
-  if (!host)
-    host = toolchains_default(runner->toolchains, TOOLCHAIN_HOST_CLANG);
+  const Toolchain *host = toolchains_for(runner->toolchains, JOB_HOST);
   if (!host)
     return wd_fail(error, WD_ERROR_UNTESTED, "a project's launches cannot be watched; %s",
-                   toolchain_kind_advice(TOOLCHAIN_HOST_GCC));
+                   toolchain_job_advice(JOB_HOST));
   const char *source = scratch_write(scratch, "watch.cpp", program_watch_source(), -1, error);
   if (!source)
     return false;
@@ -89,7 +51,7 @@ static bool add_watch(GPtrArray *env, Scratch *scratch, const Runner *runner, GE
     return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build the watch on launches: %s",
                    host->name, built->err);
   text_add(env, "CUDA_INJECTION64_PATH=%s", library);
-  g_autofree char *cupti = find_cupti(runner);
+  g_autofree char *cupti = toolkit_find_cupti(runner->toolchains);
   if (cupti && !g_getenv("WARPDIFF_CUPTI"))
     text_add(env, "WARPDIFF_CUPTI=%s", cupti);
   return true;
@@ -113,7 +75,7 @@ static Compiled *run_build(const Test *test, const Artifact *artifact, Sandbox *
   compiled->tool = front;
   // Any of the project's own steps may crash or take too long, and make hides how a step ended.
   if (compiled->status != COMPILE_OK) {
-    bool crashed = shim_saw_crash(artifact) || text_has(compiled->log, CUDA_CRASH);
+    bool crashed = toolkit_saw_crash(artifact->scratch, compiled->log);
     compiled->status = crashed ? COMPILE_CRASHED : COMPILE_REJECTED;
   }
   return compiled;
@@ -121,16 +83,17 @@ static Compiled *run_build(const Test *test, const Artifact *artifact, Sandbox *
 
 static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Artifact *artifact,
                     GError **error) {
-  const Toolchain *front = artifact->build->front.tool;
-  if (front->kind != TOOLCHAIN_NVCC && front->kind != TOOLCHAIN_PTXAS)
+  if (!toolchain_is(artifact->build->front.tool, TRAIT_PROJECTS))
     return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build a project; choose nvcc or ptxas",
                    artifact->name);
-  const Toolchain *nvcc = front->kind == TOOLCHAIN_NVCC ? front : NULL;
   artifact->scratch = scratch_new(error);
   if (!artifact->scratch)
     return false;
-  const char *toolkit = shim_make_toolkit(test, artifact, nvcc, probe, runner, error);
-  Sandbox *sandbox = toolkit ? sandbox_new(error) : NULL;
+  const Toolkit toolkit = {runner->toolchains, artifact->build, test->flags,
+                           runner->arch,       probe,           artifact->scratch};
+  if (!toolkit_make(&toolkit, error))
+    return false;
+  Sandbox *sandbox = sandbox_new(error);
   if (!sandbox)
     return false;
   artifact->runs = program_runs_new(sandbox);
@@ -138,11 +101,12 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   g_autoptr(GPtrArray) env = words_new();
   words_add(env, (const char *const *)environment_set_aside());
   text_add(env, "TMPDIR=%s", scratch_directory(artifact->scratch));
-  add_toolchain(env, test, artifact, toolkit, runner);
+  toolkit_add_environment(&toolkit, env);
+  turn_off_caches(env, artifact->scratch);
   artifact->compiled = run_build(test, artifact, sandbox, env, runner, error);
   if (!artifact->compiled)
     return false;
-  shim_collect(test, artifact);
+  program_collect_ptx(test, artifact);
   if (artifact->compiled->status != COMPILE_OK || !runner_has_gpu(runner))
     return true;
   if (!add_watch(env, artifact->scratch, runner, error))

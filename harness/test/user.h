@@ -54,8 +54,3 @@ GPtrArray *test_reference_builds(const Test *test, const Runner *runner);
 // WD_ERROR_UNTESTED, and says why, if they do not run or do not agree.
 Result *test_find_reference(const Test *test, const GPtrArray *artifacts, const Runner *runner,
                             char **name, GError **error);
-
-// The bodies of `warpdiff --ptxas-shim` and `--nvcc-shim`, which stand in for those tools in
-// programs and projects.
-int test_shim_main(int argc, char **argv);
-int test_nvcc_shim_main(int argc, char **argv);

@@ -1,6 +1,7 @@
 // Stands in front of nvcc in programs and projects, and sees that there is machine code for this
 // GPU. Without it the driver would compile the PTX, and not the toolchain that is being tried.
-#include "harness/test/kinds.h"
+#include "harness/base/text.h"
+#include "harness/toolchain/toolkit.h"
 #include <unistd.h>
 
 enum { STATUS_NOT_STARTED = 127 };
@@ -35,7 +36,7 @@ static char *without_lto(const char *word) {
   return text_replace(word, "\\blto_(?=\\d)", "sm_");
 }
 
-int test_nvcc_shim_main(int argc, char **argv) {
+int toolkit_nvcc_shim_main(int argc, char **argv) {
   if (argc < ARG_CALLER)
     return STATUS_NOT_STARTED;
   bool keep_lto = g_str_equal(argv[ARG_LTO], "lto");
