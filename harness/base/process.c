@@ -163,10 +163,14 @@ static ProcessResult *finish(Child *child, bool in_time) {
     continue;
 
   ProcessResult *result = g_new0(ProcessResult, 1);
-  result->end = !in_time              ? PROCESS_TIMED_OUT
-                : flooded(child)      ? PROCESS_FLOODED
-                : WIFSIGNALED(status) ? PROCESS_SIGNALLED
-                                      : PROCESS_EXITED;
+  if (!in_time)
+    result->end = PROCESS_TIMED_OUT;
+  else if (flooded(child))
+    result->end = PROCESS_FLOODED;
+  else if (WIFSIGNALED(status))
+    result->end = PROCESS_SIGNALLED;
+  else
+    result->end = PROCESS_EXITED;
   result->code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   result->out = take_text(child, 0);
   result->err = take_text(child, 1);

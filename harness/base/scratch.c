@@ -132,6 +132,14 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *data, 
   return NULL;
 }
 
+void scratch_hide_paths(GString *text) {
+  g_autofree char *start = g_strconcat(root, "/", NULL);
+  g_auto(GStrv) parts = g_strsplit(text->str, start, -1);
+  g_string_assign(text, parts[0] ? parts[0] : "");
+  for (guint i = 1; parts[0] && parts[i]; i++)
+    g_string_append_printf(text, ".%s", parts[i] + strspn(parts[i], G_CSET_DIGITS));
+}
+
 void scratch_free(Scratch *scratch) {
   if (!scratch)
     return;

@@ -4,9 +4,6 @@
 
 #include <glib.h>
 
-// A regular expression for the end of any scratch's path.
-#define SCRATCH_PATTERN "/warpdiff-scratch-[^/\\s]+/\\d+"
-
 typedef struct Scratch Scratch;
 
 Scratch *scratch_new(GError **error);
@@ -20,5 +17,7 @@ const char *scratch_write(Scratch *scratch, const char *name, const void *data, 
 void scratch_free(Scratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)
 
+// Puts "." for the path of any of this process's scratches.
+void scratch_hide_paths(GString *text);
 // Removes a file or a whole tree, without following links.
 void scratch_remove_tree(const char *path);

@@ -10,6 +10,7 @@ struct PrintoutRules {
   GRegex *printed;     // Matches any of them. NULL if there are none.
   GHashTable *timings; // The place of each number that varies; see place_of.
   GPtrArray *examples; // The lines that have them, with those left out.
+  char *ignored_file;  // One that is not compared because of its name, or NULL.
 };
 
 PrintoutRules *printout_rules_new(void) {
@@ -27,6 +28,7 @@ void printout_rules_free(PrintoutRules *rules) {
   g_clear_pointer(&rules->printed, g_regex_unref);
   g_hash_table_unref(rules->timings);
   g_ptr_array_unref(rules->examples);
+  g_free(rules->ignored_file);
   g_free(rules);
 }
 
@@ -233,6 +235,12 @@ void printout_learn_timings(PrintoutRules *rules, const char *first, const char 
   }
 }
 
+void printout_note_ignored(PrintoutRules *rules, const char *file) {
+  g_autoptr(GRWLockWriterLocker) locked = g_rw_lock_writer_locker_new(&rules->lock);
+  if (!rules->ignored_file)
+    rules->ignored_file = g_utf8_make_valid(file, -1);
+}
+
 void printout_explain(PrintoutRules *rules, GPtrArray *sentences) {
   g_autoptr(GRWLockReaderLocker) locked = g_rw_lock_reader_locker_new(&rules->lock);
   g_autoptr(GPtrArray) shown = words_new();
@@ -243,6 +251,9 @@ void printout_explain(PrintoutRules *rules, GPtrArray *sentences) {
   g_autofree char *list = text_list(shown);
   if (shown->len)
     text_add(sentences, "Times and rates that vary from run to run are left out: %s.", list);
+  if (rules->ignored_file)
+    text_add(sentences, "Files whose names are to be ignored are left out, such as %s.",
+             rules->ignored_file);
 }
 
 // Comparing

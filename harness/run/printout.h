@@ -19,6 +19,7 @@ void printout_rules_free(PrintoutRules *rules);
 void printout_learn_formats(PrintoutRules *rules, const GPtrArray *formats);
 // Takes the same text from two runs of one build.
 void printout_learn_timings(PrintoutRules *rules, const char *first, const char *second);
+void printout_note_ignored(PrintoutRules *rules, const char *file);
 // Adds a sentence on each thing that has been left out.
 void printout_explain(PrintoutRules *rules, GPtrArray *sentences);
 

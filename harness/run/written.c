@@ -10,7 +10,7 @@ static const char NO_RESULT[] =
     "(?:^|/)(?:\\.(?:git|cache|nv|triton|cupy|\\w+_cache|hypothesis|ninja_\\w+|coverage)|"
     "__pycache__|CMakeFiles|Testing/Temporary|torch_compile_debug)(?:/|$)|"
     "(?:^|/)(?:CMakeCache\\.txt|Makefile|build\\.ninja|compile_commands\\.json)$|"
-    "\\.(?:cmake|d|ptx|cubin|fatbin|ltoir|sass|ii|gpu|module_id|reg\\.c|stub\\.c|fatbin\\.c|"
+    "\\.(?:cmake|o\\.d|ptx|cubin|fatbin|ltoir|cpp\\d\\.ii|module_id|reg\\.c|stub\\.c|fatbin\\.c|"
     "cudafe1\\.\\w+|gcda)$";
 
 static bool starts_with(const char *data, size_t size, const char *magic) {
@@ -49,15 +49,20 @@ static WrittenFile *read_file(const char *name, const char *path, size_t *room) 
   return file;
 }
 
-GPtrArray *written_collect(const Sandbox *sandbox, WrittenFilter *filter, const void *context) {
+GPtrArray *written_collect(const Sandbox *sandbox, PrintoutRules *rules, WrittenFilter *filter,
+                           const void *context) {
   g_autoptr(GHashTable) changes = sandbox_changes(sandbox);
   g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(changes), (GCompareFunc)strcmp);
   GPtrArray *files = g_ptr_array_new_with_free_func(written_free);
   size_t room = MOST_KEPT;
   for (const GList *name = names; name; name = name->next) {
-    g_autofree char *wanted = filter(name->data, context);
-    if (!*wanted || text_has(name->data, NO_RESULT))
+    if (text_has(name->data, NO_RESULT))
       continue;
+    g_autofree char *wanted = filter(name->data, context);
+    if (!*wanted) {
+      printout_note_ignored(rules, name->data);
+      continue;
+    }
     WrittenFile *file = read_file(name->data, g_hash_table_lookup(changes, name->data), &room);
     if (!file)
       continue;

@@ -16,8 +16,10 @@ typedef struct {
 // Gives the text to compare, for one that a run has printed or written.
 typedef char *WrittenFilter(const char *text, const void *context);
 
-// WrittenFile for each, in the order of their names. A file whose name `filter` drops is left out.
-GPtrArray *written_collect(const Sandbox *sandbox, WrittenFilter *filter, const void *context);
+// WrittenFile for each, in the order of their names. A file whose name `filter` drops is left out,
+// and `rules` are told so.
+GPtrArray *written_collect(const Sandbox *sandbox, PrintoutRules *rules, WrittenFilter *filter,
+                           const void *context);
 // Takes those of two runs of one build.
 void written_learn_timings(PrintoutRules *rules, const GPtrArray *first, const GPtrArray *second);
 // The first difference, in words, or NULL if there is none.

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { OWN_MIB = 1024, OWN_ENTRIES = 200000, AROUND_MIB = 32, AROUND_ENTRIES = 2000 };
+enum { OWN_MIB = 1024, OWN_ENTRIES = 200000, AROUND_MIB = 32, AROUND_ENTRIES = 400 };
 
 typedef struct {
   const char *layer, *ours;

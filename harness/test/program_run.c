@@ -125,8 +125,8 @@ static char *comparable_text(const char *text, const void *context) {
   const Run *run = context;
   g_autoptr(GString) plain = g_string_new(text);
   sandbox_hide_layer(run->sandbox, plain);
-  g_autofree char *relative = text_replace(plain->str, "[^\\s'\"=:]*" SCRATCH_PATTERN, ".");
-  return test_filter(run->test, relative, false);
+  scratch_hide_paths(plain);
+  return test_filter(run->test, plain->str, false);
 }
 
 static Result *observe(const Run *run) {
@@ -145,7 +145,7 @@ static Result *observe(const Run *run) {
     text_set(&seen->log, "%s\n%s", words, run->ended->err);
     return seen;
   }
-  seen->files = written_collect(run->sandbox, comparable_text, run);
+  seen->files = written_collect(run->sandbox, run->test->rules, comparable_text, run);
   seen->idle = explain_idleness(run);
   return seen;
 }

@@ -6,7 +6,7 @@
 // What an earlier build made would be taken as up to date, and CMake would keep its compiler. The
 // CUDA sources are made newer than all else that may have been built from them.
 static const char FORGET_EARLIER_BUILDS[] =
-    "find . -mindepth 1 -name .git -prune -o "
+    "find . -xdev -mindepth 1 -name .git -prune -o "
     "-type d -exec test -e {}/CMakeCache.txt \\; -exec grep -q CUDA {}/CMakeCache.txt \\; "
     "-prune -exec rm -rf {} + -o "
     "\\( -name CMakeCache.txt -o -name CMakeFiles -o -name '*.o' -o -name '*.cubin' "

@@ -61,16 +61,16 @@ class SandboxTest(HostProgramTest):
         self.expect(self.shell("cat ../data.txt; ./gen; mkdir made; echo 1 >>log; cat log"), "agree")
 
     def test_each_file_is_compared(self):
-        self.write("sub/old.txt", "0\n")
+        self.write("sub/old.gpu", "0\n")
         for name, form, words in [
             ("res.txt", "%d\\n", 'the file res.txt has "1" instead of "0"'),
-            ("sub/old.txt", "%d\\n", 'the file sub/old.txt has "1" instead of "0"'),
+            ("sub/old.gpu", "%d\\n", 'the file sub/old.gpu has "1" instead of "0"'),
             ("../up.bin", "\\377%c", "up.bin is 0x01 instead of 0x00"),
         ]:
             with self.subTest(name):
                 path = self.program(f'int v = {WRONG}; fprintf(fopen("{name}", "w"), "{form}", v);')
                 self.expect(path, "divergent", words)
-        self.expect(path, "untested", options=(*self.options, "--ignore", r"\.bin$"))
+        self.expect(path, "untested", "left out, such as", options=(*self.options, "--ignore", r"\.bin$"))
         self.expect(self.program(f'if ({WRONG}) fopen("more", "w");'), "divergent", "more is written too")
 
 
@@ -115,6 +115,10 @@ class OutputTest(HostProgramTest):
             with self.subTest(form):
                 path = self.program(f'printf("{form}\\n", getpid());')
                 self.expect(path, "nondeterministic")
+
+    def test_one_long_line(self):
+        path = self.program(f'for (int i = 0; i < 2000000; i++) printf("%d,", i < 1999999 ? 7 : {WRONG});')
+        self.expect(path, "divergent", '7,7,1," instead of')
 
     def test_one_build_agrees_with_nothing(self):
         path = self.program('puts("7");')

@@ -19,7 +19,8 @@ static void test_kernel_and_flags(void) {
                 "#include <count.h>\n__global__ void first() {}\n"
                 "template <class T, int N> __global__ void scan(T *out, Count n) { *out = n; }\n",
                 -1, NULL);
-  const Runner runner = runner_new(set, NULL, NULL);
+  g_autoptr(Config) config = config_load(NULL, NULL);
+  const Runner runner = runner_new(set, NULL, config);
   const char *flags[] = {"-Imy include", "-DCOUNT=short", NULL};
   g_autoptr(GError) error = NULL;
   g_autofree char *draft = check_draft("src/k.cu", "scan<float, 4>", flags, &runner, &error);
