@@ -1,7 +1,6 @@
 // Replays stored bugs, and works out from earlier results whether one is fixed or back.
 #include "harness/bugs/history.h"
 #include "harness/base/error.h"
-#include "harness/diagnose/sweep.h"
 #include "harness/toolchain/derive.h"
 
 static int compare_names(const char *a, const char *b) {
@@ -70,19 +69,19 @@ bool history_replay(Store *store, const Runner *runner, const Bug *bug, const To
 static bool save(Store *store, const Bug *bug, const Bisection *b, GError **error) {
   g_autoptr(GString) strip = g_string_new(NULL);
   for (guint i = 0; i < b->steps->len; i++) {
-    const BisectStep *step = b->steps->pdata[i];
+    const Step *step = b->steps->pdata[i];
     g_string_append_printf(strip, step->limit < 0 ? "%s" : "%s:%d", step->toolchain, step->limit);
-    g_string_append_printf(strip, " %s\n", grade_name(step->result));
-    const Toolchain tool = {.kind = plan_kind(b->axis), .name = step->toolchain};
+    g_string_append_printf(strip, " %s\n", grade_name(step->grade));
+    const Toolchain tool = {.kind = toolchain_kind_named(b->axis), .name = step->toolchain};
     const char *meaning;
-    if (g_str_equal(b->axis, bug->stage) && step->result != GRADE_SKIP &&
-        !history_note(store, bug, &tool, b->arch, step->result == GRADE_BAD, &meaning, error))
+    if (g_str_equal(b->axis, bug->stage) && step->grade != GRADE_SKIP &&
+        !history_note(store, bug, &tool, b->arch, step->grade == GRADE_BAD, &meaning, error))
       return false;
   }
   g_autofree char *now = record_now();
   BisectionRow row = {.bug = bug->id,
-                      .axis = b->axis,
-                      .arch = b->arch,
+                      .axis = (char *)b->axis,
+                      .arch = (char *)b->arch,
                       .strip = g_strchomp(strip->str),
                       .first_bad = b->pass ? b->pass : b->first_bad,
                       .fixed_in = b->fixed_in,

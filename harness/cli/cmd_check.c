@@ -170,8 +170,8 @@ static int check_one(const Checking *checking, Test *loaded, GError *error, cons
 static int check_pack(const Checking *checking, char *path, const CliArgs *args, bool many) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Failure) pack = pack_read(path, &error);
-  const BisectOptions wanted = {checking->config, .toolchains = checking->options.toolchains,
-                                .timeout = checking->runner->kernel_timeout};
+  const SweepOptions wanted = {checking->config, .toolchains = checking->options.toolchains,
+                               .timeout = checking->runner->kernel_timeout};
   bool ready =
       pack && (!pack->test->c ||
                test_ignore(pack->own_test, (const char *const *)checking_given.ignore, &error));

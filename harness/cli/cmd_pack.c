@@ -6,13 +6,13 @@
 static void print_pack(const Failure *pack, bool json) {
   g_auto(GVariantBuilder) builds = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
   for (guint i = 0; i < pack->test->packed->len; i++) {
-    const Step *a = pack->test->packed->pdata[i];
+    const Step *step = pack->test->packed->pdata[i];
     g_variant_builder_add_parsed(
         &builds, "{'axis': <%s>, 'toolchain': <%s>, 'arch': <%s>, 'build': <%s>, 'note': <%ms>}",
-        a->axis, a->toolchain, a->arch, a->name, a->result->detail);
-    if (!json && a->result->detail && !g_str_equal(a->axis, AXIS_PASSES))
-      g_print("`%s` for %s is recorded as %s: %s\n", a->name, a->arch,
-              status_name(a->result->status), a->result->detail);
+        step->axis, step->toolchain, step->arch, step->name, step->result->detail);
+    if (!json && step->result->detail && !g_str_equal(step->axis, AXIS_PASSES))
+      g_print("`%s` for %s is recorded as %s: %s\n", step->name, step->arch,
+              status_name(step->result->status), step->result->detail);
   }
   if (json)
     cli_print_json(g_variant_new_parsed("{'pack': <%^ay>, 'builds': %v}", pack->test->name,
@@ -24,7 +24,9 @@ static void print_pack(const Failure *pack, bool json) {
 
 // Each once, in lower case. *archs stays NULL if `list` is.
 static bool read_archs(const char *list, GStrv *archs, GError **error) {
-  g_autofree char *lower = list ? g_ascii_strdown(list, -1) : NULL;
+  if (!list)
+    return true;
+  g_autofree char *lower = g_ascii_strdown(list, -1);
   *archs = settings_split(lower);
   for (char **arch = *archs; arch && *arch; arch++) {
     if (!config_check_arch(*arch, error)) {
@@ -59,20 +61,27 @@ int cmd_pack(int argc, char **argv) {
       1};
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
-  g_auto(GStrv) archs = NULL;
-  g_autoptr(Config) config = NULL;
-  g_autoptr(Store) store = NULL;
-  g_autoptr(Failure) failure = NULL;
+  if (!cli_parse(&command, argc, argv, &args, &error))
+    return cli_fail(error);
+  if (!output) {
+    wd_fail(&error, WD_ERROR_INPUT, "name the pack to write with -o FILE");
+    return cli_fail(error);
+  }
   unsigned extra = 1;
-  if (!cli_parse(&command, argc, argv, &args, &error) ||
-      !(output || wd_fail(&error, WD_ERROR_INPUT, "name the pack to write with -o FILE")) ||
-      !settings_choose("--over", over, extras, &extra, &error) ||
-      !read_archs(arch_list, &archs, &error) || !(config = settings_load(&args, &flags, &error)) ||
-      !(failure = targets_load(&args, &store, NULL, &error)))
+  g_auto(GStrv) archs = NULL;
+  if (!settings_choose("--over", over, extras, &extra, &error) ||
+      !read_archs(arch_list, &archs, &error))
+    return cli_fail(error);
+  g_autoptr(Config) config = settings_load(&args, &flags, &error);
+  if (!config)
+    return cli_fail(error);
+  g_autoptr(Store) store = NULL;
+  g_autoptr(Failure) failure = targets_load(&args, &store, NULL, &error);
+  if (!failure)
     return cli_fail(error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
-  const BisectOptions wanted = {config, extras[extra], (const char *const *)specs,
-                                .say = targets_say};
+  const SweepOptions wanted = {config, extras[extra], (const char *const *)specs,
+                               .say = targets_say};
   g_autoptr(Failure) pack =
       pack_write(failure, &wanted, (const char *const *)archs, output, &error);
   if (!pack)

@@ -28,22 +28,29 @@ static int reduce_queue(const CliArgs *args, const Config *config, const Runner 
   }
   if (display.new_bugs || display.regressed)
     return EXIT_FOUND;
-  return process_interrupted() ? EXIT_STOPPED : tally.queued ? EXIT_UNTESTED : EXIT_CLEAN;
+  if (process_interrupted())
+    return EXIT_STOPPED;
+  if (tally.queued)
+    return EXIT_UNTESTED;
+  return EXIT_CLEAN;
 }
 
 static int reduce_one(const CliArgs *args, const Config *config, const Runner *runner, Store *store,
                       Divergence *divergence) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Triage) triage = triage_new(store, runner, config, NULL, NULL, &error);
-  g_autoptr(Description) description = NULL;
-  if (!triage || !triage_divergence(triage, divergence, &error) ||
-      !(description = describe_divergence(store, divergence->id, &error)))
+  if (!triage || !triage_divergence(triage, divergence, &error))
+    return cli_fail(error);
+  g_autoptr(Description) description = describe_divergence(store, divergence->id, &error);
+  if (!description)
     return cli_fail(error);
   if (args->json)
     cli_print_json(g_variant_dict_end(description->fields));
   else
     g_print("%s", description->text->str);
-  return g_str_equal(divergence->state, "unconfirmed") ? EXIT_UNTESTED : EXIT_CLEAN;
+  if (g_str_equal(divergence->state, "unconfirmed"))
+    return EXIT_UNTESTED;
+  return EXIT_CLEAN;
 }
 
 // For a bug, the divergence that its kernel came from.
@@ -53,7 +60,31 @@ static Divergence *load_target(Store *store, const char *target, GError **error)
   if (letter == 'D')
     return store_load(store, &divergences_table, id, error);
   g_autoptr(Bug) bug = settings_load_bug(store, target, error);
-  return bug ? store_example(store, bug, error) : NULL;
+  if (!bug)
+    return NULL;
+  return store_example(store, bug, error);
+}
+
+static int reduce_stored(const CliArgs *args, const SettingFlags *flags) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Config) config = settings_load(args, flags, &error);
+  if (!config)
+    return cli_fail(error);
+  g_autoptr(Store) store = store_open(args->db, false, &error);
+  if (!store)
+    return cli_fail(error);
+  g_autoptr(Divergence) divergence = NULL;
+  if (*args->operands) {
+    divergence = load_target(store, *args->operands, &error);
+    if (!divergence)
+      return cli_fail(error);
+  }
+  g_autoptr(Runner) runner = settings_open_runner(config, &error);
+  if (!runner)
+    return cli_fail(error);
+  if (divergence)
+    return reduce_one(args, config, runner, store, divergence);
+  return reduce_queue(args, config, runner, store);
 }
 
 int cmd_reduce(int argc, char **argv) {
@@ -76,19 +107,9 @@ int cmd_reduce(int argc, char **argv) {
                               1};
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
-  g_autoptr(Config) config = NULL;
-  g_autoptr(Store) store = NULL;
-  g_autoptr(Divergence) divergence = NULL;
-  g_autoptr(Runner) runner = NULL;
   if (!checking_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
   if (*args.operands && file_target_is(*args.operands))
     return file_target_reduce(&args, output);
-  if (!(config = settings_load(&args, &flags, &error)) ||
-      !(store = store_open(args.db, false, &error)) ||
-      (*args.operands && !(divergence = load_target(store, *args.operands, &error))) ||
-      !(runner = settings_open_runner(config, &error)))
-    return cli_fail(error);
-  return divergence ? reduce_one(&args, config, runner, store, divergence)
-                    : reduce_queue(&args, config, runner, store);
+  return reduce_stored(&args, &flags);
 }

@@ -7,5 +7,5 @@
 // A bug, a divergence, a case file, a program or a pack. Opens *store for the first two, and sets
 // *bug for the first, unless `bug` is NULL.
 Failure *targets_load(const CliArgs *args, Store **store, Bug **bug, GError **error);
-// For BisectOptions.say.
+// For SweepOptions.say.
 void targets_say(const char *line);

@@ -25,7 +25,9 @@ static Result *try_build(Search *search, const Build *build, PtxProbe probe) {
 
 static Grade grade(Search *search, const Build *build, PtxProbe probe) {
   g_autoptr(Result) result = try_build(search, build, probe);
-  return result ? result_grade(search->failure->result, result) : GRADE_SKIP;
+  if (!result)
+    return GRADE_SKIP;
+  return result_grade(search->failure->result, result);
 }
 
 static bool passes(Search *search, const Build *build) {
@@ -49,20 +51,24 @@ static void prefer(Search *search, Build *build) {
 static const Toolchain *crashing_assembler(Search *search) {
   const Build *bad = search->failure->bad;
   const Toolchain *tool = search->failure->result->tool;
+  if (tool == bad->assembler.tool)
+    return tool;
   if (bad->assembler.tool)
-    return tool == bad->assembler.tool ? tool : NULL;
+    return NULL;
   const Toolchain *ptxas = build_own_ptxas(search->runner->toolchains, bad);
   if (!ptxas)
     return NULL;
   g_autoptr(Build) staged = build_with_assembler(bad, ptxas, false);
   g_autoptr(Result) result = try_build(search, staged, PTX_UNPROBED);
-  return result && status_is_crash(result->status) && result->tool == ptxas ? ptxas : NULL;
+  if (result && status_is_crash(result->status) && result->tool == ptxas)
+    return ptxas;
+  return NULL;
 }
 
 static const Toolchain *assembler_of(const Build *bad, const Toolchain *ptxas) {
-  if (bad->assembler.tool)
-    return bad->assembler.tool;
-  return ptxas ? ptxas : bad->front.tool;
+  if (ptxas && !bad->assembler.tool)
+    return ptxas;
+  return build_last_stage(bad)->tool;
 }
 
 static void find_assembler(Search *search, const Toolchain *ptxas) {
@@ -126,7 +132,9 @@ static Build *passing_front_end(Search *search, bool strict) {
   g_autoptr(GPtrArray) builds = build_other_fronts(search->runner->toolchains, failure->bad);
   for (unsigned i = 0; i < builds->len; i++) {
     const Build *build = builds->pdata[i];
-    if ((!strict || may_contradict(failure, build)) && passes(search, build))
+    if (strict && !may_contradict(failure, build))
+      continue;
+    if (passes(search, build))
       return build_ref(build);
   }
   return NULL;
@@ -144,8 +152,10 @@ static void find_stage(Search *search, bool strict) {
   bool crashed = result->tool && status_is_crash(result->status);
   if (!failure->good && !crashed)
     failure_set_tool(failure, NULL);
+  else if (!failure->tool && result->tool)
+    failure_set_tool(failure, result->tool);
   else if (!failure->tool)
-    failure_set_tool(failure, result->tool ? result->tool : failure->bad->front.tool);
+    failure_set_tool(failure, failure->bad->front.tool);
 }
 
 // Plainer builds

@@ -30,7 +30,9 @@ void failure_free(Failure *failure) {
 
 static void replace(Build **place, const Build *build) {
   g_autoptr(Build) before = *place;
-  *place = build ? build_ref(build) : NULL;
+  *place = NULL;
+  if (build)
+    *place = build_ref(build);
 }
 
 void failure_set_builds(Failure *failure, const Build *bad, const Build *good) {
@@ -40,7 +42,9 @@ void failure_set_builds(Failure *failure, const Build *bad, const Build *good) {
 
 void failure_set_tool(Failure *failure, const Toolchain *tool) {
   failure->tool = tool;
-  failure->stage = tool ? toolchain_kind_name(tool->kind) : NULL;
+  failure->stage = NULL;
+  if (tool)
+    failure->stage = toolchain_kind_name(tool->kind);
 }
 
 bool failure_is_in_front(const Failure *failure) {

@@ -10,8 +10,10 @@ static bool fetch(const Sweep *sweep, const char *name, GError **error) {
 }
 
 bool fetch_named(const Sweep *sweep, GError **error) {
-  g_autoptr(Toolchains) set = sweep->options->toolchains ? toolchains_discover() : NULL;
-  for (const char *const *spec = sweep->options->toolchains; spec && *spec; spec++) {
+  if (!sweep->options->toolchains)
+    return true;
+  g_autoptr(Toolchains) set = toolchains_discover();
+  for (const char *const *spec = sweep->options->toolchains; *spec; spec++) {
     g_autoptr(GPtrArray) some = toolchains_select(set, *spec, NULL);
     if (some && !strchr(*spec, '@'))
       continue;
@@ -35,46 +37,53 @@ static int by_version(const void *a, const void *b) {
   return compare_names((*(Step *const *)a)->toolchain, (*(Step *const *)b)->toolchain);
 }
 
-// Adds the offers that lie between two versions and are not in the strip. NULL is no bound.
-static void add_gap(GPtrArray *gap, GStrv offers, const GPtrArray *strip, const Step *low,
-                    const Step *high) {
-  for (; *offers; offers++) {
-    bool wanted = (!low || compare_names(*offers, low->toolchain) > 0) &&
-                  (!high || compare_names(*offers, high->toolchain) < 0);
-    for (guint i = 0; wanted && i < strip->len; i++)
-      wanted = !toolchain_spec_admits(*offers, ((const Step *)strip->pdata[i])->toolchain);
-    if (wanted)
-      g_ptr_array_add(gap, *offers);
+static bool is_among(const char *offer, const GPtrArray *steps) {
+  for (guint i = 0; i < steps->len; i++)
+    if (toolchain_spec_admits(offer, ((const Step *)steps->pdata[i])->toolchain))
+      return true;
+  return false;
+}
+
+typedef enum { PICK_OLDEST, PICK_MIDDLE, PICK_NEWEST } Pick;
+
+// One of the offers that lie between two versions and have no step, or NULL. NULL is no bound.
+static const char *pick_between(GStrv offers, const GPtrArray *steps, const Step *low,
+                                const Step *high, Pick pick) {
+  g_autoptr(GPtrArray) gap = g_ptr_array_new();
+  for (char **offer = offers; *offer; offer++) {
+    bool above = !low || compare_names(*offer, low->toolchain) > 0;
+    bool below = !high || compare_names(*offer, high->toolchain) < 0;
+    if (above && below && !is_among(*offer, steps))
+      g_ptr_array_add(gap, *offer);
   }
+  if (!gap->len)
+    return NULL;
+  const guint places[] = {
+      [PICK_OLDEST] = 0, [PICK_MIDDLE] = gap->len / 2, [PICK_NEWEST] = gap->len - 1};
+  return gap->pdata[places[pick]];
 }
 
 // The newest and the oldest come first, then the middle of each gap between a good and a bad
 // version. While none is bad, any might be.
-static const char *next_offer(const Sweep *sweep, GStrv offers, const GPtrArray *strip) {
-  g_autoptr(GPtrArray) gap = g_ptr_array_new(), judged = g_ptr_array_new();
-  for (guint i = 0; i < strip->len; i++)
-    if (sweep_grade(sweep, strip->pdata[i]) != GRADE_SKIP)
-      g_ptr_array_add(judged, strip->pdata[i]);
-  Step **at = (Step **)judged->pdata;
-  add_gap(gap, offers, strip, judged->len ? at[judged->len - 1] : NULL, NULL);
-  if (gap->len || !judged->len)
-    return gap->len ? gap->pdata[gap->len - 1] : NULL;
-  add_gap(gap, offers, strip, NULL, at[0]);
-  if (gap->len)
-    return gap->pdata[0];
-  for (guint i = 1; i < judged->len && !gap->len; i++)
-    if (!sweep_last(sweep, judged, GRADE_BAD) ||
-        sweep_grade(sweep, at[i - 1]) != sweep_grade(sweep, at[i]))
-      add_gap(gap, offers, strip, at[i - 1], at[i]);
-  return gap->len ? gap->pdata[gap->len / 2] : NULL;
-}
-
-// With no GPU and no crash in sight, more versions would only be more skips.
-static bool is_hopeless(const Sweep *sweep, const GPtrArray *strip) {
-  bool builds = false;
-  for (guint i = 0; i < strip->len; i++)
-    builds |= ((const Step *)strip->pdata[i])->artifact != NULL;
-  return builds && !sweep_last(sweep, strip, GRADE_GOOD) && !sweep_last(sweep, strip, GRADE_BAD);
+static const char *next_offer(const Sweep *sweep, GStrv offers, const GPtrArray *steps) {
+  g_autoptr(GPtrArray) graded = g_ptr_array_new();
+  for (guint i = 0; i < steps->len; i++)
+    if (sweep_grade(sweep, steps->pdata[i]) != GRADE_SKIP)
+      g_ptr_array_add(graded, steps->pdata[i]);
+  // With no GPU and no crash so far, more versions would only be more skips.
+  if (!graded->len && steps_have_artifact(steps))
+    return NULL;
+  if (!graded->len)
+    return pick_between(offers, steps, NULL, NULL, PICK_NEWEST);
+  Step **at = (Step **)graded->pdata;
+  const char *offer = pick_between(offers, steps, at[graded->len - 1], NULL, PICK_NEWEST);
+  if (!offer)
+    offer = pick_between(offers, steps, NULL, at[0], PICK_OLDEST);
+  bool none_is_bad = !sweep_last(sweep, graded, GRADE_BAD);
+  for (guint i = 1; i < graded->len && !offer; i++)
+    if (none_is_bad || sweep_grade(sweep, at[i - 1]) != sweep_grade(sweep, at[i]))
+      offer = pick_between(offers, steps, at[i - 1], at[i], PICK_MIDDLE);
+  return offer;
 }
 
 // A version that cannot be fetched joins `lost`, to be shown as skipped.
@@ -96,24 +105,30 @@ static bool fetch_or_skip(Sweep *sweep, const char *axis, const char *name, GPtr
   return true;
 }
 
+static GPtrArray *installed_steps(Sweep *sweep, ToolchainKind kind, const Build *like,
+                                  GError **error) {
+  if (!toolchains_default(sweep->runner.toolchains, kind))
+    return g_ptr_array_new();
+  return plan_axis(sweep, kind, like, error);
+}
+
 GPtrArray *fetch_sweep(Sweep *sweep, ToolchainKind kind, const Build *like, GError **error) {
   const char *axis = toolchain_kind_name(kind);
   g_autofree char *spec = g_strconcat(axis, "@all", NULL);
   g_auto(GStrv) offers = install_available(spec, error);
+  if (!offers)
+    return NULL;
   g_autoptr(GPtrArray) lost = g_ptr_array_new();
-  while (offers) {
-    g_autoptr(GPtrArray) strip = toolchains_default(sweep->runner.toolchains, kind)
-                                     ? plan_axis(sweep, kind, like, error)
-                                     : g_ptr_array_new();
-    if (!strip || !sweep_try(sweep, strip, error))
+  for (;;) {
+    g_autoptr(GPtrArray) steps = installed_steps(sweep, kind, like, error);
+    if (!steps || !sweep_try(sweep, steps, error))
       return NULL;
-    g_ptr_array_extend(strip, lost, NULL, NULL);
-    g_ptr_array_sort(strip, by_version);
-    const char *name = is_hopeless(sweep, strip) ? NULL : next_offer(sweep, offers, strip);
+    g_ptr_array_extend(steps, lost, NULL, NULL);
+    g_ptr_array_sort(steps, by_version);
+    const char *name = next_offer(sweep, offers, steps);
     if (!name)
-      return g_steal_pointer(&strip);
+      return g_steal_pointer(&steps);
     if (!fetch_or_skip(sweep, axis, name, lost, error))
       return NULL;
   }
-  return NULL;
 }

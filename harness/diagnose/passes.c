@@ -4,6 +4,8 @@
 #include "harness/diagnose/sweep.h"
 #include "harness/toolchain/derive.h"
 
+#define BEFORE_PASSES "front end or mandatory code generation"
+
 // G_MAXINT itself turns the list of passes off.
 enum { EVERY_PASS = G_MAXINT - 1, MOST_TRIES = 64 };
 
@@ -24,16 +26,15 @@ static GPtrArray *all_limits(Sweep *sweep, const Step *whole, GError **error) {
   g_auto(GStrv) names =
       text_find_all(listing->log ? listing->log : "", "^BISECT: running pass \\(\\d+\\) (.*)");
   if (!*names && listing->result->status != STATUS_COMPILER_CRASH) {
-    wd_fail(error, WD_ERROR_UNTESTED, "`%s` lists no passes%s%s; try `--over clang`", whole->name,
-            listing->result->detail ? ": " : "",
-            listing->result->detail ? listing->result->detail : "");
+    g_autofree char *why = g_strjoin(": ", "lists no passes", listing->result->detail, NULL);
+    wd_fail(error, WD_ERROR_UNTESTED, "`%s` %s; try `--over clang`", whole->name, why);
     return NULL;
   }
   GPtrArray *limits = g_ptr_array_new();
-  for (int limit = 0; limit == 0 || names[limit - 1]; limit++) {
-    Step *step = at_limit(sweep, whole, limit);
-    if (limit > 0)
-      text_set(&step->pass, "%s", names[limit - 1]);
+  g_ptr_array_add(limits, at_limit(sweep, whole, 0));
+  for (int i = 0; names[i]; i++) {
+    Step *step = at_limit(sweep, whole, i + 1);
+    text_set(&step->pass, "%s", names[i]);
     g_ptr_array_add(limits, step);
   }
   return limits;
@@ -51,8 +52,11 @@ static GPtrArray *packed_limits(const Sweep *sweep, const Step *whole, GError **
   return NULL;
 }
 
-// The untried index nearest to the middle of the two, and strictly between them, or -1.
+// The first, and after that the untried index that is nearest to the middle of the two and strictly
+// between them. -1 if there is none.
 static int next_index(const bool *seen, int good, int bad) {
+  if (!seen[0])
+    return 0;
   int middle = (good + bad) / 2, best = -1;
   for (int i = good + 1; i < bad; i++)
     if (!seen[i] && (best < 0 || ABS(i - middle) < ABS(best - middle)))
@@ -63,45 +67,59 @@ static int next_index(const bool *seen, int good, int bad) {
 static char *name_pass(const GPtrArray *limits, int good, int bad) {
   const Step *first = limits->pdata[good + 1], *last = limits->pdata[bad];
   if (!last->pass)
-    return g_strdup(BISECT_BEFORE_PASSES);
+    return g_strdup(BEFORE_PASSES);
   if (first == last)
     return g_strdup(last->pass);
   return g_strdup_printf("%s, or an earlier step from limit %d on, which cannot be tested",
                          last->pass, first->limit);
 }
 
-bool passes_search(Sweep *sweep, const Step *whole, Bisection *bisection, GError **error) {
-  g_autoptr(GPtrArray) limits =
-      sweep->test->packed ? packed_limits(sweep, whole, error) : all_limits(sweep, whole, error);
+static GPtrArray *limits_of(Sweep *sweep, const Step *whole, GError **error) {
+  if (sweep->test->packed)
+    return packed_limits(sweep, whole, error);
+  return all_limits(sweep, whole, error);
+}
+
+GPtrArray *passes_search(Sweep *sweep, const Step *whole, char **pass, GError **error) {
+  g_autoptr(GPtrArray) limits = limits_of(sweep, whole, error);
   if (!limits)
-    return false;
+    return NULL;
   g_autofree bool *seen = g_new0(bool, limits->len);
   int count = (int)limits->len, good = -1, bad = count;
   for (int tries = 0, index = count - 1; index >= 0 && tries < MOST_TRIES; tries++) {
     if (!sweep_try_one(sweep, limits->pdata[index], error))
-      return false;
+      return NULL;
     seen[index] = true;
-    Grade result = sweep_grade(sweep, limits->pdata[index]);
-    good = result == GRADE_GOOD ? index : good;
-    bad = result == GRADE_BAD ? index : bad;
-    if (bad == count)
-      return wd_fail(error, WD_ERROR_UNTESTED,
-                     "`%s` does not fail that way while its passes are counted; try `--over clang`",
-                     whole->name);
-    index = seen[0] ? next_index(seen, good, bad) : 0;
+    Grade grade = sweep_grade(sweep, limits->pdata[index]);
+    if (grade == GRADE_GOOD)
+      good = index;
+    else if (grade == GRADE_BAD)
+      bad = index;
+    if (bad == count) {
+      wd_fail(error, WD_ERROR_UNTESTED,
+              "`%s` does not fail that way while its passes are counted; try `--over clang`",
+              whole->name);
+      return NULL;
+    }
+    index = next_index(seen, good, bad);
   }
+  *pass = name_pass(limits, good, bad);
+  GPtrArray *tried = g_ptr_array_new();
   for (int i = 0; i < count; i++)
     if (seen[i])
-      bisection_add(bisection, sweep, limits->pdata[i]);
-  bisection->pass = name_pass(limits, good, bad);
-  return true;
+      g_ptr_array_add(tried, limits->pdata[i]);
+  return tried;
 }
 
 static bool same_code(const Step *a, const Step *b) {
+  if (!a->artifact && !b->artifact)
+    return g_strcmp0(a->result->detail, b->result->detail) == 0;
   if (!a->artifact || !b->artifact)
-    return !a->artifact && !b->artifact && g_strcmp0(a->result->detail, b->result->detail) == 0;
+    return false;
   const Compiled *x = a->artifact->compiled, *y = b->artifact->compiled;
-  return x->ptx ? g_bytes_equal(x->ptx, y->ptx) : g_bytes_equal(x->image.code, y->image.code);
+  if (x->ptx)
+    return g_bytes_equal(x->ptx, y->ptx);
+  return g_bytes_equal(x->image.code, y->image.code);
 }
 
 // Where the code is the same at both ends, it is taken to be so all the way.
@@ -117,8 +135,9 @@ static bool keep_changes(Sweep *sweep, Step **limits, guint low, guint high, GPt
     return true;
   }
   guint middle = (low + high) / 2;
-  return keep_changes(sweep, limits, low, middle, kept, error) &&
-         keep_changes(sweep, limits, middle, high, kept, error);
+  if (!keep_changes(sweep, limits, low, middle, kept, error))
+    return false;
+  return keep_changes(sweep, limits, middle, high, kept, error);
 }
 
 bool passes_list(Sweep *sweep, const Step *whole, GPtrArray *kept, GError **error) {

@@ -7,12 +7,17 @@ Step *step_new(const char *axis, const char *toolchain, const char *arch, const 
   Step *step = g_new0(Step, 1);
   step->axis = g_strdup(axis);
   step->toolchain = g_strdup(toolchain);
-  step->arch = g_strdup(build && build_is_host(build) ? ARCH_HOST : arch);
-  step->name = g_strdup(build ? build->name : toolchain);
+  step->arch = g_strdup(arch);
+  step->name = g_strdup(toolchain);
+  step->limit = -1;
   step->result = result_new(STATUS_OK, NULL);
   step->tried = !build;
-  if (build)
-    step->build = build_ref(build);
+  if (!build)
+    return step;
+  step->build = build_ref(build);
+  text_set(&step->name, "%s", build->name);
+  if (build_is_host(build))
+    text_set(&step->arch, ARCH_HOST);
   return step;
 }
 
@@ -56,4 +61,11 @@ bool step_compile(Step *step, const Test *test, const Runner *runner, GError **e
   if (compiled->status == COMPILE_OK)
     step->artifact = g_steal_pointer(&artifact);
   return true;
+}
+
+bool steps_have_artifact(const GPtrArray *steps) {
+  for (guint i = 0; i < steps->len; i++)
+    if (((const Step *)steps->pdata[i])->artifact)
+      return true;
+  return false;
 }

@@ -13,8 +13,8 @@
 typedef struct {
   char *axis, *toolchain, *arch;
   char *name;         // The build's.
-  int limit;          // AXIS_PASSES: how many optional passes run.
-  char *pass;         // In a pack: the last of those, or NULL.
+  int limit;          // AXIS_PASSES: how many optional passes run. Else -1.
+  char *pass;         // The last of those, or NULL.
   Build *build;       // NULL if it came from a pack or there is none.
   bool tried;         // Whether compiling has been tried.
   Artifact *artifact; // NULL unless it compiled.
@@ -22,6 +22,7 @@ typedef struct {
   Result *result;     // The first that was not STATUS_OK, or else such a one. Never NULL.
   guint round;        // Which of a case's inputs gave that.
   guint runs, failures;
+  Grade grade; // Once it is part of a Bisection.
 } Step;
 
 // `build` may be NULL.
@@ -33,3 +34,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Step, step_free)
 
 // A toolchain that does not start is STATUS_NOT_RUN, not an error.
 bool step_compile(Step *step, const Test *test, const Runner *runner, GError **error);
+// Whether any of them has compiled.
+bool steps_have_artifact(const GPtrArray *steps);

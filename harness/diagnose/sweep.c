@@ -29,18 +29,17 @@ static const char *packed_arch(const Failure *failure, const char *wanted, GErro
 // A compiler's crash needs no GPU, so it stays with the architecture that it was seen on.
 static const char *choose_arch(const Failure *failure, const char *asked, const char *gpu,
                                GError **error) {
+  const char *wanted = asked ? asked : gpu;
   if (failure->test->packed)
-    return packed_arch(failure, asked ? asked : gpu, error);
-  if (asked)
-    return asked;
-  if (!failure->arch)
-    return gpu ? gpu : RUNNER_DEFAULT_ARCH;
+    return packed_arch(failure, wanted, error);
+  if (asked || !failure->arch)
+    return wanted ? wanted : RUNNER_DEFAULT_ARCH;
   if (!gpu || status_in_compiler(failure->result->status) || runs_on(failure->arch, gpu))
     return failure->arch;
   return gpu;
 }
 
-bool sweep_start(Sweep *sweep, Failure *failure, const BisectOptions *options, Device *device,
+bool sweep_start(Sweep *sweep, Failure *failure, const SweepOptions *options, Device *device,
                  GError **error) {
   *sweep = (Sweep){.failure = failure,
                    .test = failure->test,
@@ -50,7 +49,9 @@ bool sweep_start(Sweep *sweep, Failure *failure, const BisectOptions *options, D
                    .named = g_ptr_array_new(),
                    .steps = g_ptr_array_new_with_free_func((GDestroyNotify)step_free)};
   Runner *runner = &sweep->runner;
-  const char *gpu = runner_has_gpu(runner) ? device_info(device)->arch : NULL;
+  const char *gpu = NULL;
+  if (runner_has_gpu(runner))
+    gpu = device_info(device)->arch;
   runner->arch = choose_arch(failure, options->config->arch, gpu, error);
   if (!runner->arch)
     return false;
@@ -123,7 +124,8 @@ static bool is_named(const Sweep *sweep, const Step *step) {
     ToolchainKind kind;
     if (toolchain_spec_admits(*spec, step->toolchain))
       return true;
-    limited |= toolchain_spec_kind(*spec, &kind, NULL) && kind == plan_kind(step->axis);
+    if (toolchain_spec_kind(*spec, &kind, NULL))
+      limited |= kind == toolchain_kind_named(step->axis);
   }
   return !limited;
 }
@@ -163,13 +165,14 @@ GPtrArray *sweep_reference_steps(Sweep *sweep) {
 typedef struct {
   const Sweep *sweep;
   const GPtrArray *steps;
-} Work;
+} Compiling;
 
 static bool compile_one(void *context, guint index, GError **error) {
-  const Work *work = context;
-  return step_compile(work->steps->pdata[index], work->sweep->test, &work->sweep->runner, error);
+  const Compiling *compiling = context;
+  return step_compile(compiling->steps->pdata[index], compiling->sweep->test,
+                      &compiling->sweep->runner, error);
 }
 
 bool sweep_compile(Sweep *sweep, const GPtrArray *steps, GError **error) {
-  return parallel_run(steps->len, compile_one, &(Work){sweep, steps}, error);
+  return parallel_run(steps->len, compile_one, &(Compiling){sweep, steps}, error);
 }

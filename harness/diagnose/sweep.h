@@ -2,12 +2,26 @@
 // passes. Bisecting and packing are written over it.
 #pragma once
 
-#include "harness/diagnose/bisect.h"
+#include "harness/diagnose/failure.h"
+#include "harness/diagnose/step.h"
+#include "harness/test/user.h"
+
+typedef struct {
+  const Config *config; // For the architecture and the time limits.
+  const char *over;     // A kind of toolchain, AXIS_PASSES, or NULL for the blamed stage.
+  // Specs, or NULL. Those of the axis's kind are the versions to try. A lone version of another
+  // kind is the stage that is held fixed.
+  const char *const *toolchains;
+  bool install;
+  guint runs;                    // Of each build, or 0 for what suits the test.
+  void (*say)(const char *line); // For progress, or NULL.
+  double timeout;                // Seconds for one run, or 0 for what suits the test.
+} SweepOptions;
 
 typedef struct {
   Failure *failure; // Borrowed. It gets its result from the first step that fails, if it has none.
   const Test *test; // The failure's.
-  const BisectOptions *options;
+  const SweepOptions *options;
   Runner runner;
   GPtrArray *sets;  // Of Toolchains. The last is the runner's; builds still borrow from the others.
   GPtrArray *named; // The Toolchains that options->toolchains names.
@@ -19,7 +33,7 @@ typedef struct {
 } Sweep;
 
 // `device` may be NULL. Clear the sweep whether or not this succeeded.
-bool sweep_start(Sweep *sweep, Failure *failure, const BisectOptions *options, Device *device,
+bool sweep_start(Sweep *sweep, Failure *failure, const SweepOptions *options, Device *device,
                  GError **error);
 // Looks for toolchains again.
 bool sweep_discover(Sweep *sweep, GError **error);
@@ -34,7 +48,7 @@ GPtrArray *sweep_packed(const Sweep *sweep, const char *axis);
 // Whether a test has no answer of its own, and the unoptimised builds that then give one.
 bool sweep_needs_reference(const Test *test);
 GPtrArray *sweep_reference_steps(Sweep *sweep);
-// Side by side.
+// Compiles them side by side.
 bool sweep_compile(Sweep *sweep, const GPtrArray *steps, GError **error);
 
 // sweep_run.c
@@ -43,25 +57,26 @@ bool sweep_compile(Sweep *sweep, const GPtrArray *steps, GError **error);
 bool sweep_try(Sweep *sweep, const GPtrArray *steps, GError **error);
 bool sweep_try_one(Sweep *sweep, Step *step, GError **error);
 Grade sweep_grade(const Sweep *sweep, const Step *step);
-// The last of the steps with this result, or NULL.
+// The last of the steps with this grade, or NULL.
 Step *sweep_last(const Sweep *sweep, const GPtrArray *steps, Grade grade);
 // Sets *blamed to whether the assembler is at fault in a step that is bad.
 bool sweep_blames_assembler(Sweep *sweep, const Step *bad, bool *blamed, GError **error);
 
 // sweep_plan.c
 
-// The kind that is spelled `name`, or TOOLCHAIN_KIND_COUNT.
-ToolchainKind plan_kind(const char *name);
-// Whether the target can be built by this kind at all.
+// Whether this kind can build the failure's test at all.
 bool plan_suits(const Failure *failure, ToolchainKind kind);
+// Whether it is also tried unasked. The driver is not, as a machine has only one version of it.
+bool plan_is_usual(const Failure *failure, ToolchainKind kind);
 // A step for each version of `kind`, oldest first. An assembler gets the front end of `like`,
 // unless that is NULL. Fails with WD_ERROR_UNTESTED if there are none.
 GPtrArray *plan_axis(Sweep *sweep, ToolchainKind kind, const Build *like, GError **error);
 
 // passes.c
 
-// Finds the first pass that makes `bad`, a build by clang, go wrong.
-bool passes_search(Sweep *sweep, const Step *bad, Bisection *bisection, GError **error);
+// Sets *pass to the first pass that makes `whole`, a bad build by clang, go wrong. Returns the
+// limits that it tried, the lowest first.
+GPtrArray *passes_search(Sweep *sweep, const Step *whole, char **pass, GError **error);
 // Adds to `kept` the limit 0 of a clang's build, and each limit at which its code changes.
 bool passes_list(Sweep *sweep, const Step *whole, GPtrArray *kept, GError **error);
 
@@ -69,9 +84,6 @@ bool passes_list(Sweep *sweep, const Step *whole, GPtrArray *kept, GError **erro
 
 // Installs the toolchains that the options name.
 bool fetch_named(const Sweep *sweep, GError **error);
-// Installs and tries versions of `kind` until the strip's edges are exact. Returns the strip.
+// Installs and tries versions of `kind` until no version on offer lies between a good and a bad
+// one. Returns their steps, oldest first.
 GPtrArray *fetch_sweep(Sweep *sweep, ToolchainKind kind, const Build *like, GError **error);
-
-// bisect.c
-
-void bisection_add(Bisection *bisection, const Sweep *sweep, const Step *step);

@@ -1,43 +1,36 @@
 // Chooses the build that stands for each version on an axis.
 #include "harness/base/error.h"
-#include "harness/base/process.h"
-#include "harness/base/text.h"
 #include "harness/diagnose/sweep.h"
 #include "harness/toolchain/derive.h"
 
-#define FLAGS_OF(step) ((const char *const *)(step).flags)
-
-ToolchainKind plan_kind(const char *name) {
-  ToolchainKind kind = 0;
-  while (kind < TOOLCHAIN_KIND_COUNT && g_strcmp0(toolchain_kind_name(kind), name) != 0)
-    kind++;
-  return kind;
-}
-
-static bool is_nvidia(ToolchainKind kind) {
-  return kind == TOOLCHAIN_NVRTC || kind == TOOLCHAIN_NVCC;
-}
-
-static bool is_assembler(ToolchainKind kind) {
-  return kind == TOOLCHAIN_PTXAS || kind == TOOLCHAIN_DRIVER;
+// A kind needs one of these to build the test.
+static unsigned traits_for(const Failure *failure) {
+  const Test *test = failure->test;
+  if (failure_is_on_host(failure))
+    return TRAIT_HOST;
+  if (test->kind == TEST_PROJECT)
+    return TRAIT_PROJECTS;
+  if (test->kind == TEST_PROGRAM)
+    return TRAIT_PROJECTS | TRAIT_PROGRAMS;
+  if (test->ptx)
+    return TRAIT_ASSEMBLER;
+  return TRAIT_ASSEMBLER | TRAIT_CUDA_FRONT;
 }
 
 bool plan_suits(const Failure *failure, ToolchainKind kind) {
-  const Test *test = failure->test;
-  if (failure_is_on_host(failure))
-    return kind == TOOLCHAIN_HOST_GCC || kind == TOOLCHAIN_HOST_CLANG;
-  if (test->kind == TEST_GENERATED || test->kind == TEST_CASE)
-    return is_assembler(kind) || (kind <= TOOLCHAIN_CLANG && !test->ptx);
-  return kind == TOOLCHAIN_NVCC || kind == TOOLCHAIN_PTXAS ||
-         (kind == TOOLCHAIN_CLANG && test->kind == TEST_PROGRAM);
+  return toolchain_kind_is(kind, traits_for(failure));
 }
 
-// The assembler or the front end, if just one is named.
-static const Toolchain *held(const Sweep *sweep, bool assembler) {
+bool plan_is_usual(const Failure *failure, ToolchainKind kind) {
+  return plan_suits(failure, kind) && !toolchain_kind_is(kind, TRAIT_JIT);
+}
+
+// The one named toolchain that has one of these traits. NULL if there are none or several.
+static const Toolchain *held_fixed(const Sweep *sweep, unsigned traits) {
   const Toolchain *found = NULL;
   for (guint i = 0; i < sweep->named->len; i++) {
     const Toolchain *tool = sweep->named->pdata[i];
-    if (is_assembler(tool->kind) != assembler || !plan_suits(sweep->failure, tool->kind))
+    if (!toolchain_is(tool, traits) || !plan_suits(sweep->failure, tool->kind))
       continue;
     if (found && found != tool)
       return NULL;
@@ -46,47 +39,30 @@ static const Toolchain *held(const Sweep *sweep, bool assembler) {
   return found;
 }
 
-// The failing build with another front end. NVRTC and nvcc bring the assembler of their release.
-static Build *with_front(const Sweep *sweep, const Build *stored, const Toolchain *tool,
-                         GError **error) {
-  ToolchainKind kind = stored->front.tool->kind;
-  bool alike = kind == tool->kind || build_is_host(stored);
-  const char *const usual[] = {is_nvidia(tool->kind) ? NULL : "-O2", NULL};
-  const Toolchain *assembler = stored->assembler.tool;
-  bool own = assembler && assembler->kind == TOOLCHAIN_PTXAS && is_nvidia(tool->kind);
-  g_autofree char *front = process_quote(alike ? FLAGS_OF(stored->front) : usual);
-  g_autofree char *back = process_quote(FLAGS_OF(stored->assembler));
-  g_autofree char *text = g_strjoin(" ", tool->name, front, assembler ? "|" : NULL,
-                                    assembler && !own ? assembler->name : "ptxas", back, NULL);
-  g_autoptr(Build) build = build_parse_one(sweep->runner.toolchains, text, error);
-  return !build || alike ? g_steal_pointer(&build) : build_without_contraction(build);
-}
-
-// The build that `tool` stands for. For a stored kernel and an assembler, its failing build, in
-// which ptxas stands in for a driver that is not here.
+// The build that `tool` stands for. For a stored kernel and an assembler, its failing build.
 static Build *usual_build(const Sweep *sweep, const Toolchain *tool, GError **error) {
-  const Failure *failure = sweep->failure;
-  if (failure->test->kind != TEST_GENERATED)
-    return test_build_for(failure->test, &sweep->runner, tool, true, error);
-  g_autofree char *name =
-      toolchains_default(sweep->runner.toolchains, TOOLCHAIN_DRIVER)
-          ? g_strdup(failure->bad->name)
-          : text_replace(failure->bad->name, "\\| driver\\S*(?: -O4)?", "| ptxas");
-  g_autoptr(Build) stored = build_parse_installed(sweep->runner.toolchains, name, error);
-  return !stored || is_assembler(tool->kind) ? g_steal_pointer(&stored)
-                                             : with_front(sweep, stored, tool, error);
+  const Toolchains *toolchains = sweep->runner.toolchains;
+  if (sweep->test->kind != TEST_GENERATED)
+    return test_build_for(sweep->test, &sweep->runner, tool, true, error);
+  g_autoptr(Build) stored = build_on_this_machine(toolchains, sweep->failure->bad, error);
+  if (!stored || toolchain_is(tool, TRAIT_ASSEMBLER))
+    return g_steal_pointer(&stored);
+  return build_with_front(toolchains, stored, tool, error);
 }
 
 static Build *build_for(const Sweep *sweep, const Toolchain *tool, const Build *like,
                         GError **error) {
-  bool assembler = is_assembler(tool->kind);
-  const Toolchain *other = held(sweep, !assembler);
-  if (assembler && like)
+  const Toolchain *front = tool, *assembler = tool;
+  if (!toolchain_is(tool, TRAIT_ASSEMBLER))
+    assembler = held_fixed(sweep, TRAIT_ASSEMBLER);
+  else if (like)
     return build_with_assembler(like, tool, false);
-  g_autoptr(Build) build = usual_build(sweep, assembler && other ? other : tool, error);
-  return build && (assembler || other)
-             ? build_with_assembler(build, assembler ? tool : other, false)
-             : g_steal_pointer(&build);
+  else
+    front = held_fixed(sweep, TRAITS_FRONT);
+  g_autoptr(Build) build = usual_build(sweep, front ? front : tool, error);
+  if (!build || !assembler)
+    return g_steal_pointer(&build);
+  return build_with_assembler(build, assembler, false);
 }
 
 static GPtrArray *packed_axis(const Sweep *sweep, const char *axis, GError **error) {

@@ -8,12 +8,16 @@
 enum { FLAKY_FACTOR = 10 };
 
 static guint input_rounds(const Test *test) {
-  return test->c && test->c->has_random ? test->c->repeat : 1;
+  if (test->c && test->c->has_random)
+    return test->c->repeat;
+  return 1;
 }
 
 static guint runs_wanted(const Sweep *sweep) {
   const Test *test = sweep->test;
-  guint runs = sweep->options->runs ? sweep->options->runs : test->kind->runs;
+  guint runs = sweep->options->runs;
+  if (!runs)
+    runs = test->kind->runs;
   if (sweep->failure->flaky)
     runs = MAX(runs, test->kind->runs * FLAKY_FACTOR);
   if (test->c)
@@ -60,7 +64,7 @@ static bool prepare_round(Sweep *sweep, guint round, Test *test, GError **error)
 
 // Running
 
-static void give_up(const GPtrArray *steps, const char *why) {
+static void skip_all(const GPtrArray *steps, const char *why) {
   for (guint i = 0; i < steps->len; i++) {
     Step *step = steps->pdata[i];
     if (step->artifact && step->result->status == STATUS_OK) {
@@ -104,15 +108,14 @@ static bool run_round(Sweep *sweep, const GPtrArray *steps, guint run, GError **
     }
     Test test;
     g_autoptr(GError) cause = NULL;
-    if (prepare_round(sweep, run % input_rounds(sweep->test), &test, &cause)) {
-      if (!run_step(sweep, &test, step, error))
-        return false;
-    } else if (cause->code == WD_ERROR_UNTESTED) {
-      give_up(steps, cause->message);
-    } else {
-      g_propagate_error(error, g_steal_pointer(&cause));
-      return false;
+    if (!prepare_round(sweep, run % input_rounds(sweep->test), &test, &cause)) {
+      if (cause->code != WD_ERROR_UNTESTED)
+        return wd_fail(error, (WdErrorCode)cause->code, "%s", cause->message);
+      skip_all(steps, cause->message);
+      return true;
     }
+    if (!run_step(sweep, &test, step, error))
+      return false;
   }
   return true;
 }
@@ -123,7 +126,7 @@ static guint rank_failure(const Sweep *sweep, const GPtrArray *steps, const Step
   Status status = step->result->status;
   if (!status_fails(status) || status == STATUS_REJECTED)
     return 0;
-  ToolchainKind kind = plan_kind(step->axis);
+  ToolchainKind kind = toolchain_kind_named(step->axis);
   const Toolchains *toolchains = sweep->runner.toolchains;
   const Toolchain *own = NULL;
   if (toolchains && kind < TOOLCHAIN_KIND_COUNT)
@@ -161,7 +164,7 @@ bool sweep_try(Sweep *sweep, const GPtrArray *steps, GError **error) {
     choose_failure(sweep, steps);
   const Result *reference = sweep->reference;
   if (!sweep->failure->result && reference && (reference->idle || result_is_empty(reference)))
-    give_up(steps, "it runs, but launches no kernel or has no output to compare");
+    skip_all(steps, "it runs, but launches no kernel or has no output to compare");
   return true;
 }
 
@@ -184,13 +187,20 @@ Step *sweep_last(const Sweep *sweep, const GPtrArray *steps, Grade grade) {
   return NULL;
 }
 
+// A pack cannot make other builds, so one of the assemblers that it holds has to get the test
+// right.
+static bool pack_blames_assembler(Sweep *sweep, bool *blamed, GError **error) {
+  const char *axis = toolchain_kind_name(toolchain_job_kind(JOB_ASSEMBLE));
+  g_autoptr(GPtrArray) assemblers = sweep_packed(sweep, axis);
+  if (!sweep_try(sweep, assemblers, error))
+    return false;
+  *blamed = sweep_last(sweep, assemblers, GRADE_GOOD) != NULL;
+  return true;
+}
+
 bool sweep_blames_assembler(Sweep *sweep, const Step *bad, bool *blamed, GError **error) {
-  if (!bad->build) { // A pack cannot be asked, so there one of its assemblers has to get it right.
-    g_autoptr(GPtrArray) others = sweep_packed(sweep, "ptxas");
-    bool tried = sweep_try(sweep, others, error);
-    *blamed = sweep_last(sweep, others, GRADE_GOOD) != NULL;
-    return tried;
-  }
+  if (sweep->test->packed)
+    return pack_blames_assembler(sweep, blamed, error);
   Test test = *sweep->test;
   if (!status_in_compiler(bad->result->status) && !prepare_round(sweep, bad->round, &test, error))
     return false;

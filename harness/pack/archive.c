@@ -10,9 +10,8 @@ GHashTable *archive_new(void) {
   return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
 }
 
-void archive_put(GHashTable *members, const char *name, const void *data, gssize size) {
-  g_hash_table_insert(members, g_strdup(name),
-                      g_bytes_new(data, size < 0 ? strlen(data) : (size_t)size));
+void archive_put_text(GHashTable *members, const char *name, const char *text) {
+  g_hash_table_insert(members, g_strdup(name), g_bytes_new(text, strlen(text)));
 }
 
 GBytes *archive_join(GHashTable *members, const char *path, GError **error) {
@@ -46,7 +45,9 @@ bool archive_damaged(const char *path, const char *how, GError **error) {
 static char *take_line(GBytes *file, size_t *at, const char *pattern) {
   size_t size;
   const char *data = g_bytes_get_data(file, &size);
-  const char *end = *at < size ? memchr(data + *at, '\n', MIN(size - *at, LONGEST_LINE)) : NULL;
+  if (*at >= size)
+    return NULL;
+  const char *end = memchr(data + *at, '\n', MIN(size - *at, LONGEST_LINE));
   if (!end)
     return NULL;
   g_autofree char *line = g_strndup(data + *at, (size_t)(end - data) - *at);
@@ -66,25 +67,36 @@ static bool check_head(GBytes *file, size_t *at, const char *path, GError **erro
   g_autofree char *given = take_line(file, at, "\\Asha256 (\\w+)\\z");
   g_autoptr(GBytes) rest = g_bytes_new_from_bytes(file, *at, g_bytes_get_size(file) - *at);
   g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, rest);
-  return g_strcmp0(given, sum) == 0 || archive_damaged(path, "its checksum is wrong", error);
+  if (g_strcmp0(given, sum) != 0)
+    return archive_damaged(path, "its checksum is wrong", error);
+  return true;
+}
+
+// Adds the member at *at, which then moves past it.
+static bool take_member(GBytes *file, size_t *at, GHashTable *members) {
+  g_autofree char *line = take_line(file, at, "\\A([a-z0-9][a-z0-9.-]* \\d{1,10})\\z");
+  if (!line)
+    return false;
+  size_t name_length = strcspn(line, " ");
+  size_t size = g_ascii_strtoull(line + name_length, NULL, 10);
+  if (size >= g_bytes_get_size(file) - *at)
+    return false;
+  g_hash_table_insert(members, g_strndup(line, name_length),
+                      g_bytes_new_from_bytes(file, *at, size));
+  *at += size + 1;
+  return true;
 }
 
 GHashTable *archive_split(GBytes *file, const char *path, GError **error) {
-  size_t at = 0, total = g_bytes_get_size(file);
+  size_t at = 0;
   if (!check_head(file, &at, path, error))
     return NULL;
   g_autoptr(GHashTable) members = archive_new();
-  while (at < total) {
-    g_autofree char *line = take_line(file, &at, "\\A([a-z0-9][a-z0-9.-]* \\d{1,10})\\z");
-    char *space = line ? strchr(line, ' ') : NULL;
-    size_t size = space ? g_ascii_strtoull(space, NULL, 10) : total;
-    if (!space || size >= total - at || g_hash_table_size(members) > 2 * PACK_MAX_BUILDS) {
+  while (at < g_bytes_get_size(file)) {
+    if (g_hash_table_size(members) > 2 * PACK_MAX_BUILDS || !take_member(file, &at, members)) {
       archive_damaged(path, "a member's name or size is wrong", error);
       return NULL;
     }
-    *space = '\0';
-    g_hash_table_insert(members, g_steal_pointer(&line), g_bytes_new_from_bytes(file, at, size));
-    at += size + 1;
   }
   return g_steal_pointer(&members);
 }

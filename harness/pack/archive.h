@@ -1,4 +1,4 @@
-// The container of a pack: named members under one checksum. For bisect/ alone.
+// The container of a pack: named members under one checksum. For pack/ alone.
 #pragma once
 
 #include "harness/base/output.h"
@@ -7,8 +7,7 @@
 
 // The members are a table of GBytes by name. Names are of letters, digits, `.` and `-`.
 GHashTable *archive_new(void);
-// Copies. A size of -1 means a string.
-void archive_put(GHashTable *members, const char *name, const void *data, gssize size);
+void archive_put_text(GHashTable *members, const char *name, const char *text);
 // `path` is for messages.
 GBytes *archive_join(GHashTable *members, const char *path, GError **error);
 GHashTable *archive_split(GBytes *file, const char *path, GError **error);

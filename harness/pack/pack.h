@@ -1,4 +1,4 @@
-// A pack is one file with a target and its compiled builds, to be run where there is only a driver.
+// A pack is one file with a test and its compiled builds, to be run where there is only a driver.
 // docs/bisect.md has the format, which every later release must still read.
 #pragma once
 
@@ -17,9 +17,8 @@ Failure *pack_read_bytes(GBytes *file, const char *path, GError **error);
 
 // Compiles a case or a generated kernel for each of `archs`, which may be NULL, and writes the file
 // whole or not at all. options->over may be AXIS_PASSES. Returns the pack as pack_read would.
-Failure *pack_write(Failure *failure, const BisectOptions *options, const char *const *archs,
+Failure *pack_write(Failure *failure, const SweepOptions *options, const char *const *archs,
                     const char *path, GError **error);
 
 // Runs every build of a pack. It holds no probes, so a user's kernel is at worst VERDICT_DIVERGENT.
-CheckResult *pack_check(Failure *pack, const BisectOptions *options, Device *device,
-                        GError **error);
+CheckResult *pack_check(Failure *pack, const SweepOptions *options, Device *device, GError **error);

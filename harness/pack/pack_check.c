@@ -10,32 +10,36 @@ static bool is_chosen(const Sweep *sweep, const Step *step) {
   for (; specs && *specs; specs++)
     named |= toolchain_spec_admits(*specs, step->toolchain);
   return named && g_str_equal(step->arch, sweep->runner.arch) &&
-         plan_kind(step->axis) < TOOLCHAIN_KIND_COUNT;
+         toolchain_kind_named(step->axis) < TOOLCHAIN_KIND_COUNT;
 }
 
 // Returns the verdict that this build alone would give.
-static Verdict add_step(const Sweep *sweep, const Step *a, CheckResult *result) {
+static Verdict add_step(const Sweep *sweep, const Step *step, CheckResult *result) {
   const Failure *failure = sweep->failure;
   bool was_rejected = failure->result && failure->result->status == STATUS_REJECTED;
-  if (a->result->status == STATUS_OK) {
-    WORDS_ADD(result->agreeing, a->name);
+  if (step->result->status == STATUS_OK) {
+    WORDS_ADD(result->agreeing, step->name);
     return VERDICT_AGREE;
   }
   // A user's source may be invalid, and an old compiler may refuse what is newer than itself.
-  if (!status_fails(a->result->status) || (a->result->status == STATUS_REJECTED && !was_rejected)) {
-    text_add(result->unchecked, "`%s`: %s.", a->name, a->result->detail);
+  if (!status_fails(step->result->status) ||
+      (step->result->status == STATUS_REJECTED && !was_rejected)) {
+    text_add(result->unchecked, "`%s`: %s.", step->name, step->result->detail);
     return VERDICT_UNTESTED;
   }
-  WORDS_ADD(result->wrong, a->name);
-  text_add(result->evidence, "`%s`, %s: %s.", a->name, status_name(a->result->status),
-           a->result->detail);
-  if (status_in_compiler(a->result->status))
+  WORDS_ADD(result->wrong, step->name);
+  text_add(result->evidence, "`%s`, %s: %s.", step->name, status_name(step->result->status),
+           step->result->detail);
+  if (status_in_compiler(step->result->status))
     return VERDICT_COMPILER_CRASH;
   // Only triage, which names the stage, has ruled out a fault in the interpreter.
-  return failure->test->generated && failure->stage ? VERDICT_MISCOMPILE : VERDICT_DIVERGENT;
+  if (failure->test->generated && failure->stage)
+    return VERDICT_MISCOMPILE;
+  return VERDICT_DIVERGENT;
 }
 
 static void judge(const Sweep *sweep, const GPtrArray *steps, CheckResult *result) {
+  // The first of these that any build gives is the pack's.
   static const struct {
     Verdict verdict;
     const char *summary;
@@ -62,7 +66,7 @@ static void judge(const Sweep *sweep, const GPtrArray *steps, CheckResult *resul
     result->stage = g_intern_string(sweep->failure->stage);
 }
 
-CheckResult *pack_check(Failure *pack, const BisectOptions *options, Device *device,
+CheckResult *pack_check(Failure *pack, const SweepOptions *options, Device *device,
                         GError **error) {
   g_auto(Sweep) sweep = {0};
   if (!sweep_start(&sweep, pack, options, device, error))

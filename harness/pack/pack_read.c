@@ -1,4 +1,4 @@
-// Turns a pack into a target with its steps.
+// Turns a pack into a failure whose test has the packed steps.
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
@@ -16,7 +16,9 @@ typedef struct {
 
 bool pack_is(const char *path) {
   char start[sizeof ARCHIVE_MAGIC] = "";
-  FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rbe") : NULL;
+  if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    return false;
+  FILE *file = fopen(path, "rbe");
   if (!file)
     return false;
   size_t size = fread(start, 1, sizeof start - 1, file);
@@ -49,8 +51,9 @@ static Failure *read_case(const Reader *r, GError **error) {
   for (void *name, *bytes; g_hash_table_iter_next(&members, &name, &bytes);) {
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
-    if (!g_str_has_prefix(name, "code-") &&
-        !scratch_write(scratch, name, size ? data : "", (gssize)size, error))
+    if (g_str_has_prefix(name, "code-"))
+      continue;
+    if (!scratch_write(scratch, name, size ? data : "", (gssize)size, error))
       return NULL;
   }
   Failure *failure = bisect_user_test(test_load(scratch_path(scratch, "case.yaml"), error));
@@ -66,7 +69,9 @@ static Failure *read_kernel(const Reader *r, GError **error) {
   g_autofree char *text = member_text(r, "kernel"), *printed = member_text(r, "printed");
   g_autofree char *bad = get(r, "pack", "build"), *stage = get(r, "pack", "stage");
   Kernel *kernel = text_read(text, &(const char *){NULL});
-  Generated *generated = kernel ? generated_new(kernel) : NULL;
+  Generated *generated = NULL;
+  if (kernel)
+    generated = generated_new(kernel);
   g_autoptr(Failure) failure = failure_of_test(generated_test_new(generated));
   failure->result = read_result(r, "pack");
   failure->stage = g_intern_string(stage);
@@ -74,8 +79,9 @@ static Failure *read_kernel(const Reader *r, GError **error) {
   if (bad)
     failure->bad = build_read(NULL, bad, NULL);
   GBytes *packed = g_hash_table_lookup(r->members, "expected");
-  if (!generated || !packed || !status_fails(failure->result->status) || !failure->result->detail ||
-      !failure->bad) {
+  bool has_failure =
+      status_fails(failure->result->status) && failure->result->detail && failure->bad;
+  if (!generated || !packed || !has_failure) {
     archive_damaged(r->path, "its kernel cannot be read", error);
     return NULL;
   }
@@ -91,12 +97,15 @@ static Artifact *read_code(const Reader *r, const char *group, const Failure *fa
                            const char *name) {
   g_autofree char *member = get(r, group, "code"), *kind = get(r, group, "image");
   g_autofree char *kernel = get(r, group, "kernel"), *same_as = get(r, group, "same-as");
-  GBytes *code = member ? g_hash_table_lookup(r->members, member) : NULL;
+  if (!member || !kernel)
+    return NULL;
+  GBytes *code = g_hash_table_lookup(r->members, member);
+  if (!code || !g_bytes_get_size(code))
+    return NULL;
   Image image = {.jit_level = g_key_file_get_integer(r->index, group, "jit-level", NULL)};
   while (archive_image_kinds[image.kind] && g_strcmp0(archive_image_kinds[image.kind], kind) != 0)
     image.kind++;
-  if (!code || !g_bytes_get_size(code) || !kernel || !archive_image_kinds[image.kind] ||
-      (image.kind == IMAGE_HOST) != failure_is_on_host(failure))
+  if (!archive_image_kinds[image.kind] || (image.kind == IMAGE_HOST) != failure_is_on_host(failure))
     return NULL;
   // The copy is aligned, and has the NUL that PTX needs after it.
   GString *copy = g_string_new_len(g_bytes_get_data(code, NULL), (gssize)g_bytes_get_size(code));
@@ -105,23 +114,28 @@ static Artifact *read_code(const Reader *r, const char *group, const Failure *fa
   return artifact_from_image(name, &image, kernel, same_as);
 }
 
+// NULL if a part of it is missing.
 static Step *read_step(const Reader *r, const char *group, const Failure *failure) {
-  g_autoptr(Step) a = g_new(Step, 1);
-  *a = (Step){.axis = get(r, group, "axis"),
-              .toolchain = get(r, group, "toolchain"),
-              .arch = get(r, group, "arch"),
-              .name = get(r, group, "name"),
-              .limit = g_key_file_get_integer(r->index, group, "limit", NULL),
-              .pass = get(r, group, "pass"),
-              .tried = true,
-              .log = get(r, group, "log"),
-              .result = read_result(r, group)};
-  a->artifact = read_code(r, group, failure, a->name);
-  if (a->artifact && a->result->status == STATUS_NOT_RUN)
-    a->result->built = a->artifact->compiled->image.kind != IMAGE_PTX;
-  bool whole = a->axis && a->toolchain && a->arch && a->name &&
-               (a->result->status ? a->result->detail != NULL : a->artifact != NULL);
-  return whole ? g_steal_pointer(&a) : NULL;
+  g_autofree char *axis = get(r, group, "axis"), *toolchain = get(r, group, "toolchain");
+  g_autofree char *arch = get(r, group, "arch"), *name = get(r, group, "name");
+  if (!axis || !toolchain || !arch || !name)
+    return NULL;
+  g_autoptr(Step) step = step_new(axis, toolchain, arch, NULL);
+  text_set(&step->name, "%s", name);
+  if (g_str_equal(axis, AXIS_PASSES))
+    step->limit = g_key_file_get_integer(r->index, group, "limit", NULL);
+  step->pass = get(r, group, "pass");
+  step->log = get(r, group, "log");
+  step->artifact = read_code(r, group, failure, name);
+  Result *result = read_result(r, group);
+  step_set(step, result);
+  if (result->status == STATUS_OK && !step->artifact)
+    return NULL;
+  if (result->status != STATUS_OK && !result->detail)
+    return NULL;
+  if (result->status == STATUS_NOT_RUN && step->artifact)
+    result->built = step->artifact->compiled->image.kind != IMAGE_PTX;
+  return g_steal_pointer(&step);
 }
 
 static bool read_steps(const Reader *r, Failure *failure, GError **error) {
@@ -137,7 +151,9 @@ static bool read_steps(const Reader *r, Failure *failure, GError **error) {
     }
     g_ptr_array_add(failure->test->packed, step);
   }
-  return failure->test->packed->len || archive_damaged(r->path, "it has no builds", error);
+  if (!failure->test->packed->len)
+    return archive_damaged(r->path, "it has no builds", error);
+  return true;
 }
 
 Failure *pack_read_bytes(GBytes *file, const char *path, GError **error) {
@@ -151,8 +167,11 @@ Failure *pack_read_bytes(GBytes *file, const char *path, GError **error) {
     archive_damaged(path, "its index cannot be read", error);
     return NULL;
   }
-  g_autoptr(Failure) failure =
-      (g_hash_table_contains(members, "case.yaml") ? read_case : read_kernel)(&r, error);
+  g_autoptr(Failure) failure = NULL;
+  if (g_hash_table_contains(members, "case.yaml"))
+    failure = read_case(&r, error);
+  else
+    failure = read_kernel(&r, error);
   if (!failure || !read_steps(&r, failure, error))
     return NULL;
   text_set(&failure->own_test->name, "%s", path);

@@ -1,4 +1,4 @@
-// Compiles a target's builds, and writes them and the target as a pack.
+// Compiles a test's builds, and writes them and the test as a pack.
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
 #include "harness/base/json.h"
@@ -21,9 +21,10 @@ typedef struct {
 } Writing;
 
 static void set(Writing *w, const char *group, const char *key, const char *text) {
-  g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-  if (valid)
-    g_key_file_set_string(w->index, group, key, valid);
+  if (!text)
+    return;
+  g_autofree char *valid = g_utf8_make_valid(text, -1);
+  g_key_file_set_string(w->index, group, key, valid);
 }
 
 static void set_redacted(Writing *w, const char *group, const char *key, const char *text) {
@@ -39,7 +40,7 @@ static char *put_file(Writing *w, const DocNode *node, GError **error) {
   if (g_str_equal(node->key, "source")) {
     const char *name = test->ptx ? "source.ptx" : "source.cu";
     g_autofree char *source = redact_source(test->source);
-    archive_put(w->members, name, source, -1);
+    archive_put_text(w->members, name, source);
     return g_strdup(name);
   }
   g_autofree char *path = fill_find_file(test->c->directory, node->text);
@@ -55,28 +56,38 @@ static char *put_file(Writing *w, const DocNode *node, GError **error) {
   return name;
 }
 
+static bool put_scalar(Writing *w, const DocNode *node, GString *out, GError **error) {
+  g_autofree char *text = NULL;
+  if (g_strcmp0(node->key, "source") == 0 || g_strcmp0(node->key, "file") == 0)
+    text = put_file(w, node, error);
+  else
+    text = redact_paths(node->text);
+  if (!text)
+    return false;
+  g_autofree char *quoted = json_from_variant(g_variant_new_string(text));
+  g_string_append(out, quoted);
+  return true;
+}
+
 // In YAML's flow style, with every scalar quoted.
 static bool put_node(Writing *w, const DocNode *node, GString *out, GError **error) {
-  if (node->kind == DOC_SCALAR) {
-    bool file = g_strcmp0(node->key, "source") == 0 || g_strcmp0(node->key, "file") == 0;
-    g_autofree char *text = file ? put_file(w, node, error) : redact_paths(node->text);
-    g_autofree char *quoted = text ? json_from_variant(g_variant_new_string(text)) : NULL;
-    g_string_append(out, quoted ? quoted : "");
-    return text != NULL;
-  }
+  if (node->kind == DOC_SCALAR)
+    return put_scalar(w, node, out, error);
   if (node->kind == DOC_EMPTY)
     return true;
-  bool map = node->kind == DOC_MAP;
-  g_string_append_c(out, map ? '{' : '[');
+  const char *brackets = node->kind == DOC_MAP ? "{}" : "[]";
+  const char *separator = node->key ? "," : ",\n";
+  g_string_append_c(out, brackets[0]);
   for (guint i = 0; i < node->count; i++) {
     const DocNode *item = node->items[i];
-    g_string_append(out, !i ? "" : node->key ? "," : ",\n");
-    if (map)
+    if (i > 0)
+      g_string_append(out, separator);
+    if (node->kind == DOC_MAP)
       g_string_append_printf(out, "%s: ", item->key);
     if (!put_node(w, item, out, error))
       return false;
   }
-  g_string_append_c(out, map ? '}' : ']');
+  g_string_append_c(out, brackets[1]);
   return true;
 }
 
@@ -85,7 +96,7 @@ static bool put_case(Writing *w, GError **error) {
   g_autoptr(GString) yaml = g_string_new(NULL);
   if (!doc || !put_node(w, doc_root(doc), yaml, error))
     return false;
-  archive_put(w->members, "case.yaml", yaml->str, -1);
+  archive_put_text(w->members, "case.yaml", yaml->str);
   return true;
 }
 
@@ -94,43 +105,25 @@ static void put_kernel(Writing *w) {
   const Generated *generated = failure->test->generated;
   g_autofree char *text = text_write(generated->kernel);
   g_autofree char *source = generated_source(failure->test, DIALECT_NVIDIA);
-  archive_put(w->members, "kernel", text, -1);
-  archive_put(w->members, "source.cu", source, -1);
-  archive_put(w->members, "printed", generated->answer->printed, -1);
+  archive_put_text(w->members, "kernel", text);
+  archive_put_text(w->members, "source.cu", source);
+  archive_put_text(w->members, "printed", generated->answer->printed);
   g_hash_table_insert(w->members, g_strdup("expected"), launch_expected(generated));
   set(w, "pack", "symptom", status_name(failure->result->status));
   set_redacted(w, "pack", "detail", failure->result->detail);
   set_redacted(w, "pack", "build", failure->bad->name);
   set(w, "pack", "stage", failure->stage);
-  set(w, "pack", "flaky", failure->flaky ? "true" : NULL);
+  if (failure->flaky)
+    set(w, "pack", "flaky", "true");
 }
 
-static void put_step(Writing *w, const Step *step) {
-  g_autofree char *group = g_strdup_printf("build %u", ++w->builds);
-  set(w, group, "axis", step->axis);
-  set(w, group, "toolchain", step->toolchain);
-  set(w, group, "arch", step->arch);
-  set_redacted(w, group, "name", step->name);
-  if (g_str_equal(step->axis, AXIS_PASSES))
-    g_key_file_set_integer(w->index, group, "limit", step->limit);
-  set_redacted(w, group, "pass", step->pass);
-  set(w, group, "symptom", step->result->status ? status_name(step->result->status) : NULL);
-  // A failure that can be looked for is known by its detail. A user's rejected source cannot be.
-  bool for_people = step->result->status == STATUS_REJECTED && w->failure->test->c;
-  set_redacted(w, group, "detail", for_people ? result_words(step->result) : step->result->detail);
-  const Artifact *artifact = step->artifact;
-  if (!artifact) {
-    if (step->log) {
-      g_autofree char *log = redact_message(step->log);
-      size_t length = strlen(log);
-      set(w, group, "log", log + length - MIN(length, LONGEST_LOG));
-    }
-    return;
-  }
+static void put_code(Writing *w, const char *group, const Artifact *artifact) {
   const Image *image = &artifact->compiled->image;
   // A kernel that works on a path in its source must still give what the case expects.
   const Test *test = w->failure->test;
-  const char *needed = test->c && test->c->has_expect && !test->ptx ? test->source : NULL;
+  const char *needed = NULL;
+  if (test->c && test->c->has_expect && !test->ptx)
+    needed = test->source;
   GBytes *code = redact_image(image->code, needed);
   g_autofree char *sum = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, code);
   g_autofree char *member = g_strdup_printf("code-%.24s", sum);
@@ -143,7 +136,33 @@ static void put_step(Writing *w, const Step *step) {
   set(w, group, "same-as", artifact->same_as);
 }
 
-// Every version of the kinds that are named, or with none named of all that can build the target.
+static void put_step(Writing *w, const Step *step) {
+  g_autofree char *group = g_strdup_printf("build %u", ++w->builds);
+  set(w, group, "axis", step->axis);
+  set(w, group, "toolchain", step->toolchain);
+  set(w, group, "arch", step->arch);
+  set_redacted(w, group, "name", step->name);
+  if (step->limit >= 0)
+    g_key_file_set_integer(w->index, group, "limit", step->limit);
+  set_redacted(w, group, "pass", step->pass);
+  const Result *result = step->result;
+  if (result->status != STATUS_OK)
+    set(w, group, "symptom", status_name(result->status));
+  // A failure that can be looked for is known by its detail. A user's rejected source cannot be.
+  if (result->status == STATUS_REJECTED && w->failure->test->c)
+    set_redacted(w, group, "detail", result_words(result));
+  else
+    set_redacted(w, group, "detail", result->detail);
+  if (step->artifact) {
+    put_code(w, group, step->artifact);
+  } else if (step->log) {
+    g_autofree char *log = redact_message(step->log);
+    size_t length = strlen(log);
+    set(w, group, "log", log + length - MIN(length, LONGEST_LOG));
+  }
+}
+
+// Every version of the kinds that are named, or with none named of all that can build the test.
 static bool add_axes(Sweep *sweep, GPtrArray *steps, GError **error) {
   bool named[TOOLCHAIN_KIND_COUNT] = {0};
   for (guint i = 0; i < sweep->named->len; i++) {
@@ -154,40 +173,46 @@ static bool add_axes(Sweep *sweep, GPtrArray *steps, GError **error) {
                      tool->name, sweep->test->name);
   }
   for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
-    bool usual = !sweep->named->len && plan_suits(sweep->failure, kind) && kind != TOOLCHAIN_DRIVER;
-    GPtrArray *some =
-        named[kind] || usual ? plan_axis(sweep, kind, NULL, usual ? NULL : error) : NULL;
-    if (some)
-      g_ptr_array_extend_and_steal(steps, some);
+    GPtrArray *versions = NULL;
+    if (named[kind])
+      versions = plan_axis(sweep, kind, NULL, error);
+    else if (!sweep->named->len && plan_is_usual(sweep->failure, kind))
+      versions = plan_axis(sweep, kind, NULL, NULL);
+    if (versions)
+      g_ptr_array_extend_and_steal(steps, versions);
     else if (named[kind])
       return false;
   }
-  return steps->len ||
-         wd_fail(error, WD_ERROR_UNTESTED, "no toolchain here can build %s; see `warpdiff doctor`",
-                 sweep->test->name);
+  if (!steps->len)
+    return wd_fail(error, WD_ERROR_UNTESTED,
+                   "no toolchain here can build %s; see `warpdiff doctor`", sweep->test->name);
+  return true;
 }
 
 static bool add_passes(Sweep *sweep, GPtrArray *steps, GError **error) {
   guint count = steps->len;
   for (guint i = 0; i < count; i++) {
     const Step *step = steps->pdata[i];
-    if (!g_str_has_suffix(step->axis, "clang") || step->result->status == STATUS_REJECTED)
+    bool has_passes = toolchain_kind_is(toolchain_kind_named(step->axis), TRAIT_PASSES);
+    if (!has_passes || step->result->status == STATUS_REJECTED)
       continue;
     sweep_say(sweep, "Compiling the passes of %s…", step->toolchain);
     if (!passes_list(sweep, step, steps, error))
       return false;
   }
-  return steps->len > count ||
-         wd_fail(error, WD_ERROR_INPUT,
-                 "--over passes needs a clang that can build %s among the toolchains",
-                 sweep->test->name);
+  if (steps->len == count)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "--over passes needs a clang that can build %s among the toolchains",
+                   sweep->test->name);
+  return true;
 }
 
 static bool check_usable(const Failure *failure, const GPtrArray *steps, GError **error) {
   for (guint i = 0; i < steps->len; i++) {
     const Step *step = steps->pdata[i];
-    if (step->artifact || (status_in_compiler(step->result->status) &&
-                           (step->result->status != STATUS_REJECTED || failure->test->generated)))
+    if (step->artifact || status_is_crash(step->result->status))
+      return true;
+    if (step->result->status == STATUS_REJECTED && failure->test->generated)
       return true;
   }
   const Step *last = steps->pdata[steps->len - 1];
@@ -195,10 +220,11 @@ static bool check_usable(const Failure *failure, const GPtrArray *steps, GError 
                  failure->test->name, last->name, last->log ? last->log : last->result->detail);
 }
 
-static bool put_arch(Writing *w, const BisectOptions *given, const char *arch, GError **error) {
+static bool put_arch(Writing *w, const SweepOptions *given, const char *arch, GError **error) {
   Config config = *given->config;
-  BisectOptions options = *given;
-  config.arch = arch ? (char *)arch : config.arch;
+  SweepOptions options = *given;
+  if (arch)
+    config.arch = (char *)arch;
   if (!config.arch && w->failure->test->c) {
     const Runner no_gpu = runner_new(NULL, NULL, &config);
     config.arch = (char *)arch_for_test(w->failure->test, &no_gpu);
@@ -209,17 +235,29 @@ static bool put_arch(Writing *w, const BisectOptions *given, const char *arch, G
   if (!sweep_start(&sweep, w->failure, &options, NULL, error) || !add_axes(&sweep, steps, error))
     return false;
   g_ptr_array_extend_and_steal(steps, sweep_reference_steps(&sweep));
-  if (!sweep_compile(&sweep, steps, error) || !check_usable(w->failure, steps, error) ||
-      (options.over && !add_passes(&sweep, steps, error)))
+  if (!sweep_compile(&sweep, steps, error) || !check_usable(w->failure, steps, error))
+    return false;
+  if (options.over && !add_passes(&sweep, steps, error))
     return false;
   for (guint i = 0; i < steps->len; i++)
     put_step(w, steps->pdata[i]);
-  return w->builds <= PACK_MAX_BUILDS ||
-         wd_fail(error, WD_ERROR_INPUT, "a pack holds at most %d builds; pack fewer toolchains",
-                 PACK_MAX_BUILDS);
+  if (w->builds > PACK_MAX_BUILDS)
+    return wd_fail(error, WD_ERROR_INPUT, "a pack holds at most %d builds; pack fewer toolchains",
+                   PACK_MAX_BUILDS);
+  return true;
 }
 
-static bool put_all(Writing *w, const BisectOptions *options, const char *const *archs,
+static bool put_archs(Writing *w, const SweepOptions *options, const char *const *archs,
+                      GError **error) {
+  if (!archs || failure_is_on_host(w->failure))
+    return put_arch(w, options, NULL, error);
+  for (const char *const *arch = archs; *arch; arch++)
+    if (!put_arch(w, options, *arch, error))
+      return false;
+  return true;
+}
+
+static bool put_all(Writing *w, const SweepOptions *options, const char *const *archs,
                     GError **error) {
   const Failure *failure = w->failure;
   if (failure->test->packed)
@@ -235,16 +273,14 @@ static bool put_all(Writing *w, const BisectOptions *options, const char *const 
     put_kernel(w);
   else if (!put_case(w, error))
     return false;
-  bool once = !archs || failure_is_on_host(failure);
-  for (guint i = 0; once ? i == 0 : archs[i] != NULL; i++)
-    if (!put_arch(w, options, once ? NULL : archs[i], error))
-      return false;
+  if (!put_archs(w, options, archs, error))
+    return false;
   g_autofree char *index = g_key_file_to_data(w->index, NULL, NULL);
-  archive_put(w->members, "index", index, -1);
+  archive_put_text(w->members, "index", index);
   return true;
 }
 
-Failure *pack_write(Failure *failure, const BisectOptions *options, const char *const *archs,
+Failure *pack_write(Failure *failure, const SweepOptions *options, const char *const *archs,
                     const char *path, GError **error) {
   g_autoptr(GHashTable) members = archive_new();
   g_autoptr(GKeyFile) index = g_key_file_new();
@@ -252,9 +288,12 @@ Failure *pack_write(Failure *failure, const BisectOptions *options, const char *
   if (!output_check(OUTPUT_PACK, path, error) || !put_all(&w, options, archs, error))
     return NULL;
   g_autoptr(GBytes) file = archive_join(members, path, error);
-  g_autoptr(Failure) packed = file ? pack_read_bytes(file, path, error) : NULL;
-  if (!packed ||
-      !output_write(OUTPUT_PACK, path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error))
+  if (!file)
+    return NULL;
+  g_autoptr(Failure) packed = pack_read_bytes(file, path, error);
+  if (!packed)
+    return NULL;
+  if (!output_write(OUTPUT_PACK, path, g_bytes_get_data(file, NULL), g_bytes_get_size(file), error))
     return NULL;
   return g_steal_pointer(&packed);
 }

@@ -1,6 +1,7 @@
 // Changes one stage or one flag of a build.
 #include "harness/toolchain/derive.h"
 #include "harness/base/text.h"
+#include "harness/toolchain/flags.h"
 
 #define FLAGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -32,13 +33,13 @@ static Build *change_stage(const Build *build, const Toolchain *tool, const char
 }
 
 static bool holds_assembler(const Toolchain *tool) {
-  return tool->kind == TOOLCHAIN_NVRTC || tool->kind == TOOLCHAIN_NVCC;
+  return toolchain_is(tool, TRAIT_OWN_ASSEMBLER);
 }
 
 const Toolchain *build_own_ptxas(const Toolchains *set, const Build *build) {
   if (build_is_host(build))
     return NULL;
-  if (build->assembler.tool && build->assembler.tool->kind == TOOLCHAIN_PTXAS)
+  if (toolchain_makes_cubins(build->assembler.tool))
     return build->assembler.tool;
   if (holds_assembler(build->front.tool))
     return toolchains_beside(set, build->front.tool, TOOLCHAIN_PTXAS);
@@ -69,9 +70,54 @@ Build *build_with_tool(const Toolchains *set, const Build *build, const Toolchai
   if (tool->kind != front->kind)
     return build_new(front, flags_of(&build->front), tool, flags_of(&build->assembler));
   const Toolchain *beside = toolchains_beside(set, tool, TOOLCHAIN_PTXAS);
-  if (beside && assembler && assembler->kind == TOOLCHAIN_PTXAS)
+  if (beside && toolchain_makes_cubins(assembler))
     assembler = beside;
   return build_new(tool, flags_of(&build->front), assembler, flags_of(&build->assembler));
+}
+
+static void add_for_own_assembler(GPtrArray *flags, char *const *assembler_flags) {
+  g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+  flags_add_for_ptxas(builder, assembler_flags);
+  g_auto(GStrv) passed = g_strv_builder_end(builder);
+  words_add(flags, (const char *const *)passed);
+}
+
+// `build`'s assembler behind another front end. NVRTC and nvcc bring the ptxas of their release.
+static Build *behind_front(const Toolchains *set, const Build *build, const Toolchain *front,
+                           GPtrArray *flags, GError **error) {
+  const Toolchain *assembler = build->assembler.tool;
+  if (holds_assembler(front) && toolchain_makes_cubins(assembler)) {
+    assembler = toolchains_beside(set, front, TOOLCHAIN_PTXAS);
+    if (!assembler)
+      add_for_own_assembler(flags, build->assembler.flags);
+  } else if (!assembler && front->kind == TOOLCHAIN_CLANG) {
+    g_autoptr(GPtrArray) ptxas = toolchains_select(set, "ptxas", error);
+    if (!ptxas)
+      return NULL;
+    assembler = ptxas->pdata[0];
+  }
+  return build_new(front, words_get(flags), assembler, flags_of(&build->assembler));
+}
+
+Build *build_with_front(const Toolchains *set, const Build *build, const Toolchain *front,
+                        GError **error) {
+  bool takes_same_flags = front->kind == build->front.tool->kind || build_is_host(build);
+  g_autoptr(GPtrArray) flags = words_new();
+  if (takes_same_flags)
+    words_add(flags, flags_of(&build->front));
+  else if (!holds_assembler(front))
+    WORDS_ADD(flags, "-O2");
+  g_autoptr(Build) changed = behind_front(set, build, front, flags, error);
+  if (!changed || takes_same_flags)
+    return g_steal_pointer(&changed);
+  return build_without_contraction(changed);
+}
+
+Build *build_on_this_machine(const Toolchains *set, const Build *stored, GError **error) {
+  if (toolchains_default(set, TOOLCHAIN_DRIVER))
+    return build_parse_installed(set, stored->name, error);
+  g_autofree char *name = text_replace(stored->name, "\\| driver\\S*(?: -O4)?", "| ptxas");
+  return build_parse_installed(set, name, error);
 }
 
 Build *build_with_assembler(const Build *build, const Toolchain *assembler, bool unoptimised) {
@@ -84,7 +130,9 @@ Build *build_with_assembler(const Build *build, const Toolchain *assembler, bool
   g_autoptr(GPtrArray) flags = words_new();
   for (guint i = 0; i < given->len; i++) {
     bool is_level = g_str_has_prefix(given->pdata[i], "-O");
-    if (is_level ? !unoptimised : assembler->kind == TOOLCHAIN_PTXAS)
+    if (is_level && unoptimised)
+      continue;
+    if (is_level || toolchain_makes_cubins(assembler)) // The driver takes only a level.
       WORDS_ADD(flags, given->pdata[i]);
   }
   if (unoptimised)
@@ -103,16 +151,17 @@ Build *build_staged(const Toolchains *set, const Build *build) {
   const Toolchain *ptxas = build_own_ptxas(set, build);
   if (!ptxas || ptxas == build->assembler.tool)
     return NULL;
-  return build_through_ptxas(build, ptxas, build_is_unoptimised(build) ? 0 : BUILD_LEVELS - 1);
+  if (build_is_unoptimised(build))
+    return build_through_ptxas(build, ptxas, 0);
+  return build_through_ptxas(build, ptxas, BUILD_LEVELS - 1);
 }
 
 Build *build_with_quickest_front(const Toolchains *set, const Build *build) {
-  const Toolchain *assembler = build->assembler.tool;
-  const Toolchain *nvrtc =
-      toolchains_beside(set, assembler ? assembler : build->front.tool, TOOLCHAIN_NVRTC);
+  const Toolchain *nvrtc = toolchains_beside(set, build_last_stage(build)->tool, TOOLCHAIN_NVRTC);
   if (!nvrtc || build_is_host(build))
     return NULL;
-  g_autoptr(Build) plain = build_new(nvrtc, NULL, assembler, flags_of(&build->assembler));
+  g_autoptr(Build) plain =
+      build_new(nvrtc, NULL, build->assembler.tool, flags_of(&build->assembler));
   return build_without_contraction(plain);
 }
 
@@ -128,18 +177,14 @@ static Build *plain_build(const Toolchains *set, const Toolchain *front, bool op
 }
 
 GPtrArray *build_other_fronts(const Toolchains *set, const Build *build) {
-  static const ToolchainKind kinds[] = {TOOLCHAIN_NVRTC, TOOLCHAIN_NVCC, TOOLCHAIN_CLANG,
-                                        TOOLCHAIN_HOST_GCC, TOOLCHAIN_HOST_CLANG};
   GPtrArray *builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_unref);
   g_ptr_array_add(builds, plain_build(set, build->front.tool, false));
-  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-    const Toolchain *front = toolchains_default(set, kinds[i]);
-    if (!front || front == build->front.tool)
+  unsigned trait = build_is_host(build) ? TRAIT_HOST : TRAIT_CUDA_FRONT;
+  for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
+    const Toolchain *front = toolchains_default(set, kind);
+    if (!toolchain_is(front, trait) || front == build->front.tool)
       continue;
-    g_autoptr(Build) optimised = plain_build(set, front, true);
-    if (build_is_host(optimised) != build_is_host(build))
-      continue;
-    g_ptr_array_add(builds, g_steal_pointer(&optimised));
+    g_ptr_array_add(builds, plain_build(set, front, true));
     g_ptr_array_add(builds, plain_build(set, front, false));
   }
   return builds;

@@ -33,10 +33,16 @@ DEEDS = {
     "other crash": "echo 'ptxas fatal : Internal error: out of registers'; kill -SEGV $$",
     "reject": "echo 'ptxas fatal : Unknown instruction'; exit 255",
 }
+# These hold at -O0 too. A copy is a move of a register onto itself.
+DEEDS_AT_EVERY_LEVEL = {
+    "always wrong": "runs skip_one",
+    "wrong without copies": r"/bin/grep -qE 'mov\S*\s+(%\w+), \1;' kernel.ptx && runs load_at || runs skip_one",
+}
+RIGHT_AT_O0 = 'case "$*" in *-O0*) runs load_at; exit;; esac'
 PTXAS = """#!/bin/sh
 [ "$1" = --version ] && echo 'Cuda compilation tools, release {version}, V{version}.1' && exit
 runs() {{ echo ".version {version} run-as $1" >kernel.cubin; }}
-case "$*" in *-O0*) runs load_at; exit;; esac
+""" + RIGHT_AT_O0 + """
 {deed}
 """
 
@@ -69,7 +75,9 @@ class MockGpuTest(WarpdiffTest):
         """Makes these the only versions of ptxas: {"12.4": "wrong"}."""
         shutil.rmtree(self.folder / "kits", ignore_errors=True)
         for version, deed in deeds.items():
-            script = PTXAS.format(version=version, deed=DEEDS[deed])
+            script = PTXAS.format(version=version, deed={**DEEDS, **DEEDS_AT_EVERY_LEVEL}[deed])
+            if deed in DEEDS_AT_EVERY_LEVEL:
+                script = script.replace(RIGHT_AT_O0, "")
             self.write(f"kits/{version}/bin/ptxas", script).chmod(0o755)
         folders = [self.folder / "bin", *(self.folder / f"kits/{v}/bin" for v in deeds)]
         self.env["PATH"] = ":".join(map(str, folders))

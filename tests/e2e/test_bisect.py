@@ -1,5 +1,6 @@
 """`bisect` with no GPU: on the mock driver, on real compilers' crashes, and on planted bugs."""
 
+import re
 import shlex
 import shutil
 import sys
@@ -65,6 +66,28 @@ class StripTest(MockGpuTest):
         for target in "add.yaml", "add.pack":
             result = self.bisect(target)
             self.assertEqual((result["over"], strip(result)), ("ptxas", "12.0 good, 12.4 bad"))
+
+    @needs("clang-19")
+    def test_ptxas_is_blamed_for_a_bug_that_it_has_even_unoptimised(self):
+        self.use_clang()
+        self.write("add.cu", 'extern "C" __global__ void load_at(int *a, int *b, int) { *b = *a; }\n')
+        self.assemblers({"12.4": "wrong without copies", "12.0": "right"})
+        result = self.bisect("add.yaml")
+        self.assertEqual((result["over"], strip(result)), ("ptxas", "12.0 good, 12.4 bad"))
+
+        self.assemblers({"12.4": "always wrong", "12.0": "right"})
+        result = self.bisect("add.yaml")
+        self.assertEqual((result["over"], strip(result)), ("clang", "19 bad"))
+
+    def test_the_columns_fit_a_long_name(self):
+        self.assemblers({"12.0": "right", "12.4": "wrong"})
+        other = self.write("other/bin/ptxas", PTXAS.format(version="12.4", deed=DEEDS["right"]))
+        other.chmod(0o755)
+        text = self.warpdiff("bisect", "add.yaml", "--toolchain", f"ptxas@12.0,ptxas@12.4,{other}", status=1)
+        rows = re.findall(r"^(  ptxas@\S+ +)(?:good|bad)", text.stdout, re.MULTILINE)
+        self.assertEqual(len(rows), 3, text.stdout)
+        self.assertGreater(max(len(row.strip()) for row in rows), 14)
+        self.assertEqual(len(set(map(len, rows))), 1, text.stdout)
 
     def test_without_a_gpu_only_crashes_are_judged(self):
         self.assemblers({"12.0": "right", "12.4": "wrong"})

@@ -310,6 +310,14 @@ class FakeGpuTest(FakeGpuCase):
         self.assertEqual((result["stage"], result["passed"]), ("ptxas", True))
         self.assertEqual(result["wrong"], ["nvrtc@13.0 | ptxas@13.0"])
 
+    def test_a_miscompile_is_reduced_against_the_good_build(self):
+        path = self.case(f"int unused = in[t] * 3;\nout[t] = {LEAST};")
+        [result] = self.warpdiff_json("reduce", path, *self.options)
+        self.assertNotIn("unused", result["source"])
+        self.assertIn("-n", result["source"])
+        self.write("k.cu", result["source"])
+        self.expect(path, "miscompile")
+
     def test_contraction(self):
         self.expect(CORPUS / "fma-residue.yaml", "float-variation")
 
