@@ -1,8 +1,8 @@
-// Puts a baseline into builds, and sorts bugs by the side on which they show.
+// Sorts bugs by the side on which they show.
 #include "harness/campaign/baseline.h"
 #include "harness/base/error.h"
 #include "harness/bugs/history.h"
-#include "harness/toolchain/flags.h"
+#include "harness/toolchain/release.h"
 
 const char *change_name(Change change) {
   static const char *const names[] = {"regressed", "unsorted", "fixed", "shared", "absent", "skip"};
@@ -11,53 +11,12 @@ const char *change_name(Change change) {
 
 const Toolchain *baseline_find(const Toolchains *set, const char *spec, GError **error) {
   g_autoptr(GPtrArray) tools = toolchains_select(set, spec, error);
-  const Toolchain *tool = tools ? tools->pdata[0] : NULL;
-  if (tool && tools->len == 1 && tool->kind <= TOOLCHAIN_HOST_CLANG)
-    return tool;
-  if (tool)
+  if (tools && tools->len == 1 && toolchain_is(tools->pdata[0], TRAITS_COMPILER))
+    return tools->pdata[0];
+  if (tools)
     wd_fail(error, WD_ERROR_INPUT, "\"%s\" is not one compiler; name one such as nvrtc@12.9", spec);
   g_prefix_error(error, "--baseline: ");
   return NULL;
-}
-
-static bool is_release(ToolchainKind kind) {
-  return kind == TOOLCHAIN_NVRTC || kind == TOOLCHAIN_NVCC;
-}
-
-// What `tool` puts in the place of a compiler of this kind, or NULL. For ptxas that is the front
-// end itself if it has none beside it.
-static const Toolchain *standing_for(const Toolchains *set, const Toolchain *tool,
-                                     ToolchainKind kind) {
-  if (tool->kind == kind)
-    return tool;
-  if (!is_release(tool->kind) || !(is_release(kind) || kind == TOOLCHAIN_PTXAS))
-    return NULL;
-  const Toolchain *beside = toolchains_beside(set, tool, kind);
-  return beside ? beside : tool;
-}
-
-static Build *with_tools(const Build *build, const Toolchain *front, const Toolchain *assembler) {
-  bool inside = assembler && is_release(assembler->kind);
-  if (inside && !is_release(front->kind)) // It takes no PTX from another front end.
-    return build_ref(build);
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  flags_add(words, build->front.flags);
-  if (inside)
-    flags_add_for_ptxas(words, build->assembler.flags);
-  g_auto(GStrv) flags = g_strv_builder_end(words);
-  return build_new(inside ? assembler : front, (const char *const *)flags,
-                   inside ? NULL : assembler, (const char *const *)build->assembler.flags);
-}
-
-static const Toolchain *replace(const Toolchains *set, const Toolchain *tool,
-                                const Toolchain *old) {
-  const Toolchain *other = old ? standing_for(set, tool, old->kind) : NULL;
-  return other ? other : old;
-}
-
-Build *baseline_build(const Toolchains *set, const Toolchain *baseline, const Build *build) {
-  return with_tools(build, replace(set, baseline, build->front.tool),
-                    replace(set, baseline, build->assembler.tool));
 }
 
 // One side of the comparison, for one bug.
@@ -68,13 +27,17 @@ typedef struct {
   char *note;
 } Side;
 
+static void side_clear(Side *side) { g_free(side->note); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
+
 static bool try_side(const Baseline *c, const Bug *bug, const Build *bad, ToolchainKind stage,
                      Side *side, GError **error) {
   side->grade = GRADE_SKIP;
-  // An assembler is judged on the PTX that showed the bug.
-  g_autoptr(Build) build = bad->front.tool->kind == stage
-                               ? baseline_build(c->runner->toolchains, side->tool, bad)
-                               : with_tools(bad, bad->front.tool, side->tool);
+  g_autoptr(Build) build = NULL;
+  if (bad->front.tool->kind == stage)
+    build = build_with_release(c->runner->toolchains, bad, side->tool);
+  else // An assembler is judged on the PTX that showed the bug.
+    build = build_with_release_assembler(c->runner->toolchains, bad, side->tool);
   if (build->front.tool != side->tool && build->assembler.tool != side->tool) {
     side->note = g_strdup_printf("no ptxas is installed beside %s", side->tool->name);
     return true;
@@ -86,10 +49,12 @@ static bool try_side(const Baseline *c, const Bug *bug, const Build *bad, Toolch
   if (side->campaign >= 0 && !store_was_hit(c->store, bug->id, side->tool->name, c->runner->arch,
                                             side->campaign, &hit, error))
     return false;
-  side->grade = hit ? GRADE_BAD : side->grade;
+  if (hit)
+    side->grade = GRADE_BAD;
+  if (side->grade == GRADE_SKIP || side->tool->kind != stage)
+    return true;
   const char *result;
-  return side->grade == GRADE_SKIP || side->tool->kind != stage ||
-         history_note(c->store, bug, side->tool, c->runner->arch, side->grade == GRADE_BAD, &result,
+  return history_note(c->store, bug, side->tool, c->runner->arch, side->grade == GRADE_BAD, &result,
                       error);
 }
 
@@ -97,9 +62,9 @@ static const Toolchain *today_for(const Baseline *c, ToolchainKind stage) {
   const Toolchain *newest = NULL;
   for (unsigned i = 0; i < c->today->len; i++) {
     const Toolchain *given = c->today->pdata[i];
-    const Toolchain *tool = standing_for(c->runner->toolchains, given, stage);
+    const Toolchain *tool = release_member(c->runner->toolchains, given, stage);
     bool exact = given->kind == stage, was_exact = newest && newest->kind == stage;
-    if (!tool || tool == standing_for(c->runner->toolchains, c->baseline, stage))
+    if (!tool || tool == release_member(c->runner->toolchains, c->baseline, stage))
       continue;
     if (!newest || (exact && !was_exact) ||
         toolchain_compare_versions(tool->version, newest->version) > 0)
@@ -117,25 +82,29 @@ static bool sort_bug(const Baseline *c, Sorted *sorted, GError **error) {
   const Bug *bug = sorted->bug;
   g_autoptr(GError) missing = NULL;
   g_autoptr(GPtrArray) usual = toolchains_select(c->runner->toolchains, bug->stage, &missing);
-  g_autoptr(Build) bad =
-      usual ? build_parse_installed(c->runner->toolchains, bug->bad_build, &missing) : NULL;
+  g_autoptr(Build) bad = NULL;
+  if (usual)
+    bad = build_parse_installed(c->runner->toolchains, bug->bad_build, &missing);
   if (!bad) {
     sorted->note = g_strdup(missing->message);
     return true;
   }
   ToolchainKind stage = ((const Toolchain *)usual->pdata[0])->kind;
-  Side now = {today_for(c, stage), .campaign = c->campaign ? c->campaign : -1};
-  Side then = {standing_for(c->runner->toolchains, c->baseline, stage), .campaign = 0};
-  bool same = !then.tool || then.tool == now.tool;
-  bool ok = try_side(c, bug, bad, stage, &now, error) &&
-            (same || try_side(c, bug, bad, stage, &then, error));
+  g_auto(Side) now = {today_for(c, stage), .campaign = c->campaign ? c->campaign : -1};
+  g_auto(Side) then = {release_member(c->runner->toolchains, c->baseline, stage), .campaign = 0};
+  if (!try_side(c, bug, bad, stage, &now, error))
+    return false;
+  if (!then.tool || then.tool == now.tool)
+    then.grade = now.grade;
+  else if (!try_side(c, bug, bad, stage, &then, error))
+    return false;
   sorted->today = now.tool->name;
-  sorted->change = changes[now.grade][same ? now.grade : then.grade];
-  if (sorted->change == CHANGE_SKIP || sorted->change == CHANGE_UNSORTED)
-    sorted->note = g_strdup(now.grade == GRADE_SKIP ? now.note : then.note);
-  g_free(now.note);
-  g_free(then.note);
-  return ok;
+  sorted->change = changes[now.grade][then.grade];
+  if (now.grade == GRADE_SKIP)
+    sorted->note = g_strdup(now.note);
+  else if (then.grade == GRADE_SKIP)
+    sorted->note = g_strdup(then.note);
+  return true;
 }
 
 static void sorted_free(void *data) {

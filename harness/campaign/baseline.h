@@ -1,7 +1,5 @@
 // Compares today's toolchains with a baseline, to tell which bugs a new release brings and mends.
-//
-// An NVRTC or an nvcc stands for its whole CUDA release, with the ptxas beside it or inside it. Any
-// other compiler stands for itself alone.
+// toolchain/release.h says which stages of a build a baseline stands for.
 #pragma once
 
 #include "harness/bugs/stored_test.h"
@@ -20,8 +18,6 @@ const char *change_name(Change change); // "regressed"
 
 // The one compiler that `spec` names.
 const Toolchain *baseline_find(const Toolchains *set, const char *spec, GError **error);
-// `build` with the baseline at every stage that it stands for, which may be none.
-Build *baseline_build(const Toolchains *set, const Toolchain *baseline, const Build *build);
 
 // Borrows all that it points to.
 typedef struct {

@@ -2,7 +2,7 @@
 #include "harness/campaign/campaign.h"
 #include "harness/base/error.h"
 #include "harness/base/process.h"
-#include "harness/campaign/ledger.h"
+#include "harness/campaign/usage.h"
 #include "harness/store/progress.h"
 #include <malloc.h>
 #include <math.h>
@@ -10,116 +10,127 @@
 #define PROGRESS_INTERVAL (G_USEC_PER_SEC / 4)
 #define ATTEMPTS 2
 #define FAILED_JOBS_IN_A_ROW 3
-// Not in a row: a full disk still takes the small blocks, which are those with no findings.
-#define UNSAVED_BLOCKS 3
+// Not in a row: a full disk still takes the small batches, which are those with no findings.
+#define UNSAVED_BATCHES 3
 #define LEAST_PATIENCE_SECONDS 10
 #define SPARE_HEAP_BYTES (128 << 10)
 
 typedef struct {
-  BlockContext context; // With no matrix there is only triage, and neither plan nor fleet.
+  BatchContext context; // With no matrix there is only triage, and neither plan nor devices.
   const CampaignListener *listener;
   const Plan *plan;
-  const Fleet *fleet;
+  const Devices *devices;
   const Known *fixed; // What to avoid, where that must not change on the way.
   gint64 stop_fuzzing, stop_triage;
   GMutex lock; // For all below.
   GCond changed;
-  guint64 next_block;
-  unsigned running, fuzzing, triaging, turn, blocks_left, unsaved;
-  BlockCounts counts;
+  guint64 next_batch;
+  unsigned running, fuzzing, triaging, turn, batches_left, unsaved;
+  BatchCounts counts;
   guint64 earlier_kernels;
-  double block_seconds; // Of the blocks that are in `counts`.
+  double batch_seconds; // Of the batches that are in `counts`.
   GError *error;
 } Campaign;
 
-// A block, or else a stored kernel to triage.
+// A batch, or else a stored kernel to triage.
 typedef struct {
-  guint64 block;
+  guint64 batch;
   unsigned size, turn;
   gint64 kernel;
   gint64 start;
-  double patience; // A block's time limit for each compiler.
+  double patience; // A batch's time limit for each compiler.
 } Job;
 
-static unsigned next_block_size(const Campaign *c) {
-  return c->context.matrix && g_get_monotonic_time() < c->stop_fuzzing
-             ? plan_block_size(c->plan, c->next_block)
-             : 0;
+static unsigned next_batch_size(const Campaign *c) {
+  if (!c->context.matrix || g_get_monotonic_time() >= c->stop_fuzzing)
+    return 0;
+  return plan_batch_size(c->plan, c->next_batch);
 }
 
-// While there are blocks to run, triage gets its share of the jobs, and afterwards all of them.
+// While there are batches to run, triage gets its share of the jobs, and afterwards all of them.
 static gint64 next_kernel(Campaign *c) {
   const Config *config = c->context.config;
-  bool room = !next_block_size(c) || c->triaging < ceil(config->triage.share * config->jobs);
-  return c->context.triage && room && g_get_monotonic_time() < c->stop_triage
-             ? triage_take(c->context.triage)
-             : 0;
+  if (!c->context.triage || g_get_monotonic_time() >= c->stop_triage)
+    return 0;
+  if (next_batch_size(c) && c->triaging >= ceil(config->triage.share * config->jobs))
+    return 0;
+  return triage_take(c->context.triage);
 }
 
-// Four times what a block takes for each build, so that a hang does not keep the campaign past its
+// Four times what a batch takes for each build, so that a hang does not keep the campaign past its
 // time. Triage then waits out the full limit. Results by count must not depend on the load.
 static double patience(const Campaign *c) {
   const Config *config = c->context.config;
   if (!c->context.triage || config->count || !c->counts.kernels)
     return config->timeouts.compile;
   double usual =
-      c->block_seconds * config->batch / (double)c->counts.kernels / c->context.matrix->builds->len;
+      c->batch_seconds * config->batch / (double)c->counts.kernels / c->context.matrix->builds->len;
   return MIN(config->timeouts.compile, MAX(LEAST_PATIENCE_SECONDS, 4 * usual));
 }
 
 static bool take_job(Campaign *c, Job *job) {
   *job = (Job){.kernel = next_kernel(c), .start = g_get_monotonic_time()};
-  if (!job->kernel && (job->size = next_block_size(c))) {
-    job->block = c->next_block;
-    job->turn = c->turn++;
-    job->patience = patience(c);
-    c->next_block = plan_next_block(c->plan, job->block + 1);
+  if (job->kernel) {
+    c->triaging++;
+    return true;
   }
-  c->fuzzing += job->size > 0;
-  c->triaging += job->kernel != 0;
-  return job->size || job->kernel;
+  job->size = next_batch_size(c);
+  if (!job->size)
+    return false;
+  job->batch = c->next_batch;
+  job->turn = c->turn++;
+  job->patience = patience(c);
+  c->next_batch = plan_next_batch(c->plan, job->batch + 1);
+  c->fuzzing++;
+  return true;
 }
 
-static bool step(const Campaign *c, Job *job, BlockCounts *counts, GError **error) {
-  BlockContext context = c->context;
-  if (job->kernel)
-    return triage_kernel(context.triage, job->kernel, error) &&
-           store_thin_out(context.store, job->kernel, error);
-  Runner runner = fleet_runner(c->fleet, job->turn++);
+static bool step(const Campaign *c, Job *job, BatchCounts *counts, GError **error) {
+  BatchContext context = c->context;
+  if (job->kernel) {
+    if (!triage_kernel(context.triage, job->kernel, error))
+      return false;
+    return store_thin_out(context.store, job->kernel, error);
+  }
+  Runner runner = devices_runner(c->devices, job->turn++);
   runner.compile_timeout = job->patience;
   context.runner = &runner;
-  g_autoptr(Known) latest = c->fixed ? NULL : triage_known(context.triage);
-  return block_run(&context, job->block, job->size, c->fixed ? c->fixed : latest, counts, error);
+  if (c->fixed)
+    return batch_fuzz(&context, job->batch, job->size, c->fixed, counts, error);
+  g_autoptr(Known) latest = triage_known(context.triage);
+  return batch_fuzz(&context, job->batch, job->size, latest, counts, error);
 }
 
 static bool is_trouble(const GError *error) {
   return g_error_matches(error, WD_ERROR, WD_ERROR_MACHINE);
 }
 
-static GError *do_job(const Campaign *c, Job *job, BlockCounts *counts) {
+static GError *do_job(const Campaign *c, Job *job, BatchCounts *counts) {
   GError *error = NULL;
-  for (int left = ATTEMPTS; !step(c, job, counts, &error) && is_trouble(error);) {
-    c->listener->trouble(error, c->listener->data);
-    if (!--left)
-      break;
+  for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
     g_clear_error(&error);
+    if (step(c, job, counts, &error) || !is_trouble(error))
+      break;
+    c->listener->trouble(error, c->listener->data);
   }
   malloc_trim(0); // Or each thread's heap stays as large as its largest job.
   return error;
 }
 
-static void end_job(Campaign *c, const Job *job, const BlockCounts *counts, bool cut_short) {
-  c->fuzzing -= job->size > 0;
-  c->triaging -= job->kernel != 0;
-  c->blocks_left += job->size && cut_short;
-  c->unsaved += counts->unsaved;
-  if (counts->kernels)
-    c->block_seconds += (double)(g_get_monotonic_time() - job->start) / G_USEC_PER_SEC;
-  c->counts.kernels += counts->kernels;
-  c->counts.divergences += counts->divergences;
-  c->counts.compared += counts->compared;
-  for (unsigned ops = 0; ops <= BLOCK_MAX_OPS; ops++)
-    c->counts.sizes[ops] += counts->sizes[ops];
+static void end_job(Campaign *c, const Job *job, const BatchCounts *counts, bool cut_short) {
+  if (job->kernel) {
+    c->triaging--;
+    return;
+  }
+  c->fuzzing--;
+  if (cut_short)
+    c->batches_left++;
+  if (counts->unsaved)
+    c->unsaved++;
+  if (!counts->kernels)
+    return;
+  c->batch_seconds += (double)(g_get_monotonic_time() - job->start) / G_USEC_PER_SEC;
+  batch_counts_add(&c->counts, counts, c->context.matrix->builds->len);
 }
 
 static void *work(void *data) {
@@ -130,11 +141,11 @@ static void *work(void *data) {
     if (!take_job(c, &job)) {
       if (!c->fuzzing)
         break;
-      g_cond_wait(&c->changed, &c->lock); // A block that is still running may queue more.
+      g_cond_wait(&c->changed, &c->lock); // A batch that is still running may queue more.
       continue;
     }
     g_mutex_unlock(&c->lock);
-    BlockCounts counts = {0};
+    g_auto(BatchCounts) counts = {0};
     g_autoptr(GError) error = do_job(c, &job, &counts);
     g_mutex_lock(&c->lock);
     end_job(c, &job, &counts, is_trouble(error));
@@ -142,7 +153,7 @@ static void *work(void *data) {
       g_clear_error(&error);
     failures = error ? failures + 1 : 0;
     if (error && !c->error && !process_interrupted() &&
-        (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW || c->unsaved >= UNSAVED_BLOCKS))
+        (!is_trouble(error) || failures == FAILED_JOBS_IN_A_ROW || c->unsaved >= UNSAVED_BATCHES))
       c->error = g_steal_pointer(&error);
     g_cond_broadcast(&c->changed);
   }
@@ -153,9 +164,11 @@ static void *work(void *data) {
 }
 
 static Progress progress_of(Campaign *c) {
+  unsigned waiting = c->triaging;
+  if (c->context.triage)
+    waiting += triage_waiting(c->context.triage);
   return (Progress){c->earlier_kernels + c->counts.kernels, c->counts.divergences,
-                    c->counts.compared,
-                    c->triaging + (c->context.triage ? triage_waiting(c->context.triage) : 0),
+                    c->counts.compared, waiting,
                     (double)(g_get_monotonic_time() - c->context.start) / G_USEC_PER_SEC};
 }
 
@@ -183,7 +196,7 @@ static bool run_threads(Campaign *c, GError **error) {
   return !c->error;
 }
 
-static unsigned median_size(const BlockCounts *counts) {
+static unsigned median_size(const BatchCounts *counts) {
   unsigned ops = 0;
   for (guint64 seen = counts->sizes[0]; 2 * seen < counts->kernels;)
     seen += counts->sizes[++ops];
@@ -203,14 +216,15 @@ static void set_deadlines(Campaign *c, double seconds) {
 }
 
 static bool run_and_sum_up(Campaign *c, CampaignSummary *summary, GError **error) {
-  const BlockContext *context = &c->context;
-  Usage before = ledger_usage(c->fleet->devices);
+  const BatchContext *context = &c->context;
+  Usage before = usage_so_far(c->devices->all);
   double earlier = progress_of(c).seconds;
   set_deadlines(c, context->config->time);
+  c->counts.builds = g_new0(BuildCounts, context->matrix->builds->len);
   bool ok = run_threads(c, error);
-  *summary = (CampaignSummary){context->campaign, progress_of(c), .blocks_left = c->blocks_left,
-                               .median_ops = median_size(&c->counts)};
-  Usage after = ledger_usage(c->fleet->devices);
+  *summary = (CampaignSummary){context->campaign, progress_of(c), .batches_left = c->batches_left,
+                               .median_ops = median_size(&c->counts), .builds = c->counts.builds};
+  Usage after = usage_so_far(c->devices->all);
   double all = after.all - before.all;
   summary->compiler_cpu_share = (after.compilers - before.compilers) / all;
   summary->cpu_busy = all / ((summary->totals.seconds - earlier) * context->config->jobs);
@@ -219,25 +233,29 @@ static bool run_and_sum_up(Campaign *c, CampaignSummary *summary, GError **error
   CampaignRow *row = c->plan->row;
   row->kernels = (gint64)summary->totals.kernels;
   row->seconds = summary->totals.seconds;
-  g_free(row->finished);
-  row->finished = ok && !process_interrupted() && !c->blocks_left ? record_now() : NULL;
-  return store_save(context->store, &campaigns_table, row, ok ? error : NULL) && ok &&
-         store_tally(context->store, row->id, &summary->tally, error);
+  g_clear_pointer(&row->finished, g_free);
+  if (!ok) {
+    store_save(context->store, &campaigns_table, row, NULL);
+    return false;
+  }
+  if (!process_interrupted() && !c->batches_left)
+    row->finished = record_now();
+  if (!store_save(context->store, &campaigns_table, row, error))
+    return false;
+  return store_tally(context->store, row->id, &summary->tally, error);
 }
 
-bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *store,
+void campaign_summary_clear(CampaignSummary *summary) { g_clear_pointer(&summary->builds, g_free); }
+
+bool campaign_run(Plan *plan, const Devices *devices, const Matrix *matrix, Store *store,
                   const CampaignListener *listener, CampaignSummary *summary, GError **error) {
   const Config *config = plan->config;
   g_autoptr(Triage) triage =
-      triage_new(store, &fleet->triage, config, listener->triage, listener->data, error);
+      triage_new(store, &devices->triage, config, listener->triage, listener->data, error);
   if (!triage)
     return false;
   g_autoptr(Known) known = triage_known(triage);
-  if (!plan->row)
-    plan->row = ledger_open(store, plan, &fleet->first, matrix, known->snapshot, error);
-  else if (!ledger_reopen(store, plan, error))
-    return false;
-  if (!plan->row)
+  if (!usage_begin(store, plan, &devices->first, matrix, known->snapshot, error))
     return false;
   g_autoptr(GPtrArray) patterns = plan_patterns(plan, store, error);
   if (!patterns)
@@ -249,9 +267,9 @@ bool campaign_run(Plan *plan, const Fleet *fleet, const Matrix *matrix, Store *s
                  g_get_monotonic_time() - (gint64)(row->seconds * G_USEC_PER_SEC)},
                 listener,
                 plan,
-                fleet,
+                devices,
                 fixed ? &at_start : NULL,
-                .next_block = plan_next_block(plan, 0),
+                .next_batch = plan_next_batch(plan, 0),
                 .earlier_kernels = (guint64)row->kernels};
   return run_and_sum_up(&c, summary, error);
 }
@@ -260,8 +278,10 @@ bool campaign_drain(const Config *config, const Runner *runner, Store *store,
                     const CampaignListener *listener, GError **error) {
   g_autoptr(Triage) triage =
       triage_new(store, runner, config, listener->triage, listener->data, error);
+  if (!triage)
+    return false;
   Campaign c = {.context = {config, runner, NULL, store, triage, 0, g_get_monotonic_time()},
                 listener};
   set_deadlines(&c, 0);
-  return triage && run_threads(&c, error);
+  return run_threads(&c, error);
 }

@@ -2,31 +2,9 @@
 #include "harness/campaign/matrix.h"
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
-#include "harness/campaign/baseline.h"
-
-// Only flags that change device code. nvcc shares its front end and ptxas with NVRTC, and starts
-// far more slowly, so one build of it is enough.
-static const struct {
-  ToolchainKind front;
-  const char *flags;
-  ToolchainKind assembler; // TOOLCHAIN_KIND_COUNT for the front end's own.
-  const char *assembler_flags;
-} defaults[] = {
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O0"},
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O1"},
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O2"},
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3"},
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3 --maxrregcount=24"},
-    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_DRIVER, ""},
-    {TOOLCHAIN_NVRTC, "-G", TOOLCHAIN_KIND_COUNT, ""},
-    {TOOLCHAIN_NVRTC, "--Ofast-compile=mid", TOOLCHAIN_KIND_COUNT, ""},
-    {TOOLCHAIN_NVCC, "", TOOLCHAIN_PTXAS, "-O3"},
-    {TOOLCHAIN_CLANG, "-O1", TOOLCHAIN_PTXAS, "-O3"},
-    {TOOLCHAIN_CLANG, "-O2", TOOLCHAIN_PTXAS, "-O3"},
-    {TOOLCHAIN_CLANG, "-O3", TOOLCHAIN_PTXAS, "-O3"},
-    {TOOLCHAIN_HOST_GCC, "-O2", TOOLCHAIN_KIND_COUNT, ""},
-    {TOOLCHAIN_HOST_CLANG, "-O2", TOOLCHAIN_KIND_COUNT, ""},
-};
+#include "harness/base/text.h"
+#include "harness/toolchain/defaults.h"
+#include "harness/toolchain/release.h"
 
 static const char trivial_kernel[] =
     "warpdiff-kernel 1 trivial 1 1 1 4 1 1 output u32 1 4 "
@@ -80,42 +58,6 @@ static bool add_configured(const Runner *runner, const Config *config, GPtrArray
   return true;
 }
 
-static bool is_host(ToolchainKind kind) {
-  return kind == TOOLCHAIN_HOST_GCC || kind == TOOLCHAIN_HOST_CLANG;
-}
-
-// The names to use for a kind: those chosen, or else if `implied` the bare kind.
-static GPtrArray *names_for(const GPtrArray *chosen, ToolchainKind kind, bool implied) {
-  GPtrArray *names = g_ptr_array_new();
-  for (unsigned i = 0; i < chosen->len; i++)
-    if (((const Toolchain *)chosen->pdata[i])->kind == kind)
-      g_ptr_array_add(names, ((const Toolchain *)chosen->pdata[i])->name);
-  if (!names->len && implied)
-    g_ptr_array_add(names, kind == TOOLCHAIN_KIND_COUNT ? "" : (char *)toolchain_kind_name(kind));
-  return names;
-}
-
-static unsigned kinds_of(const GPtrArray *chosen) {
-  unsigned kinds = 0;
-  for (unsigned i = 0; i < chosen->len; i++)
-    kinds |= 1u << ((const Toolchain *)chosen->pdata[i])->kind;
-  return kinds;
-}
-
-#define KIND(name) (1u << TOOLCHAIN_##name)
-
-// What goes without saying, beside the kinds that the user chose.
-static unsigned implied_kinds(const Runner *runner, unsigned chosen) {
-  bool gpu = device_info(runner->device)->gpu;
-  unsigned hosts = KIND(HOST_GCC) | KIND(HOST_CLANG), assemblers = KIND(PTXAS) | KIND(DRIVER);
-  unsigned implied = chosen ? 0 : ~(hosts | (gpu ? 0 : KIND(DRIVER)));
-  implied |= gpu || (chosen & hosts) ? 0 : hosts;
-  implied |= chosen & assemblers ? 0 : KIND(PTXAS) | KIND(KIND_COUNT);
-  if ((chosen & assemblers) && !(chosen & ~(hosts | assemblers)))
-    implied |= toolchains_default(runner->toolchains, TOOLCHAIN_NVRTC) ? KIND(NVRTC) : KIND(NVCC);
-  return implied;
-}
-
 static void note(Matrix *matrix, char *sentence) {
   if (g_ptr_array_find_with_equal_func(matrix->notes, sentence, g_str_equal, NULL))
     g_free(sentence);
@@ -125,21 +67,12 @@ static void note(Matrix *matrix, char *sentence) {
 
 static void add_defaults(const Runner *runner, const GPtrArray *chosen, GPtrArray *entries,
                          Matrix *matrix) {
-  unsigned implied = implied_kinds(runner, kinds_of(chosen));
-  for (size_t row = 0; row < G_N_ELEMENTS(defaults); row++) {
-    ToolchainKind front = defaults[row].front, assembler = defaults[row].assembler;
-    g_autoptr(GPtrArray) fronts = names_for(chosen, front, implied >> front & 1);
-    g_autoptr(GPtrArray) assemblers =
-        names_for(chosen, assembler, is_host(front) || (implied >> assembler & 1));
-    for (unsigned i = 0; i < fronts->len * assemblers->len; i++) {
-      const char *last = assemblers->pdata[i % assemblers->len];
-      g_autofree char *text = g_strdup_printf(
-          "%s %s%s%s %s", (char *)fronts->pdata[i / assemblers->len], defaults[row].flags,
-          *last ? " | " : "", last, defaults[row].assembler_flags);
-      g_autoptr(GError) missing = NULL;
-      if (!add_entries(runner, entries, text, NULL, &missing))
-        note(matrix, g_strconcat("skipped: ", missing->message, NULL));
-    }
+  bool on_host = device_runs(runner->device, IMAGE_HOST);
+  g_autoptr(GPtrArray) texts = defaults_for_campaign(runner->toolchains, chosen, on_host);
+  for (unsigned i = 0; i < texts->len; i++) {
+    g_autoptr(GError) missing = NULL;
+    if (!add_entries(runner, entries, texts->pdata[i], NULL, &missing))
+      note(matrix, g_strconcat("skipped: ", missing->message, NULL));
   }
 }
 
@@ -147,8 +80,9 @@ static void prove(void *data, void *trivial) {
   Entry *entry = data;
   const Runner *runner = entry->runner;
   g_autoptr(Artifact) artifact = test_compile(trivial, entry->build, runner, &entry->error);
-  g_autoptr(Result) result =
-      artifact ? test_run(trivial, artifact, runner, NULL, &entry->error) : NULL;
+  g_autoptr(Result) result = NULL;
+  if (artifact)
+    result = test_run(trivial, artifact, runner, NULL, &entry->error);
   if (g_error_matches(entry->error, WD_ERROR, WD_ERROR_UNTESTED))
     entry->problem = g_strdup(entry->error->message);
   if (!result)
@@ -181,9 +115,10 @@ bool matrix_prove(const Runner *runner, const Build *build, GError **error) {
 static BuildRow *describe(const Entry *entry) {
   const Toolchain *front = entry->build->front.tool, *last = entry->build->assembler.tool;
   BuildRow row = {.name = g_strdup(entry->build->name), .command = g_strdup(entry->command)};
-  row.versions = g_strdup_printf("%s %s%s%s%s%s", toolchain_kind_name(front->kind), front->version,
-                                 last ? ", " : "", last ? toolchain_kind_name(last->kind) : "",
-                                 last ? " " : "", last ? last->version : "");
+  text_set(&row.versions, "%s %s", toolchain_kind_name(front->kind), front->version);
+  if (last)
+    text_set(&row.versions, "%s, %s %s", row.versions, toolchain_kind_name(last->kind),
+             last->version);
   return g_memdup2(&row, sizeof row);
 }
 
@@ -235,15 +170,18 @@ GPtrArray *matrix_toolchains(const Matrix *matrix) {
 static bool check_coverage(const Runner *runner, const Matrix *matrix, const GPtrArray *chosen,
                            GError **error) {
   g_autoptr(GPtrArray) used = matrix_toolchains(matrix);
-  const char *why =
-      matrix->notes->len ? matrix->notes->pdata[matrix->notes->len - 1] : "it is not a compiler";
+  const char *why = "it is not a compiler";
+  if (matrix->notes->len)
+    why = matrix->notes->pdata[matrix->notes->len - 1];
   for (unsigned i = 0; i < chosen->len; i++)
     if (!g_ptr_array_find(used, chosen->pdata[i], NULL))
       return wd_fail(error, WD_ERROR_UNTESTED, "no build with %s works; %s",
                      ((const Toolchain *)chosen->pdata[i])->name, why);
-  return matrix->builds->len ||
-         wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
-                 device_info(runner->device)->gpu ? "GPU" : "CPU");
+  if (matrix->builds->len)
+    return true;
+  g_autofree char *device = g_ascii_strup(device_names[device_info(runner->device)->kind], -1);
+  return wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
+                 device);
 }
 
 GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error) {
@@ -295,10 +233,10 @@ Matrix *matrix_new(const Runner *runner, const Config *config, const char *const
     add_defaults(runner, chosen, entries, matrix);
   else if (!add_configured(runner, config, entries, error))
     return NULL;
-  return admit_all(matrix, entries, config->jobs, error) &&
-                 check_coverage(runner, matrix, chosen, error)
-             ? g_steal_pointer(&matrix)
-             : NULL;
+  if (!admit_all(matrix, entries, config->jobs, error) ||
+      !check_coverage(runner, matrix, chosen, error))
+    return NULL;
+  return g_steal_pointer(&matrix);
 }
 
 bool matrix_add_baseline(Matrix *matrix, const Runner *runner, const Config *config,
@@ -306,7 +244,7 @@ bool matrix_add_baseline(Matrix *matrix, const Runner *runner, const Config *con
   g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(entry_free);
   for (unsigned i = 0; i < matrix->builds->len; i++) {
     const Build *build = matrix->builds->pdata[i];
-    g_autoptr(Build) twin = baseline_build(runner->toolchains, baseline, build);
+    g_autoptr(Build) twin = build_with_release(runner->toolchains, build, baseline);
     if (!g_str_equal(twin->name, build->name))
       g_ptr_array_add(entries,
                       g_memdup2(&(Entry){runner, .build = build_ref(twin)}, sizeof(Entry)));
@@ -328,10 +266,13 @@ bool matrix_add_baseline(Matrix *matrix, const Runner *runner, const Config *con
 bool matrix_check_device(const Runner *runner, const Build *build, GError **error) {
   g_autoptr(Generated) trivial = make_trivial();
   g_autoptr(Result) result = generated_try(trivial, build, runner, error);
-  return result && (!status_fails(result->status) ||
-                    wd_fail(error, WD_ERROR_MACHINE,
-                            "%s no longer runs even a trivial kernel (%s); run `warpdiff doctor`",
-                            device_info(runner->device)->name, result->detail));
+  if (!result)
+    return false;
+  if (!status_fails(result->status))
+    return true;
+  return wd_fail(error, WD_ERROR_MACHINE,
+                 "%s no longer runs even a trivial kernel (%s); run `warpdiff doctor`",
+                 device_info(runner->device)->name, result->detail);
 }
 
 void matrix_free(Matrix *matrix) {

@@ -23,7 +23,7 @@ Matrix *matrix_from_rows(const Runner *runner, const GPtrArray *rows, unsigned j
 // Adds each build again as the baseline has it. It is an error if that gives none that works.
 bool matrix_add_baseline(Matrix *matrix, const Runner *runner, const Config *config,
                          const Toolchain *baseline, GError **error);
-// Fails with WD_ERROR_MACHINE if one of the builds no longer passes the trivial kernel.
+// Fails with WD_ERROR_MACHINE if the build no longer passes the trivial kernel.
 bool matrix_check_device(const Runner *runner, const Build *build, GError **error);
 // Compiles the trivial kernel in a build for the runner's device, runs it, and checks its results.
 // If any of that fails, the error says why, in words that can follow the build's name.

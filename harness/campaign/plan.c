@@ -1,4 +1,4 @@
-// Writes a campaign's settings, reads them back to resume it, and deals out its blocks.
+// Writes a campaign's settings, reads them back to resume it, and deals out its batches.
 #include "harness/campaign/plan.h"
 #include "generators/families/family.h"
 #include "generators/shrink/pattern.h"
@@ -132,9 +132,12 @@ static bool read_families(Plan *plan, Store *store, GError **error) {
 static bool read_device(Plan *plan, GError **error) {
   Config *config = plan->config;
   const CampaignRow *row = plan->row;
-  DeviceChoice device = g_str_equal(row->device, "gpu") ? DEVICE_GPU : DEVICE_CPU;
+  DeviceChoice device = DEVICE_CPU;
+  for (DeviceChoice kind = DEVICE_AUTO; device_names[kind]; kind++)
+    if (g_str_equal(row->device, device_names[kind]))
+      device = kind;
   if (config->device != DEVICE_AUTO && config->device != device)
-    return plan_refuse(plan, "--device", row->device, config_device_names[config->device], error);
+    return plan_refuse(plan, "--device", row->device, device_names[config->device], error);
   if (config->arch && !g_str_equal(config->arch, row->arch))
     return plan_refuse(plan, "--arch", row->arch, config->arch, error);
   config->device = device;
@@ -153,7 +156,9 @@ static bool read_settings(Plan *plan, Store *store, GError **error) {
   if (!baseline)
     return false;
   record_set(&plan->baseline, *baseline);
-  return read_families(plan, store, error) && read_device(plan, error);
+  if (!read_families(plan, store, error))
+    return false;
+  return read_device(plan, error);
 }
 
 static bool is_wanted(const Plan *plan, const CampaignRow *row) {
@@ -238,7 +243,7 @@ bool plan_check_builds(const Plan *plan, const GPtrArray *rows, GError **error) 
   return true;
 }
 
-// Blocks
+// Batches
 
 GPtrArray *plan_patterns(const Plan *plan, Store *store, GError **error) {
   g_autoptr(Snapshot) snapshot = store_load(store, &snapshots_table, plan->row->snapshot, error);
@@ -261,7 +266,7 @@ static int by_number(const void *a, const void *b) {
   return (*(const guint64 *)a > *(const guint64 *)b) - (*(const guint64 *)a < *(const guint64 *)b);
 }
 
-guint64 plan_next_block(const Plan *plan, guint64 number) {
+guint64 plan_next_batch(const Plan *plan, guint64 number) {
   const GArray *done = plan->done;
   while (number % plan->shards != plan->shard - 1 ||
          (done && done->len && bsearch(&number, done->data, done->len, sizeof number, by_number)))
@@ -269,8 +274,10 @@ guint64 plan_next_block(const Plan *plan, guint64 number) {
   return number;
 }
 
-unsigned plan_block_size(const Plan *plan, guint64 number) {
+unsigned plan_batch_size(const Plan *plan, guint64 number) {
   const Config *config = plan->config;
+  if (!config->count)
+    return config->batch;
   guint64 left = config->count - MIN(number * config->batch, config->count);
-  return config->count ? (unsigned)MIN(left, config->batch) : config->batch;
+  return (unsigned)MIN(left, config->batch);
 }

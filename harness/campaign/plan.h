@@ -1,5 +1,5 @@
-// What a campaign is to do: its settings, and the blocks of seeds that are its to run.
-// Block N holds `batch` seeds from seed + N * batch on. Shards take the blocks in turn.
+// What a campaign is to do: its settings, and the batches of seeds that are its to run.
+// Batch N holds `batch` seeds from seed + N * batch on. Shards take the batches in turn.
 #pragma once
 
 #include "harness/campaign/claims.h"
@@ -15,13 +15,13 @@ typedef struct {
   GPtrArray *stored_builds; // A resumed campaign's BuildRows, or NULL.
   char *baseline;           // A toolchain's name, or NULL.
   CampaignRow *row;         // NULL until the campaign is stored.
-  GArray *done;             // The gint64 numbers of the blocks that earlier runs stored, or NULL.
+  GArray *done;             // The gint64 numbers of the batches that earlier runs stored, or NULL.
 } Plan;
 
 void plan_clear(Plan *plan); // A plan owns all that it points to. Close the store first.
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Plan, plan_clear)
 
-// The JSON for campaigns.settings. With the seed, the generator's version and each block's
+// The JSON for campaigns.settings. With the seed, the generator's version and each batch's
 // snapshot, it fixes every kernel.
 char *plan_settings(const Plan *plan);
 // Takes up the newest campaign, among those with the plan's seed and shard if it has them. All
@@ -36,7 +36,7 @@ bool plan_refuse(const Plan *plan, const char *what, const char *stored, const c
 // The Patterns that the stored campaign started with.
 GPtrArray *plan_patterns(const Plan *plan, Store *store, GError **error);
 
-// The first block from this number on that is the shard's and is not done.
-guint64 plan_next_block(const Plan *plan, guint64 number);
+// The first batch from this number on that is the shard's and is not done.
+guint64 plan_next_batch(const Plan *plan, guint64 number);
 // Its number of kernels, which is 0 past the end of the count.
-unsigned plan_block_size(const Plan *plan, guint64 number);
+unsigned plan_batch_size(const Plan *plan, guint64 number);

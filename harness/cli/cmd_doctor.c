@@ -4,25 +4,9 @@
 #include "harness/campaign/matrix.h"
 #include "harness/cli/cli.h"
 #include "harness/cli/toolchain_table.h"
-
-static const char *const purposes[TOOLCHAIN_KIND_COUNT] = {
-    [TOOLCHAIN_NVRTC] = "the fastest CUDA front end",
-    [TOOLCHAIN_NVCC] = "builds whole programs and repros",
-    [TOOLCHAIN_CLANG] = "a second CUDA front end",
-    [TOOLCHAIN_PTXAS] = "assembles PTX, and clang needs it",
-    [TOOLCHAIN_DRIVER] = "runs kernels on a GPU",
-    [TOOLCHAIN_HOST_GCC] = "runs kernels on the CPU",
-    [TOOLCHAIN_HOST_CLANG] = "a second compiler for the CPU",
-    [TOOLCHAIN_SANITIZER] = "finds bugs in your own kernels",
-    [TOOLCHAIN_NVDISASM] = "puts machine code in reports",
-};
+#include "harness/toolchain/defaults.h"
 
 enum { COMPILE_SECONDS = 120, KERNEL_SECONDS = 10 };
-
-// One of a campaign's default builds for each front end and each assembler.
-static const char *const gpu_builds[] = {"nvrtc | ptxas", "nvcc | ptxas", "clang -O2 | ptxas",
-                                         "nvrtc | driver", NULL};
-static const char *const cpu_builds[] = {"host-gcc -O2", "host-clang -O2", NULL};
 
 typedef struct {
   const Toolchains *set;
@@ -35,7 +19,9 @@ typedef struct {
 
 static void print_run(const Doctor *doctor, const Runner *runner, int index, const Build *build,
                       const GError *failure) {
-  g_autofree char *cause = failure ? g_utf8_make_valid(failure->message, -1) : NULL;
+  g_autofree char *cause = NULL;
+  if (failure)
+    cause = g_utf8_make_valid(failure->message, -1);
   bool gpu = device_info(runner->device)->gpu;
   if (doctor->json)
     cli_print_json(g_variant_new_parsed(
@@ -48,10 +34,11 @@ static void print_run(const Doctor *doctor, const Runner *runner, int index, con
 // Tries those of the builds that are installed. True if one of them runs a kernel.
 static bool run_kernels(const Doctor *doctor, Device *device, int index) {
   const DeviceInfo *info = device_info(device);
-  const Runner runner = {doctor->set, device, info->gpu ? info->arch : "the CPU",
+  const Runner runner = {doctor->set, device, info->arch ? info->arch : "the CPU",
                          .compile_timeout = COMPILE_SECONDS, .kernel_timeout = KERNEL_SECONDS};
   bool runs = false;
-  for (const char *const *text = info->gpu ? gpu_builds : cpu_builds; *text; text++) {
+  bool on_host = device_runs(device, IMAGE_HOST);
+  for (const char *const *text = defaults_for_trial(on_host); *text; text++) {
     g_autoptr(GPtrArray) builds = build_parse(doctor->set, *text, NULL);
     if (!builds)
       continue;
@@ -110,24 +97,27 @@ static void print_problem(ToolchainKind kind, const GError *failure, bool json) 
   else if (failure)
     g_print("Broken: %s\n", cause);
   else
-    g_print("Missing: %s (%s); %s\n", name, purposes[kind], advice);
+    g_print("Missing: %s (%s); %s\n", name, toolchain_kind_purpose(kind), advice);
 }
 
 // Tries the default of each kind alone, unless it has been tried for a GPU. True if some compiler
 // works.
 static bool print_problems(const Doctor *doctor) {
-  bool works[TOOLCHAIN_KIND_COUNT] = {0};
+  bool whole = false, front = false, assembler = false;
   for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
     const Toolchain *tool = toolchains_default(doctor->set, kind);
-    if (tool && doctor->gpus && kind <= TOOLCHAIN_DRIVER)
+    if (doctor->gpus && toolchain_is(tool, TRAIT_CUDA_FRONT | TRAIT_ASSEMBLER))
       continue;
     g_autoptr(GError) failure = NULL;
-    works[kind] = tool && compile_prove(tool, &failure);
-    if (!works[kind] && !process_interrupted())
+    if (tool && compile_prove(tool, &failure)) {
+      whole |= toolchain_is(tool, TRAIT_HOST | TRAIT_OWN_ASSEMBLER);
+      front |= toolchain_is(tool, TRAIT_CUDA_FRONT);
+      assembler |= toolchain_makes_cubins(tool);
+    } else if (!process_interrupted()) {
       print_problem(kind, failure, doctor->json);
+    }
   }
-  return works[TOOLCHAIN_NVRTC] || works[TOOLCHAIN_NVCC] || works[TOOLCHAIN_HOST_GCC] ||
-         works[TOOLCHAIN_HOST_CLANG] || (works[TOOLCHAIN_CLANG] && works[TOOLCHAIN_PTXAS]);
+  return whole || (front && assembler);
 }
 
 // Returns the exit status, and sets *words to the last line.

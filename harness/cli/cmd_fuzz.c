@@ -16,11 +16,11 @@ typedef struct {
   Runner *runner;
   const Toolchain *baseline;
   Matrix *matrix;
-  Fleet *fleet;
+  Devices *devices;
 } Setup;
 
 static void setup_clear(Setup *s) {
-  g_clear_pointer(&s->fleet, fleet_close);
+  g_clear_pointer(&s->devices, devices_close);
   g_clear_pointer(&s->matrix, matrix_free);
   g_clear_pointer(&s->runner, runner_close);
   store_close(s->store);
@@ -89,7 +89,9 @@ static bool make_matrix(Setup *s, const char *toolchain_list, GError **error) {
   s->matrix = matrix_new(runner, config, (const char *const *)toolchains, error);
   if (!s->matrix)
     return false;
-  return !s->baseline || matrix_add_baseline(s->matrix, runner, config, s->baseline, error);
+  if (!s->baseline)
+    return true;
+  return matrix_add_baseline(s->matrix, runner, config, s->baseline, error);
 }
 
 // What the command line says beside its SettingFlags.
@@ -127,10 +129,12 @@ static bool set_up(Setup *s, const CliArgs *args, const SettingFlags *flags,
     return false;
   if (plan->row && !plan_check_builds(plan, s->matrix->rows, error))
     return false;
-  s->fleet = fleet_open(s->runner, plan->config->triage.enabled, error);
-  if (!s->fleet)
+  s->devices = devices_open(s->runner, plan->config->triage.enabled, error);
+  if (!s->devices)
     return false;
-  return s->store || open_store(s, args->db, true, error);
+  if (s->store)
+    return true;
+  return open_store(s, args->db, true, error);
 }
 
 static void print_notes(const GPtrArray *notes) {
@@ -144,10 +148,10 @@ static void print_start(const Setup *s) {
     g_printerr("Resuming campaign %" PRId64 " with its own settings, after %" PRId64 " kernels.\n",
                s->plan.row->id, s->plan.row->kernels);
   print_notes(s->matrix->notes);
-  print_notes(s->fleet->notes);
+  print_notes(s->devices->notes);
   g_printerr("Fuzzing on %s", device_info(runner->device)->name);
-  if (s->fleet->count > 1)
-    g_printerr(" (%u GPUs)", s->fleet->count);
+  if (s->devices->count > 1)
+    g_printerr(" (%u GPUs)", s->devices->count);
   if (s->plan.shards > 1)
     g_printerr(" as shard %u of %u", s->plan.shard, s->plan.shards);
   g_printerr(" from seed %" PRIu64 ", %u jobs, with these builds for %s:\n", s->plan.config->seed,
@@ -165,19 +169,24 @@ static int run(Setup *s, const CliArgs *args, JunitFile *results) {
   Display display;
   display_begin(&display);
   display.regressed_ids = regressed;
-  CampaignSummary campaign;
+  g_auto(CampaignSummary) campaign = {0};
   bool ok =
-      campaign_run(&s->plan, s->fleet, s->matrix, s->store, &display.listener, &campaign, &error);
+      campaign_run(&s->plan, s->devices, s->matrix, s->store, &display.listener, &campaign, &error);
   display_end(&display);
-  g_autoptr(GPtrArray) bugs = ok ? store_campaign_bugs(s->store, campaign.id, &error) : NULL;
+  if (!ok)
+    return junit_file_fail(results, error);
+  g_autoptr(GPtrArray) bugs = store_campaign_bugs(s->store, campaign.id, &error);
   if (!bugs)
     return junit_file_fail(results, error);
   g_autoptr(GPtrArray) today = matrix_toolchains(s->matrix);
   const Baseline comparison = {s->store, s->runner, s->baseline, today, campaign.id};
   g_autoptr(Changes) changes = NULL;
-  if (s->baseline && !process_interrupted() && !(changes = changes_new(&comparison, bugs, &error)))
-    return junit_file_fail(results, error);
-  const Summary summary = {&s->plan, s->fleet, s->matrix, &campaign, &display, bugs, changes};
+  if (s->baseline && !process_interrupted()) {
+    changes = changes_new(&comparison, bugs, &error);
+    if (!changes)
+      return junit_file_fail(results, error);
+  }
+  const Summary summary = {&s->plan, s->devices, s->matrix, &campaign, &display, bugs, changes};
   summary_print(&summary, args);
   summary_add_cases(&summary, results->junit);
   return junit_file_finish(results, summary_status(&summary));

@@ -42,7 +42,7 @@ int cmd_gen(int argc, char **argv) {
       !(config = settings_load(&args, &flags, &error)) ||
       !settings_choose("--format", format_name, formats, &format, &error))
     return cli_fail(error);
-  FamilySettings settings = block_family_settings(config);
+  FamilySettings settings = batch_family_settings(config);
   g_autoptr(Generated) generated = family_generate(config->seed, &settings);
   const Kernel *kernel = generated->kernel;
   g_autofree char *text = render(kernel, config->seed, format);

@@ -26,6 +26,9 @@ static int write_cases(const JunitFile *file, int status) {
 int junit_file_finish(JunitFile *file, int status) {
   if (status == EXIT_UNTESTED)
     junit_add(file->junit, RUN_CASE, JUNIT_FAILED, "What was asked could not be tested", NULL);
+  if (status == EXIT_STOPPED)
+    junit_add(file->junit, RUN_CASE, JUNIT_FAILED, "It was stopped before it tested anything",
+              NULL);
   return write_cases(file, status);
 }
 

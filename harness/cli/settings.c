@@ -35,7 +35,7 @@ bool settings_choose(const char *option, const char *text, const char *const *na
 
 static bool apply_names(const SettingFlags *flags, Config *config, GError **error) {
   unsigned device = config->device, ignored;
-  if (!settings_choose("--device", flags->device, config_device_names, &device, error))
+  if (!settings_choose("--device", flags->device, device_names, &device, error))
     return false;
   config->device = device;
   if (flags->family) {

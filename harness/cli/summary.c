@@ -4,45 +4,97 @@
 #include "harness/cli/settings.h"
 #include <inttypes.h>
 
+static const char *build_name(const Summary *all, unsigned index) {
+  return ((const Build *)all->matrix->builds->pdata[index])->name;
+}
+
+static bool never_loads(const BuildCounts *build) {
+  return build->not_loaded.kernels && !build->ran && !build->refused.kernels;
+}
+
+static bool any_never_loads(const Summary *all) {
+  for (unsigned i = 0; i < all->matrix->builds->len; i++)
+    if (never_loads(&all->campaign->builds[i]))
+      return true;
+  return false;
+}
+
+static void add_unrun(GVariantBuilder *list, const char *build, const char *cause,
+                      const Unrun *unrun) {
+  if (!unrun->kernels)
+    return;
+  g_autofree char *message = g_utf8_make_valid(unrun->message, -1);
+  g_variant_builder_add_parsed(list,
+                               "{'build': <%s>, 'cause': <%s>, 'kernels': <%t>, 'message': <%s>}",
+                               build, cause, unrun->kernels, message);
+}
+
+static GVariant *unrun_to_json(const Summary *all) {
+  GVariantBuilder list = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+  for (unsigned i = 0; i < all->matrix->builds->len; i++) {
+    add_unrun(&list, build_name(all, i), "not-loaded", &all->campaign->builds[i].not_loaded);
+    add_unrun(&list, build_name(all, i), "refused", &all->campaign->builds[i].refused);
+  }
+  return g_variant_builder_end(&list);
+}
+
+static void print_unrun(const char *build, const char *cause, const Unrun *unrun) {
+  if (!unrun->kernels)
+    return;
+  g_autofree char *message = g_utf8_make_valid(unrun->message, -1);
+  g_print("%" PRIu64 " kernels were not checked in \"%s\", as %s: %s\n", unrun->kernels, build,
+          cause, message);
+}
+
 static void print_json(const Summary *all) {
   const CampaignSummary *s = all->campaign;
   const Display *display = all->display;
   const Tally *t = &s->tally;
-  bool gpu = device_info(all->fleet->first.device)->gpu;
+  const DeviceInfo *device = device_info(all->devices->first.device);
+  unsigned regressed = display->regressed;
+  GVariant *baseline = NULL;
+  if (all->changes) {
+    regressed = all->changes->counts[CHANGE_REGRESSED];
+    baseline = changes_to_json(all->changes);
+  }
   cli_print_json(g_variant_new_parsed(
       "{'device': <%s>, 'kernels': <%t>, 'builds': <%u>, 'divergences': <%x>, 'bugs': <%x>,"
       " 'new_bugs': <%x>, 'seconds': <%d>, 'median_ops': <%u>, 'compiler_cpu_share': <%d>,"
       " 'campaign': <%x>, 'seed': <%t>, 'compared': <%t>, 'regressed': <%u>, 'queued': <%x>,"
       " 'unconfirmed': <%x>, 'suspect': <%x>, 'first_bug_seconds': <%md>, 'cpu_busy': <%d>,"
       " 'main_megabytes': <%d>, 'worker_megabytes': <%d>, 'interrupted': <%b>, 'gpus': <%u>,"
-      " 'blocks_left': <%u>, 'baseline': <%m@a{sv}>}",
-      gpu ? "gpu" : "cpu", s->totals.kernels, all->matrix->builds->len, t->divergences, t->bugs,
-      t->new_bugs, s->totals.seconds, s->median_ops, s->compiler_cpu_share, s->id,
-      all->plan->config->seed, s->totals.compared,
-      all->changes ? all->changes->counts[CHANGE_REGRESSED] : display->regressed, t->queued,
-      t->unconfirmed, t->suspect, display->new_bugs > 0, display->first_bug_seconds, s->cpu_busy,
-      s->main_megabytes, s->worker_megabytes, process_interrupted(), gpu ? all->fleet->count : 0,
-      s->blocks_left, all->changes ? changes_to_json(all->changes) : NULL));
+      " 'blocks_left': <%u>, 'baseline': <%m@a{sv}>, 'not_run': <%@aa{sv}>}",
+      device_names[device->kind], s->totals.kernels, all->matrix->builds->len, t->divergences,
+      t->bugs, t->new_bugs, s->totals.seconds, s->median_ops, s->compiler_cpu_share, s->id,
+      all->plan->config->seed, s->totals.compared, regressed, t->queued, t->unconfirmed, t->suspect,
+      display->new_bugs > 0, display->first_bug_seconds, s->cpu_busy, s->main_megabytes,
+      s->worker_megabytes, process_interrupted(), device->gpu ? all->devices->count : 0,
+      s->batches_left, baseline, unrun_to_json(all)));
 }
 
 static void print_words(const Summary *all, const char *db) {
   const CampaignSummary *s = all->campaign;
-  g_print("%s%" PRIu64 " kernels in %u builds, in %.0f s (%.1f a second).\n"
+  if (process_interrupted())
+    g_print("Stopped early; all results so far are kept.\n");
+  g_print("%" PRIu64 " kernels in %u builds, in %.0f s (%.1f a second).\n"
           "%" PRId64 " divergences from %" PRId64 " bugs, %" PRId64 " of them new.\n",
-          process_interrupted() ? "Stopped early; all results so far are kept.\n" : "",
           s->totals.kernels, all->matrix->builds->len, s->totals.seconds,
           (double)s->totals.kernels / s->totals.seconds, s->tally.divergences, s->tally.bugs,
           s->tally.new_bugs);
-  if (!device_info(all->fleet->first.device)->gpu)
+  if (device_runs(all->devices->first.device, IMAGE_HOST))
     g_print("Kernels ran on the CPU, so no GPU code was checked.\n");
+  for (unsigned i = 0; i < all->matrix->builds->len; i++) {
+    print_unrun(build_name(all, i), "their image did not load", &s->builds[i].not_loaded);
+    print_unrun(build_name(all, i), "their launch was refused", &s->builds[i].refused);
+  }
   if (all->changes)
     changes_print(all->changes);
   display_advice(&s->tally, db);
-  if (s->blocks_left)
-    g_print("Trouble with the machine left %u blocks of seeds untested.\n", s->blocks_left);
+  if (s->batches_left)
+    g_print("Trouble with the machine left %u batches of seeds untested.\n", s->batches_left);
   if (!all->plan->row->finished)
     g_print("To go on with this campaign:\n  warpdiff fuzz --resume%s\n", db);
-  else if (!s->tally.divergences)
+  else if (!s->tally.divergences && !any_never_loads(all))
     g_print("For a longer run with new seeds:\n  warpdiff fuzz --time 1h%s\n", db);
 }
 
@@ -52,6 +104,12 @@ void summary_print(const Summary *summary, const CliArgs *args) {
     print_json(summary);
   else
     print_words(summary, db);
+  for (unsigned i = 0; i < summary->matrix->builds->len; i++)
+    if (never_loads(&summary->campaign->builds[i]))
+      g_printerr(
+          "warpdiff: no image of \"%s\" loaded, so it was not tested; run `warpdiff doctor`, "
+          "or leave that build out\n",
+          build_name(summary, i));
 }
 
 // Why the bug fails the campaign, or NULL.
@@ -60,38 +118,56 @@ static const char *news_of(const Summary *all, const Bug *bug) {
     return "unsorted";
   if (g_hash_table_contains(all->display->regressed_ids, GSIZE_TO_POINTER(bug->id)))
     return "regressed";
-  return bug->campaign == all->campaign->id && g_str_equal(bug->status, "new") ? "new" : NULL;
+  if (bug->campaign == all->campaign->id && g_str_equal(bug->status, "new"))
+    return "new";
+  return NULL;
 }
 
 void summary_add_cases(const Summary *all, Junit *junit) {
   const CampaignSummary *s = all->campaign;
-  g_autofree char *counts = g_strdup_printf("%" PRIu64 " kernels, %" PRId64 " divergences: %" PRId64
-                                            " not triaged, %" PRId64 " suspect; %u blocks untested",
-                                            s->totals.kernels, s->tally.divergences,
-                                            s->tally.queued, s->tally.suspect, s->blocks_left);
-  junit_add(junit, "campaign",
-            s->tally.queued || s->tally.suspect ? JUNIT_FAILED
-            : s->blocks_left                    ? JUNIT_SKIPPED
-                                                : JUNIT_PASSED,
-            counts, NULL);
-  if (all->changes)
+  g_autofree char *counts = g_strdup_printf(
+      "%" PRIu64 " kernels, %" PRId64 " divergences: %" PRId64 " not triaged, %" PRId64
+      " suspect; %u batches untested",
+      s->totals.kernels, s->tally.divergences, s->tally.queued, s->tally.suspect, s->batches_left);
+  if (s->tally.queued || s->tally.suspect)
+    junit_add(junit, "campaign", JUNIT_FAILED, counts, NULL);
+  else if (s->batches_left)
+    junit_add(junit, "campaign", JUNIT_SKIPPED, counts, NULL);
+  else
+    junit_add(junit, "campaign", JUNIT_PASSED, counts, NULL);
+  for (unsigned i = 0; i < all->matrix->builds->len; i++)
+    if (never_loads(&s->builds[i]))
+      junit_add(junit, build_name(all, i), JUNIT_FAILED, "None of its images loaded",
+                s->builds[i].not_loaded.message);
+  if (all->changes) {
     changes_add_cases(all->changes, junit);
-  for (unsigned i = 0; !all->changes && i < all->bugs->len; i++) {
+    return;
+  }
+  for (unsigned i = 0; i < all->bugs->len; i++) {
     const Bug *bug = all->bugs->pdata[i];
     const char *news = news_of(all, bug);
-    changes_add_case(junit, bug, NULL, news ? JUNIT_FAILED : JUNIT_PASSED, news ? news : "known",
-                     NULL);
+    if (news)
+      changes_add_case(junit, bug, NULL, JUNIT_FAILED, news, NULL);
+    else
+      changes_add_case(junit, bug, NULL, JUNIT_PASSED, "known", NULL);
   }
 }
 
-int summary_status(const Summary *all) {
-  const Tally *t = &all->campaign->tally;
-  const Display *display = all->display;
-  bool news = t->new_bugs || display->new_bugs || display->regressed;
+static bool has_news(const Summary *all) {
+  if (all->changes)
+    return changes_are_bad(all->changes) || all->changes->counts[CHANGE_SKIP];
   if (all->plan->baseline)
-    news = all->changes ? changes_are_bad(all->changes) || all->changes->counts[CHANGE_SKIP]
-                        : all->bugs->len;
-  return news || t->queued || t->suspect ? EXIT_FOUND
-         : all->campaign->blocks_left    ? EXIT_UNTESTED
-                                         : EXIT_CLEAN;
+    return all->bugs->len > 0;
+  return all->campaign->tally.new_bugs || all->display->new_bugs || all->display->regressed;
+}
+
+int summary_status(const Summary *all) {
+  const CampaignSummary *s = all->campaign;
+  if (has_news(all) || s->tally.queued || s->tally.suspect)
+    return EXIT_FOUND;
+  if (s->batches_left || any_never_loads(all))
+    return EXIT_UNTESTED;
+  if (process_interrupted() && !s->totals.kernels)
+    return EXIT_STOPPED;
+  return EXIT_CLEAN;
 }

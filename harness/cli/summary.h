@@ -8,7 +8,7 @@
 // Borrows all that it points to.
 typedef struct {
   const Plan *plan;
-  const Fleet *fleet;
+  const Devices *devices;
   const Matrix *matrix;
   const CampaignSummary *campaign;
   const Display *display;

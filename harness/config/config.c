@@ -13,9 +13,6 @@ static const Config defaults = {
     .triage = {.enabled = true, .share = 0.25, .avoid = 0.99, .resample = 0.05, .reduce_time = 30},
 };
 
-const char *const config_device_names[] = {
-    [DEVICE_AUTO] = "auto", [DEVICE_GPU] = "gpu", [DEVICE_CPU] = "cpu", NULL};
-
 void config_set_given(Config *config, const void *field, bool given) {
   if (given)
     g_hash_table_add(config->given, (void *)field);
@@ -47,7 +44,7 @@ static bool read_seed(const DocNode *node, Config *config, GError **error) {
 
 static bool read_device(const DocNode *node, Config *config, GError **error) {
   int choice = DEVICE_AUTO;
-  bool ok = doc_choice(node, config_device_names, &choice, error);
+  bool ok = doc_choice(node, device_names, &choice, error);
   config->device = (DeviceChoice)choice;
   return ok;
 }
@@ -259,13 +256,13 @@ static bool read_device_variable(Config *config, GError **error) {
   const char *text = g_getenv("WARPDIFF_DEVICE");
   if (!text || !*text)
     return true;
-  for (DeviceChoice choice = 0; config_device_names[choice]; choice++) {
-    if (g_ascii_strcasecmp(text, config_device_names[choice]) == 0) {
+  for (DeviceChoice choice = 0; device_names[choice]; choice++) {
+    if (g_ascii_strcasecmp(text, device_names[choice]) == 0) {
       config->device = choice;
       return true;
     }
   }
-  g_autofree char *hint = suggest_name(text, config_device_names);
+  g_autofree char *hint = suggest_name(text, device_names);
   return wd_fail(error, WD_ERROR_INPUT, "WARPDIFF_DEVICE: unknown value \"%s\"; %s", text, hint);
 }
 

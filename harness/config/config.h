@@ -48,8 +48,6 @@ typedef struct {
   GHashTable *given; // For config_is_given.
 } Config;
 
-extern const char *const config_device_names[]; // By DeviceChoice, with a NULL at the end.
-
 // A NULL path gives the defaults, among which WARPDIFF_DEVICE sets the device. A "configs/NAME"
 // that is not in the current folder is one of those that ship with warpdiff. Fails with
 // WD_ERROR_INPUT.

@@ -14,6 +14,8 @@ struct Device {
   Pool *pool;
 };
 
+const char *const device_names[] = {"auto", "gpu", "cpu", NULL};
+
 // Opening
 
 static char *cpu_model(void) {
@@ -26,7 +28,7 @@ static char *cpu_model(void) {
 
 static Device *open_gpu(const char *const *wrapper, int gpu_index, GError **error) {
   g_autoptr(Device) device = g_new0(Device, 1);
-  device->info.gpu = true;
+  device->info = (DeviceInfo){DEVICE_GPU, 1U << IMAGE_CUBIN | 1U << IMAGE_PTX, .gpu = true};
   device->pool = pool_new_gpu(wrapper, gpu_index);
   Executor *first =
       pool_take(device->pool, &(Image){.kind = IMAGE_CUBIN}, true, &device->info, error);
@@ -38,7 +40,7 @@ static Device *open_gpu(const char *const *wrapper, int gpu_index, GError **erro
 
 static Device *open_cpu(const char *fallback) {
   Device *device = g_new0(Device, 1);
-  device->info.name = cpu_model();
+  device->info = (DeviceInfo){DEVICE_CPU, 1U << IMAGE_HOST, .name = cpu_model()};
   device->info.fallback = g_strdup(fallback);
   device->pool = pool_new_cpu();
   return device;
@@ -74,6 +76,10 @@ Device *device_open(DeviceChoice choice, int gpu_index, GError **error) {
 const DeviceInfo *device_info(const Device *device) { return &device->info; }
 double device_rest(Device *device) { return pool_rest(device->pool); }
 double device_jit_seconds(Device *device) { return pool_jit_seconds(device->pool); }
+
+bool device_runs(const Device *device, ImageKind kind) {
+  return device && (device->info.images >> kind & 1);
+}
 
 void device_close(Device *device) {
   if (!device)
@@ -246,7 +252,7 @@ static bool check_launch(const Launch *launch, GError **error) {
 
 GPtrArray *device_run(Device *device, const Image *image, const Launch *launches, size_t count,
                       const RunOptions *options, GError **error) {
-  g_assert(device->info.gpu == (image->kind != IMAGE_HOST));
+  g_assert(device_runs(device, image->kind));
   for (size_t i = 0; i < count; i++)
     if (!check_launch(&launches[i], error))
       return NULL;

@@ -19,9 +19,12 @@
 #include <stdbool.h>
 
 typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU } DeviceChoice;
+extern const char *const device_names[]; // By DeviceChoice, as users write them. Ends with NULL.
 
 typedef struct {
-  bool gpu;
+  DeviceChoice kind;  // Never DEVICE_AUTO.
+  unsigned images;    // A bit for each ImageKind that it runs. Ask device_runs.
+  bool gpu;           // Programs and projects, which bring their own launches, can use it.
   gboolean exclusive; // The GPU serves one process at a time.
   int gpu_count;      // How many are visible.
   char *name;         // "NVIDIA H200", or the CPU's model.
@@ -103,6 +106,8 @@ Device *device_open(DeviceChoice choice, int gpu_index, GError **error);
 // for parameters and reads whole outputs back. The wrapper has ended once the device is closed.
 Device *device_open_under(const char *const *wrapper, int gpu_index, GError **error);
 const DeviceInfo *device_info(const Device *device);
+// Whether it can run images of this kind. A NULL device runs none.
+bool device_runs(const Device *device, ImageKind kind);
 // Loads the image and runs the launches in order. Returns a RunResult for each: a fault or a hang
 // is pinned on its launch, and the rest run in a new executor. With a driver of CUDA 12.4 or later,
 // a launch that does not match its kernel's parameters is RUN_NOT_STARTED.

@@ -46,5 +46,5 @@ bool runner_has_gpu(const Runner *runner) {
 }
 
 bool runner_can_run(const Runner *runner, const Build *build) {
-  return runner->device && build_is_host(build) != runner_has_gpu(runner);
+  return device_runs(runner->device, build_image_kind(build));
 }

@@ -24,6 +24,14 @@ Build *build_new(const Toolchain *front, const char *const *front_flags, const T
   return build;
 }
 
+Build *build_new_alone(const Toolchain *front, char *const *flags, char *const *assembler_flags) {
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  flags_add(words, flags);
+  flags_add_for_ptxas(words, assembler_flags);
+  g_auto(GStrv) all = g_strv_builder_end(words);
+  return build_new(front, (const char *const *)all, NULL, NULL);
+}
+
 Build *build_ref(const Build *build) { return g_atomic_rc_box_acquire((Build *)build); }
 
 static void build_clear(void *data) {
@@ -42,6 +50,14 @@ const BuildStep *build_last_stage(const Build *build) {
   if (build->assembler.tool)
     return &build->assembler;
   return &build->front;
+}
+
+ImageKind build_image_kind(const Build *build) {
+  if (build_is_host(build))
+    return IMAGE_HOST;
+  if (toolchain_is(build->assembler.tool, TRAIT_JIT))
+    return IMAGE_PTX;
+  return IMAGE_CUBIN;
 }
 
 bool build_shares_front(const Build *a, const Build *b) {
@@ -117,18 +133,18 @@ static bool check_sides(const char *text, const Side *front, const Side *back, G
 
 static Build *pair_by_itself(const Toolchains *set, const Toolchain *tool, const Side *front,
                              const Side *back, GError **error) {
-  if (tool->kind == TOOLCHAIN_CLANG) {
-    g_autoptr(GPtrArray) ptxas = toolchains_select(set, "ptxas", error);
-    return ptxas ? build_new(tool, front->flags, ptxas->pdata[0], back->flags) : NULL;
+  if (toolchain_is(tool, TRAIT_CUDA_FRONT) && !toolchain_is(tool, TRAIT_OWN_ASSEMBLER)) {
+    g_autoptr(GPtrArray) usual = toolchains_select(set, "ptxas", error);
+    if (!usual)
+      return NULL;
+    return build_new(tool, front->flags, usual->pdata[0], back->flags);
   }
-  const Toolchain *ptxas = back->words ? toolchains_beside(set, tool, TOOLCHAIN_PTXAS) : NULL;
-  if (ptxas || !back->words)
+  if (!back->words)
+    return build_new(tool, front->flags, NULL, NULL);
+  const Toolchain *ptxas = toolchains_beside(set, tool, TOOLCHAIN_PTXAS);
+  if (ptxas)
     return build_new(tool, front->flags, ptxas, back->flags);
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  flags_add(words, front->words + 1);
-  flags_add_for_ptxas(words, back->words + 1);
-  g_auto(GStrv) flags = g_strv_builder_end(words);
-  return build_new(tool, (const char *const *)flags, NULL, NULL);
+  return build_new_alone(tool, front->words + 1, back->words + 1);
 }
 
 static bool parse_sides(const Toolchains *set, const char *text, Side *front, Side *back,

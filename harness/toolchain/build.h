@@ -10,6 +10,7 @@
 #pragma once
 
 #include "generators/lang/print.h"
+#include "harness/base/image.h"
 #include "harness/toolchain/toolchain.h"
 
 typedef struct {
@@ -25,6 +26,8 @@ typedef struct {
 
 Build *build_new(const Toolchain *front, const char *const *front_flags, const Toolchain *assembler,
                  const char *const *assembler_flags);
+// With no assembler: the front end passes `assembler_flags` to its own.
+Build *build_new_alone(const Toolchain *front, char *const *flags, char *const *assembler_flags);
 Build *build_ref(const Build *build);
 void build_unref(Build *build);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Build, build_unref)
@@ -56,6 +59,7 @@ bool build_is_sanitised(const Build *build);
 
 // True if both run the same front end with the same flags to PTX, so that one run serves both.
 bool build_shares_front(const Build *a, const Build *b);
+ImageKind build_image_kind(const Build *build);
 bool build_is_host(const Build *build);
 // True if the last stage does not optimise: ptxas or the driver at -O0, -G, a host compiler at -O0.
 bool build_is_unoptimised(const Build *build);

@@ -184,7 +184,7 @@ Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const 
   *result = (Compiled){.tool = tool, .command = process_quote(spec->argv)};
   g_autofree char *log = g_strconcat(ran->out, ran->err, NULL);
   Stage stage = {.options = &(CompileOptions){.timeout = spec->timeout}, source, .result = result};
-  return stage_judge(&stage, ran->end, ran->code, log, error) ? g_steal_pointer(&result) : NULL;
+  return stage_classify(&stage, ran->end, ran->code, log, error) ? g_steal_pointer(&result) : NULL;
 }
 
 void compiled_free(Compiled *compiled) {

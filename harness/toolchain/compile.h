@@ -48,8 +48,8 @@ Compiled *compile_ptx(const BuildStep *assembler, GBytes *ptx, const CompileOpti
                       GError **error);
 // The same lowering, for the ptxas of a CUDA release such as 1204.
 char *compile_lower_version(const char *ptx, int cuda);
-// Runs any command that compiles `source`, and judges how it ended as `tool`'s doing. The result
-// has no PTX and no image.
+// Runs any command that compiles `source`, and classifies how it ended as `tool`'s doing. The
+// result has no PTX and no image.
 Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const char *source,
                           GError **error);
 void compiled_free(Compiled *compiled);

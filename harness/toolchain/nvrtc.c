@@ -79,21 +79,21 @@ static bool read_reply(Stage *stage, Member *member, GVariant *reply, GError **e
   g_autoptr(GVariant) ptx = NULL, cubin = NULL;
   g_variant_get(reply, "(i&s@ay@ayx)", &status, &log, &ptx, &cubin, &peak);
   if (status == 0 && !g_variant_get_size(stage->to_ptx ? ptx : cubin))
-    return stage_judge(stage, PROCESS_EXITED, 1, "error: no output was written\n", error);
+    return stage_classify(stage, PROCESS_EXITED, 1, "error: no output was written\n", error);
   member->spent = status != 0 || peak > MOST_KIB || member->compiles >= MOST_COMPILES;
   stage->result->ptx = bytes_unless_empty(ptx);
   stage->result->image.code = stage->to_ptx ? NULL : bytes_unless_empty(cubin);
-  return stage_judge(stage, PROCESS_EXITED, status != 0, log, error);
+  return stage_classify(stage, PROCESS_EXITED, status != 0, log, error);
 }
 
-static bool judge_death(Stage *stage, Member *member, GError **error) {
+static bool classify_death(Stage *stage, Member *member, GError **error) {
   int signal;
   g_autofree char *words = worker_last_words(member->worker, &signal);
   const char *printed = strchr(words, '\n') ? strchr(words, '\n') + 1 : "";
   if (signal)
-    return stage_judge(stage, PROCESS_SIGNALLED, signal, printed, error);
+    return stage_classify(stage, PROCESS_SIGNALLED, signal, printed, error);
   bool loaded = !g_str_has_prefix(words, "exited with status 127");
-  if (!stage_judge(stage, PROCESS_EXITED, loaded ? 1 : 127, loaded ? words : printed, error))
+  if (!stage_classify(stage, PROCESS_EXITED, loaded ? 1 : 127, loaded ? words : printed, error))
     return false;
   stage->result->status = COMPILE_CRASHED; // A library has no business ending its process.
   return true;
@@ -108,10 +108,11 @@ static bool ask(Stage *stage, Member *member, GVariant *request, GError **error)
     status = worker_receive(member->worker, NVRTC_REPLY, timeout, &reply);
   member->compiles++;
   member->spent = true;
-  bool learnt = status == WORKER_OK          ? read_reply(stage, member, reply, error)
-                : status == WORKER_DIED      ? judge_death(stage, member, error)
-                : status == WORKER_TIMED_OUT ? stage_judge(stage, PROCESS_TIMED_OUT, 0, "", error)
-                                             : wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  bool learnt = status == WORKER_OK     ? read_reply(stage, member, reply, error)
+                : status == WORKER_DIED ? classify_death(stage, member, error)
+                : status == WORKER_TIMED_OUT
+                    ? stage_classify(stage, PROCESS_TIMED_OUT, 0, "", error)
+                    : wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   give_back(member);
   return learnt;
 }

@@ -89,5 +89,5 @@ bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const c
   g_autofree char *log =
       g_strconcat(ran->out, ran->err, silent ? "error: no output was written\n" : "", NULL);
   *code = g_steal_pointer(&made);
-  return stage_judge(stage, ran->end, silent ? 1 : ran->code, log, error);
+  return stage_classify(stage, ran->end, silent ? 1 : ran->code, log, error);
 }

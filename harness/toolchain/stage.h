@@ -28,8 +28,8 @@ extern const char stage_allocator_settings[];
 
 // "90a" for "sm_90a".
 const char *stage_arch_number(const char *arch);
-// Writes the source as `input`, runs the tool with `arguments`, judges how it ended, and if all is
-// well reads `output` into *code.
+// Writes the source as `input`, runs the tool with `arguments`, classifies how it ended, and if all
+// is well reads `output` into *code.
 bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const char *output,
                GBytes **code, GError **error);
 // The stem with an ending such as ".cu". The scratch owns the string.
@@ -37,7 +37,7 @@ const char *stage_file(const Stage *stage, const char *ending);
 // Adds a line to the result's commands.
 void stage_record(Stage *stage, const char *const *arguments);
 // Sets the result's status and log from how the tool ended and what it printed.
-bool stage_judge(Stage *stage, ProcessEnd end, int code, const char *log, GError **error);
+bool stage_classify(Stage *stage, ProcessEnd end, int code, const char *log, GError **error);
 // A file that the tool wrote, or NULL if it is missing or empty.
 GBytes *stage_read(Stage *stage, const char *name);
 // Fills a folder in the scratch: `text` under the first of `names`, and under the

@@ -5,6 +5,7 @@
 // file that only one context at a time can lock. An image may hold the words "crash-jit" or
 // "hang-jit", or "run-as NAME" to have that kernel run in the place of any other. There are two
 // sm_86 GPUs, but MOCK_CUDA_SECOND=70 makes the second an sm_70, and 0 makes it fail.
+// MOCK_CUDA_BATCH says what happens to a campaign's batches: "unloadable", "refused" or "hang".
 #include "harness/device/cuda_api.h"
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -32,6 +33,7 @@ static int sticky, jit_level;
 static unsigned shared_limit = 48 << 10;
 static sigjmp_buf escape;
 static char run_as[64];
+static const char *batch_fate = "";
 
 static int result_of(const char *function) {
   const char *plan = getenv("MOCK_CUDA_FAIL");
@@ -75,8 +77,12 @@ int cuModuleLoadDataEx(void **module, const void *image, unsigned count, int *op
                        void **values) {
   if (strstr(image, "crash-jit"))
     abort();
-  if (strstr(image, "hang-jit"))
+  const char *fate = getenv("MOCK_CUDA_BATCH");
+  batch_fate = fate && strstr(image, ".entry k0(") ? fate : "";
+  if (strstr(image, "hang-jit") || strcmp(batch_fate, "hang") == 0)
     pause();
+  if (strcmp(batch_fate, "unloadable") == 0)
+    return 209;
   const char *other = strstr(image, "run-as ");
   if (!other || sscanf(other, "run-as %63s", run_as) != 1)
     *run_as = '\0';
@@ -119,6 +125,9 @@ int cuLaunchKernel(void *function, unsigned grid_x, unsigned grid_y, unsigned gr
                    void *stream, void **args, void **extra) {
   if (block_x * block_y * block_z > 1024 || shared > shared_limit)
     return CU_INVALID_VALUE;
+  if (strcmp(batch_fate, "refused") == 0 &&
+      function == dlsym(dlopen("libcuda.so.1", RTLD_NOW), "k0_launch"))
+    return 701;
   struct sigaction action = {.sa_handler = on_fault};
   sigaction(SIGSEGV, &action, NULL);
   sigaction(SIGILL, &action, NULL);

@@ -144,3 +144,30 @@ class MockGpuTest(PlantedTest):
         done = self.warpdiff(*self.fuzz, env={"MOCK_LOST_AFTER": "1"}, status=125)
         self.assertRegex(done.stderr, "warpdiff: Mock . no longer runs even a trivial kernel")
         self.assertEqual(self.query("SELECT count(*) FROM divergences"), [(0,)])
+
+    def test_a_build_whose_images_never_load_is_an_error(self):
+        options = {"env": {"MOCK_CUDA_BATCH": "unloadable"}, "status": 125}
+        done = self.warpdiff(*self.fuzz, "--count", 4, "--junit", "r.xml", **options)
+        self.assertRegex(done.stdout, r'4 kernels were not checked in "nvrtc.*did not load.*\(209\)')
+        self.assertRegex(done.stderr, 'no image of "nvrtc.*driver.*" loaded')
+        self.assertIn("None of its images loaded", (self.folder / "r.xml").read_text())
+
+    def test_kernels_that_do_not_run_are_counted(self):
+        """The mock has only the first kernel of each batch."""
+        env = {"MOCK_CUDA_BATCH": "refused"}
+        [summary] = self.warpdiff_json(*self.fuzz, "--count", 4, env=env)
+        self.assertEqual(summary["compared"], 0)
+        absent, refused = summary["not_run"]
+        self.assertEqual((absent["cause"], absent["kernels"]), ("not-loaded", 2))
+        self.assertEqual((refused["cause"], refused["kernels"]), ("refused", 2))
+        self.assertIn("(701)", refused["message"])
+        self.assertRegex(refused["build"], "^nvrtc.*driver")
+
+    def test_a_stop_before_the_first_kernel_is_no_pass(self):
+        self.env["MOCK_CUDA_BATCH"] = "hang"
+        campaign = self.start(*self.fuzz, "--junit", "r.xml")
+        any(line.startswith("Fuzzing on") for line in campaign.stderr)
+        campaign.terminate()
+        self.assertIn("0 kernels", campaign.communicate()[0])
+        self.assertEqual(campaign.returncode, 130)
+        self.assertIn("before it tested anything", (self.folder / "r.xml").read_text())

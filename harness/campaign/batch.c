@@ -1,8 +1,8 @@
-// The pipeline for one translation unit's worth of kernels.
-#include "harness/campaign/block.h"
+// The pipeline for kernels that are compiled together. The database calls a batch a block.
+#include "harness/campaign/batch.h"
 #include "harness/base/json.h"
 #include "harness/bugs/stored_test.h"
-#include "harness/campaign/ledger.h"
+#include "harness/campaign/usage.h"
 #include "harness/store/progress.h"
 #include "harness/test/generated_launch.h"
 
@@ -20,7 +20,7 @@ static void hit_free(void *data) {
   g_free(hit);
 }
 
-FamilySettings block_family_settings(const Config *config) {
+FamilySettings batch_family_settings(const Config *config) {
   return (FamilySettings){(const char *const *)config->families,
                           config->generator.min_ops,
                           config->generator.depth,
@@ -30,7 +30,7 @@ FamilySettings block_family_settings(const Config *config) {
 }
 
 static Generated *generate(const Config *config, guint64 seed, const Known *avoided) {
-  FamilySettings settings = block_family_settings(config);
+  FamilySettings settings = batch_family_settings(config);
   Generated *generated = family_generate(seed, &settings);
   // The golden ratio spreads the few that keep their patterns evenly over the seeds.
   if ((double)(seed * 0x9e3779b97f4a7c15 >> 32) < config->triage.avoid * 0x1p32)
@@ -49,14 +49,16 @@ static bool has_values(const Hit *hit, GBytes *actual, const char *printed) {
   return found;
 }
 
-static Divergence *describe(const BlockContext *c, const Hit *hit, const Generated *generated,
+static Divergence *describe(const BatchContext *c, const Hit *hit, const Generated *generated,
                             const Build *build, const Result *result) {
   Divergence d = {.campaign = c->campaign, .build = g_strdup(build->name)};
   d.symptom = g_strdup(status_name(result->status));
   d.detail = g_strdup(result->detail);
   d.log = g_strdup(result->log);
   d.state = g_strdup("queued");
-  g_autoptr(GBytes) actual = result->outputs ? launch_actual(result) : NULL;
+  g_autoptr(GBytes) actual = NULL;
+  if (result->outputs)
+    actual = launch_actual(result);
   if (actual && !has_values(hit, actual, result->out)) {
     d.expected = launch_expected(generated);
     d.actual = g_bytes_ref(actual);
@@ -73,26 +75,28 @@ static bool confirm(const Test *alone, const Build *build, const Result *first,
   if (!again)
     return false;
   *tries = again->runs;
-  *repeats = result_same_failure(first, again) ? again->failures : 0;
+  *repeats = 0;
+  if (result_same_failure(first, again))
+    *repeats = again->failures;
   return true;
 }
 
 // Confirms each of one kernel's failures alone. Adds a Hit for those that repeat so, and another,
-// which keeps the whole unit, for those that do not.
-static bool collect(const BlockContext *c, GPtrArray *unit, unsigned index, guint64 seed,
+// which keeps the whole batch, for those that do not.
+static bool collect(const BatchContext *c, GPtrArray *batch, unsigned index, guint64 seed,
                     const GPtrArray *results, GPtrArray *hits, GError **error) {
-  Generated **kernels = (Generated **)unit->pdata;
+  Generated **kernels = (Generated **)batch->pdata;
   g_autoptr(GPtrArray) only = g_ptr_array_new();
   g_ptr_array_add(only, kernels[index]);
-  const Test alone = generated_test_in(only, 0), among_others = generated_test_in(unit, index);
+  const Test alone = generated_test_in(only, 0), among_others = generated_test_in(batch, index);
   Hit *found[2] = {0};
   for (unsigned b = 0; b < c->matrix->builds->len; b++) {
     const Build *build = c->matrix->builds->pdata[b];
-    const Result *result = results->pdata[b * unit->len + index];
+    const Result *result = results->pdata[b * batch->len + index];
     unsigned tries = 1, repeats = 1;
     if (!status_fails(result->status))
       continue;
-    bool hung_again_alone = result->status == STATUS_COMPILER_HANG && unit->len > 1;
+    bool hung_again_alone = result->status == STATUS_COMPILER_HANG && batch->len > 1;
     if (!hung_again_alone && !confirm(&alone, build, result, c->runner, &tries, &repeats, error))
       return false;
     Hit **hit = &found[!repeats];
@@ -110,11 +114,11 @@ static bool collect(const BlockContext *c, GPtrArray *unit, unsigned index, guin
   return true;
 }
 
-static char *count_families(const GPtrArray *unit) {
+static char *count_families(const GPtrArray *batch) {
   GVariantDict counts;
   g_variant_dict_init(&counts, NULL);
-  for (unsigned i = 0; i < unit->len; i++) {
-    const char *family = ((const Generated *)unit->pdata[i])->kernel->family;
+  for (unsigned i = 0; i < batch->len; i++) {
+    const char *family = ((const Generated *)batch->pdata[i])->kernel->family;
     guint32 count = 0;
     g_variant_dict_lookup(&counts, family, "u", &count);
     g_variant_dict_insert(&counts, family, "u", count + 1);
@@ -122,35 +126,76 @@ static char *count_families(const GPtrArray *unit) {
   return json_from_variant(g_variant_dict_end(&counts));
 }
 
-static bool save(Store *store, Block *block, const GPtrArray *hits, GError **error) {
-  bool ok = store_add_block(store, block, error);
-  for (unsigned i = 0; i < hits->len && ok; i++) {
+static bool save_rows(Store *store, Block *row, const GPtrArray *hits, GError **error) {
+  if (!store_add_block(store, row, error))
+    return false;
+  for (unsigned i = 0; i < hits->len; i++) {
     Hit *hit = hits->pdata[i];
-    ok = store_save(store, &kernels_table, hit->row, error);
-    for (unsigned j = 0; j < hit->divergences->len && ok; j++) {
+    if (!store_save(store, &kernels_table, hit->row, error))
+      return false;
+    for (unsigned j = 0; j < hit->divergences->len; j++) {
       Divergence *d = hit->divergences->pdata[j];
       d->kernel = hit->row->id;
-      d->block_number = block->number;
-      ok = store_save(store, &divergences_table, d, error);
+      d->block_number = row->number;
+      if (!store_save(store, &divergences_table, d, error))
+        return false;
     }
   }
-  return ok;
+  return true;
 }
 
-static void count_results(const GPtrArray *unit, const GPtrArray *results, BlockCounts *counts) {
-  counts->kernels = unit->len;
-  for (unsigned i = 0; i < unit->len; i++)
-    counts->sizes[MIN(kernel_ops(((const Generated *)unit->pdata[i])->kernel), BLOCK_MAX_OPS)]++;
+static bool save(Store *store, Block *row, const GPtrArray *hits, GError **error) {
+  if (!store_begin(store, error))
+    return false;
+  bool saved = save_rows(store, row, hits, error);
+  return store_end(store, saved, error);
+}
+
+static void add_unrun(Unrun *sum, guint64 kernels, const char *message) {
+  if (!sum->kernels)
+    g_strlcpy(sum->message, message, sizeof sum->message);
+  sum->kernels += kernels;
+}
+
+void batch_counts_add(BatchCounts *sum, const BatchCounts *more, unsigned builds) {
+  sum->kernels += more->kernels;
+  sum->divergences += more->divergences;
+  sum->compared += more->compared;
+  for (unsigned ops = 0; ops <= BATCH_MAX_OPS; ops++)
+    sum->sizes[ops] += more->sizes[ops];
+  for (unsigned b = 0; b < builds; b++) {
+    const BuildCounts *build = &more->builds[b];
+    sum->builds[b].ran += build->ran;
+    add_unrun(&sum->builds[b].not_loaded, build->not_loaded.kernels, build->not_loaded.message);
+    add_unrun(&sum->builds[b].refused, build->refused.kernels, build->refused.message);
+  }
+}
+
+void batch_counts_clear(BatchCounts *counts) { g_clear_pointer(&counts->builds, g_free); }
+
+static void count_results(const GPtrArray *batch, const GPtrArray *results, BatchCounts *counts) {
+  counts->kernels = batch->len;
+  for (unsigned i = 0; i < batch->len; i++)
+    counts->sizes[MIN(kernel_ops(((const Generated *)batch->pdata[i])->kernel), BATCH_MAX_OPS)]++;
+  counts->builds = g_new0(BuildCounts, results->len / batch->len);
   for (unsigned i = 0; i < results->len; i++) {
-    Status status = ((const Result *)results->pdata[i])->status;
-    counts->divergences += status_fails(status);
-    counts->compared +=
-        status == STATUS_OK || (status_fails(status) && !status_in_compiler(status));
+    const Result *result = results->pdata[i];
+    BuildCounts *build = &counts->builds[i / batch->len];
+    if (status_fails(result->status))
+      counts->divergences++;
+    if (result->status == STATUS_NOT_LOADED) {
+      add_unrun(&build->not_loaded, 1, result->detail);
+    } else if (result->status == STATUS_REFUSED) {
+      add_unrun(&build->refused, 1, result->detail);
+    } else if (result->status != STATUS_NOT_RUN && !status_in_compiler(result->status)) {
+      build->ran++;
+      counts->compared++;
+    }
   }
 }
 
 // A device that is lost makes every kernel hang or fault.
-static bool check_device(const BlockContext *c, const GPtrArray *results, unsigned count,
+static bool check_device(const BatchContext *c, const GPtrArray *results, unsigned count,
                          GError **error) {
   for (unsigned b = 0; b < c->matrix->builds->len; b++)
     for (unsigned i = 0; i < count; i++) {
@@ -161,36 +206,35 @@ static bool check_device(const BlockContext *c, const GPtrArray *results, unsign
   return true;
 }
 
-bool block_run(const BlockContext *c, guint64 number, unsigned count, const Known *avoided,
-               BlockCounts *counts, GError **error) {
+bool batch_fuzz(const BatchContext *c, guint64 number, unsigned count, const Known *avoided,
+                BatchCounts *counts, GError **error) {
   guint64 first = c->config->seed + number * c->config->batch;
-  g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
+  g_autoptr(GPtrArray) batch = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
   for (unsigned i = 0; i < count; i++)
-    g_ptr_array_add(unit, generate(c->config, first + i, avoided));
+    g_ptr_array_add(batch, generate(c->config, first + i, avoided));
   const GPtrArray *builds = c->matrix->builds;
-  g_autoptr(GPtrArray) results = batch_run(c->runner, (Generated **)unit->pdata, count,
+  g_autoptr(GPtrArray) results = batch_run(c->runner, (Generated **)batch->pdata, count,
                                            (const Build **)builds->pdata, builds->len, error);
   if (!results || !check_device(c, results, count, error))
     return false;
   g_autoptr(GPtrArray) hits = g_ptr_array_new_with_free_func(hit_free);
   for (unsigned i = 0; i < count; i++)
-    if (!collect(c, unit, i, first + i, results, hits, error))
+    if (!collect(c, batch, i, first + i, results, hits, error))
       return false;
-  g_autofree char *families = count_families(unit);
-  Block block = {0,
-                 c->campaign,
-                 (gint64)number,
-                 count,
-                 families,
-                 avoided->snapshot,
-                 .seconds = (double)(g_get_monotonic_time() - c->start) / G_USEC_PER_SEC};
-  ledger_measure(&block);
-  counts->unsaved = !store_begin(c->store, error) ||
-                    !store_end(c->store, save(c->store, &block, hits, error), error);
+  g_autofree char *families = count_families(batch);
+  Block row = {0,
+               c->campaign,
+               (gint64)number,
+               count,
+               families,
+               avoided->snapshot,
+               .seconds = (double)(g_get_monotonic_time() - c->start) / G_USEC_PER_SEC};
+  usage_measure(&row);
+  counts->unsaved = !save(c->store, &row, hits, error);
   if (counts->unsaved)
     return false;
   for (unsigned i = 0; i < hits->len && c->triage; i++)
     triage_enqueue(c->triage, ((Hit *)hits->pdata[i])->row->id, ((Hit *)hits->pdata[i])->kernel);
-  count_results(unit, results, counts);
+  count_results(batch, results, counts);
   return true;
 }

@@ -55,7 +55,7 @@ static bool check_machine(const Toolchain *tool, int signal, bool missing, const
   return true;
 }
 
-bool stage_judge(Stage *stage, ProcessEnd end, int code, const char *log, GError **error) {
+bool stage_classify(Stage *stage, ProcessEnd end, int code, const char *log, GError **error) {
   Compiled *result = stage->result;
   g_autofree char *ending = NULL;
   result->status = COMPILE_OK;

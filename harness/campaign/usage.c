@@ -1,5 +1,5 @@
 // Records a campaign's circumstances, and measures its use of the machine.
-#include "harness/campaign/ledger.h"
+#include "harness/campaign/usage.h"
 #include "generators/families/family.h"
 #include "harness/base/cores.h"
 #include "harness/base/version.h"
@@ -19,18 +19,29 @@ static char *describe_machine(void) {
 // It is claimed before the transaction ends, so before another process can see it.
 static bool save(Store *store, CampaignRow *row, const Matrix *matrix, Claims *claims,
                  GError **error) {
-  bool ok = store_save(store, &campaigns_table, row, error) &&
-            claims_take_campaign(claims, row->id, error);
-  for (unsigned i = 0; i < matrix->rows->len && ok; i++) {
+  if (!store_save(store, &campaigns_table, row, error) ||
+      !claims_take_campaign(claims, row->id, error))
+    return false;
+  for (unsigned i = 0; i < matrix->rows->len; i++) {
     BuildRow build = *(const BuildRow *)matrix->rows->pdata[i];
     build.campaign = row->id;
-    ok = store_save(store, &builds_table, &build, error);
+    if (!store_save(store, &builds_table, &build, error))
+      return false;
   }
-  return ok;
+  return true;
 }
 
-CampaignRow *ledger_open(Store *store, const Plan *plan, const Runner *runner, const Matrix *matrix,
-                         gint64 snapshot, GError **error) {
+static bool reopen(Store *store, const Plan *plan, GError **error) {
+  g_free(plan->row->settings);
+  plan->row->settings = plan_settings(plan);
+  g_clear_pointer(&plan->row->finished, g_free);
+  return store_save(store, &campaigns_table, plan->row, error);
+}
+
+bool usage_begin(Store *store, Plan *plan, const Runner *runner, const Matrix *matrix,
+                 gint64 snapshot, GError **error) {
+  if (plan->row)
+    return reopen(store, plan, error);
   const DeviceInfo *device = device_info(runner->device);
   g_autoptr(CampaignRow) row = g_new(CampaignRow, 1);
   *row = (CampaignRow){.started = record_now(),
@@ -39,23 +50,20 @@ CampaignRow *ledger_open(Store *store, const Plan *plan, const Runner *runner, c
                        .seed = (gint64)plan->config->seed,
                        .settings = plan_settings(plan),
                        .machine = describe_machine(),
-                       .device = g_strdup(device->gpu ? "gpu" : "cpu"),
+                       .device = g_strdup(device_names[device->kind]),
                        .device_name = g_strdup(device->name),
                        .arch = g_strdup(runner->arch),
                        .driver = g_strdup(device->driver),
                        .snapshot = snapshot,
                        .shard = plan->shard,
                        .shards = plan->shards};
-  bool ok = store_begin(store, error) &&
-            store_end(store, save(store, row, matrix, plan->claims, error), error);
-  return ok ? g_steal_pointer(&row) : NULL;
-}
-
-bool ledger_reopen(Store *store, const Plan *plan, GError **error) {
-  g_free(plan->row->settings);
-  plan->row->settings = plan_settings(plan);
-  g_clear_pointer(&plan->row->finished, g_free);
-  return store_save(store, &campaigns_table, plan->row, error);
+  if (!store_begin(store, error))
+    return false;
+  bool saved = save(store, row, matrix, plan->claims, error);
+  if (!store_end(store, saved, error))
+    return false;
+  plan->row = g_steal_pointer(&row);
+  return true;
 }
 
 static double cpu_seconds(const struct rusage *usage) {
@@ -63,19 +71,23 @@ static double cpu_seconds(const struct rusage *usage) {
          (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / G_USEC_PER_SEC;
 }
 
-void ledger_measure(Block *block) {
+static double resident_megabytes(void) {
   g_autofree char *sizes = NULL; // In pages: all that is mapped, then what is resident.
-  const char *resident =
-      g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL) ? strchr(sizes, ' ') : NULL;
-  block->megabytes = resident ? g_ascii_strtod(resident, NULL) * getpagesize() / 0x1p20 : 0;
-  struct rusage usage;
-  getrusage(RUSAGE_SELF, &usage);
-  block->main_cpu_seconds = cpu_seconds(&usage);
-  getrusage(RUSAGE_CHILDREN, &usage);
-  block->child_cpu_seconds = cpu_seconds(&usage);
+  if (!g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL))
+    return 0;
+  return g_ascii_strtod(strchrnul(sizes, ' '), NULL) * getpagesize() / 0x1p20;
 }
 
-Usage ledger_usage(const GPtrArray *devices) {
+void usage_measure(Block *row) {
+  row->megabytes = resident_megabytes();
+  struct rusage usage;
+  getrusage(RUSAGE_SELF, &usage);
+  row->main_cpu_seconds = cpu_seconds(&usage);
+  getrusage(RUSAGE_CHILDREN, &usage);
+  row->child_cpu_seconds = cpu_seconds(&usage);
+}
+
+Usage usage_so_far(const GPtrArray *devices) {
   compile_stop_workers();
   double executors = 0;
   for (unsigned i = 0; i < devices->len; i++) {

@@ -1,0 +1,101 @@
+// The default flag sets, and the toolchains that go without saying.
+#include "harness/toolchain/defaults.h"
+#include "harness/base/text.h"
+
+// Only flags that change device code. nvcc shares its front end and ptxas with NVRTC, and starts
+// far more slowly, so one build of it is enough.
+static const struct {
+  ToolchainKind front;
+  const char *flags;
+  ToolchainKind assembler; // TOOLCHAIN_KIND_COUNT for the front end's own.
+  const char *assembler_flags;
+} defaults[] = {
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O0"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O1"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O2"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3 --maxrregcount=24"},
+    {TOOLCHAIN_NVRTC, "", TOOLCHAIN_DRIVER, ""},
+    {TOOLCHAIN_NVRTC, "-G", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVRTC, "--Ofast-compile=mid", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVCC, "", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O1", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O2", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_CLANG, "-O3", TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_HOST_GCC, "-O2", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_HOST_CLANG, "-O2", TOOLCHAIN_KIND_COUNT, ""},
+};
+
+const char *const *defaults_for_trial(bool on_host) {
+  static const char *const host[] = {"host-gcc -O2", "host-clang -O2", NULL};
+  static const char *const cuda[] = {"nvrtc | ptxas", "nvcc | ptxas", "clang -O2 | ptxas",
+                                     "nvrtc | driver", NULL};
+  return on_host ? host : cuda;
+}
+
+typedef struct {
+  const Toolchains *set;
+  const GPtrArray *chosen;
+  bool on_host;
+} Choice;
+
+static bool has_any(const Choice *choice, unsigned traits) {
+  for (guint i = 0; i < choice->chosen->len; i++)
+    if (toolchain_is(choice->chosen->pdata[i], traits))
+      return true;
+  return false;
+}
+
+// Whether the default of a kind takes part, though none of that kind was chosen.
+static bool is_implied(const Choice *choice, ToolchainKind kind) {
+  if (toolchain_kind_is(kind, TRAIT_HOST))
+    return choice->on_host && !has_any(choice, TRAIT_HOST);
+  if (toolchain_kind_is(kind, TRAIT_JIT))
+    return !choice->on_host && !choice->chosen->len;
+  if (toolchain_kind_is(kind, TRAIT_ASSEMBLER))
+    return !has_any(choice, TRAIT_ASSEMBLER);
+  if (!choice->chosen->len)
+    return true;
+  if (!has_any(choice, TRAIT_ASSEMBLER) || has_any(choice, TRAIT_CUDA_FRONT))
+    return false;
+  // The assemblers need one front end.
+  if (toolchains_default(choice->set, TOOLCHAIN_NVRTC))
+    return kind == TOOLCHAIN_NVRTC;
+  return kind == TOOLCHAIN_NVCC;
+}
+
+// The specs that stand for a kind. There may be none.
+static GPtrArray *specs_for(const Choice *choice, ToolchainKind kind) {
+  GPtrArray *specs = words_new();
+  for (guint i = 0; i < choice->chosen->len; i++) {
+    const Toolchain *tool = choice->chosen->pdata[i];
+    if (tool->kind == kind)
+      WORDS_ADD(specs, tool->name);
+  }
+  if (!specs->len && is_implied(choice, kind))
+    WORDS_ADD(specs, toolchain_kind_name(kind));
+  return specs;
+}
+
+static void add_row(const Choice *choice, size_t row, const char *front, GPtrArray *texts) {
+  if (defaults[row].assembler == TOOLCHAIN_KIND_COUNT) {
+    if (toolchain_kind_is(defaults[row].front, TRAIT_HOST) || !has_any(choice, TRAIT_ASSEMBLER))
+      text_add(texts, "%s %s", front, defaults[row].flags);
+    return;
+  }
+  g_autoptr(GPtrArray) assemblers = specs_for(choice, defaults[row].assembler);
+  for (guint i = 0; i < assemblers->len; i++)
+    text_add(texts, "%s %s | %s %s", front, defaults[row].flags, (char *)assemblers->pdata[i],
+             defaults[row].assembler_flags);
+}
+
+GPtrArray *defaults_for_campaign(const Toolchains *set, const GPtrArray *chosen, bool on_host) {
+  const Choice choice = {set, chosen, on_host};
+  GPtrArray *texts = words_new();
+  for (size_t row = 0; row < G_N_ELEMENTS(defaults); row++) {
+    g_autoptr(GPtrArray) fronts = specs_for(&choice, defaults[row].front);
+    for (guint i = 0; i < fronts->len; i++)
+      add_row(&choice, row, fronts->pdata[i], texts);
+  }
+  return texts;
+}
