@@ -50,7 +50,9 @@ GStrv checking_flags(void) {
     text_add(flags, "-I%s", *folder);
   for (char **macro = checking_given.defines; macro && *macro; macro++)
     text_add(flags, "-D%s", *macro);
-  return flags->len ? g_strdupv((char **)words_get(flags)) : NULL;
+  if (!flags->len)
+    return NULL;
+  return g_strdupv((char **)words_get(flags));
 }
 
 bool checking_apply(Test *test, GError **error) {

@@ -48,9 +48,10 @@ static GStrv spell_out(int argc, char **argv) {
   bool options = true;
   for (int i = 0; i < argc; i++) {
     options &= !g_str_equal(argv[i], "--");
-    words[i] = options && g_regex_match_simple("^-j[0-9]+$", argv[i], 0, 0)
-                   ? g_strconcat("--jobs=", argv[i] + 2, NULL)
-                   : g_strdup(argv[i]);
+    if (options && g_regex_match_simple("^-j[0-9]+$", argv[i], 0, 0))
+      words[i] = g_strconcat("--jobs=", argv[i] + 2, NULL);
+    else
+      words[i] = g_strdup(argv[i]);
   }
   return words;
 }
@@ -73,9 +74,9 @@ bool cli_parse(const CliCommand *command, int argc, char **argv, CliArgs *args, 
   g_autoptr(GError) failure = NULL;
   g_auto(GStrv) words = spell_out(argc, argv);
   if (!g_option_context_parse_strv(context, &words, &failure)) {
-    g_autofree char *unknown = failure->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                   ? find_unknown_option(words, command->options, common)
-                                   : NULL;
+    g_autofree char *unknown = NULL;
+    if (failure->code == G_OPTION_ERROR_UNKNOWN_OPTION)
+      unknown = find_unknown_option(words, command->options, common);
     if (unknown)
       return wd_fail(error, WD_ERROR_INPUT, "%s", unknown);
     return wd_fail(error, WD_ERROR_INPUT, "%s; see `%s --help`", failure->message, g_get_prgname());
@@ -131,7 +132,9 @@ int cli_fail(const GError *error) {
       [WD_ERROR_INTERRUPTED] = EXIT_STOPPED,
   };
   g_printerr("warpdiff: %s\n", error->message);
-  return error->domain == WD_ERROR ? statuses[error->code] : EXIT_UNTESTED;
+  if (error->domain == WD_ERROR)
+    return statuses[error->code];
+  return EXIT_UNTESTED;
 }
 
 void cli_print_json(GVariant *object) {

@@ -19,8 +19,9 @@ static bool find_original(Store *store, Bug *bug, const char *other, GError **er
   if (!original)
     return false;
   bug->duplicate_of = original->duplicate_of ? original->duplicate_of : original->id;
-  return bug->duplicate_of != bug->id ||
-         wd_fail(error, WD_ERROR_INPUT, "B%" PRId64 " would be a duplicate of itself", bug->id);
+  if (bug->duplicate_of != bug->id)
+    return true;
+  return wd_fail(error, WD_ERROR_INPUT, "B%" PRId64 " would be a duplicate of itself", bug->id);
 }
 
 static bool mark(Store *store, GStrv operands, const char *url, Bug **marked, GError **error) {
@@ -31,7 +32,9 @@ static bool mark(Store *store, GStrv operands, const char *url, Bug **marked, GE
   record_set(&bug->status, statuses[status]);
   if (url)
     record_set(&bug->url, *url ? url : NULL);
-  return find_original(store, bug, operands[2], error) && store_save_mark(store, bug, error);
+  if (!find_original(store, bug, operands[2], error))
+    return false;
+  return store_save_mark(store, bug, error);
 }
 
 int cmd_mark(int argc, char **argv) {

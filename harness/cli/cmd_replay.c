@@ -33,34 +33,42 @@ static void add_result(Session *s, const Bug *bug, const char *toolchain, const 
   s->skipped += skipped;
   s->tested += !skipped;
   s->regressed += regressed;
-  changes_add_case(s->results->junit, bug, toolchain,
-                   regressed ? JUNIT_FAILED
-                   : skipped ? JUNIT_SKIPPED
-                             : JUNIT_PASSED,
-                   result, note);
+  if (regressed)
+    changes_add_case(s->results->junit, bug, toolchain, JUNIT_FAILED, result, note);
+  else
+    changes_add_case(s->results->junit, bug, toolchain, skipped ? JUNIT_SKIPPED : JUNIT_PASSED,
+                     result, note);
   print_result(s, bug, toolchain, result, note);
 }
 
-static bool replay_bug(Session *s, const Bug *bug, GError **error) {
-  for (char **spec = s->specs ? s->specs : (char *[]){bug->stage, NULL}; *spec; spec++) {
-    g_autoptr(GError) missing = NULL;
-    g_autoptr(GPtrArray) tools =
-        toolchains_select(s->runner->toolchains, *spec, s->specs ? error : &missing);
-    if (!tools && s->specs)
+// In those of `tools` that are of the bug's stage.
+static bool replay_in(Session *s, const Bug *bug, const GPtrArray *tools, GError **error) {
+  for (unsigned i = 0; i < tools->len; i++) {
+    const Toolchain *tool = tools->pdata[i];
+    if (tool->kind != toolchain_kind_named(bug->stage))
+      continue;
+    const char *result;
+    g_autofree char *note = NULL;
+    if (!history_replay(s->store, s->runner, bug, tool, &result, &note, error))
       return false;
-    if (!tools)
-      add_result(s, bug, bug->stage, "skip", missing->message);
-    for (unsigned i = 0; tools && i < tools->len; i++) {
-      const Toolchain *tool = tools->pdata[i];
-      const char *result;
-      g_autofree char *note = NULL;
-      if (!g_str_equal(toolchain_kind_name(tool->kind), bug->stage))
-        continue;
-      if (!history_replay(s->store, s->runner, bug, tool, &result, &note, error))
-        return false;
-      add_result(s, bug, tool->name, result, note);
-    }
+    add_result(s, bug, tool->name, result, note);
   }
+  return true;
+}
+
+static bool replay_bug(Session *s, const Bug *bug, GError **error) {
+  const Toolchains *set = s->runner->toolchains;
+  if (s->specs) {
+    g_autoptr(GPtrArray) chosen = matrix_choose(set, (const char *const *)s->specs, error);
+    if (!chosen)
+      return false;
+    return replay_in(s, bug, chosen, error);
+  }
+  g_autoptr(GError) missing = NULL;
+  g_autoptr(GPtrArray) usual = toolchains_select(set, bug->stage, &missing);
+  if (usual)
+    return replay_in(s, bug, usual, error);
+  add_result(s, bug, bug->stage, "skip", missing->message);
   return true;
 }
 
@@ -87,8 +95,9 @@ static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **
     return NULL;
   }
   g_autoptr(GPtrArray) today = matrix_choose(set, (const char *const *)s->specs, error);
-  return today ? changes_new(&(Baseline){s->store, s->runner, baseline, today, 0}, bugs, error)
-               : NULL;
+  if (!today)
+    return NULL;
+  return changes_new(&(Baseline){s->store, s->runner, baseline, today, 0}, bugs, error);
 }
 
 static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
@@ -111,7 +120,9 @@ static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
 
 static GPtrArray *valid_bugs(Store *store, GError **error) {
   GPtrArray *bugs = store_bugs(store, false, error);
-  for (unsigned i = bugs ? bugs->len : 0; i-- > 0;)
+  if (!bugs)
+    return NULL;
+  for (unsigned i = bugs->len; i-- > 0;)
     if (g_str_equal(((const Bug *)bugs->pdata[i])->status, "invalid"))
       g_ptr_array_remove_index(bugs, i);
   return bugs;
@@ -156,10 +167,14 @@ int cmd_replay(int argc, char **argv) {
   if (!cli_parse(&command, argc, argv, &args, &error) ||
       !junit_file_open(&results, "warpdiff.replay", &args, flags.junit, &error))
     return cli_fail(error);
-  if (!(config = settings_load(&args, &flags, &error)) ||
-      !(store = store_open(args.db, false, &error)) ||
-      !(bugs = choose_bugs(store, args.operands, &error)) ||
-      !(runner = settings_open_runner(config, &error)))
+  config = settings_load(&args, &flags, &error);
+  if (config)
+    store = store_open(args.db, false, &error);
+  if (store)
+    bugs = choose_bugs(store, args.operands, &error);
+  if (bugs)
+    runner = settings_open_runner(config, &error);
+  if (!runner)
     return junit_file_fail(&results, error);
   g_auto(GStrv) specs = settings_split(flags.toolchain);
   Session session = {store, runner, specs, &results, args.json, 0, 0, 0};

@@ -138,8 +138,10 @@ int cmd_toolchains(int argc, char **argv) {
       .max_operands = G_MAXINT};
   g_auto(CliArgs) args = {0};
   g_autoptr(GError) error = NULL;
-  Action *action = cli_parse(&command, argc, argv, &args, &error)
-                       ? choose_action(args.operands, available, &error)
-                       : NULL;
-  return action ? action(args.operands + 1, args.json) : cli_fail(error);
+  if (!cli_parse(&command, argc, argv, &args, &error))
+    return cli_fail(error);
+  Action *action = choose_action(args.operands, available, &error);
+  if (!action)
+    return cli_fail(error);
+  return action(args.operands + 1, args.json);
 }

@@ -15,22 +15,25 @@ void settings_clear(SettingFlags *f) {
 }
 
 GStrv settings_split(const char *list) {
-  GStrv items = list ? g_strsplit(*list ? list : " ", ",", -1) : NULL;
-  for (char **item = items; item && *item; item++)
+  if (!list)
+    return NULL;
+  GStrv items = g_strsplit(*list ? list : " ", ",", -1);
+  for (char **item = items; *item; item++)
     g_strstrip(*item);
   return items;
 }
 
 bool settings_choose(const char *option, const char *text, const char *const *names,
                      unsigned *choice, GError **error) {
-  for (unsigned i = 0; text && names[i]; i++)
+  if (!text)
+    return true;
+  for (unsigned i = 0; names[i]; i++)
     if (!g_ascii_strcasecmp(text, names[i])) {
       *choice = i;
       return true;
     }
-  g_autofree char *hint = text ? suggest_name(text, names) : NULL;
-  return !text ||
-         wd_fail(error, WD_ERROR_INPUT, "%s: unknown value \"%s\"; %s", option, text, hint);
+  g_autofree char *hint = suggest_name(text, names);
+  return wd_fail(error, WD_ERROR_INPUT, "%s: unknown value \"%s\"; %s", option, text, hint);
 }
 
 static bool apply_names(const SettingFlags *flags, Config *config, GError **error) {

@@ -26,7 +26,9 @@ static bool gpu_load(const Request *request, GError **error) {
   char log[4096] = "";
   int options[] = {CU_OPTION_ERROR_LOG, CU_OPTION_ERROR_LOG_SIZE, CU_OPTION_LEVEL};
   void *values[] = {log, GSIZE_TO_POINTER(sizeof log - 1), GINT_TO_POINTER(request->jit_level)};
-  unsigned count = request->kind != IMAGE_PTX ? 0 : request->jit_level < 0 ? 2 : 3;
+  unsigned count = 0; // Of those options.
+  if (request->kind == IMAGE_PTX)
+    count = request->jit_level < 0 ? 2 : 3;
   if (DRIVER_TRY(RUN_NOT_LOADED, error, cuModuleLoadDataEx, &module, image, count,
                  count ? options : NULL, count ? values : NULL))
     return true;
@@ -55,7 +57,9 @@ static GArray *parameter_sizes(void *function) {
   int result;
   while ((result = driver.cuFuncGetParamInfo(function, sizes->len, &offset, &size)) == CU_OK)
     g_array_append_val(sizes, size);
-  return result == CU_INVALID_VALUE ? g_steal_pointer(&sizes) : NULL;
+  if (result != CU_INVALID_VALUE)
+    return NULL;
+  return g_steal_pointer(&sizes);
 }
 
 static bool gpu_find_kernel(const char *name, KernelEntry *entry, GError **error) {
@@ -173,7 +177,9 @@ static int wait_for_stream(void) {
   while ((polled = driver.cuStreamQuery(NULL)) == CU_NOT_READY && g_get_monotonic_time() < until)
     continue;
   int result = driver.cuCtxSynchronize();
-  return polled == CU_OK || polled == CU_NOT_READY ? result : polled;
+  if (polled == CU_OK || polled == CU_NOT_READY)
+    return result;
+  return polled;
 }
 
 static bool gpu_run(const KernelEntry *entry, const Launch *launch, void **args, const Span *spans,

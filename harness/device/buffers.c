@@ -17,7 +17,9 @@ static const Region *region_for(const Backend *backend, size_t index, size_t siz
     return region;
   if (region->address)
     backend->unmap(*region);
-  return backend->map(size, region, error) ? region : NULL;
+  if (!backend->map(size, region, error))
+    return NULL;
+  return region;
 }
 
 static bool place_symbol(const Backend *backend, const LaunchBuffer *buffer, Span *span,
@@ -40,12 +42,16 @@ static bool place_buffer(const Backend *backend, const LaunchBuffer *buffer, siz
   const Region *region = region_for(backend, index, size, error);
   if (!region)
     return false;
-  *span = (Span){.address = region->address + (guard_start ? 0 : region->size - size),
+  *span = (Span){.address = region->address,
                  .size = size,
-                 .data_at = guard_start ? 0 : canary,
-                 .canary_at = guard_start ? buffer->size : 0,
                  .canary_size = canary,
                  .unwritten = !backend->guarded && !buffer->data};
+  if (guard_start) {
+    span->canary_at = buffer->size;
+  } else {
+    span->address += region->size - size;
+    span->data_at = canary;
+  }
   return true;
 }
 
@@ -53,11 +59,19 @@ bool buffers_prepare(const Backend *backend, const Launch *launch, const RunOpti
                      Span *spans, GError **error) {
   for (size_t i = 0; i < launch->buffer_count; i++) {
     const LaunchBuffer *buffer = &launch->buffers[i];
-    if (buffer->symbol ? !place_symbol(backend, buffer, &spans[i], error)
-                       : !place_buffer(backend, buffer, i, options->guard_start, &spans[i], error))
+    bool placed;
+    if (buffer->symbol)
+      placed = place_symbol(backend, buffer, &spans[i], error);
+    else
+      placed = place_buffer(backend, buffer, i, options->guard_start, &spans[i], error);
+    if (!placed)
       return false;
-    spans[i].back_at = buffer->output ? 0 : spans[i].canary_at;
-    spans[i].back_size = buffer->output ? spans[i].size : spans[i].canary_size;
+    if (buffer->output) {
+      spans[i].back_size = spans[i].size;
+    } else {
+      spans[i].back_at = spans[i].canary_at;
+      spans[i].back_size = spans[i].canary_size;
+    }
   }
   if (!backend->stage(spans, launch->buffer_count, error))
     return false;

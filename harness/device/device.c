@@ -97,7 +97,8 @@ void device_close(Device *device) {
 static RunResult *run_result_new(RunStatus status, const char *message, const char *printed) {
   RunResult *result = g_new0(RunResult, 1);
   result->status = status;
-  result->message = status == RUN_OK ? NULL : g_strdup(message);
+  if (status != RUN_OK)
+    result->message = g_strdup(message);
   result->outputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
   result->printed = g_strdup(printed);
   return result;
@@ -145,8 +146,9 @@ static RunResult *run_result_from_death(const char *words, int signal, GError **
     return NULL;
   }
   g_auto(GStrv) parts = g_regex_split_simple("(runtime error: .*|(?<=SUMMARY: ).*)", words, 0, 0);
-  g_autofree char *message =
-      g_strv_length(parts) > 1 ? g_strjoin("\n", parts[1], words, NULL) : g_strdup(words);
+  if (g_strv_length(parts) < 2)
+    return run_result_new(RUN_FAULT, words, "");
+  g_autofree char *message = g_strjoin("\n", parts[1], words, NULL);
   return run_result_new(RUN_FAULT, message, "");
 }
 
@@ -166,10 +168,10 @@ typedef struct {
 static RunResult *receive(Batch *batch, WorkerStatus sent, double limit, GError **error) {
   Pool *pool = batch->device->pool;
   g_autoptr(GVariant) reply = NULL;
-  WorkerStatus status = sent != WORKER_OK
-                            ? sent
-                            : worker_receive(batch->executor->worker, PROTOCOL_REPLY,
-                                             limit > 0 ? 30 * limit + LOAD_SECONDS : 0, &reply);
+  double patience = limit > 0 ? 30 * limit + LOAD_SECONDS : 0;
+  WorkerStatus status = sent;
+  if (sent == WORKER_OK)
+    status = worker_receive(batch->executor->worker, PROTOCOL_REPLY, patience, &reply);
   g_autofree char *words = NULL;
   int signal = 0;
   batch->died = status == WORKER_DIED;
@@ -181,7 +183,9 @@ static RunResult *receive(Batch *batch, WorkerStatus sent, double limit, GError 
     wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   else if (status == WORKER_TIMED_OUT)
     wd_fail(error, WD_ERROR_MACHINE, "the process that runs kernels has stopped answering");
-  RunResult *result = reply ? run_result_from_reply(reply, error) : NULL;
+  RunResult *result = NULL;
+  if (reply)
+    result = run_result_from_reply(reply, error);
   bool faulted = result && result->status == RUN_FAULT;
   if (!result || protocol_is_last((int)result->status))
     pool_stop(pool, batch->executor, faulted ? &words : NULL, NULL);
@@ -215,14 +219,20 @@ static bool doubts_hang(const Batch *batch, const RunResult *result) {
 static bool run_some(Batch *batch, GError **error) {
   Request rest = batch->request;
   rest.launches += batch->results->len;
-  rest.count = batch->retrying ? 1 : rest.count - batch->results->len;
-  if (batch->retrying)
+  rest.count -= batch->results->len;
+  if (batch->retrying) {
+    rest.count = 1;
     rest.options.timeout = MAX(rest.options.timeout, 1);
+  }
   bool fresh = batch->executor->requests++ == 0;
   WorkerStatus sent = worker_send(batch->executor->worker, protocol_pack(&rest), LOAD_SECONDS);
   g_autoptr(RunResult) load = receive(batch, sent, rest.options.load_timeout, error);
-  if (!load || load->status != RUN_OK)
-    return load && ((batch->died && !fresh) || fail_rest(batch, load, error));
+  if (!load)
+    return false;
+  if (batch->died && !fresh)
+    return true;
+  if (load->status != RUN_OK)
+    return fail_rest(batch, load, error);
 
   for (size_t i = 0; i < rest.count && batch->executor->worker; i++, fresh = false) {
     g_autoptr(RunResult) result = receive(batch, WORKER_OK, rest.options.timeout, error);

@@ -2,6 +2,7 @@
 #include "harness/device/driver.h"
 
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/device/backend.h"
 #include <dlfcn.h>
 #include <errno.h>
@@ -103,10 +104,11 @@ static char *describe_driver(int cuda_version) {
   Dl_info library = {.dli_fname = ""};
   dladdr(driver.cuInit, &library);
   g_autofree char *path = realpath(library.dli_fname, NULL);
-  const char *suffix = path ? g_strrstr(path, ".so.") : NULL;
-  const char *number = suffix ? suffix + strlen(".so.") : "";
-  return g_strdup_printf("%s (CUDA %d.%d)", strspn(number, G_CSET_DIGITS) >= 3 ? number : "unknown",
-                         cuda_version / 1000, cuda_version % 1000 / 10);
+  g_autofree char *number = NULL;
+  if (path)
+    number = text_find(path, "\\.so\\.([0-9]{3}[^/]*)\\z");
+  return g_strdup_printf("%s (CUDA %d.%d)", number ? number : "unknown", cuda_version / 1000,
+                         cuda_version % 1000 / 10);
 }
 
 static bool describe_gpu(DeviceInfo *info, GError **error) {

@@ -46,7 +46,9 @@ static char *take_printed(void) {
 // `outputs` and `error` may be NULL. Returns false if this reply is the last.
 static bool reply(const GError *error, int registers, const char *printed,
                   GVariantBuilder *outputs) {
-  int status = !error ? RUN_OK : error->domain == RUN_ERROR ? error->code : PROTOCOL_MACHINE_FAILED;
+  int status = RUN_OK;
+  if (error)
+    status = error->domain == RUN_ERROR ? error->code : PROTOCOL_MACHINE_FAILED;
   g_autofree char *message = g_utf8_make_valid(error ? error->message : "", -1);
   worker_child_send(g_variant_new(PROTOCOL_REPLY, status, registers, message, printed, outputs,
                                   (int)backend_fault.cause, (guint64)backend_fault.buffer,

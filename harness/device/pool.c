@@ -76,21 +76,29 @@ void pool_stop(Pool *pool, Executor *executor, char **words, int *signal) {
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);
   pool->running--;
   pool->seconds += seconds;
-  pool->jit_seconds += executor->jit ? seconds : 0;
+  if (executor->jit)
+    pool->jit_seconds += seconds;
+}
+
+static Worker *spawn_cpu(const char *preload, GError **error) {
+  g_autofree char *library = NULL;
+  if (preload)
+    library = g_strconcat("LD_PRELOAD=", preload, NULL);
+  // A warpdiff that is itself built with ASan may get UBSan's runtime ahead of its own.
+  const char *env[] = {"ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
+                       "UBSAN_OPTIONS=halt_on_error=1", library, NULL};
+  return worker_start((const char *[]){"--executor", "cpu", "0", NULL}, env, error);
 }
 
 static Worker *spawn(const Pool *pool, const char *preload, GError **error) {
+  if (!pool->gpu)
+    return spawn_cpu(preload, error);
   g_autofree char *index = g_strdup_printf("%d", pool->gpu_index);
-  g_autofree char *library = preload ? g_strconcat("LD_PRELOAD=", preload, NULL) : NULL;
-  const char *backend = !pool->gpu ? "cpu" : pool->wrapper ? "gpu-plain" : "gpu";
-  const char *gpu_env[] = {"CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1",
-                           "CUDA_FORCE_PTX_JIT=0", NULL};
-  // A warpdiff that is itself built with ASan may get UBSan's runtime ahead of its own.
-  const char *cpu_env[] = {"ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0",
-                           "UBSAN_OPTIONS=halt_on_error=1", library, NULL};
+  const char *backend = pool->wrapper ? "gpu-plain" : "gpu";
+  const char *env[] = {"CUDA_MODULE_LOADING=EAGER", "CUDA_CACHE_DISABLE=1", "CUDA_FORCE_PTX_JIT=0",
+                       NULL};
   return worker_start_under((const char *const *)pool->wrapper,
-                            (const char *[]){"--executor", backend, index, NULL},
-                            pool->gpu ? gpu_env : cpu_env, error);
+                            (const char *[]){"--executor", backend, index, NULL}, env, error);
 }
 
 static bool read_greeting(GVariant *greeting, DeviceInfo *info, GError **error) {
@@ -129,7 +137,7 @@ static bool start(Pool *pool, Executor *executor, const char *preload, DeviceInf
   return false;
 }
 
-// Lending
+// Taking and returning
 
 static bool suits(const Slot *slot, bool fresh) { return (slot->executor.worker == NULL) == fresh; }
 
@@ -152,7 +160,9 @@ static Slot *await_slot(Pool *pool, bool jit, bool fresh) {
   while (!process_interrupted()) {
     gint64 now = g_get_monotonic_time();
     bool may = jit || !pool->leader || now - pool->leader_since > STUCK_MICROSECONDS;
-    Slot *slot = may ? free_slot(pool, jit, fresh) : NULL;
+    Slot *slot = NULL;
+    if (may)
+      slot = free_slot(pool, jit, fresh);
     if (slot) {
       slot->taken = true;
       if (!jit) {
@@ -210,7 +220,7 @@ void pool_return(Pool *pool, Executor *executor) {
   g_cond_signal(&pool->returned[1]);
 }
 
-// Accounts
+// CPU time
 
 double pool_rest(Pool *pool) {
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&pool->lock);

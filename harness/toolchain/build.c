@@ -5,7 +5,9 @@
 #include "harness/toolchain/kinds.h"
 
 static BuildStep step_new(const Toolchain *tool, const char *const *flags) {
-  return (BuildStep){tool, tool && flags ? g_strdupv((char **)flags) : g_new0(char *, 1)};
+  if (!tool || !flags)
+    return (BuildStep){tool, g_new0(char *, 1)};
+  return (BuildStep){tool, g_strdupv((char **)flags)};
 }
 
 static char *step_name(const BuildStep *step) {
@@ -19,7 +21,9 @@ Build *build_new(const Toolchain *front, const char *const *front_flags, const T
   build->front = step_new(front, front_flags);
   build->assembler = step_new(assembler, assembler_flags);
   g_autofree char *first = step_name(&build->front);
-  g_autofree char *second = assembler ? step_name(&build->assembler) : NULL;
+  g_autofree char *second = NULL;
+  if (assembler)
+    second = step_name(&build->assembler);
   build->name = g_strjoin(" | ", first, second, NULL);
   return build;
 }
@@ -99,11 +103,11 @@ static bool fail_to_parse(const char *text, const char *cause, GError **error) {
 
 static bool split_side(const char *text, const char *part, Side *side, GError **error) {
   g_autoptr(GError) cause = NULL;
-  if (!g_shell_parse_argv(part, NULL, &side->words, &cause))
-    return fail_to_parse(text,
-                         cause->code == G_SHELL_ERROR_EMPTY_STRING ? "a toolchain is missing"
-                                                                   : "a quote is not closed",
-                         error);
+  if (!g_shell_parse_argv(part, NULL, &side->words, &cause)) {
+    if (cause->code == G_SHELL_ERROR_EMPTY_STRING)
+      return fail_to_parse(text, "a toolchain is missing", error);
+    return fail_to_parse(text, "a quote is not closed", error);
+  }
   side->flags = (const char *const *)side->words + 1;
   return true;
 }
@@ -115,15 +119,14 @@ static bool check_sides(const char *text, const Side *front, const Side *back, G
   if (!spec_parse(front->words[0], &first, error) ||
       (back->words && !spec_parse(back->words[0], &second, error)))
     return false;
-  bool host = first.kind == TOOLCHAIN_HOST_GCC || first.kind == TOOLCHAIN_HOST_CLANG;
-  if (!host && first.kind > TOOLCHAIN_CLANG)
+  if (!toolchain_kind_is(first.kind, TRAITS_FRONT))
     return fail_to_parse(text, "it must start with nvrtc, nvcc, clang, host-gcc or host-clang",
                          error);
   if (!back->words)
     return true;
-  if (host)
+  if (toolchain_kind_is(first.kind, TRAIT_HOST))
     return fail_to_parse(text, "a host compiler takes no assembler", error);
-  if (second.kind != TOOLCHAIN_PTXAS && second.kind != TOOLCHAIN_DRIVER)
+  if (!toolchain_kind_is(second.kind, TRAIT_ASSEMBLER))
     return fail_to_parse(text, "the assembler must be ptxas or driver", error);
   if (second.kind == TOOLCHAIN_DRIVER && back->flags[0] &&
       (back->flags[1] || !g_regex_match_simple("^-O[0-4]$", back->flags[0], G_REGEX_RAW, 0)))
@@ -153,8 +156,11 @@ static bool parse_sides(const Toolchains *set, const char *text, Side *front, Si
   g_autofree char *before = g_strndup(text, (size_t)(bar - text));
   if (*bar && *find_bar(bar + 1))
     return fail_to_parse(text, "it has more than two stages", error);
-  if (!split_side(text, before, front, error) ||
-      (*bar && !split_side(text, bar + 1, back, error)) || !check_sides(text, front, back, error))
+  if (!split_side(text, before, front, error))
+    return false;
+  if (*bar && !split_side(text, bar + 1, back, error))
+    return false;
+  if (!check_sides(text, front, back, error))
     return false;
   front->tools = toolchains_select(set, front->words[0], error);
   if (!front->tools || !back->words || g_ascii_strcasecmp(back->words[0], "ptxas") == 0)
@@ -171,13 +177,15 @@ GPtrArray *build_parse(const Toolchains *set, const char *text, GError **error) 
   g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_unref);
   for (guint i = 0; i < front.tools->len; i++) {
     const Toolchain *tool = front.tools->pdata[i];
-    for (guint j = 0; j < (back.tools ? back.tools->len : 1); j++) {
-      Build *build = back.tools ? build_new(tool, front.flags, back.tools->pdata[j], back.flags)
-                                : pair_by_itself(set, tool, &front, &back, error);
-      if (!build)
-        return NULL;
-      g_ptr_array_add(builds, build);
+    if (back.tools) {
+      for (guint j = 0; j < back.tools->len; j++)
+        g_ptr_array_add(builds, build_new(tool, front.flags, back.tools->pdata[j], back.flags));
+      continue;
     }
+    Build *build = pair_by_itself(set, tool, &front, &back, error);
+    if (!build)
+      return NULL;
+    g_ptr_array_add(builds, build);
   }
   return g_steal_pointer(&builds);
 }

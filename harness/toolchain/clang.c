@@ -39,14 +39,20 @@ static void add_target(const Stage *stage, GStrvBuilder *arguments) {
   int sm = newest(architectures, G_N_ELEMENTS(architectures), clang, wanted);
   if (sm == wanted && clang >= 18) // With any suffix, as in sm_90a.
     flags_add_printf(arguments, "--cuda-gpu-arch=%s", stage->options->arch);
+  else if (sm == wanted || sm < 80)
+    flags_add_printf(arguments, "--cuda-gpu-arch=sm_%d", sm);
   else // The last of a generation may have instructions that the next one lacks.
-    flags_add_printf(arguments, "--cuda-gpu-arch=sm_%d",
-                     sm == wanted || sm < 80 ? sm : sm / 10 * 10);
-  int isa = newest(isas, G_N_ELEMENTS(isas), clang,
-                   tool->cuda >= 1200 && sm < 100 ? release_ptx_isa(tool->cuda) : G_MAXINT);
-  if (clang < 15)
+    flags_add_printf(arguments, "--cuda-gpu-arch=sm_%d", sm / 10 * 10);
+  int limit = G_MAXINT;
+  if (tool->cuda >= 1200 && sm < 100)
+    limit = release_ptx_isa(tool->cuda);
+  int isa = newest(isas, G_N_ELEMENTS(isas), clang, limit);
+  if (clang < 15) {
     g_strv_builder_add_many(arguments, "-Xclang", "-target-feature", "-Xclang", NULL);
-  flags_add_printf(arguments, "%s+ptx%d", clang < 15 ? "" : "--cuda-feature=", isa);
+    flags_add_printf(arguments, "+ptx%d", isa);
+  } else {
+    flags_add_printf(arguments, "--cuda-feature=+ptx%d", isa);
+  }
 }
 
 static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, GError **error) {

@@ -55,29 +55,40 @@ static bool check_machine(const Toolchain *tool, int signal, bool missing, const
   return true;
 }
 
+// The signal that ended a tool, or 0. A shell, as in a wrapper or under nvcc, reports signal N as
+// status 128 + N.
+static int signal_of(ProcessEnd end, int code) {
+  if (end == PROCESS_SIGNALLED)
+    return code;
+  if (code > 128 && code < 160)
+    return code - 128;
+  return 0;
+}
+
 bool stage_classify(Stage *stage, ProcessEnd end, int code, const char *log, GError **error) {
   Compiled *result = stage->result;
   g_autofree char *ending = NULL;
   result->status = COMPILE_OK;
-  if (end == PROCESS_TIMED_OUT || end == PROCESS_FLOODED) {
+  if (end == PROCESS_FLOODED) {
     result->status = COMPILE_HUNG;
-    ending = end == PROCESS_FLOODED
-                 ? g_strdup("printed without end\n")
-                 : g_strdup_printf("did not finish in %g s\n", stage->options->timeout);
+    ending = g_strdup("printed without end\n");
+  } else if (end == PROCESS_TIMED_OUT) {
+    result->status = COMPILE_HUNG;
+    ending = g_strdup_printf("did not finish in %g s\n", stage->options->timeout);
   } else if (end == PROCESS_SIGNALLED || code != 0) {
-    // A shell, as in a wrapper or under nvcc, reports signal N as status 128 + N.
-    int signal = end == PROCESS_SIGNALLED ? code : code > 128 && code < 160 ? code - 128 : 0;
+    int signal = signal_of(end, code);
     g_autofree char *words = own_words(log, stage->source);
     if (!check_machine(result->tool, signal, !signal && (code == 126 || code == 127), words, error))
       return false;
-    g_autofree char *crash = text_find(words, CRASH);
-    result->status = signal || crash ? COMPILE_CRASHED : COMPILE_REJECTED;
+    result->status = COMPILE_REJECTED;
+    if (signal || text_has(words, CRASH))
+      result->status = COMPILE_CRASHED;
     if (signal)
       ending = g_strdup_printf("killed by signal %d (%s)\n", signal, g_strsignal(signal));
   }
+  bool open_line = ending && *log && !g_str_has_suffix(log, "\n");
   g_free(result->log);
-  result->log =
-      g_strconcat(log, ending && *log && !g_str_has_suffix(log, "\n") ? "\n" : "", ending, NULL);
+  result->log = g_strconcat(log, open_line ? "\n" : "", ending, NULL);
   return true;
 }
 

@@ -36,8 +36,10 @@ static const struct {
 bool client_is_lone(ToolchainKind kind) { return packages[kind].lone; }
 
 bool client_check_kind(ToolchainKind kind, GError **error) {
-  return packages[kind].conda || wd_fail(error, WD_ERROR_INPUT, "warpdiff does not install %s; %s",
-                                         toolchain_kind_name(kind), toolchain_kind_advice(kind));
+  if (packages[kind].conda)
+    return true;
+  return wd_fail(error, WD_ERROR_INPUT, "warpdiff does not install %s; %s",
+                 toolchain_kind_name(kind), toolchain_kind_advice(kind));
 }
 
 static char *complaint(const ProcessResult *ran) {
@@ -47,8 +49,9 @@ static char *complaint(const ProcessResult *ran) {
   g_autofree char *line = text_find(text, "(?i)^\\s*(.*(?:error|critical).*)");
   if (!line)
     line = text_find(text, "(\\S.*)\\s*\\z");
-  return g_utf8_make_valid(line ? line : "no message",
-                           line ? (gssize)strnlen(line, QUOTED_CHARACTERS) : -1);
+  if (!line)
+    return g_strdup("no message");
+  return g_utf8_make_valid(line, (gssize)strnlen(line, QUOTED_CHARACTERS));
 }
 
 // Returns what the client printed. `temporary` is its TMPDIR, or NULL.
@@ -70,7 +73,9 @@ static char *run_client(Client client, GStrvBuilder *arguments, const char *temp
   else
     g_strv_builder_add_many(arguments, "--override-channels", "-c", "conda-forge", NULL);
   g_auto(GStrv) argv = g_strv_builder_end(arguments);
-  g_autofree char *place = temporary ? g_strconcat("TMPDIR=", temporary, NULL) : NULL;
+  g_autofree char *place = NULL;
+  if (temporary)
+    place = g_strconcat("TMPDIR=", temporary, NULL);
   const char *env[] = {"PIP_USER=0",
                        "PIP_REQUIRE_VIRTUALENV=0",
                        "CONDA_REGISTER_ENVS=false",
@@ -80,8 +85,10 @@ static char *run_client(Client client, GStrvBuilder *arguments, const char *temp
   const ProcessSpec spec = {(const char *const *)argv, env,
                             .timeout = temporary ? FETCH_SECONDS : LIST_SECONDS};
   g_autoptr(ProcessResult) ran = process_run(&spec, error);
-  if (!ran || process_succeeded(ran))
-    return ran ? g_steal_pointer(&ran->out) : NULL;
+  if (!ran)
+    return NULL;
+  if (process_succeeded(ran))
+    return g_steal_pointer(&ran->out);
   g_autofree char *cause = complaint(ran);
   wd_fail(error, WD_ERROR_UNTESTED, "%s failed (%s)", *name, cause);
   return NULL;
@@ -92,8 +99,10 @@ static bool list_package(Client client, const char *package, const char *oldest,
   if (!package)
     return true;
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-  g_strv_builder_add_many(arguments, client == CLIENT_PIP ? "index" : "search",
-                          client == CLIENT_PIP ? "versions" : "--json", package, NULL);
+  if (client == CLIENT_PIP)
+    g_strv_builder_add_many(arguments, "index", "versions", package, NULL);
+  else
+    g_strv_builder_add_many(arguments, "search", "--json", package, NULL);
   g_autofree char *text = run_client(client, arguments, NULL, error);
   if (!text)
     return false;
@@ -122,17 +131,19 @@ const char *const *client_versions(Client client, ToolchainKind kind, GError **e
   GError **failure = &answers[client][kind].failure;
   if (!*versions) {
     *versions = g_ptr_array_new();
-    bool pip = client == CLIENT_PIP;
     const char *oldest = packages[kind].oldest;
-    if (list_package(client, pip ? packages[kind].wheel : packages[kind].conda, oldest, *versions,
-                     failure))
-      list_package(client, pip ? packages[kind].wheel_cu12 : NULL, oldest, *versions, failure);
+    if (client == CLIENT_CONDA)
+      list_package(client, packages[kind].conda, oldest, *versions, failure);
+    else if (list_package(client, packages[kind].wheel, oldest, *versions, failure))
+      list_package(client, packages[kind].wheel_cu12, oldest, *versions, failure);
     g_ptr_array_sort(*versions, version_order);
     g_ptr_array_add(*versions, NULL);
   }
-  if (*failure)
+  if (*failure) {
     g_propagate_error(error, g_error_copy(*failure));
-  return *failure ? NULL : (const char *const *)(*versions)->pdata;
+    return NULL;
+  }
+  return (const char *const *)(*versions)->pdata;
 }
 
 static void add_wheels(GStrvBuilder *arguments, ToolchainKind kind, const char *version) {
@@ -152,8 +163,9 @@ bool client_fetch(Client client, ToolchainKind kind, const char *version, const 
     g_strv_builder_add_many(arguments, "install", "-q", "--no-deps", "--target", target, NULL);
     add_wheels(arguments, kind, version);
   } else {
-    g_strv_builder_add_many(arguments, "create", "-q", "-y", "-p", target,
-                            packages[kind].lone ? "--no-deps" : NULL, NULL);
+    g_strv_builder_add_many(arguments, "create", "-q", "-y", "-p", target, NULL);
+    if (packages[kind].lone)
+      g_strv_builder_add(arguments, "--no-deps");
     flags_add_printf(arguments, "%s==%s", packages[kind].conda, version);
   }
   g_autofree char *beside = g_path_get_dirname(target);

@@ -11,20 +11,28 @@ enum { DISASSEMBLE_SECONDS = 120 };
 // of a link.
 static void add_nvcc_directory(Stage *stage, GStrvBuilder *arguments) {
   const char *folder = stage->options->directory;
-  bool linked = strpbrk(folder, "$`\"'\\,\n") &&
-                symlink(folder, scratch_path(stage->scratch, "source-folder")) == 0;
-  flags_add_printf(arguments, "-I%s", linked ? "source-folder" : folder);
+  if (strpbrk(folder, "$`\"'\\,\n")) {
+    if (symlink(folder, scratch_path(stage->scratch, "source-folder")) == 0)
+      folder = "source-folder";
+  }
+  flags_add_printf(arguments, "-I%s", folder);
+}
+
+// Such code must be linked before it loads.
+static bool is_relocatable(char *const *flags) {
+  return FLAG(flags, "dlto", "dlink-time-opt") ||
+         !g_strcmp0(FLAG(flags, "rdc", "relocatable-device-code"), "true");
 }
 
 static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-  g_strv_builder_add_many(arguments, stage->to_ptx ? "-ptx" : "-cubin",
-                          stage->to_ptx ? NULL : "--keep", NULL);
+  if (stage->to_ptx)
+    g_strv_builder_add(arguments, "-ptx");
+  else
+    g_strv_builder_add_many(arguments, "-cubin", "--keep", NULL);
   flags_add_nvcc_target(arguments, stage->options->arch);
-  if (!stage->to_ptx &&
-      (FLAG(stage->step->flags, "dlto", "dlink-time-opt") ||
-       !g_strcmp0(FLAG(stage->step->flags, "rdc", "relocatable-device-code"), "true")))
-    g_strv_builder_add(arguments, "-dlink"); // Such code must be linked before it loads.
+  if (!stage->to_ptx && is_relocatable(stage->step->flags))
+    g_strv_builder_add(arguments, "-dlink");
   if (quick)
     g_strv_builder_add(arguments, "-std=c++14");
   flags_add(arguments, stage->step->flags);
@@ -34,11 +42,11 @@ static bool run_nvcc(Stage *stage, bool quick, GError **error) {
   const char *input = stage_file(stage, ".cu");
   g_strv_builder_add_many(arguments, input, "-o", output, NULL);
   Compiled *result = stage->result;
-  if (!stage_run(stage, arguments, input, output,
-                 stage->to_ptx ? &result->ptx : &result->image.code, error))
+  if (stage->to_ptx)
+    return stage_run(stage, arguments, input, output, &result->ptx, error);
+  if (!stage_run(stage, arguments, input, output, &result->image.code, error))
     return false;
-  if (!stage->to_ptx)
-    result->ptx = stage_read(stage, stage_file(stage, ".ptx"));
+  result->ptx = stage_read(stage, stage_file(stage, ".ptx"));
   return true;
 }
 
@@ -97,8 +105,9 @@ static Compiled *run_stage(Stage stage, const char *earlier_commands, GError **e
   if (!scratch)
     return NULL;
   CompileOptions options = *stage.options;
-  g_autofree char *directory =
-      options.directory ? g_canonicalize_filename(options.directory, NULL) : NULL;
+  g_autofree char *directory = NULL;
+  if (options.directory)
+    directory = g_canonicalize_filename(options.directory, NULL);
   options.directory = directory;
   g_autoptr(Compiled) result = g_new0(Compiled, 1);
   *result = (Compiled){.tool = stage.step->tool,
@@ -110,7 +119,9 @@ static Compiled *run_stage(Stage stage, const char *earlier_commands, GError **e
   stage.options = &options;
   stage.scratch = scratch;
   stage.result = result;
-  return stages[stage.step->tool->kind](&stage, error) ? g_steal_pointer(&result) : NULL;
+  if (stages[stage.step->tool->kind](&stage, error))
+    return g_steal_pointer(&result);
+  return NULL;
 }
 
 // The tools always see a file of our naming. The user's name for it goes in a #line.
@@ -164,15 +175,19 @@ Compiled *compile_finish(const Build *build, const Compiled *front, const Compil
   Compiled *copy = g_memdup2(front, sizeof *front);
   copy->log = g_strdup(front->log);
   copy->command = g_strdup(front->command);
-  copy->ptx = front->ptx ? g_bytes_ref(front->ptx) : NULL;
-  copy->image.code = front->image.code ? g_bytes_ref(front->image.code) : NULL;
+  if (copy->ptx)
+    g_bytes_ref(copy->ptx);
+  if (copy->image.code)
+    g_bytes_ref(copy->image.code);
   return copy;
 }
 
 Compiled *compile_build(const Build *build, const char *source, const CompileOptions *options,
                         GError **error) {
   g_autoptr(Compiled) front = compile_front(build, source, options, error);
-  return front ? compile_finish(build, front, options, error) : NULL;
+  if (!front)
+    return NULL;
+  return compile_finish(build, front, options, error);
 }
 
 Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const char *source,
@@ -184,7 +199,9 @@ Compiled *compile_command(const Toolchain *tool, const ProcessSpec *spec, const 
   *result = (Compiled){.tool = tool, .command = process_quote(spec->argv)};
   g_autofree char *log = g_strconcat(ran->out, ran->err, NULL);
   Stage stage = {.options = &(CompileOptions){.timeout = spec->timeout}, source, .result = result};
-  return stage_classify(&stage, ran->end, ran->code, log, error) ? g_steal_pointer(&result) : NULL;
+  if (!stage_classify(&stage, ran->end, ran->code, log, error))
+    return NULL;
+  return g_steal_pointer(&result);
 }
 
 void compiled_free(Compiled *compiled) {
@@ -207,7 +224,9 @@ char *compile_disassemble(const Toolchains *set, const Image *image, GError **er
     return NULL;
   }
   g_autoptr(GPtrArray) tools = toolchains_select(set, "nvdisasm@all", error);
-  g_autoptr(Scratch) scratch = tools ? scratch_new(error) : NULL;
+  if (!tools)
+    return NULL;
+  g_autoptr(Scratch) scratch = scratch_new(error);
   if (!scratch || !scratch_write(scratch, "kernel.cubin", g_bytes_get_data(image->code, NULL),
                                  (gssize)g_bytes_get_size(image->code), error))
     return NULL;
@@ -218,8 +237,10 @@ char *compile_disassemble(const Toolchains *set, const Image *image, GError **er
                               .directory = scratch_directory(scratch),
                               .timeout = DISASSEMBLE_SECONDS};
     g_autoptr(ProcessResult) ran = process_run(&spec, error);
-    if (!ran || process_succeeded(ran))
-      return ran ? g_steal_pointer(&ran->out) : NULL;
+    if (!ran)
+      return NULL;
+    if (process_succeeded(ran))
+      return g_steal_pointer(&ran->out);
     if (!complaint)
       complaint = g_strdup(g_strstrip(ran->err));
   }

@@ -23,8 +23,10 @@ void environment_settle(void) {
   set_aside = g_new0(char *, 1);
   for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
     g_autofree char *value = g_strdup(g_getenv(names[i]));
-    g_autofree char *kept = value ? host_compiler_flags(value) : NULL;
-    if (!value || g_str_equal(g_strstrip(value), kept))
+    if (!value)
+      continue;
+    g_autofree char *kept = host_compiler_flags(value);
+    if (g_str_equal(g_strstrip(value), kept))
       continue;
     set_aside = g_environ_setenv(set_aside, names[i], value, TRUE);
     if (*kept)

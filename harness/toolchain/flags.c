@@ -1,16 +1,25 @@
 // What a build's flags mean: whether it optimises, and what it may do to floating point.
 #include "harness/toolchain/flags.h"
 #include "generators/lang/float_mode.h"
+#include "harness/toolchain/derive.h"
 
 enum { FLOAT_ALL = FLOAT_CONTRACT | FLOAT_FLUSH | FLOAT_FAST };
+
+static bool is_value(const char *word) { return word && *word != '-'; }
 
 const char *flags_value(char *const *flags, const char *const *names) {
   const char *value = NULL;
   for (; *flags; flags++) {
     const char *name = *flags + strspn(*flags, "-"), *end = strchrnul(name, '=');
     g_autofree char *bare = g_strndup(name, (size_t)(end - name));
-    if (name != *flags && g_strv_contains(names, bare))
-      value = *end ? end + 1 : flags[1] && *flags[1] != '-' ? flags[1] : "";
+    if (name == *flags || !g_strv_contains(names, bare))
+      continue;
+    if (*end)
+      value = end + 1;
+    else if (is_value(flags[1]))
+      value = flags[1];
+    else
+      value = "";
   }
   return value;
 }
@@ -33,10 +42,12 @@ void flags_add_printf(GStrvBuilder *words, const char *format, ...) {
 
 void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags) {
   for (; *flags; flags++) {
-    bool has_value = flags[1] && *flags[1] != '-';
-    flags_add_printf(words, "-Xptxas=%s%s%s", *flags, has_value ? "=" : "",
-                     has_value ? flags[1] : "");
-    flags += has_value;
+    if (is_value(flags[1])) {
+      flags_add_printf(words, "-Xptxas=%s=%s", flags[0], flags[1]);
+      flags++;
+    } else {
+      flags_add_printf(words, "-Xptxas=%s", *flags);
+    }
   }
 }
 
@@ -53,9 +64,11 @@ static GStrv passed_to_ptxas(char *const *flags) {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   for (; *flags; flags++) {
     const char *list = FLAG(((char *[]){*flags, NULL}), "Xptxas", "ptxas-options");
-    if (list && !*list && flags[1])
+    if (!list)
+      continue;
+    if (!*list && flags[1])
       list = *++flags;
-    g_auto(GStrv) parts = g_strsplit_set(list ? list : "", ", ", -1);
+    g_auto(GStrv) parts = g_strsplit_set(list, ", ", -1);
     flags_add(words, parts);
   }
   return g_strv_builder_end(words);
@@ -71,10 +84,7 @@ static bool ptxas_is_unoptimised(char *const *flags) {
          (FLAG(flags, "g", "device-debug") && !level);
 }
 
-bool build_is_host(const Build *build) {
-  ToolchainKind kind = build->front.tool->kind;
-  return kind == TOOLCHAIN_HOST_GCC || kind == TOOLCHAIN_HOST_CLANG;
-}
+bool build_is_host(const Build *build) { return toolchain_is(build->front.tool, TRAIT_HOST); }
 
 bool build_is_unoptimised(const Build *build) {
   char *const *flags = build->front.flags;
@@ -88,7 +98,7 @@ bool build_is_unoptimised(const Build *build) {
 }
 
 static bool takes_nvidia_flags(const Build *build) {
-  return build->front.tool->kind == TOOLCHAIN_NVRTC || build->front.tool->kind == TOOLCHAIN_NVCC;
+  return toolchain_is(build->front.tool, TRAIT_OWN_ASSEMBLER);
 }
 
 bool build_front_is_unoptimised(const Build *build) {
@@ -106,7 +116,9 @@ bool build_is_sanitised(const Build *build) {
 Dialect build_dialect(const Build *build) {
   if (build_is_host(build))
     return DIALECT_HOST;
-  return build->front.tool->kind == TOOLCHAIN_CLANG ? DIALECT_CLANG : DIALECT_NVIDIA;
+  if (build->front.tool->kind == TOOLCHAIN_CLANG)
+    return DIALECT_CLANG;
+  return DIALECT_NVIDIA;
 }
 
 bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, bool libdevice) {
@@ -127,9 +139,14 @@ bool build_fronts_are_related(const Build *a, const Build *b) {
 static unsigned nvidia_float_modes(char *const *flags) {
   if (FLAG(flags, "use_fast_math"))
     return FLOAT_ALL;
-  bool approximate = is(FLAG(flags, "prec-div"), "false") || is(FLAG(flags, "prec-sqrt"), "false");
-  return (is(FLAG(flags, "fmad"), "false") ? 0U : FLOAT_CONTRACT) |
-         (is(FLAG(flags, "ftz"), "true") ? FLOAT_FLUSH : 0U) | (approximate ? FLOAT_FAST : 0U);
+  unsigned modes = 0;
+  if (!is(FLAG(flags, "fmad"), "false"))
+    modes |= FLOAT_CONTRACT;
+  if (is(FLAG(flags, "ftz"), "true"))
+    modes |= FLOAT_FLUSH;
+  if (is(FLAG(flags, "prec-div"), "false") || is(FLAG(flags, "prec-sqrt"), "false"))
+    modes |= FLOAT_FAST;
+  return modes;
 }
 
 // By the start of a gcc or clang flag. A later flag that takes a liberty back is not trusted to.
@@ -162,7 +179,11 @@ unsigned build_float_modes(const Build *build) {
   if (takes_nvidia_flags(build))
     return nvidia_float_modes(flags);
   const char *contract = flags_suffix(flags, "-ffp-contract=");
-  unsigned modes = (contract ? is(contract, "off") : build_is_host(build)) ? 0 : FLOAT_CONTRACT;
+  if (!contract && build_is_host(build))
+    contract = "off"; // As stage_host has it.
+  unsigned modes = 0;
+  if (!is(contract, "off"))
+    modes = FLOAT_CONTRACT;
   for (size_t i = 0; i < G_N_ELEMENTS(liberties); i++)
     if (flags_suffix(flags, liberties[i].prefix))
       modes |= liberties[i].modes;
@@ -172,17 +193,15 @@ unsigned build_float_modes(const Build *build) {
 // The front end's flag is enough: it then writes PTX with roundings, which ptxas must not fuse.
 Build *build_without_contraction(const Build *build) {
   char *const *flags = build->front.flags;
-  bool nvidia = takes_nvidia_flags(build);
-  if (nvidia ? FLAG(flags, "fmad", "use_fast_math") != NULL
-             : build_is_host(build) || flags_suffix(flags, "-ffp-contract=") ||
-                   flags_suffix(flags, "-ffast-math"))
+  if (takes_nvidia_flags(build)) {
+    if (FLAG(flags, "fmad", "use_fast_math"))
+      return build_ref(build);
+    return build_with_front_flags(build, (const char *[]){"--fmad=false", NULL});
+  }
+  if (build_is_host(build) || flags_suffix(flags, "-ffp-contract=") ||
+      flags_suffix(flags, "-ffast-math"))
     return build_ref(build);
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  flags_add(words, flags);
-  g_strv_builder_add(words, nvidia ? "--fmad=false" : "-ffp-contract=off");
-  g_auto(GStrv) changed = g_strv_builder_end(words);
-  return build_new(build->front.tool, (const char *const *)changed, build->assembler.tool,
-                   (const char *const *)build->assembler.flags);
+  return build_with_front_flags(build, (const char *[]){"-ffp-contract=off", NULL});
 }
 
 // libcu++ declares variadic device functions, which it never calls.

@@ -32,7 +32,9 @@ static bool take_lock(int fd, GError **error) {
 
 Home *home_open(GError **error) {
   g_autofree char *root = install_home(), *lock = search_home("lock");
-  int fd = g_mkdir_with_parents(root, 0777) ? -1 : open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  int fd = -1;
+  if (g_mkdir_with_parents(root, 0777) == 0)
+    fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
   if (fd < 0) {
     fail_to_write(root, error);
     return NULL;
@@ -59,14 +61,18 @@ void home_close(Home *home) {
 
 bool home_move(const char *from, const char *to, GError **error) {
   g_autofree char *above = g_path_get_dirname(to);
-  return (g_mkdir_with_parents(above, 0777) == 0 && rename(from, to) == 0) ||
-         fail_to_write(to, error);
+  if (g_mkdir_with_parents(above, 0777) != 0 || rename(from, to) != 0)
+    return fail_to_write(to, error);
+  return true;
 }
 
 // The working toolchains at a path, one for each name.
 static GPtrArray *find_working(const char *path, GError **error) {
   g_autoptr(GPtrArray) found = search_new();
-  (g_file_test(path, G_FILE_TEST_IS_DIR) ? search_tree : search_file)(found, path);
+  if (g_file_test(path, G_FILE_TEST_IS_DIR))
+    search_tree(found, path);
+  else
+    search_file(found, path);
   search_identify(found);
   g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GError) failure = NULL;
@@ -108,7 +114,9 @@ static char *choose_label(const Toolchains *set, const Toolchain *tool) {
       return g_strdup(other->label);
     taken |= !other->label;
   }
-  return taken ? search_label_for(tool->path) : NULL;
+  if (!taken)
+    return NULL;
+  return search_label_for(tool->path);
 }
 
 static char *link_for(const Toolchain *tool) {
@@ -132,7 +140,9 @@ GStrv install_add(const char *path, const char *label, GError **error) {
   if (label && !label_check(label, error))
     return NULL;
   g_autoptr(GPtrArray) tools = find_working(path, error);
-  g_autoptr(Home) home = tools ? home_open(error) : NULL;
+  if (!tools)
+    return NULL;
+  g_autoptr(Home) home = home_open(error);
   if (!home)
     return NULL;
   g_autoptr(Toolchains) set = toolchains_discover();
@@ -160,17 +170,21 @@ GStrv install_add(const char *path, const char *label, GError **error) {
 
 GStrv install_remove(const char *spec, GError **error) {
   ToolchainSpec wanted;
-  g_autoptr(Home) home = spec_parse(spec, &wanted, error) ? home_open(error) : NULL;
+  if (!spec_parse(spec, &wanted, error))
+    return NULL;
+  g_autoptr(Home) home = home_open(error);
   if (!home)
     return NULL;
   g_auto(GStrv) paths = search_kept("{toolchains,added}", &wanted);
-  if (!paths[0] || (paths[1] && wanted.form == SPEC_DEFAULT)) {
-    wd_fail(
-        error, WD_ERROR_INPUT,
-        paths[0]
-            ? "there are several of %s; give a version or @all, as `warpdiff toolchains list` shows"
-            : "%s was not installed or added by warpdiff; see `warpdiff toolchains list`",
-        spec);
+  if (!paths[0]) {
+    wd_fail(error, WD_ERROR_INPUT,
+            "%s was not installed or added by warpdiff; see `warpdiff toolchains list`", spec);
+    return NULL;
+  }
+  if (paths[1] && wanted.form == SPEC_DEFAULT) {
+    wd_fail(error, WD_ERROR_INPUT,
+            "there are several of %s; give a version or @all, as `warpdiff toolchains list` shows",
+            spec);
     return NULL;
   }
   g_autoptr(GStrvBuilder) names = g_strv_builder_new();

@@ -3,20 +3,25 @@
 #include "harness/base/error.h"
 #include "harness/toolchain/stage.h"
 
+// The names of a sanitizer's library. clang's depends on how it was laid out.
 typedef struct {
-  const char *gcc, *clang[2]; // clang's name depends on how it was laid out.
+  const char *gcc[2], *clang[3];
 } Runtime;
 
-static const Runtime address = {"libasan.so",
+static const Runtime address = {{"libasan.so"},
                                 {"libclang_rt.asan-x86_64.so", "libclang_rt.asan.so"}};
 static const Runtime undefined = {
-    "libubsan.so", {"libclang_rt.ubsan_standalone-x86_64.so", "libclang_rt.ubsan_standalone.so"}};
+    {"libubsan.so"}, {"libclang_rt.ubsan_standalone-x86_64.so", "libclang_rt.ubsan_standalone.so"}};
 
 static const Runtime *runtime_for(char *const *flags) {
   const Runtime *runtime = NULL;
-  for (; *flags && runtime != &address; flags++)
-    if (g_str_has_prefix(*flags, "-fsanitize="))
-      runtime = strstr(*flags, "address") ? &address : &undefined;
+  for (; *flags; flags++) {
+    if (!g_str_has_prefix(*flags, "-fsanitize="))
+      continue;
+    if (strstr(*flags, "address"))
+      return &address;
+    runtime = &undefined;
+  }
   return runtime;
 }
 
@@ -24,9 +29,8 @@ static const Runtime *runtime_for(char *const *flags) {
 static const char *locate(const Stage *stage, const Runtime *runtime, GError **error) {
   const Toolchain *tool = stage->step->tool;
   bool gcc = tool->kind == TOOLCHAIN_HOST_GCC;
-  for (int i = 0; i < (gcc ? 1 : 2); i++) {
-    g_autofree char *question =
-        g_strconcat("-print-file-name=", gcc ? runtime->gcc : runtime->clang[i], NULL);
+  for (const char *const *name = gcc ? runtime->gcc : runtime->clang; *name; name++) {
+    g_autofree char *question = g_strconcat("-print-file-name=", *name, NULL);
     const ProcessSpec spec = {.argv = (const char *[]){tool->path, question, NULL}, .timeout = 60};
     g_autoptr(ProcessResult) answer = process_run(&spec, error);
     if (!answer)
@@ -44,8 +48,11 @@ bool stage_host(Stage *stage, GError **error) {
   const Runtime *runtime = runtime_for(stage->step->flags);
   Image *image = &stage->result->image;
   image->kind = IMAGE_HOST;
-  if (runtime && !(image->preload = locate(stage, runtime, error)))
-    return false;
+  if (runtime) {
+    image->preload = locate(stage, runtime, error);
+    if (!image->preload)
+      return false;
+  }
 
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
   g_strv_builder_add_many(arguments, "-x", "c++", "-std=c++17", "-shared", "-fPIC", "-pipe",
@@ -55,8 +62,9 @@ bool stage_host(Stage *stage, GError **error) {
   if (stage->step->tool->kind == TOOLCHAIN_HOST_GCC)
     g_strv_builder_add(arguments, "-frounding-math");
   if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG)
-    g_strv_builder_add_many(arguments, "-fno-crash-diagnostics", runtime ? "-shared-libsan" : NULL,
-                            NULL);
+    g_strv_builder_add(arguments, "-fno-crash-diagnostics");
+  if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG && runtime)
+    g_strv_builder_add(arguments, "-shared-libsan");
   if (runtime)
     g_strv_builder_add(arguments, "-fno-sanitize-recover=all");
   // Fast math's start file would turn on flushing for all else that the executor runs.

@@ -42,9 +42,10 @@ static void fail_to_get(const char *spec, ToolchainKind kind, const GString *cau
 static void limit_to_driver(ToolchainSpec *spec) {
   g_autoptr(GPtrArray) found = search_new();
   search_driver(found);
-  const Toolchain *driver = found->len ? found->pdata[0] : NULL;
-  if (driver && spec->kind != TOOLCHAIN_CLANG)
-    g_snprintf(spec->high, sizeof spec->high, "%d.%d", driver->cuda / 100, driver->cuda % 100);
+  if (!found->len || spec->kind == TOOLCHAIN_CLANG)
+    return;
+  const Toolchain *driver = found->pdata[0];
+  g_snprintf(spec->high, sizeof spec->high, "%d.%d", driver->cuda / 100, driver->cuda % 100);
 }
 
 static GStrv name_releases(const ToolchainSpec *spec, GPtrArray *versions) {
@@ -156,8 +157,10 @@ static char *install_version(const Home *home, Client client, ToolchainKind kind
     return NULL;
   mark_programs(fetched);
   g_autoptr(Toolchain) raw = find_in(fetched, kind, error);
+  if (!raw || !trim(raw, tree, error))
+    return NULL;
   // Proved after one move, it is known to survive the next.
-  g_autoptr(Toolchain) tool = raw && trim(raw, tree, error) ? find_in(tree, kind, error) : NULL;
+  g_autoptr(Toolchain) tool = find_in(tree, kind, error);
   if (!tool || !compile_prove(tool, error))
     return NULL;
   compile_stop_workers(); // The next install will have the same path.
@@ -169,7 +172,9 @@ static char *install_version(const Home *home, Client client, ToolchainKind kind
   g_autofree char *name = g_strconcat(toolchain_kind_name(kind), "@", version, NULL);
   g_autofree char *folder = search_home("toolchains");
   g_autofree char *place = g_build_filename(folder, name, NULL);
-  return home_move(tree, place, error) ? g_steal_pointer(&name) : NULL;
+  if (!home_move(tree, place, error))
+    return NULL;
+  return g_steal_pointer(&name);
 }
 
 static char *install_missing(const Home *home, const ToolchainSpec *wanted, const char *name,
@@ -210,5 +215,7 @@ char *install_toolchain(const char *name, bool *fresh, GError **error) {
   g_auto(GStrv) present = search_kept("toolchains", &wanted);
   if (fresh)
     *fresh = !present[0];
-  return present[0] ? g_path_get_basename(present[0]) : install_missing(home, &wanted, name, error);
+  if (present[0])
+    return g_path_get_basename(present[0]);
+  return install_missing(home, &wanted, name, error);
 }

@@ -140,7 +140,9 @@ int version_release(const char *version) {
 
 int release_ptx_isa(int release) {
   int isa = (release / 100 - 4) * 10 + MIN(release % 100, 9);
-  return release >= 1206 && release < 1300 ? isa - 1 : isa; // 12.6 brought no new ISA.
+  if (release >= 1206 && release < 1300) // 12.6 brought no new ISA.
+    isa--;
+  return isa;
 }
 
 char *kind_short_name(ToolchainKind kind, const char *version) {

@@ -22,7 +22,7 @@ typedef struct {
 static GMutex pool_mutex;
 static GQueue idle; // The most recently used is first.
 
-static void retire(Member *member) {
+static void stop_member(Member *member) {
   if (!member)
     return;
   worker_stop(member->worker);
@@ -47,18 +47,20 @@ static void give_back(Member *member) {
     guint most = MAX(LEAST_IDLE, IDLE_PER_CORE * cores_count());
     g_mutex_lock(&pool_mutex);
     g_queue_push_head(&idle, member);
-    member = idle.length > most ? g_queue_pop_tail(&idle) : NULL;
+    member = NULL;
+    if (idle.length > most)
+      member = g_queue_pop_tail(&idle);
     g_mutex_unlock(&pool_mutex);
   }
-  retire(member);
+  stop_member(member);
 }
 
 void compile_stop_workers(void) {
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool_mutex);
-  g_queue_clear_full(&idle, (GDestroyNotify)retire);
+  g_queue_clear_full(&idle, (GDestroyNotify)stop_member);
 }
 
-static Member *hire(const Toolchain *tool, const char *key, GError **error) {
+static Member *start_member(const Toolchain *tool, const char *key, GError **error) {
   Worker *worker = worker_start((const char *[]){NVRTC_ROLE, tool->path, NULL},
                                 (const char *[]){stage_allocator_settings, NULL}, error);
   if (!worker)
@@ -69,7 +71,9 @@ static Member *hire(const Toolchain *tool, const char *key, GError **error) {
 }
 
 static GBytes *bytes_unless_empty(GVariant *array) {
-  return g_variant_get_size(array) ? g_variant_get_data_as_bytes(array) : NULL;
+  if (!g_variant_get_size(array))
+    return NULL;
+  return g_variant_get_data_as_bytes(array);
 }
 
 static bool read_reply(Stage *stage, Member *member, GVariant *reply, GError **error) {
@@ -82,18 +86,22 @@ static bool read_reply(Stage *stage, Member *member, GVariant *reply, GError **e
     return stage_classify(stage, PROCESS_EXITED, 1, "error: no output was written\n", error);
   member->spent = status != 0 || peak > MOST_KIB || member->compiles >= MOST_COMPILES;
   stage->result->ptx = bytes_unless_empty(ptx);
-  stage->result->image.code = stage->to_ptx ? NULL : bytes_unless_empty(cubin);
+  if (!stage->to_ptx)
+    stage->result->image.code = bytes_unless_empty(cubin);
   return stage_classify(stage, PROCESS_EXITED, status != 0, log, error);
 }
 
 static bool classify_death(Stage *stage, Member *member, GError **error) {
   int signal;
   g_autofree char *words = worker_last_words(member->worker, &signal);
-  const char *printed = strchr(words, '\n') ? strchr(words, '\n') + 1 : "";
+  const char *printed = strchrnul(words, '\n');
+  if (*printed)
+    printed++;
   if (signal)
     return stage_classify(stage, PROCESS_SIGNALLED, signal, printed, error);
-  bool loaded = !g_str_has_prefix(words, "exited with status 127");
-  if (!stage_classify(stage, PROCESS_EXITED, loaded ? 1 : 127, loaded ? words : printed, error))
+  if (g_str_has_prefix(words, "exited with status 127")) // The library did not load.
+    return stage_classify(stage, PROCESS_EXITED, 127, printed, error);
+  if (!stage_classify(stage, PROCESS_EXITED, 1, words, error))
     return false;
   stage->result->status = COMPILE_CRASHED; // A library has no business ending its process.
   return true;
@@ -108,11 +116,15 @@ static bool ask(Stage *stage, Member *member, GVariant *request, GError **error)
     status = worker_receive(member->worker, NVRTC_REPLY, timeout, &reply);
   member->compiles++;
   member->spent = true;
-  bool learnt = status == WORKER_OK     ? read_reply(stage, member, reply, error)
-                : status == WORKER_DIED ? classify_death(stage, member, error)
-                : status == WORKER_TIMED_OUT
-                    ? stage_classify(stage, PROCESS_TIMED_OUT, 0, "", error)
-                    : wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+  bool learnt = false;
+  if (status == WORKER_OK)
+    learnt = read_reply(stage, member, reply, error);
+  else if (status == WORKER_DIED)
+    learnt = classify_death(stage, member, error);
+  else if (status == WORKER_TIMED_OUT)
+    learnt = stage_classify(stage, PROCESS_TIMED_OUT, 0, "", error);
+  else
+    wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   give_back(member);
   return learnt;
 }
@@ -164,9 +176,14 @@ bool stage_nvrtc(Stage *stage, GError **error) {
 
   // A failure counts only in a new worker, where earlier compiles cannot be its cause.
   Member *member = take_idle(key);
-  if (member && ask(stage, member, request, NULL) &&
-      (stage->result->status == COMPILE_OK || stage->result->status == COMPILE_HUNG))
-    return true;
-  member = hire(stage->step->tool, key, error);
-  return member && ask(stage, member, request, error);
+  if (member) {
+    bool learnt = ask(stage, member, request, NULL);
+    CompileStatus status = stage->result->status;
+    if (learnt && (status == COMPILE_OK || status == COMPILE_HUNG))
+      return true;
+  }
+  member = start_member(stage->step->tool, key, error);
+  if (!member)
+    return false;
+  return ask(stage, member, request, error);
 }

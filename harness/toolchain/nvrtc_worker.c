@@ -38,7 +38,7 @@ static const struct {
 static bool load(const char *path) {
   // NVRTC opens its builtins by bare name, and does not look in its own folder.
   g_autofree char *real = search_real_path(path);
-  g_autofree char *folder = g_path_get_dirname(real ? real : path);
+  g_autofree char *folder = g_path_get_dirname(real);
   g_auto(GStrv) builtins = search_glob(folder, "libnvrtc-builtins.so.*");
   for (char **file = builtins; *file; file++)
     dlopen(*file, RTLD_LAZY);
@@ -60,16 +60,18 @@ static GVariant *fetch(Program program, const Product *product, bool text) {
   char *data = g_malloc0(size + 1);
   if (size && product->get(program, data) != 0)
     size = 0;
-  return g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, data, text ? strnlen(data, size) : size,
-                                 TRUE, g_free, data);
+  if (text)
+    size = strnlen(data, size);
+  return g_variant_new_from_data(G_VARIANT_TYPE_BYTESTRING, data, size, TRUE, g_free, data);
 }
 
 static char *fetch_log(Program program, int status) {
   g_autoptr(GVariant) bytes = g_variant_ref_sink(fetch(program, &nvrtc.log, true));
   size_t size = g_variant_get_size(bytes);
   g_autofree char *log = g_utf8_make_valid(size ? g_variant_get_data(bytes) : "", (gssize)size);
-  bool explained = status == 0 || (status == NVRTC_ERROR_COMPILATION && *log);
-  return g_strconcat(log, explained ? NULL : "\n", explained ? NULL : nvrtc.describe(status), NULL);
+  if (status == 0 || (status == NVRTC_ERROR_COMPILATION && *log))
+    return g_steal_pointer(&log);
+  return g_strconcat(log, "\n", nvrtc.describe(status), NULL);
 }
 
 static GVariant *answer(GVariant *request) {
@@ -77,7 +79,9 @@ static GVariant *answer(GVariant *request) {
   g_autofree const char **options = NULL;
   g_variant_get(request, "(^&ay^&ay^a&ay^&ay)", &source, &name, &options, &folder);
   Program program = NULL;
-  int status = chdir(folder) != 0 ? 1 : nvrtc.create(&program, source, name, 0, NULL, NULL);
+  int status = 1;
+  if (chdir(folder) == 0)
+    status = nvrtc.create(&program, source, name, 0, NULL, NULL);
   if (status == 0)
     status = nvrtc.compile(program, (int)g_strv_length((char **)options), options);
   g_autofree char *log = fetch_log(program, status);

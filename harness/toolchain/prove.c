@@ -12,15 +12,14 @@ static Compiled *try_trivial(const Toolchain *tool, GError **error) {
   const CompileOptions options = {.arch = "sm_90", .timeout = 120};
   // Naming any assembler has clang stop at PTX, which is all that it can do by itself.
   g_autoptr(Build) build = build_new(tool, NULL, tool->kind == TOOLCHAIN_CLANG ? tool : NULL, NULL);
-  if (tool->kind != TOOLCHAIN_PTXAS)
+  if (toolchain_is(tool, TRAITS_FRONT))
     return compile_front(build, build_is_host(build) ? HOST_KERNEL : KERNEL, &options, error);
   g_autoptr(GBytes) ptx = g_bytes_new_static(PTX, strlen(PTX));
   return compile_ptx(&build->front, ptx, &options, error);
 }
 
 bool compile_prove(const Toolchain *tool, GError **error) {
-  if (tool->kind == TOOLCHAIN_DRIVER || tool->kind == TOOLCHAIN_SANITIZER ||
-      tool->kind == TOOLCHAIN_NVDISASM)
+  if (!toolchain_is(tool, TRAITS_COMPILER) || toolchain_is(tool, TRAIT_JIT))
     return true; // They compile nothing, and have started once to give their version.
   g_autoptr(Compiled) compiled = try_trivial(tool, error);
   if (!compiled || compiled->status == COMPILE_OK)

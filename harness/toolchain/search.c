@@ -15,63 +15,87 @@ GPtrArray *search_new(void) {
 
 char *search_home(const char *folder) {
   const char *chosen = g_getenv("WARPDIFF_HOME");
-  g_autofree char *path = chosen && *chosen
-                              ? g_build_filename(chosen, folder, NULL)
-                              : g_build_filename(g_get_user_data_dir(), "warpdiff", folder, NULL);
+  g_autofree char *usual = g_build_filename(g_get_user_data_dir(), "warpdiff", NULL);
+  if (!chosen || !*chosen)
+    chosen = usual;
+  g_autofree char *path = g_build_filename(chosen, folder, NULL);
   return g_canonicalize_filename(path, NULL);
 }
 
 GStrv search_glob(const char *folder, const char *pattern) {
   g_autoptr(GString) whole = g_string_new(NULL);
-  for (; *folder; folder++)
-    g_string_append_printf(whole, strchr("\\*?[]{},", *folder) ? "\\%c" : "%c", *folder);
-  g_string_append_printf(whole, "%s%s", whole->len ? "/" : "", pattern);
+  for (; *folder; folder++) {
+    if (strchr("\\*?[]{},", *folder))
+      g_string_append_c(whole, '\\');
+    g_string_append_c(whole, *folder);
+  }
+  if (whole->len)
+    g_string_append_c(whole, '/');
+  g_string_append(whole, pattern);
   glob_t matches = {0};
-  GStrv paths = glob(whole->str, GLOB_BRACE, NULL, &matches) == 0 ? g_strdupv(matches.gl_pathv)
-                                                                  : g_new0(char *, 1);
+  if (glob(whole->str, GLOB_BRACE, NULL, &matches) != 0) {
+    globfree(&matches);
+    return g_new0(char *, 1);
+  }
+  GStrv paths = g_strdupv(matches.gl_pathv);
   globfree(&matches);
   return paths;
 }
 
-char *search_real_path(const char *path) { return realpath(path, NULL); }
+char *search_real_path(const char *path) {
+  char *real = realpath(path, NULL);
+  return real ? real : g_strdup(path);
+}
 
 bool search_same_file(const char *a, const char *b) {
-  g_autofree char *real_a = search_real_path(a), *real_b = search_real_path(b);
+  g_autofree char *real_a = realpath(a, NULL), *real_b = realpath(b, NULL);
   return real_a && g_strcmp0(real_a, real_b) == 0;
 }
 
 char *search_label_for(const char *path) {
   g_autofree char *real = search_real_path(path);
-  char *label = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real ? real : path, -1);
+  char *label = g_compute_checksum_for_string(G_CHECKSUM_SHA256, real, -1);
   label[LABEL_DIGITS] = '\0';
   return label;
 }
 
 static char *root_of(const char *path) {
   g_autofree char *real = search_real_path(path);
-  return g_canonicalize_filename("../..", real ? real : path);
+  return g_canonicalize_filename("../..", real);
 }
 
-// An nvcc with no profile beside it is a script or a cache that starts the real one, whose dry run
-// says where it is.
-static char *nvcc_root(const char *path) {
-  g_autofree char *root = root_of(path);
-  g_autofree char *profile = g_build_filename(root, "bin/nvcc.profile", NULL);
-  g_autoptr(Scratch) scratch = g_file_test(profile, G_FILE_TEST_EXISTS) ? NULL : scratch_new(NULL);
+// The folder of the nvcc that really runs, as a dry run gives it, or NULL.
+static char *ask_nvcc_folder(const char *path) {
+  g_autoptr(Scratch) scratch = scratch_new(NULL);
   if (!scratch)
-    return g_steal_pointer(&root);
+    return NULL;
   const ProcessSpec spec = {(const char *[]){path, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL},
                             (const char *[]){"TMPDIR=.", NULL}, scratch_directory(scratch),
                             PROBE_SECONDS, 0};
   g_autoptr(ProcessResult) result = process_run(&spec, NULL);
-  g_autofree char *bin = result ? text_find(result->err, "^#\\$ _HERE_=(.+)$") : NULL;
-  g_autofree char *real = bin ? g_build_filename(bin, "nvcc", NULL) : NULL;
-  return real ? root_of(real) : g_steal_pointer(&root);
+  if (!result)
+    return NULL;
+  return text_find(result->err, "^#\\$ _HERE_=(.+)$");
+}
+
+// An nvcc with no profile beside it is a script or a cache that starts the real one.
+static void see_past_wrapper(Toolchain *nvcc) {
+  g_autofree char *profile = g_build_filename(nvcc->root, "bin/nvcc.profile", NULL);
+  if (g_file_test(profile, G_FILE_TEST_EXISTS))
+    return;
+  g_autofree char *bin = ask_nvcc_folder(nvcc->path);
+  if (!bin)
+    return;
+  g_autofree char *real = g_build_filename(bin, "nvcc", NULL);
+  g_free(nvcc->root);
+  nvcc->root = root_of(real);
 }
 
 static void add_file(GPtrArray *found, ToolchainKind kind, const char *path) {
   Toolchain *tool = toolchain_new(kind, path);
-  tool->root = (kind == TOOLCHAIN_NVCC ? nvcc_root : root_of)(tool->path);
+  tool->root = root_of(tool->path);
+  if (kind == TOOLCHAIN_NVCC)
+    see_past_wrapper(tool);
   g_ptr_array_add(found, tool);
 }
 
@@ -102,7 +126,7 @@ void search_tree(GPtrArray *found, const char *root) {
 
 static char *version_in_file_name(const char *path) {
   g_autofree char *real = search_real_path(path);
-  return real ? text_find(real, "\\.so\\.([0-9]{2,}\\.[0-9]+(?:\\.[0-9]+)?)$") : NULL;
+  return text_find(real, "\\.so\\.([0-9]{2,}\\.[0-9]+(?:\\.[0-9]+)?)$");
 }
 
 void search_driver(GPtrArray *found) {
@@ -128,9 +152,10 @@ void search_driver(GPtrArray *found) {
 static char *nvrtc_version(const char *path) {
   static const char lead[] = "Cuda compilation tools, release ";
   g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-  const char *at = file ? g_mapped_file_get_contents(file) : NULL;
-  const char *end = at ? at + g_mapped_file_get_length(file) : NULL;
-  while (at && (at = memmem(at, (size_t)(end - at), lead, strlen(lead)))) {
+  if (!file || !g_mapped_file_get_length(file))
+    return NULL;
+  const char *at = g_mapped_file_get_contents(file), *end = at + g_mapped_file_get_length(file);
+  while ((at = memmem(at, (size_t)(end - at), lead, strlen(lead)))) {
     g_autofree char *banner = g_strndup(at, (size_t)MIN(end - at, 80));
     char *version = text_find(banner, kind_table[TOOLCHAIN_NVRTC].banner);
     if (version)
@@ -147,7 +172,9 @@ static char *debian_clang_version(const char *root) {
     return NULL;
   g_autofree char *pattern = g_strconcat(major, ".*.*", NULL);
   g_auto(GStrv) folders = search_glob("/usr/lib/clang", pattern);
-  return folders[0] && !folders[1] ? g_path_get_basename(folders[0]) : NULL;
+  if (g_strv_length(folders) != 1)
+    return NULL;
+  return g_path_get_basename(folders[0]);
 }
 
 static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
@@ -156,7 +183,9 @@ static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
     tool->version = nvrtc_version(tool->path);
     return;
   }
-  if (tool->kind == TOOLCHAIN_CLANG && (tool->version = debian_clang_version(tool->root)))
+  if (tool->kind == TOOLCHAIN_CLANG)
+    tool->version = debian_clang_version(tool->root);
+  if (tool->version)
     return;
   const ProcessSpec spec = {.argv = (const char *[]){tool->path, "--version", NULL},
                             .env = (const char *[]){"LC_ALL=C", NULL},
@@ -179,7 +208,8 @@ static void describe(Toolchain *tool) {
   const char *root = tool->root;
   g_autofree char *header = first_match(root, "{,targets/x86_64-linux/}include/cuda_runtime.h");
   // Not /usr/include, as in Debian's packages: NVRTC cannot read the C library's headers.
-  tool->include = header && !g_str_equal(root, "/usr") ? g_path_get_dirname(header) : NULL;
+  if (header && !g_str_equal(root, "/usr"))
+    tool->include = g_path_get_dirname(header);
   tool->libdevice = first_match(root, "{nvvm/,,lib/nvidia-cuda-toolkit/}libdevice/libdevice.10.bc");
 }
 
@@ -188,7 +218,7 @@ void search_identify(GPtrArray *found) {
   GThreadPool *pool = g_thread_pool_new(ask_version, NULL, PROBE_THREADS, TRUE, NULL);
   for (guint i = 0; i < found->len; i++) {
     Toolchain *tool = found->pdata[i];
-    g_autofree char *real = search_real_path(tool->path);
+    g_autofree char *real = realpath(tool->path, NULL);
     if (!real || tool->version || tool->kind == TOOLCHAIN_HOST_CLANG)
       continue;
     bool first = g_hash_table_add(seen, g_strdup_printf("%u %s", tool->kind, real));

@@ -22,7 +22,7 @@ void search_identify(GPtrArray *found);
 
 // The paths that match a glob pattern inside `folder`, sorted. `folder` itself is taken literally.
 GStrv search_glob(const char *folder, const char *pattern);
-// A file's path with no links in it, or NULL.
+// A file's path with no links in it. One that leads nowhere stays as it is.
 char *search_real_path(const char *path);
 bool search_same_file(const char *a, const char *b);
 // The label of a toolchain that needs one and was given none: "3fa9c1", from its real path.

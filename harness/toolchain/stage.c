@@ -1,6 +1,7 @@
 // Runs one tool on one file.
 #include "harness/toolchain/stage.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
@@ -15,11 +16,13 @@ const char *stage_arch_number(const char *arch) { return arch + strcspn(arch, G_
 
 void stage_record(Stage *stage, const char *const *arguments) {
   const Toolchain *tool = stage->step->tool;
-  g_autofree char *program =
-      tool->kind == TOOLCHAIN_NVRTC ? g_strdup("nvrtc") : g_path_get_basename(tool->path);
+  g_autofree char *file = g_path_get_basename(tool->path);
+  const char *program = file;
+  if (toolchain_is(tool, TRAIT_LIBRARY))
+    program = toolchain_kind_name(tool->kind);
   g_autofree char *rest = process_quote(arguments);
-  g_autofree char *before = stage->result->command;
-  stage->result->command = g_strdup_printf("%s%s%s %s", before, *before ? "\n" : "", program, rest);
+  char **command = &stage->result->command;
+  text_set(command, "%s%s%s %s", *command, **command ? "\n" : "", program, rest);
 }
 
 const char *stage_file(const Stage *stage, const char *ending) {
@@ -31,7 +34,9 @@ GBytes *stage_read(Stage *stage, const char *name) {
   g_autofree char *data = NULL;
   size_t size = 0;
   g_file_get_contents(scratch_path(stage->scratch, name), &data, &size, NULL);
-  return size ? g_bytes_new_take(g_steal_pointer(&data), size) : NULL;
+  if (!size)
+    return NULL;
+  return g_bytes_new_take(g_steal_pointer(&data), size);
 }
 
 bool stage_write_headers(Stage *stage, const char *folder, const char *const *names,
@@ -84,10 +89,15 @@ bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const c
   g_autoptr(ProcessResult) ran = process_run(&spec, error);
   if (!ran || !check_disk(folder, error))
     return false;
-  g_autoptr(GBytes) made = process_succeeded(ran) ? stage_read(stage, output) : NULL;
-  bool silent = process_succeeded(ran) && !made;
-  g_autofree char *log =
-      g_strconcat(ran->out, ran->err, silent ? "error: no output was written\n" : "", NULL);
-  *code = g_steal_pointer(&made);
-  return stage_classify(stage, ran->end, silent ? 1 : ran->code, log, error);
+  g_autofree char *log = g_strconcat(ran->out, ran->err, NULL);
+  int status = ran->code;
+  *code = NULL;
+  if (process_succeeded(ran)) {
+    *code = stage_read(stage, output);
+    if (!*code) {
+      text_set(&log, "%serror: no output was written\n", log);
+      status = 1;
+    }
+  }
+  return stage_classify(stage, ran->end, status, log, error);
 }

@@ -45,7 +45,9 @@ static const Toolchain *absent_toolchain(const char *name) {
 static const Toolchain *read_stage(const Toolchains *set, const char *text, GStrv *words) {
   if (!text || !g_shell_parse_argv(text, NULL, words, NULL))
     return NULL;
-  g_autoptr(GPtrArray) installed = set ? toolchains_select(set, **words, NULL) : NULL;
+  if (!set)
+    return absent_toolchain(**words);
+  g_autoptr(GPtrArray) installed = toolchains_select(set, **words, NULL);
   if (installed)
     return installed->pdata[installed->len - 1];
   return absent_toolchain(**words);
@@ -58,7 +60,9 @@ Build *build_read(const Toolchains *set, const char *name, GError **error) {
   const Toolchain *front = read_stage(set, stages[0], &first);
   if (front && !stages[1])
     return build_new(front, (const char *const *)first + 1, NULL, NULL);
-  const Toolchain *assembler = front ? read_stage(set, stages[1], &second) : NULL;
+  const Toolchain *assembler = NULL;
+  if (front)
+    assembler = read_stage(set, stages[1], &second);
   if (assembler)
     return build_new(front, (const char *const *)first + 1, assembler,
                      (const char *const *)second + 1);
@@ -70,5 +74,7 @@ const Toolchain *build_missing_tool(const Build *build) {
   if (!build->front.tool->path)
     return build->front.tool;
   const Toolchain *assembler = build->assembler.tool;
-  return assembler && !assembler->path ? assembler : NULL;
+  if (assembler && !assembler->path)
+    return assembler;
+  return NULL;
 }

@@ -2,6 +2,7 @@
 #include "harness/base/error.h"
 #include "harness/base/process.h"
 #include "harness/base/text.h"
+#include "harness/toolchain/install.h"
 #include "harness/toolchain/search.h"
 #include <errno.h>
 #include <unistd.h>
@@ -299,21 +300,22 @@ static Toolchain *select_path(Toolchains *set, const ToolchainSpec *spec, GError
 
 static void fail_to_select(const Toolchains *set, const ToolchainSpec *spec, const char *text,
                            GError **error) {
-  g_autoptr(GString) others = g_string_new(NULL);
+  g_autoptr(GPtrArray) others = words_new();
   const GPtrArray *all = set->all;
   for (guint i = 0; i < all->len; i++) {
     const Toolchain *tool = all->pdata[i];
     if (tool->kind == spec->kind)
-      g_string_append_printf(others, "%s%s", others->len ? ", " : " (found: ", tool->name);
+      WORDS_ADD(others, tool->name);
   }
-  const char *advice = toolchain_kind_advice(spec->kind);
+  g_autofree char *found = g_strjoinv(", ", (char **)words_get(others));
+  if (*found)
+    text_set(&found, " (found: %s)", found);
+  g_autofree char *advice = g_strdup(toolchain_kind_advice(spec->kind));
   if (spec->label)
-    advice = "name it by its path, or run `warpdiff toolchains add PATH --label LABEL`";
-  g_autofree char *exact = *spec->low && strstr(advice, "toolchains install")
-                               ? g_strdup_printf("run `warpdiff toolchains install %s`", text)
-                               : NULL;
-  wd_fail(error, WD_ERROR_UNTESTED, "%s is not installed%s%s; %s", text, others->str,
-          others->len ? ")" : "", exact ? exact : advice);
+    text_set(&advice, "name it by its path, or run `warpdiff toolchains add PATH --label LABEL`");
+  else if (*spec->low && install_knows(spec->kind))
+    text_set(&advice, "run `warpdiff toolchains install %s`", text);
+  wd_fail(error, WD_ERROR_UNTESTED, "%s is not installed%s; %s", text, found, advice);
 }
 
 GPtrArray *toolchains_select(const Toolchains *set, const char *spec, GError **error) {
