@@ -52,6 +52,14 @@ KernelRow *stored_test_row(const Test *test, gint64 seed) {
   return g_memdup2(&row, sizeof row);
 }
 
+Build *stored_build(const Toolchains *set, const Test *test, const char *name, GError **error) {
+  g_autoptr(Build) build = build_read(set, name, error);
+  if (!build || !test->ptx)
+    return g_steal_pointer(&build);
+  const BuildStep *only = &build->front;
+  return build_new(only->tool, NULL, only->tool, (const char *const *)only->flags);
+}
+
 // The columns that bugs and divergences both have.
 typedef struct {
   char letter;
@@ -69,9 +77,9 @@ static Failure *read_failure(Store *store, const Toolchains *set, const Columns 
   failure->result->detail = g_strdup(columns->detail);
   failure->stage = g_intern_string(columns->stage);
   failure->arch = g_intern_string(columns->arch);
-  failure->bad = build_read(set, columns->bad, error);
+  failure->bad = stored_build(set, failure->test, columns->bad, error);
   if (failure->bad && columns->good)
-    failure->good = build_read(set, columns->good, error);
+    failure->good = stored_build(set, failure->test, columns->good, error);
   if (failure->bad && (failure->good || !columns->good))
     return g_steal_pointer(&failure);
   g_prefix_error(error, "%s: ", failure->test->name);
@@ -89,13 +97,18 @@ Failure *stored_failure_of_bug(Store *store, const Toolchains *set, const Bug *b
   return failure;
 }
 
+bool stored_fail_as_suspect(const char *id, GError **error) {
+  return wd_fail(error, WD_ERROR_UNTESTED,
+                 "%s: no build agrees with the interpreter, so suspect warpdiff and not a "
+                 "compiler; see `warpdiff show %s`",
+                 id, id);
+}
+
 Failure *stored_failure_of_divergence(Store *store, const Toolchains *set, const Divergence *d,
                                       GError **error) {
   if (g_str_equal(d->state, "suspect")) {
-    wd_fail(error, WD_ERROR_UNTESTED,
-            "D%" PRId64 ": no build agrees with the interpreter, so suspect warpdiff and not a "
-            "compiler; see `warpdiff show D%" PRId64 "`",
-            d->id, d->id);
+    g_autofree char *id = g_strdup_printf("D%" PRId64, d->id);
+    stored_fail_as_suspect(id, error);
     return NULL;
   }
   g_autoptr(CampaignRow) campaign = store_load(store, &campaigns_table, d->campaign, error);

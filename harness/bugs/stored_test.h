@@ -14,5 +14,9 @@ Failure *stored_failure_of_bug(Store *store, const Toolchains *set, const Bug *b
 // With the kernel as it was found. WD_ERROR_UNTESTED if the interpreter is the suspect.
 Failure *stored_failure_of_divergence(Store *store, const Toolchains *set,
                                       const Divergence *divergence, GError **error);
+// Fails in that way, for the divergence with this id.
+bool stored_fail_as_suspect(const char *id, GError **error);
+// One of the test's builds, as build_read gives it. For PTX the name is the assembler's alone.
+Build *stored_build(const Toolchains *set, const Test *test, const char *name, GError **error);
 // Whether a result is the bug's failure.
 bool stored_bug_shows(const Bug *bug, const Result *result);

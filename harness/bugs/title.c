@@ -53,18 +53,35 @@ static char *expression_of(const Kernel *kernel) {
   return g_steal_pointer(&text);
 }
 
+static const char *const predicates[STATUS_COUNT] = {
+    [STATUS_WRONG_VALUE] = "gives the wrong value",
+    [STATUS_WRONG_PRINT] = "prints the wrong text",
+    [STATUS_FAULT] = "makes the kernel fault",
+    [STATUS_HANG] = "makes the kernel hang",
+    [STATUS_COMPILER_CRASH] = "crashes the compiler",
+    [STATUS_COMPILER_HANG] = "makes the compiler hang",
+    [STATUS_REJECTED] = "is valid, but rejected",
+};
+
+char *title_of_whole_test(const Failure *failure) {
+  const Test *test = failure->test;
+  Status status = failure->result->status;
+  const char *culprit = failure->stage ? failure->stage : failure->bad->name;
+  if (test->generated)
+    return g_strdup_printf("%s: %s in a kernel of %u operations", culprit, status_name(status),
+                           kernel_ops(test->generated->kernel));
+  const char *predicate = predicates[status];
+  if (!predicate || (!failure->stage && !status_in_compiler(status)))
+    predicate = "gives another result than an unoptimised build";
+  g_autofree char *file = g_filename_display_name(test->file_name);
+  if (test->c)
+    return g_strdup_printf("%s: %s in %s %s", culprit, test->c->kernel, file, predicate);
+  return g_strdup_printf("%s: %s %s", culprit, file, predicate);
+}
+
 char *title_of_failure(const Failure *failure) {
   const Test *test = failure->test;
   const Result *result = failure->result;
-  static const char *const predicates[STATUS_COUNT] = {
-      [STATUS_WRONG_VALUE] = "gives the wrong value",
-      [STATUS_WRONG_PRINT] = "prints the wrong text",
-      [STATUS_FAULT] = "makes the kernel fault",
-      [STATUS_HANG] = "makes the kernel hang",
-      [STATUS_COMPILER_CRASH] = "crashes the compiler",
-      [STATUS_COMPILER_HANG] = "makes the compiler hang",
-      [STATUS_REJECTED] = "is valid, but rejected",
-  };
   const Kernel *kernel = test->generated->kernel;
   g_autofree char *expression = expression_of(kernel);
   const char *company = test->batch->len > 1 ? " among other kernels" : "";

@@ -2,76 +2,130 @@
 #include "harness/base/error.h"
 #include "harness/cli/file_targets.h"
 #include "harness/cli/settings.h"
+#include "harness/diagnose/reduce.h"
 #include "harness/report/writeup.h"
 #include <stdlib.h>
 
+// Where a report goes, and what it is on.
+typedef struct {
+  const CliArgs *args;
+  const char *folder;
+  BundleTarget target;
+  Store *store; // NULL for a file.
+} Output;
+
+static void print_json(const Output *output, const Report *report, const Repro *repro) {
+  const Test *test = report->failure->test;
+  g_auto(GStrv) files = bundle_names(repro->files);
+  g_autofree char *bad = repro_commands(repro, SIDE_BAD, "");
+  g_autofree char *good = repro_commands(repro, SIDE_GOOD, "");
+  g_autoptr(GVariant) common = g_variant_ref_sink(g_variant_new_parsed(
+      "{'title': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, 'form': <%s>, 'check': <%s>,"
+      " 'confirmed': <%b>, 'note': <%^ay>, 'bad_commands': <%^ay>, 'good_commands': <%^ay>}",
+      report->title, output->folder, files, repro_form_name(repro->way.form),
+      repro_check_name(repro->check), repro->check == CHECK_CONFIRMED, repro->verdict, bad, good));
+  g_autoptr(GVariantDict) fields = g_variant_dict_new(common);
+  g_variant_dict_insert(fields, output->store ? "id" : "case", "^ay", test->name);
+  if (!output->store)
+    g_variant_dict_insert(fields, "lines", "u",
+                          report->reduced ? reduce_count_lines(test->source) : 0);
+  cli_print_json(g_variant_dict_end(fields));
+}
+
+static void print_text(const Output *output, const Report *report, const Repro *repro) {
+  const Test *test = report->failure->test;
+  g_auto(GStrv) files = bundle_names(repro->files);
+  g_autofree char *list = g_strjoinv(", ", files);
+  g_autofree char *folder = g_filename_display_name(output->folder);
+  g_autofree char *name = g_filename_display_name(test->name);
+  g_autofree char *bad = repro_commands(repro, SIDE_BAD, "  ");
+  g_autofree char *good = repro_commands(repro, SIDE_GOOD, "  ");
+  g_print("%s  %s\nWrote %s in %s\n\nFails with:\n%s", name, report->title, list, folder, bad);
+  if (*good)
+    g_print("Passes with:\n%s", good);
+  g_print("\n%s%s\n", repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
+  g_autofree char *db = settings_db_option(output->args);
+  if (test->generated && !report->reduced)
+    g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
+            name, db);
+}
+
+static int write_report(const Output *output, Report *report, const Runner *runner) {
+  g_autoptr(GError) error = NULL;
+  if (!report_examine(report, runner, &error))
+    return cli_fail(error);
+  compile_stop_workers();
+  device_rest(runner->device); // A GPU in exclusive mode has room for one process.
+  g_autoptr(Repro) repro = repro_make(report, runner, &error);
+  if (!repro || !writeup_add(output->store, report, runner, repro, &error))
+    return cli_fail(error);
+  g_autofree char *moved_to = NULL;
+  bool written = bundle_write(repro->files, output->folder, &output->target, &moved_to, &error);
+  if (moved_to)
+    g_printerr("The report of an earlier release may have been edited, so it is kept in %s\n",
+               moved_to);
+  if (!written)
+    return cli_fail(error);
+  if (output->args->json)
+    print_json(output, report, repro);
+  else
+    print_text(output, report, repro);
+  return repro->check == CHECK_CONFIRMED ? EXIT_CLEAN : EXIT_UNTESTED;
+}
+
+static int report_file(const CliArgs *args, const char *folder, bool reduce) {
+  g_autofree char *base = g_path_get_basename(args->operands[0]);
+  g_autofree char *real = realpath(args->operands[0], NULL);
+  const Output output = {args, folder, {base, real ? real : base}, NULL};
+  g_autoptr(GError) error = NULL;
+  g_auto(FileTarget) file = {0};
+  if (!bundle_check_folder(folder, &output.target, &error) ||
+      !file_target_open(&file, args, reduce, &error) ||
+      !check_has_failure(file.test, file.found, &error))
+    return cli_fail(error);
+  g_autoptr(Report) report = report_of_check(file.found, reduce ? file.reduced->source : NULL);
+  return write_report(&output, report, file.checking.runner);
+}
+
 // A GPU of another architecture is of no use, and the CPU then stands for having none.
 static Device *open_device(const Report *report, GError **error) {
-  bool gpu = !build_is_host(report->builds[SIDE_BAD]) && report_launches(report);
-  g_autoptr(Device) device = device_open(gpu ? DEVICE_AUTO : DEVICE_CPU, 0, error);
-  const DeviceInfo *info = device ? device_info(device) : NULL;
-  return info && info->gpu && !g_str_has_prefix(report->arch, info->arch)
-             ? device_open(DEVICE_CPU, 0, error)
-             : g_steal_pointer(&device);
-}
-
-static void print_result(const CliArgs *args, const char *folder, const Report *report,
-                         const Repro *repro) {
-  g_auto(GStrv) files = bundle_names(repro->files);
-  g_autofree char *bad = repro_commands(repro, SIDE_BAD, args->json ? "" : "  ");
-  g_autofree char *good = repro_commands(repro, SIDE_GOOD, args->json ? "" : "  ");
-  if (args->json) {
-    cli_print_json(g_variant_new_parsed(
-        "{'id': <%s>, 'title': <%^ay>, 'folder': <%^ay>, 'files': <%^as>, 'form': <%s>,"
-        " 'check': <%s>, 'note': <%^ay>, 'bad_commands': <%^ay>, 'good_commands': <%^ay>}",
-        report->id, report->title, folder, files, repro_form_name(repro->form),
-        repro_check_name(repro->check), repro->verdict, bad, good));
-    return;
-  }
-  g_autofree char *list = g_strjoinv(", ", files), *shown = g_filename_display_name(folder);
-  g_print("%s  %s\nWrote %s in %s\n\nFails with:\n%s%s%s\n%s%s\n", report->id, report->title, list,
-          shown, bad, *good ? "Passes with:\n" : "", good,
-          repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
-  g_autofree char *db = settings_db_option(args);
-  if (!report->reduced)
-    g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
-            report->id, db);
-}
-
-// Each database has its own B1, and so has a new one that takes an old one's place.
-static char *identify(const Report *report, const char *db) {
-  g_autofree char *real = realpath(db, NULL);
-  const char *found = *report->id == 'B' ? report->bug->created : report->campaign->started;
-  return g_strjoin("\n", report->id, found, real, NULL);
+  if (failure_is_on_host(report->failure) || !report_launches(report))
+    return device_open(DEVICE_CPU, 0, error);
+  g_autoptr(Device) device = device_open(DEVICE_AUTO, 0, error);
+  if (!device)
+    return NULL;
+  const DeviceInfo *info = device_info(device);
+  if (info->gpu && !g_str_has_prefix(report->failure->arch, info->arch))
+    return device_open(DEVICE_CPU, 0, error);
+  return g_steal_pointer(&device);
 }
 
 static int report_stored(const CliArgs *args, const Config *config, char letter, gint64 id,
                          const char *folder) {
   g_autoptr(GError) error = NULL;
   g_autoptr(Store) store = store_open(args->db, false, &error);
-  g_autoptr(Toolchains) set = store ? toolchains_discover() : NULL;
-  g_autoptr(Report) report = store ? report_load(store, set, letter, id, &error) : NULL;
+  if (!store)
+    return cli_fail(error);
+  g_autoptr(Toolchains) set = toolchains_discover();
+  g_autoptr(Report) report = report_load(store, set, letter, id, &error);
   if (!report)
     return cli_fail(error);
-  g_autofree char *identity = identify(report, args->db);
-  const BundleTarget target = {report->id, identity};
-  if (!bundle_check_folder(folder, &target, &error))
+  // Each database has its own B1, and so has a new one that takes an old one's place.
+  const Test *test = report->failure->test;
+  const char *found = letter == 'B' ? report->bug->created : report->campaign->started;
+  g_autofree char *real = realpath(args->db, NULL);
+  g_autofree char *identity = g_strjoin("\n", test->name, found, real, NULL);
+  const Output output = {args, folder, {test->name, identity}, store};
+  if (!bundle_check_folder(folder, &output.target, &error))
     return cli_fail(error);
   g_autoptr(Device) device = open_device(report, &error);
   if (!device)
     return cli_fail(error);
   Runner runner = runner_new(set, device, config);
-  runner.arch = report->arch;
-  bool examined = report_examine(report, &runner, &error);
-  compile_stop_workers();
-  device_rest(device); // A GPU in exclusive mode has room for one process.
-  g_autoptr(Repro) repro = examined ? repro_make(report, &runner, &error) : NULL;
-  if (!repro || !writeup_add(store, report, &runner, repro, &error))
-    return cli_fail(error);
-  if (!file_target_save_report(repro->files, folder, &target, &error))
-    return cli_fail(error);
-  print_result(args, folder, report, repro);
-  return repro->check == CHECK_CONFIRMED ? EXIT_CLEAN : EXIT_UNTESTED;
+  runner.arch = report->failure->arch;
+  if (!test->generated)
+    runner_allow_users_code(&runner, 0);
+  return write_report(&output, report, &runner);
 }
 
 int cmd_report(int argc, char **argv) {
@@ -101,7 +155,7 @@ int cmd_report(int argc, char **argv) {
   if (!folder)
     wd_fail(&error, WD_ERROR_INPUT, "report needs a folder to write: add -o DIR");
   else if (file_target_is(args.operands[0]))
-    return file_target_report(&args, folder, !whole);
+    return report_file(&args, folder, !whole);
   else if (!letter)
     wd_fail(&error, WD_ERROR_INPUT, "\"%s\" is not an id, such as B7 or D1234; see `warpdiff list`",
             args.operands[0]);

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "harness/cli/checking.h"
-#include "harness/report/bundle.h"
 
 extern char *file_target_time;
 
@@ -16,9 +15,18 @@ extern char *file_target_time;
 
 // Whether `target` is meant as a file rather than as an id.
 bool file_target_is(const char *target);
-// bundle_write, with a word on any report that it moves aside. For stored targets too.
-bool file_target_save_report(Bundle *bundle, const char *folder, const BundleTarget *target,
-                             GError **error);
-// These return the exit status. A NULL `output` is stdout.
+
+typedef struct {
+  Checking checking;
+  Test *test;
+  CheckResult *found;
+  Test *reduced; // Or NULL.
+} FileTarget;
+
+// Loads and checks the first operand. Clear `job` afterwards, whether or not this succeeded.
+bool file_target_open(FileTarget *job, const CliArgs *args, bool reduce, GError **error);
+void file_target_clear(FileTarget *job);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileTarget, file_target_clear)
+
+// Returns the exit status. A NULL `output` is stdout.
 int file_target_reduce(const CliArgs *args, const char *output);
-int file_target_report(const CliArgs *args, const char *folder, bool reduce);

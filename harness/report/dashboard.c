@@ -23,7 +23,7 @@ static GVariant *kernel_to_json(gint64 bug, const KernelRow *row) {
   if (!kernel)
     return g_variant_new_parsed("{'bug': <%x>, 'problem': <%s>}", bug, problem);
   g_autofree char *source = print_unit((const Kernel *[]){kernel}, 1, DIALECT_NVIDIA);
-  g_autofree char *inputs = describe_inputs(kernel);
+  g_autofree char *inputs = describe_kernel_inputs(kernel);
   return g_variant_new_parsed("{'bug': <%x>, 'source': <%^ay>, 'inputs': <%^ay>, 'batch': <%b>}",
                               bug, source, inputs, row->unit != NULL);
 }

@@ -1,7 +1,9 @@
 // What `show` prints.
 #include "harness/report/describe.h"
+#include "harness/base/text.h"
 #include "harness/bugs/stored_test.h"
 #include "harness/test/generated_launch.h"
+#include "harness/test/standalone.h"
 #include <inttypes.h>
 
 #define SHOWN_VALUES 8
@@ -35,25 +37,61 @@ static Description *description_new(const Table *table, const void *record) {
   return g_memdup2(&description, sizeof description);
 }
 
-char *describe_inputs(const Kernel *kernel) {
+static GString *describe_shape(const unsigned *grid, const unsigned *block) {
   GString *out = g_string_new(NULL);
-  g_string_printf(out, "grid (%u, %u, %u), block (%u, %u, %u)", kernel->grid[0], kernel->grid[1],
-                  kernel->grid[2], kernel->block[0], kernel->block[1], kernel->block[2]);
+  g_string_printf(out, "grid (%u, %u, %u), block (%u, %u, %u)", grid[0], grid[1], grid[2], block[0],
+                  block[1], block[2]);
+  return out;
+}
+
+// `first` has the texts of its first values.
+static void add_input(GString *out, const char *name, GPtrArray *first, size_t count, bool scalar) {
+  if (count > first->len)
+    text_add(first, "… %zu in all", count);
+  g_autofree char *values = g_strjoinv(", ", (char **)words_get(first));
+  g_string_append_printf(out, scalar ? "\n%s = %s" : "\n%s = {%s}", name, values);
+}
+
+char *describe_kernel_inputs(const Kernel *kernel) {
+  GString *out = describe_shape(kernel->grid, kernel->block);
   for (unsigned ref = 0; ref < kernel->storage_count; ref++) {
     const Storage *s = &kernel->storage[ref];
     if (!s->data || !storage_is_argument(s))
       continue;
     g_autofree char *name = print_storage_name(kernel, ref);
-    g_string_append_printf(out, "\n%s = %s", name, s->kind != STORAGE_PARAM ? "{" : "");
-    for (unsigned i = 0; i < MIN(s->count, SHOWN_VALUES); i++) {
-      g_autofree char *value = type_show(s->type, s->data[i]);
-      g_string_append_printf(out, "%s%s", i ? ", " : "", value);
-    }
-    if (s->count > SHOWN_VALUES)
-      g_string_append_printf(out, ", … %u in all", s->count);
-    g_string_append(out, s->kind != STORAGE_PARAM ? "}" : "");
+    g_autoptr(GPtrArray) first = words_new();
+    for (unsigned i = 0; i < MIN(s->count, SHOWN_VALUES); i++)
+      g_ptr_array_add(first, type_show(s->type, s->data[i]));
+    add_input(out, name, first, s->count, s->kind == STORAGE_PARAM);
   }
   return g_string_free(out, FALSE);
+}
+
+char *describe_inputs(const Test *test) {
+  if (test->generated)
+    return describe_kernel_inputs(test->generated->kernel);
+  if (!test->c)
+    return NULL;
+  g_autoptr(Case) c = standalone_launch_of_case(test);
+  GString *out = describe_shape(c->grid, c->block);
+  for (const CaseData *data = c->data; data < c->data + c->data_count; data++) {
+    size_t period = fill_length(&data->fill, data->type);
+    if (!period)
+      continue;
+    const void *values = g_bytes_get_data(data->fill.values, NULL);
+    g_autoptr(GPtrArray) first = words_new();
+    for (size_t i = 0; i < MIN(data->count, SHOWN_VALUES); i++)
+      g_ptr_array_add(first,
+                      element_format(data->type, element_load(data->type, values, i % period)));
+    add_input(out, data->name, first, data->count, data->place != CASE_BUFFER && data->count == 1);
+  }
+  return g_string_free(out, FALSE);
+}
+
+char *describe_source(const Test *test) {
+  if (!test->generated)
+    return g_strdup(test->source);
+  return print_unit((const Kernel *[]){test->generated->kernel}, 1, DIALECT_NVIDIA);
 }
 
 // A heading and its indented lines, if there are any.
@@ -70,14 +108,12 @@ static void field_section(Description *d, const char *key, const char *heading, 
   g_variant_dict_insert(d->fields, key, "^ay", body ? body : "");
 }
 
-// Without the prelude, which `report` has.
 static void add_kernel(Description *d, const Test *test, const char *key, const char *heading) {
-  const Kernel *kernel = test->generated->kernel;
-  g_autofree char *source = print_unit(&kernel, 1, DIALECT_NVIDIA);
-  g_autofree char *inputs = describe_inputs(kernel);
+  g_autofree char *source = describe_source(test);
+  g_autofree char *inputs = describe_inputs(test);
   field_section(d, key, heading, source);
   section(d, "Its launch and inputs", inputs);
-  if (test->batch->len > 1)
+  if (test->generated && test->batch->len > 1)
     SAY("\nIt did not fail alone, so it is stored as one of %u kernels compiled together.\n",
         test->batch->len);
 }

@@ -1,172 +1,273 @@
-// Gathers the facts for a report, from the database and from fresh trials.
+// Gathers the facts for a report, from its origin and from fresh runs.
 #include "harness/report/report.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
 #include "harness/bugs/title.h"
 #include "harness/diagnose/blame.h"
+#include "harness/test/arch.h"
 #include "harness/test/generated_launch.h"
-#include <inttypes.h>
 
 #define SHOWN_VALUES 8
 
-static bool load_rows(Report *i, Store *store, char letter, gint64 id, GError **error) {
+static Report *report_new(void) {
+  Report *report = g_new0(Report, 1);
+  report->results = g_string_new(NULL);
+  return report;
+}
+
+static bool load_rows(Report *report, Store *store, char letter, gint64 id, GError **error) {
   if (letter == 'B') {
-    i->bug = store_load(store, &bugs_table, id, error);
-    i->example = i->bug ? store_example(store, i->bug, error) : NULL;
+    report->bug = store_load(store, &bugs_table, id, error);
+    if (report->bug)
+      report->example = store_example(store, report->bug, error);
   } else {
-    i->example = store_load(store, &divergences_table, id, error);
-    if (i->example && i->example->bug &&
-        !(i->bug = store_load(store, &bugs_table, i->example->bug, error)))
-      return false;
+    report->example = store_load(store, &divergences_table, id, error);
   }
-  return i->example &&
-         (i->campaign = store_load(store, &campaigns_table, i->example->campaign, error)) &&
-         (i->campaign_builds =
-              store_children(store, &builds_table, "campaign", i->campaign->id, -1, error));
+  const Divergence *example = report->example;
+  if (!example)
+    return false;
+  if (example->bug && !report->bug)
+    report->bug = store_load(store, &bugs_table, example->bug, error);
+  if (example->bug && !report->bug)
+    return false;
+  report->campaign = store_load(store, &campaigns_table, example->campaign, error);
+  if (!report->campaign)
+    return false;
+  report->campaign_builds =
+      store_children(store, &builds_table, "campaign", example->campaign, -1, error);
+  return report->campaign_builds != NULL;
+}
+
+// With its reduced kernel if it has one, and the good build of its bug.
+static bool load_divergence(Report *report, Store *store, const Toolchains *set, GError **error) {
+  Divergence smallest = *report->example;
+  report->reduced = smallest.reduced && smallest.reduced != smallest.kernel;
+  if (report->reduced)
+    smallest.kernel = smallest.reduced;
+  report->failure = stored_failure_of_divergence(store, set, &smallest, error);
+  if (!report->failure)
+    return false;
+  if (!report->bug || !report->bug->good_build)
+    return true;
+  report->failure->good = stored_build(set, report->failure->test, report->bug->good_build, error);
+  return report->failure->good != NULL;
 }
 
 Report *report_load(Store *store, const Toolchains *set, char letter, gint64 id, GError **error) {
-  g_autoptr(Report) i = g_new0(Report, 1);
-  i->id = g_strdup_printf("%c%" PRId64, letter, id);
-  i->results = g_string_new(NULL);
-  if (!load_rows(i, store, letter, id, error))
+  g_autoptr(Report) report = report_new();
+  if (!load_rows(report, store, letter, id, error))
     return NULL;
-  const Divergence *d = i->example;
-  const Bug *bug = i->bug;
-  bool whole_bug = bug && (letter == 'B' || bug->kernel == d->reduced);
-  gint64 kernel = whole_bug ? bug->kernel : d->reduced ? d->reduced : d->kernel;
-  i->reduced = kernel != d->kernel;
-  i->status = status_find(whole_bug ? bug->kind : d->symptom);
-  i->title = whole_bug ? g_strdup(bug->title) : NULL;
-  i->detail = g_strdup(whole_bug ? bug->detail : d->detail);
-  i->stage = g_strdup(whole_bug ? bug->stage : d->stage);
-  i->arch = whole_bug ? bug->arch : i->campaign->arch;
-  if (!(i->test = stored_test_load(store, kernel, error)) ||
-      !(i->builds[SIDE_BAD] = build_read(set, whole_bug ? bug->bad_build : d->build, error)) ||
-      (bug && bug->good_build && !(i->builds[SIDE_GOOD] = build_read(set, bug->good_build, error))))
+  const Bug *bug = report->bug;
+  if (letter == 'B' || (bug && bug->kernel == report->example->reduced)) {
+    report->failure = stored_failure_of_bug(store, set, bug, error);
+    if (!report->failure)
+      return NULL;
+    report->title = g_strdup(bug->title);
+    report->reduced = bug->kernel != report->example->kernel;
+  } else if (!load_divergence(report, store, set, error)) {
     return NULL;
-  return g_steal_pointer(&i);
-}
-
-void report_free(Report *i) {
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    g_clear_pointer(&i->builds[side], build_unref);
-    compiled_free(i->compiled[side]);
   }
-  g_clear_pointer(&i->bug, bugs_free);
-  g_clear_pointer(&i->example, divergences_free);
-  g_clear_pointer(&i->campaign, campaigns_free);
-  g_clear_pointer(&i->campaign_builds, g_ptr_array_unref);
-  test_free(i->test);
-  g_string_free(i->results, TRUE);
-  char *texts[] = {i->id, i->title, i->detail, i->stage, i->differences};
-  for (size_t n = 0; n < G_N_ELEMENTS(texts); n++)
-    g_free(texts[n]);
-  g_free(i);
+  text_set(&report->failure->own_test->name, "%c%" G_GINT64_FORMAT, letter, id);
+  return g_steal_pointer(&report);
 }
 
-bool report_launches(const Report *i) {
-  const Toolchain *assembler = i->builds[SIDE_BAD]->assembler.tool;
-  return !status_in_compiler(i->status) || (assembler && assembler->kind == TOOLCHAIN_DRIVER);
+Report *report_of_check(const CheckResult *checked, const char *reduced) {
+  const Failure *found = checked->failure;
+  Report *report = report_new();
+  report->checked = checked;
+  report->reduced = reduced != NULL;
+  report->failure =
+      failure_of_test(test_with_source(found->test, reduced ? reduced : found->test->source));
+  report->failure->result = result_copy_status(found->result);
+  report->failure->stage = found->stage;
+  failure_set_builds(report->failure, found->bad, found->good);
+  return report;
 }
 
-static bool can_try(const Report *i, const Runner *runner, const Build *build) {
-  return build && !build_missing_tool(build) &&
-         (runner_can_run(runner, build) || !report_launches(i));
+void report_free(Report *report) {
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    artifact_free(report->artifacts[side]);
+  standalone_free(report->standalone);
+  result_free(report->reference);
+  failure_free(report->failure);
+  g_clear_pointer(&report->bug, bugs_free);
+  g_clear_pointer(&report->example, divergences_free);
+  g_clear_pointer(&report->campaign, campaigns_free);
+  g_clear_pointer(&report->campaign_builds, g_ptr_array_unref);
+  g_string_free(report->results, TRUE);
+  g_free(report->title);
+  g_free(report->differences);
+  g_free(report);
 }
 
-static bool fail_as_suspect(const Report *i, GError **error) {
-  return wd_fail(error, WD_ERROR_UNTESTED,
-                 "%s: no build agrees with the interpreter, so suspect warpdiff and not a "
-                 "compiler; see `warpdiff show %s`",
-                 i->id, i->id);
+const Build *report_build(const Report *report, Side side) {
+  return side == SIDE_BAD ? report->failure->bad : report->failure->good;
+}
+
+const Compiled *report_compiled(const Report *report, Side side) {
+  const Artifact *artifact = report->artifacts[side];
+  if (!artifact || !artifact->compiled->command)
+    return NULL;
+  return artifact->compiled;
+}
+
+bool report_launches(const Report *report) {
+  const Failure *failure = report->failure;
+  return !status_in_compiler(failure->result->status) ||
+         toolchain_is(failure->bad->assembler.tool, TRAIT_JIT);
+}
+
+// Examining
+
+static bool can_try(const Report *report, const Runner *runner, const Build *build) {
+  if (!build || build_missing_tool(build))
+    return false;
+  return runner_can_run(runner, build) || !report_launches(report);
 }
 
 // Gives a divergence what a bug has already: its plainest builds, its stage and its title.
-static bool blame(Report *i, const Runner *runner, GError **error) {
-  const Build *bad = i->builds[SIDE_BAD];
-  if (!can_try(i, runner, bad))
+static bool blame(Report *report, const Runner *runner, GError **error) {
+  const Test *test = report->failure->test;
+  const Build *bad = report->failure->bad;
+  if (!can_try(report, runner, bad))
     return true;
-  g_autoptr(Result) result = test_try(i->test, bad, runner, error);
+  g_autoptr(Result) result = test_try(test, bad, runner, error);
   if (!result || !status_fails(result->status))
     return result != NULL;
-  g_autoptr(Failure) found = failure_new(i->test, bad, g_steal_pointer(&result));
+  g_autoptr(Failure) found = failure_new(test, bad, g_steal_pointer(&result));
   if (!blame_refine(found, runner, error))
     return false;
   if (!found->tool)
-    return fail_as_suspect(i, error);
-  Build *before[] = {i->builds[SIDE_BAD], i->builds[SIDE_GOOD]};
-  i->title = i->reduced ? title_of_failure(found) : NULL;
-  i->status = found->result->status;
-  record_set(&i->stage, found->stage);
-  i->builds[SIDE_BAD] = found->bad;
-  i->builds[SIDE_GOOD] = found->good;
-  found->bad = before[SIDE_BAD];
-  found->good = before[SIDE_GOOD];
+    return stored_fail_as_suspect(test->name, error);
+  if (report->reduced)
+    report->title = title_of_failure(found);
+  found->own_test = g_steal_pointer(&report->failure->own_test);
+  failure_free(report->failure);
+  report->failure = g_steal_pointer(&found);
   return true;
 }
 
-static void note_result(Report *i, const Build *build, const Result *result) {
-  bool failed = status_fails(result->status);
-  if (result->status != STATUS_OK && !failed && report_launches(i))
-    return;
-  g_string_append_printf(i->results, "%-7s %s%s%s\n", failed ? "fails" : "passes", build->name,
-                         failed ? "    " : "", failed ? result->detail : "");
-  if (build != i->builds[SIDE_BAD] || !failed)
-    return;
-  record_set(&i->detail, result->detail);
-  i->fault = result->fault;
-  if (result->status == STATUS_WRONG_VALUE) {
-    g_autoptr(GBytes) actual = launch_actual(result);
-    i->differences = launch_differences(i->test->generated, actual, SHOWN_VALUES);
-  } else {
-    i->differences = g_strdup(result->log);
-  }
+static void note_result(Report *report, const char *build, const Result *result) {
+  if (status_fails(result->status))
+    g_string_append_printf(report->results, "fails   %s    %s\n", build, result->detail);
+  else if (result->status == STATUS_OK || !report_launches(report))
+    g_string_append_printf(report->results, "passes  %s\n", build);
 }
 
-static void add_build(const Report *i, const Runner *runner, GPtrArray *builds,
-                      const Build *build) {
-  for (unsigned n = 0; build && n < builds->len; n++)
-    if (g_str_equal(((const Build *)builds->pdata[n])->name, build->name))
-      return;
-  if (can_try(i, runner, build))
-    g_ptr_array_add(builds, build_ref(build));
+static bool compile_side(Report *report, Side side, const Runner *runner, GError **error) {
+  const Build *build = report_build(report, side);
+  if (!build || build_missing_tool(build))
+    return true;
+  report->artifacts[side] = test_compile(report->failure->test, build, runner, error);
+  return report->artifacts[side] != NULL;
 }
 
-static bool try_builds(Report *i, const Runner *runner, GError **error) {
-  g_autoptr(GPtrArray) builds = g_ptr_array_new_with_free_func((GDestroyNotify)build_unref);
-  for (Side side = 0; side < SIDE_COUNT; side++)
-    add_build(i, runner, builds, i->builds[side]);
-  // Each compiler that hangs would cost the whole time limit.
-  for (unsigned n = 0; i->status != STATUS_COMPILER_HANG && n < i->campaign_builds->len; n++) {
-    const BuildRow *row = i->campaign_builds->pdata[n];
-    g_autoptr(Build) build = build_parse_one(runner->toolchains, row->name, NULL);
-    add_build(i, runner, builds, build);
-  }
-  const GPtrArray *unit = i->test->batch;
-  g_autoptr(GPtrArray) results = batch_run(runner, (Generated **)unit->pdata, unit->len,
-                                           (const Build **)builds->pdata, builds->len, error);
-  for (unsigned n = 0; results && n < builds->len; n++)
-    note_result(i, builds->pdata[n], results->pdata[n * unit->len + i->test->index]);
-  return results != NULL;
-}
-
-bool report_examine(Report *i, const Runner *runner, GError **error) {
-  if (g_str_equal(i->example->state, "suspect"))
-    return fail_as_suspect(i, error);
-  if ((!i->title && !blame(i, runner, error)) || !try_builds(i, runner, error))
+static bool find_reference(Report *report, const Runner *runner, GError **error) {
+  Failure *failure = report->failure;
+  if (failure->test->generated || status_in_compiler(failure->result->status))
+    return true;
+  const Artifact *good = report->artifacts[SIDE_GOOD];
+  if (!good)
+    return wd_fail(error, WD_ERROR_UNTESTED,
+                   "%s: its right result comes from `%s`, which is not here; run `warpdiff doctor`",
+                   failure->test->name, failure->good ? failure->good->name : "a passing build");
+  report->reference = test_run(failure->test, good, runner, NULL, error);
+  if (!report->reference)
     return false;
-  if (!i->title)
-    i->title = g_strdup_printf("%s: %s in a kernel of %u operations",
-                               i->stage ? i->stage : i->builds[SIDE_BAD]->name,
-                               status_name(i->status), kernel_ops(i->test->generated->kernel));
-  for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Build *build = i->builds[side];
-    if (!build || build_is_host(build) || build_missing_tool(build))
+  if (report->reference->status != STATUS_OK)
+    return wd_fail(error, WD_ERROR_UNTESTED, "%s: `%s` does not give its right result here: %s",
+                   failure->test->name, good->name, report->reference->detail);
+  failure->own_test->reference = report->reference;
+  if (report->reference->outputs)
+    standalone_expect(report->standalone, report->reference->outputs);
+  report->needs_both_runs = !failure->test->c;
+  return true;
+}
+
+// Finds out where a case's results differ, so that the repro looks there.
+static void locate_difference(Report *report, const Result *seen) {
+  const Case *c = report->failure->test->c;
+  const Result *right = report->reference;
+  if (case_compare(c, seen->outputs, right->outputs) == CASE_DIFFERENT)
+    return;
+  report->in_twin = seen->twin && case_compare(c, seen->twin, right->twin) == CASE_DIFFERENT;
+  report->needs_both_runs = !report->in_twin;
+  if (report->in_twin)
+    standalone_expect(report->standalone, right->twin);
+}
+
+// Takes the failure as it shows today.
+static void adopt_result(Report *report, const Result *seen) {
+  Failure *failure = report->failure;
+  text_set(&failure->result->detail, "%s", seen->detail);
+  failure->result->fault = seen->fault;
+  if (seen->status != STATUS_WRONG_VALUE) {
+    report->differences = g_strdup(seen->log);
+  } else if (failure->test->generated) {
+    g_autoptr(GBytes) actual = launch_actual(seen);
+    report->differences = launch_differences(failure->test->generated, actual, SHOWN_VALUES);
+  } else if (failure->test->c && report->reference) {
+    locate_difference(report, seen);
+  }
+}
+
+static bool run_side(Report *report, Side side, const Runner *runner, GError **error) {
+  const Test *test = report->failure->test;
+  const Artifact *artifact = report->artifacts[side];
+  if (!can_try(report, runner, report_build(report, side)))
+    return true;
+  g_autoptr(Result) seen = test_run(test, artifact, runner, NULL, error);
+  if (!seen)
+    return false;
+  test_judge(test, seen);
+  note_result(report, artifact->name, seen);
+  if (side == SIDE_BAD && status_fails(seen->status))
+    adopt_result(report, seen);
+  return true;
+}
+
+static bool is_own_build(const Report *report, const Build *build) {
+  const Failure *failure = report->failure;
+  if (g_str_equal(build->name, failure->bad->name))
+    return true;
+  return failure->good && g_str_equal(build->name, failure->good->name);
+}
+
+static bool try_campaign_builds(Report *report, const Runner *runner, GError **error) {
+  // Each compiler that hangs would cost the whole time limit.
+  if (!report->campaign || report->failure->result->status == STATUS_COMPILER_HANG)
+    return true;
+  for (unsigned i = 0; i < report->campaign_builds->len; i++) {
+    const BuildRow *row = report->campaign_builds->pdata[i];
+    g_autoptr(Build) build = build_parse_one(runner->toolchains, row->name, NULL);
+    if (!can_try(report, runner, build) || is_own_build(report, build))
       continue;
-    g_autofree char *source = generated_source(i->test, build_dialect(build));
-    const CompileOptions options = {.arch = i->arch, .timeout = runner->compile_timeout};
-    if (!(i->compiled[side] = compile_build(build, source, &options, error)))
+    g_autoptr(Result) result = test_try(report->failure->test, build, runner, error);
+    if (!result)
       return false;
+    note_result(report, build->name, result);
   }
   return true;
+}
+
+bool report_examine(Report *report, const Runner *runner, GError **error) {
+  const Test *test = report->failure->test;
+  if (test->generated && !report->title && !blame(report, runner, error))
+    return false;
+  Failure *failure = report->failure;
+  failure->arch = g_intern_string(test->generated ? runner->arch : arch_for_test(test, runner));
+  if (!report->title)
+    report->title = title_of_whole_test(failure);
+  report->standalone = standalone_new(test, runner->toolchains, error);
+  if (!report->standalone)
+    return false;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    if (!compile_side(report, side, runner, error))
+      return false;
+  if (!find_reference(report, runner, error))
+    return false;
+  for (Side side = 0; side < SIDE_COUNT; side++)
+    if (!run_side(report, side, runner, error))
+      return false;
+  return try_campaign_builds(report, runner, error);
 }

@@ -1,11 +1,11 @@
 // Builds and runs repros in a scratch folder, to see that they do what the report says.
 #include "harness/report/repro.h"
 #include "harness/base/error.h"
-#include "harness/base/scratch.h"
-#include "harness/base/text.h"
+#include "harness/test/kinds.h"
 
 #define LEAST_SECONDS 120 // For commands that are not expected to hang.
 #define RUNS 3            // Some bugs show only now and then.
+#define NOT_STARTED 127   // The status of a program that lacks a library.
 
 typedef enum { END_PASSED, END_SHOWED, END_ODD, END_NOT_RUN, END_NOT_BUILT } End;
 
@@ -17,14 +17,16 @@ typedef struct {
   Side side;
   Scratch *scratch;
   End end;
-  char *why; // Unless it passed or showed the bug.
-} Proving;
+  char *why;        // Unless it passed or showed the bug.
+  char *transcript; // All that its run gave, where that is compared with the other side's.
+} Proof;
 
-static void prove_clear(Proving *a) {
-  g_clear_pointer(&a->scratch, scratch_free);
-  g_free(a->why);
+static void proof_clear(Proof *proof) {
+  g_clear_pointer(&proof->scratch, scratch_free);
+  g_free(proof->why);
+  g_free(proof->transcript);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proving, prove_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Proof, proof_clear)
 
 const char *repro_form_name(ReproForm form) {
   return (const char *[]){"plain", "nvrtc", "staged"}[form];
@@ -34,123 +36,199 @@ const char *repro_check_name(ReproCheck check) {
   return (const char *[]){"not-built", "not-shown", "not-run", "good-fails", "confirmed"}[check];
 }
 
-static void stop(Proving *a, End end, char *why) {
-  a->end = end;
-  a->why = why;
+// Takes `why`. Returns true, since this is no error.
+static bool stop(Proof *proof, End end, char *why) {
+  proof->end = end;
+  proof->why = why;
+  return true;
+}
+
+static bool judge_compile(Proof *proof, const ReproStep *step, const ProcessSpec *spec, bool last,
+                          GError **error) {
+  const Toolchain *tool = step->tool;
+  if (!tool)
+    tool = report_build(proof->report, proof->side)->front.tool;
+  const char *source = g_tree_lookup(proof->repro->files, proof->repro->file);
+  g_autoptr(Compiled) compiled = compile_command(tool, spec, source ? source : "", error);
+  if (!compiled || compiled->status == COMPILE_OK)
+    return compiled != NULL;
+  record_set(&proof->repro->outputs[proof->side], compiled->log);
+  const Result *wanted = proof->report->failure->result;
+  g_autoptr(Result) seen = result_from_compiled(compiled);
+  bool same = seen->status == wanted->status;
+  // A driver words the crash of one of its tools in its own way, but passes a rejection on.
+  if (seen->status == STATUS_REJECTED)
+    same = result_same_failure(wanted, seen);
+  if (same && last)
+    return stop(proof, END_SHOWED, NULL);
+  return stop(proof, END_NOT_BUILT,
+              g_strdup_printf("%s fails: %s", step->words[0], result_words(seen)));
+}
+
+// What a program has left in its folder: each file's text, or else its checksum.
+static void add_written_files(const Proof *proof, GString *transcript) {
+  g_autoptr(GPtrArray) names = words_new();
+  g_autoptr(GDir) folder = g_dir_open(scratch_directory(proof->scratch), 0, NULL);
+  for (const char *name; folder && (name = g_dir_read_name(folder));)
+    if (!g_str_equal(name, "repro") && !g_tree_lookup(proof->repro->files, name))
+      WORDS_ADD(names, name);
+  g_ptr_array_sort(names, words_compare);
+  for (guint i = 0; i < names->len; i++) {
+    const char *path = scratch_path(proof->scratch, names->pdata[i]);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+      continue;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file)
+      continue;
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    size_t size;
+    const char *data = g_bytes_get_data(bytes, &size);
+    g_autofree char *content = NULL;
+    if (size > 0 && size <= TEST_MAX_OUTPUT && g_utf8_validate_len(data, size, NULL))
+      content = g_strndup(data, size);
+    else
+      content = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes);
+    g_string_append_printf(transcript, "%s\n", content);
+  }
+}
+
+static void keep_transcript(Proof *proof, const ProcessResult *ran) {
+  const Test *test = proof->report->failure->test;
+  g_autoptr(GString) all = g_string_new(proof->repro->outputs[proof->side]);
+  if (!test->c)
+    add_written_files(proof, all);
+  scratch_hide_paths(all);
+  g_autofree char *kept = test_filter(test, all->str, test->c != NULL);
+  text_set(&proof->transcript, "end %d, status %d\n%s", ran->end, ran->code, kept);
+}
+
+static ProcessResult *run_and_keep_output(Proof *proof, const ProcessSpec *spec, GError **error) {
+  ProcessResult *ran = process_run(spec, error);
+  if (ran)
+    text_set(&proof->repro->outputs[proof->side], "%s%s", ran->out, ran->err);
+  return ran;
+}
+
+// A user's program runs in a sandbox, since it may write anywhere.
+static bool run_program(Proof *proof, const ProcessSpec *plain, GError **error) {
+  g_autoptr(Sandbox) sandbox = sandbox_new(error);
+  if (!sandbox)
+    return false;
+  g_autoptr(GPtrArray) command = words_new();
+  WORDS_ADD(command, "sh", "-c", "cd \"$0\" && exec \"$@\"", plain->directory);
+  words_add(command, plain->argv);
+  g_autoptr(GPtrArray) argv = sandbox_command(sandbox, words_get(command));
+  const ProcessSpec spec = {words_get(argv), plain->env, NULL, proof->runner->program_timeout, 0};
+  g_autoptr(ProcessResult) ran = run_and_keep_output(proof, &spec, error);
+  if (ran)
+    keep_transcript(proof, ran);
+  return ran != NULL;
+}
+
+static bool run_launch(Proof *proof, const ProcessSpec *spec, GError **error) {
+  g_autoptr(ProcessResult) ran = run_and_keep_output(proof, spec, error);
+  if (!ran)
+    return false;
+  int status = ran->end == PROCESS_EXITED ? ran->code : REPRO_FAILS_OTHERWISE;
+  if (status == REPRO_SHOWS_BUG)
+    return stop(proof, END_SHOWED, NULL);
+  if (status == REPRO_CANNOT_RUN || status == NOT_STARTED)
+    return stop(proof, END_NOT_RUN, text_first_line(ran->err));
+  if (status != REPRO_PASSES)
+    return stop(proof, END_ODD, g_strdup("it fails in another way"));
+  if (proof->report->needs_both_runs)
+    keep_transcript(proof, ran);
+  return true;
+}
+
+static bool run_repro(Proof *proof, const ProcessSpec *spec, GError **error) {
+  if (!proof->report->standalone->launch)
+    return run_program(proof, spec, error);
+  int runs = proof->side == SIDE_BAD ? RUNS : 1;
+  for (int run = 0; run < runs && proof->end == END_PASSED; run++)
+    if (!run_launch(proof, spec, error))
+      return false;
+  return true;
 }
 
 // The repro must get the NVRTC under test, which need not be nvcc's own.
-static char *nvrtc_folder(const Proving *a) {
-  const Toolchain *front = a->report->builds[SIDE_BAD]->front.tool;
-  return a->repro->form == FORM_NVRTC ? g_path_get_dirname(front->path) : NULL;
-}
-
-static GStrv resolve(const Proving *a, const ReproStep *step) {
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  g_strv_builder_add(words, step->tool ? step->tool->path : scratch_path(a->scratch, "repro"));
-  for (char **word = step->words + 1; *word; word++) {
-    if (g_str_equal(*word, "-lnvrtc") && a->repro->form == FORM_NVRTC) {
-      g_autofree char *folder = nvrtc_folder(a);
-      const char *path = a->report->builds[SIDE_BAD]->front.tool->path;
-      g_autofree char *library = g_strconcat("-l:", strrchr(path, '/') + 1, NULL);
-      g_strv_builder_add_many(words, "-L", folder, library, NULL);
-    } else {
-      g_strv_builder_add(words, *word);
-    }
-  }
-  return g_strv_builder_end(words);
-}
-
-static bool judge_compile(Proving *a, const ReproStep *step, const ProcessSpec *spec, bool last,
-                          GError **error) {
-  static const Status statuses[] = {[COMPILE_REJECTED] = STATUS_REJECTED,
-                                    [COMPILE_CRASHED] = STATUS_COMPILER_CRASH,
-                                    [COMPILE_HUNG] = STATUS_COMPILER_HANG};
-  const Toolchain *tool = step->tool ? step->tool : a->report->builds[a->side]->front.tool;
-  g_autoptr(Compiled) compiled =
-      compile_command(tool, spec, g_tree_lookup(a->repro->files, a->repro->file), error);
-  if (!compiled || compiled->status == COMPILE_OK)
-    return compiled != NULL;
-  record_set(&a->repro->outputs[a->side], compiled->log);
-  g_autofree char *signature = compiled_signature(compiled);
-  g_autofree char *message = compiled_message(compiled);
-  // A driver words the crash of one of its tools in its own way, but passes a rejection on.
-  if (last && statuses[compiled->status] == a->report->status &&
-      (compiled->status != COMPILE_REJECTED || g_str_equal(signature, a->report->detail)))
-    a->end = END_SHOWED;
-  else
-    stop(a, END_NOT_BUILT, g_strdup_printf("%s fails: %s", step->words[0], message));
-  return true;
-}
-
-static bool judge_run(Proving *a, const ProcessSpec *spec, GError **error) {
-  Status status = a->report->status;
-  const char *sign = status == STATUS_FAULT  ? "FAIL: the kernel faults"
-                     : status == STATUS_HANG ? "FAIL: the kernel does not finish"
-                                             : "FAIL: wrong results";
-  for (int run = 0; run < (a->side == SIDE_BAD ? RUNS : 1) && a->end == END_PASSED; run++) {
-    g_autoptr(ProcessResult) ran = process_run(spec, error);
-    if (!ran)
-      return false;
-    g_autofree char *output = g_strconcat(ran->out, ran->err, NULL);
-    record_set(&a->repro->outputs[a->side], output);
-    if (ran->end == PROCESS_EXITED && ran->code == 1 && strstr(output, sign))
-      a->end = END_SHOWED;
-    else if (ran->end == PROCESS_EXITED && (ran->code == 2 || ran->code == 127))
-      stop(a, END_NOT_RUN, text_first_line(ran->err));
-    else if (!process_succeeded(ran))
-      stop(a, END_ODD, g_strdup("it fails in another way"));
-  }
-  return true;
-}
-
-static bool run_step(Proving *a, const ReproStep *step, bool last, GError **error) {
-  const Report *i = a->report;
-  const Toolchain *nvrtc = i->builds[SIDE_BAD]->front.tool;
-  bool no_nvrtc = a->repro->form == FORM_NVRTC && !nvrtc->path;
-  if (no_nvrtc || (step->wanted && !step->tool)) {
-    stop(a, END_NOT_BUILT,
-         g_strdup_printf("%s is not installed", no_nvrtc ? nvrtc->name : step->wanted));
-    return true;
-  }
-  if (!step->wanted && report_launches(i) && !runner_can_run(a->runner, i->builds[a->side])) {
-    stop(a, END_NOT_RUN, g_strdup_printf("this machine has no %s GPU", i->arch));
-    return true;
-  }
-  g_autofree char *folder = nvrtc_folder(a);
+static void use_nvrtc(const Toolchain *nvrtc, GPtrArray *argv, GPtrArray *env) {
+  g_autofree char *folder = g_path_get_dirname(nvrtc->path);
   const char *others = g_getenv("LD_LIBRARY_PATH");
-  g_autofree char *libraries =
-      folder ? g_strconcat("LD_LIBRARY_PATH=", folder, others ? ":" : NULL, others, NULL) : NULL;
-  g_auto(GStrv) argv = resolve(a, step);
-  bool may_hang = i->status == STATUS_COMPILER_HANG && a->side == SIDE_BAD && last;
-  const ProcessSpec spec = {(const char *const *)argv,
-                            (const char *[]){"TMPDIR=.", "LC_ALL=C", libraries, NULL},
-                            scratch_directory(a->scratch),
-                            MAX(a->runner->compile_timeout, may_hang ? 0 : LEAST_SECONDS), 0};
-  return step->wanted || status_in_compiler(i->status) ? judge_compile(a, step, &spec, last, error)
-                                                       : judge_run(a, &spec, error);
+  if (others)
+    text_add(env, "LD_LIBRARY_PATH=%s:%s", folder, others);
+  else
+    text_add(env, "LD_LIBRARY_PATH=%s", folder);
+  guint index;
+  if (!g_ptr_array_find_with_equal_func(argv, "-lnvrtc", g_str_equal, &index))
+    return;
+  text_set((char **)&argv->pdata[index], "-l:%s", strrchr(nvrtc->path, '/') + 1);
+  WORDS_ADD(argv, "-L", folder);
 }
 
-static bool prove(Proving *a, GError **error) {
-  bool ok = (a->scratch = scratch_new(error)) != NULL;
-  g_auto(GStrv) names = bundle_names(a->repro->files);
-  for (char **name = names; ok && *name; name++)
-    ok = scratch_write(a->scratch, *name, g_tree_lookup(a->repro->files, *name), -1, error);
-  const GPtrArray *steps = a->repro->steps[a->side];
-  for (unsigned n = 0; ok && n < steps->len && a->end == END_PASSED; n++) {
+static bool run_step(Proof *proof, const ReproStep *step, bool last, GError **error) {
+  const Failure *failure = proof->report->failure;
+  const Toolchain *front = failure->bad->front.tool;
+  bool with_nvrtc = proof->repro->way.form == FORM_NVRTC;
+  if (with_nvrtc && !front->path)
+    return stop(proof, END_NOT_BUILT, g_strdup_printf("%s is not installed", front->name));
+  if (step->wanted && !(step->tool && step->tool->path))
+    return stop(proof, END_NOT_BUILT, g_strdup_printf("%s is not installed", step->wanted));
+  bool launches = !step->wanted && report_launches(proof->report);
+  if (launches && !runner_can_run(proof->runner, report_build(proof->report, proof->side)))
+    return stop(proof, END_NOT_RUN, g_strdup_printf("this machine has no %s GPU", failure->arch));
+
+  g_autoptr(GPtrArray) argv = words_new(), env = words_new();
+  WORDS_ADD(argv, step->tool ? step->tool->path : scratch_path(proof->scratch, "repro"));
+  words_add(argv, (const char *const *)step->words + 1);
+  WORDS_ADD(env, "TMPDIR=.", "LC_ALL=C");
+  if (with_nvrtc)
+    use_nvrtc(front, argv, env);
+  ProcessSpec spec = {words_get(argv), words_get(env), scratch_directory(proof->scratch),
+                      proof->runner->compile_timeout, 0};
+  Status status = failure->result->status;
+  if (status != STATUS_COMPILER_HANG || proof->side != SIDE_BAD || !last)
+    spec.timeout = MAX(spec.timeout, LEAST_SECONDS);
+  if (step->wanted || status_in_compiler(status))
+    return judge_compile(proof, step, &spec, last, error);
+  return run_repro(proof, &spec, error);
+}
+
+static bool prove(Proof *proof, GError **error) {
+  proof->scratch = scratch_new(error);
+  if (!proof->scratch)
+    return false;
+  g_auto(GStrv) names = bundle_names(proof->repro->files);
+  for (char **name = names; *name; name++)
+    if (!scratch_write(proof->scratch, *name, g_tree_lookup(proof->repro->files, *name), -1, error))
+      return false;
+  const GPtrArray *steps = proof->repro->steps[proof->side];
+  for (unsigned i = 0; i < steps->len && proof->end == END_PASSED; i++) {
     g_autoptr(GError) cause = NULL;
-    if (run_step(a, steps->pdata[n], n + 1 == steps->len, &cause))
+    if (run_step(proof, steps->pdata[i], i + 1 == steps->len, &cause))
       continue;
-    ok = cause->code == WD_ERROR_UNTESTED;
-    if (ok)
-      stop(a, END_NOT_BUILT, g_strdup(cause->message));
-    else
-      g_propagate_error(error, g_steal_pointer(&cause));
+    if (cause->code == WD_ERROR_UNTESTED)
+      return stop(proof, END_NOT_BUILT, g_strdup(cause->message));
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
   }
-  return ok;
+  return true;
 }
 
-static void conclude(Repro *repro, const Proving *bad, const Proving *good) {
+// A repro that cannot judge itself shows the bug if the two sides give different things.
+static void compare_transcripts(Proof *bad, Proof *good) {
+  if (!good->transcript) {
+    stop(bad, good->end == END_SHOWED ? END_ODD : good->end, g_steal_pointer(&good->why));
+    return;
+  }
+  g_autofree char *difference =
+      printout_describe(bad->report->failure->test->rules, "stdout", bad->transcript,
+                        good->transcript, PRINTOUT_LEARNT_TIMINGS);
+  if (difference)
+    bad->end = END_SHOWED;
+}
+
+static void conclude(Repro *repro, const Proof *bad, const Proof *good) {
   static const struct {
     ReproCheck check;
     const char *words;
@@ -162,66 +240,91 @@ static void conclude(Repro *repro, const Proving *bad, const Proving *good) {
   };
   if (bad->end != END_SHOWED) {
     repro->check = unshown[bad->end].check;
-    repro->verdict = g_strdup_printf("%s: %s.", unshown[bad->end].words,
-                                     bad->why ? bad->why : "it passes with the failing commands");
+    text_set(&repro->verdict, "%s: %s.", unshown[bad->end].words,
+             bad->why ? bad->why : "it passes with the failing commands");
   } else if (good->end != END_PASSED) {
     repro->check = CHECK_GOOD_FAILS;
-    repro->verdict =
-        g_strdup_printf("The repro shows the bug, but did not pass with the passing commands: %s.",
-                        good->why ? good->why : "it shows the bug with them too");
+    text_set(&repro->verdict,
+             "The repro shows the bug, but did not pass with the passing commands: %s.",
+             good->why ? good->why : "it shows the bug with them too");
   } else {
     repro->check = CHECK_CONFIRMED;
-    repro->verdict =
-        g_strdup_printf("The repro was tried here: it fails as described%s.",
-                        repro->steps[SIDE_GOOD]->len ? ", and passes with the passing commands"
-                                                     : ", and no build is known to pass");
+    text_set(&repro->verdict, "The repro was tried here: it fails as described, and %s.",
+             repro->steps[SIDE_GOOD]->len ? "passes with the passing commands"
+                                          : "no build is known to pass");
   }
 }
 
 static bool check(const Report *report, const Runner *runner, Repro *repro, GError **error) {
-  g_auto(Proving) bad = {report, runner, repro, .side = SIDE_BAD};
-  g_auto(Proving) good = {report, runner, repro, .side = SIDE_GOOD};
-  if (!prove(&bad, error) || (bad.end == END_SHOWED && !prove(&good, error)))
+  g_auto(Proof) bad = {report, runner, repro, .side = SIDE_BAD};
+  g_auto(Proof) good = {report, runner, repro, .side = SIDE_GOOD};
+  if (!prove(&bad, error))
     return false;
+  bool awaits_good = bad.end == END_PASSED && bad.transcript;
+  if ((bad.end == END_SHOWED || awaits_good) && !prove(&good, error))
+    return false;
+  if (awaits_good)
+    compare_transcripts(&bad, &good);
   conclude(repro, &bad, &good);
   return true;
 }
 
-// Replaces *best if this one does better.
-static bool try_form(const Report *report, const Runner *runner, ReproForm form,
-                     bool poisons_registers, Repro **best, ReproCheck *reached, GError **error) {
-  g_autoptr(Repro) repro = repro_plan(report, runner->toolchains, form, poisons_registers);
-  if (!repro)
-    return true;
-  if (!check(report, runner, repro, error))
-    return false;
-  *reached = repro->check;
-  if (!*best || repro->check > (*best)->check) {
-    repro_free(*best);
-    *best = g_steal_pointer(&repro);
+// Choosing
+
+// Replaces *best if this way does better, with poisoned registers or without.
+static bool try_way(const Report *report, const Runner *runner, ReproWay way, Repro **best,
+                    GError **error) {
+  bool launches_on_gpu =
+      report_launches(report) && report->standalone->launch && !failure_is_on_host(report->failure);
+  for (bool again = true; again; way.poisons_registers = true) {
+    g_autoptr(Repro) repro = repro_plan(report, runner->toolchains, way);
+    if (!repro)
+      return true;
+    if (!check(report, runner, repro, error))
+      return false;
+    again = repro->check == CHECK_NOT_SHOWN && launches_on_gpu && !way.poisons_registers;
+    if (!*best || repro->check > (*best)->check) {
+      repro_free(*best);
+      *best = g_steal_pointer(&repro);
+    }
   }
   return true;
 }
 
-Repro *repro_make(const Report *report, const Runner *runner, GError **error) {
-  const Build *bad = report->builds[SIDE_BAD];
-  bool runs = !report_launches(report) || runner_can_run(runner, bad);
+static ReproForm first_form(const Report *report, bool runs) {
+  const Failure *failure = report->failure;
   // Only a run can tell that nvcc shares a bug of NVRTC's.
-  bool nvrtc_first = !runs && !g_strcmp0(report->stage, "nvrtc");
-  const ReproForm order[FORM_COUNT] = {nvrtc_first ? FORM_NVRTC : FORM_PLAIN,
-                                       nvrtc_first ? FORM_PLAIN : FORM_NVRTC, FORM_STAGED};
+  if (!runs && toolchain_kind_is(toolchain_kind_named(failure->stage), TRAIT_LIBRARY))
+    return FORM_NVRTC;
+  // By itself, clang needs no toolkit.
+  if (!report_launches(report) && !toolchain_is(failure->bad->front.tool, TRAIT_OWN_ASSEMBLER))
+    return FORM_STAGED;
+  return FORM_PLAIN;
+}
+
+Repro *repro_make(const Report *report, const Runner *runner, GError **error) {
+  static const ReproWay ways[] = {{.form = FORM_PLAIN},
+                                  {.form = FORM_NVRTC},
+                                  {.form = FORM_STAGED},
+                                  {.form = FORM_STAGED, .libdevice = true},
+                                  {.form = FORM_STAGED, .from_ptx = true}};
+  const Failure *failure = report->failure;
+  bool runs = !report_launches(report) || runner_can_run(runner, failure->bad);
   ReproCheck enough = runs ? CHECK_CONFIRMED : CHECK_NOT_RUN;
+  ReproForm first = first_form(report, runs);
   g_autoptr(Repro) best = NULL;
-  for (int n = 0; n < FORM_COUNT && !(best && best->check >= enough); n++) {
-    ReproCheck reached = CHECK_NOT_BUILT;
-    if (!try_form(report, runner, order[n], false, &best, &reached, error) ||
-        (reached == CHECK_NOT_SHOWN && report_launches(report) && !build_is_host(bad) &&
-         !try_form(report, runner, order[n], true, &best, &reached, error)))
-      return NULL;
+  for (int pass = 0; pass < 2; pass++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(ways); i++) {
+      bool is_due = (ways[i].form == first) == (pass == 0);
+      if (is_due && !try_way(report, runner, ways[i], &best, error))
+        return NULL;
+      if (best && best->check >= enough)
+        return g_steal_pointer(&best);
+    }
   }
-  const Toolchain *missing = build_missing_tool(bad);
+  const Toolchain *missing = build_missing_tool(failure->bad);
   if (!best)
-    wd_fail(error, WD_ERROR_UNTESTED, "%s: a repro needs %s; run `warpdiff doctor`", report->id,
-            missing ? missing->name : "a passing build of the same kind");
+    wd_fail(error, WD_ERROR_UNTESTED, "%s: a repro needs %s; run `warpdiff doctor`",
+            failure->test->name, missing ? missing->name : "a passing build of the same kind");
   return g_steal_pointer(&best);
 }

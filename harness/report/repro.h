@@ -1,16 +1,26 @@
-// A program that shows a report without warpdiff, and the commands that build and run it.
+// A program that shows a failure without warpdiff, and the commands that build and run it.
 #pragma once
 
 #include "harness/report/bundle.h"
 #include "harness/report/report.h"
 
-// In order of preference.
 typedef enum {
   FORM_PLAIN,  // The kernel and a main, for one nvcc, clang or host compiler command.
   FORM_NVRTC,  // A program that hands the kernel to NVRTC.
   FORM_STAGED, // The build's own commands, and a program that loads what they make.
   FORM_COUNT
 } ReproForm;
+
+// One way to write a repro.
+typedef struct {
+  ReproForm form;
+  bool from_ptx;          // FORM_STAGED: it starts from the attached PTX, and not from the source.
+  bool libdevice;         // FORM_STAGED: clang links that library, which takes a toolkit.
+  bool poisons_registers; // It first fills them, as the executor does.
+} ReproWay;
+
+// The exit statuses of a repro that checks its own results.
+enum { REPRO_PASSES, REPRO_SHOWS_BUG, REPRO_CANNOT_RUN, REPRO_FAILS_OTHERWISE };
 
 // From worst to best.
 typedef enum {
@@ -24,15 +34,13 @@ typedef enum {
 // One command. It is shown with a plain name, and run with the tool's path.
 typedef struct {
   GStrv words;
-  const Toolchain *tool;       // NULL for the repro itself, or if `wanted` is not installed.
-  char *wanted;                // "nvcc@12.4", or NULL for the repro itself.
-  const Toolchain *toolkit_of; // `tool`, even if it is not installed.
+  char *wanted;          // "nvcc@12.4", or NULL for the repro itself.
+  const Toolchain *tool; // NULL or with no path if that is not installed.
 } ReproStep;
 
 typedef struct {
-  ReproForm form;
-  bool poisons_registers; // It first fills them, as the executor does.
-  const char *file;       // "repro.cu"
+  ReproWay way;
+  const char *file; // "repro.cu"
   Bundle *files;
   GPtrArray *steps[SIDE_COUNT]; // Of ReproStep. Empty where there is no good build.
   ReproCheck check;
@@ -40,7 +48,7 @@ typedef struct {
   char *outputs[SIDE_COUNT]; // What the last command printed, or NULL.
 } Repro;
 
-// Tries the forms that suit the report until one is confirmed, and returns the best.
+// Tries the ways that suit an examined report until one is confirmed, and returns the best.
 Repro *repro_make(const Report *report, const Runner *runner, GError **error);
 void repro_free(Repro *repro);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repro, repro_free)
@@ -50,10 +58,11 @@ const char *repro_check_name(ReproCheck check);
 // One side's commands, one to a line, each after `indent`.
 char *repro_commands(const Repro *repro, Side side, const char *indent);
 
-// For repro_make: a repro that is not yet checked, or NULL if the form does not suit.
-Repro *repro_plan(const Report *report, const Toolchains *set, ReproForm form,
-                  bool poisons_registers);
-// For repro_plan: the text of repro->file.
+// For repro_make: a repro that is not yet checked, or NULL if that way does not suit.
+Repro *repro_plan(const Report *report, const Toolchains *set, ReproWay way);
+// For repro_plan: the text of repro->file. Data too large for it is added to the files.
 char *repro_source(const Report *report, const Repro *repro);
-// The kernels in the dialect that suits both builds when they are compiled stage by stage.
+// For those two: the kernel, as both builds take it when they are run stage by stage.
 char *repro_staged_kernel(const Report *report);
+// Whether its buffers lie against unmapped pages of the GPU, which takes the driver's API.
+bool repro_guards_gpu_buffers(const Report *report);

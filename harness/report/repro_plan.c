@@ -1,16 +1,21 @@
 // The commands and files of each form of repro.
 #include "harness/base/redact.h"
+#include "harness/base/text.h"
 #include "harness/report/repro.h"
+#include "harness/toolchain/by_hand.h"
+#include "harness/toolchain/derive.h"
 #include "harness/toolchain/portable.h"
 
-#define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
+// One side of a repro, being planned.
 typedef struct {
   const Report *report;
+  const Standalone *standalone;
   const Toolchains *set;
   Repro *repro;
   Side side;
   const Build *build;
+  const Compiled *compiled; // Or NULL.
+  const char *ptx;          // The name of its attached PTX, or NULL.
 } Plan;
 
 static void step_free(void *data) {
@@ -20,132 +25,247 @@ static void step_free(void *data) {
   g_free(step);
 }
 
-// The command is `first` and then `rest`. `wanted` is NULL for the repro itself.
-static void add_step(Plan *p, const Toolchain *tool, const char *wanted, const char *const *first,
-                     const char *const *rest) {
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  g_strv_builder_addv(words, (const char **)first);
-  g_strv_builder_addv(words, (const char **)rest);
-  ReproStep step = {g_strv_builder_end(words), tool && tool->path ? tool : NULL, g_strdup(wanted),
-                    tool};
-  if (step.tool) { // Such as clang-22.
-    g_free(step.words[0]);
-    step.words[0] = g_path_get_basename(tool->path);
+static void add_file(Repro *repro, const char *name, const char *text) {
+  bundle_add(repro->files, name, redact_source(text));
+}
+
+// A path in the toolkit stays, since it is shown as $CUDA_HOME.
+static char *publishable_word(const Toolchain *tool, const char *word) {
+  g_autofree char *shown = portable_command(tool, (const char *[]){word, NULL});
+  if (portable_needs_toolkit(shown))
+    return g_strdup(word);
+  return redact_code(word);
+}
+
+// `wanted` is NULL for the repro itself.
+static void add_step(const Plan *plan, const Toolchain *tool, const char *wanted,
+                     GPtrArray *words) {
+  ReproStep step = {g_new0(char *, words->len + 1), g_strdup(wanted), tool};
+  for (guint i = 0; i < words->len; i++) {
+    if (i == 0 && tool && tool->path) // Such as clang-22, since clang++ may be another version.
+      step.words[i] = g_path_get_basename(tool->path);
+    else
+      step.words[i] = publishable_word(tool, words->pdata[i]);
   }
-  g_ptr_array_add(p->repro->steps[p->side], g_memdup2(&step, sizeof step));
+  g_ptr_array_add(plan->repro->steps[plan->side], g_memdup2(&step, sizeof step));
 }
 
-static bool plan_plain(Plan *p) {
-  const Toolchain *program, *front = p->build->front.tool, *assembler = p->build->assembler.tool;
-  g_auto(GStrv) start = build_plain_command(p->set, p->build, p->report->arch, &program);
-  if (!start)
+static void add_run(const Plan *plan, const char *const *arguments) {
+  g_autoptr(GPtrArray) words = words_new();
+  WORDS_ADD(words, "./repro");
+  words_add(words, arguments);
+  add_step(plan, NULL, NULL, words);
+}
+
+static bool plan_plain(const Plan *plan) {
+  const Failure *failure = plan->report->failure;
+  bool launches = report_launches(plan->report);
+  if (failure->test->ptx)
     return false;
-  bool host = build_is_host(p->build), launches = report_launches(p->report);
-  bool nvcc = build_dialect(p->build) == DIALECT_NVIDIA;
-  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-  g_strv_builder_add_many(words, p->repro->file, launches ? "-o" : "-c", launches ? "repro" : NULL,
-                          host ? "-lm" : NULL, NULL);
-  if (!host && !nvcc)
-    portable_add_toolkit(front, launches, words);
-  if (!host && p->report->status == STATUS_FAULT)
-    g_strv_builder_add(words, "-lcuda");
-  g_auto(GStrv) rest = g_strv_builder_end(words);
-  const Toolchain *last = assembler && assembler->kind == TOOLCHAIN_PTXAS ? assembler : front;
-  g_autofree char *wanted =
-      nvcc ? g_strconcat("nvcc", strchr(last->name, '@'), NULL) : g_strdup(front->name);
-  add_step(p, program, wanted, (const char *const *)start, (const char *const *)rest);
+  g_autoptr(GPtrArray) flags = words_new(), sources = words_new();
+  standalone_add_flags(plan->standalone, by_hand_kind(plan->build), flags);
+  WORDS_ADD(sources, plan->repro->file);
+  words_add(sources, words_get(plan->standalone->headers->sources));
+  const ByHandProgram program = {failure->arch, words_get(flags), words_get(sources),
+                                 launches ? "repro" : NULL};
+  const Toolchain *tool;
+  g_autoptr(GPtrArray) words =
+      by_hand_program(plan->set, plan->build, &program, plan->repro->files, &tool);
+  if (!words)
+    return false;
+  if (repro_guards_gpu_buffers(plan->report))
+    WORDS_ADD(words, "-lcuda");
+  g_autofree char *wanted = by_hand_wanted(plan->build);
+  add_step(plan, tool, wanted, words);
   if (launches)
-    add_step(p, NULL, NULL, WORDS("./repro"), WORDS(NULL));
+    add_run(plan, (const char *const *)failure->test->arguments);
   return true;
 }
 
-// The program holds no kernel, so any nvcc will do.
-static void add_driver_program(Plan *p, const char *const *libraries) {
-  add_step(p, toolchains_default(p->set, TOOLCHAIN_NVCC), "nvcc",
-           WORDS("nvcc", p->repro->file, "-o", "repro"), libraries);
+// The program does not hold the kernel under test, so any release will do. `library` may be NULL.
+static void add_loader(const Plan *plan, const char *library) {
+  const char *name = toolchain_kind_name(toolchain_job_kind(JOB_PROGRAM));
+  g_autoptr(GPtrArray) words = words_new();
+  WORDS_ADD(words, name, plan->repro->file, "-o", "repro", library);
+  if (report_launches(plan->report))
+    WORDS_ADD(words, "-lcuda");
+  add_step(plan, toolchains_for(plan->set, JOB_PROGRAM), name, words);
 }
 
-static bool plan_nvrtc(Plan *p) {
-  const Toolchain *nvrtc = p->build->front.tool, *assembler = p->build->assembler.tool, *program;
-  g_auto(GStrv) options = build_plain_command(p->set, p->build, p->report->arch, &program);
-  if (!options || nvrtc->kind != TOOLCHAIN_NVRTC ||
-      !g_str_equal(nvrtc->name, p->report->builds[SIDE_BAD]->front.tool->name) ||
-      (assembler && assembler->kind == TOOLCHAIN_PTXAS && assembler->cuda != nvrtc->cuda))
+static bool plan_nvrtc(const Plan *plan) {
+  const Failure *failure = plan->report->failure;
+  const Toolchain *nvrtc = plan->build->front.tool, *assembler = plan->build->assembler.tool;
+  if (failure->test->ptx || !toolchain_is(nvrtc, TRAIT_LIBRARY))
     return false;
-  add_driver_program(p, WORDS("-lnvrtc", report_launches(p->report) ? "-lcuda" : NULL));
-  g_autofree char *source = generated_source(p->report->test, DIALECT_NVIDIA);
-  add_step(p, NULL, NULL, WORDS("./repro", build_int128_option(source)),
-           (const char *const *)options + 1);
+  if (!g_str_equal(nvrtc->name, failure->bad->front.tool->name))
+    return false;
+  if (toolchain_makes_cubins(assembler) && assembler->cuda != nvrtc->cuda)
+    return false;
+  const Toolchain *unused;
+  g_auto(GStrv) command = build_plain_command(plan->set, plan->build, failure->arch, &unused);
+  if (!command)
+    return false;
+  g_autofree char *source = standalone_source(plan->standalone, DIALECT_NVIDIA);
+  g_autoptr(GPtrArray) options = words_new();
+  WORDS_ADD(options, build_int128_option(source));
+  words_add(options, (const char *const *)command + 1);
+  standalone_add_flags(plan->standalone, nvrtc->kind, options);
+  if (g_hash_table_size(plan->standalone->headers->files))
+    WORDS_ADD(options, "-I.");
+  add_loader(plan, "-lnvrtc");
+  add_run(plan, words_get(options));
   return true;
 }
 
-// Adds the PTX to the files, and returns its name.
-static const char *attach_ptx(Plan *p) {
-  const Compiled *compiled = p->report->compiled[p->side];
-  if (!compiled || !compiled->ptx)
-    return NULL;
-  const Toolchain *assembler = p->build->assembler.tool;
-  g_autofree char *made = compiled_ptx_text(compiled);
-  g_autofree char *lowered = compile_lower_version(made, assembler ? assembler->cuda : 0);
-  g_autofree char *ptx = redact_source(lowered);
-  bool same = !g_strcmp0(g_tree_lookup(p->repro->files, "repro.ptx"), ptx);
-  const char *name = p->side == SIDE_BAD || same ? "repro.ptx" : "good.ptx";
-  bundle_add(p->repro->files, name, g_steal_pointer(&ptx));
-  return name;
+static char *all_sources(const Plan *plan) {
+  g_autofree char *source = repro_staged_kernel(plan->report);
+  GString *all = g_string_new(source);
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, plan->standalone->headers->files);
+  for (void *text; g_hash_table_iter_next(&each, NULL, &text);)
+    g_string_append(all, text);
+  return g_string_free(all, FALSE);
 }
 
-// One of the commands that warpdiff itself ran, with `from` renamed.
-static void add_recorded(Plan *p, const Toolchain *tool, const char *line, const char *from,
-                         const char *to) {
-  g_auto(GStrv) words = NULL;
-  g_shell_parse_argv(line, NULL, &words, NULL);
-  for (char **word = words; *word; word++)
-    if (g_str_equal(*word, from))
-      record_set(word, to);
-  add_step(p, tool, tool->name, (const char *const *)words, WORDS(NULL));
+// A command that warpdiff itself ran. The word that `pattern` matches becomes `input`, and headers
+// get the names that they have in the report.
+static void add_recorded(const Plan *plan, const Toolchain *tool, const char *line,
+                         const char *pattern, const char *input) {
+  g_autofree char *mentioned = all_sources(plan);
+  g_autoptr(GPtrArray) words =
+      by_hand_recorded(line, mentioned, plan->repro->way.libdevice, plan->repro->files);
+  for (guint i = 0; i < words->len; i++) {
+    char **word = (char **)&words->pdata[i];
+    g_autofree char *path = text_find(*word, "\\A(?:-[\\w-]+=)?(/.*)");
+    const char *header = path ? headers_name(plan->standalone->headers, path) : NULL;
+    if (header)
+      text_set(word, "%.*s%s", (int)(strlen(*word) - strlen(path)), *word, header);
+    else if (text_has(*word, pattern))
+      text_set(word, "%s", input);
+  }
+  add_step(plan, tool, tool->name, words);
 }
 
-// NVRTC has no command, so its PTX stands in for it.
-static bool plan_staged(Plan *p) {
-  const Compiled *compiled = p->report->compiled[p->side];
-  const BuildStep *front = &p->build->front, *assembler = &p->build->assembler;
-  bool nvrtc = front->tool->kind == TOOLCHAIN_NVRTC, launches = report_launches(p->report);
-  const char *ptx = nvrtc ? attach_ptx(p) : "kernel.ptx";
-  if (!compiled || !ptx || (nvrtc && !assembler->tool))
+static void add_front_end(const Plan *plan) {
+  const char *input = plan->repro->file;
+  if (report_launches(plan->report))
+    input = "kernel.cu";
+  g_autofree char *line = text_find(plan->compiled->command, "\\A(.*)");
+  add_recorded(plan, plan->build->front.tool, line, COMPILE_SOURCE_PATTERN, input);
+}
+
+// For a front end that holds its assembler: the one of its release, with what it would be given.
+static bool add_own_assembler(const Plan *plan) {
+  const Toolchain *tool = build_own_ptxas(plan->set, plan->build);
+  if (!tool)
     return false;
-  g_auto(GStrv) lines = g_strsplit(compiled->command, "\n", -1);
-  if (!nvrtc && launches)
-    bundle_add(p->repro->files, "kernel.cu", repro_staged_kernel(p->report));
-  if (!nvrtc)
-    add_recorded(p, front->tool, lines[0], "kernel.cu", launches ? "kernel.cu" : p->repro->file);
-  bool jit = assembler->tool && assembler->tool->kind == TOOLCHAIN_DRIVER;
-  if (assembler->tool && !jit && lines[1])
-    add_recorded(p, assembler->tool, lines[1], "kernel.ptx", ptx);
-  if (!launches)
+  g_autoptr(Build) staged =
+      build_with_assembler(plan->build, tool, build_is_unoptimised(plan->build));
+  g_autoptr(GPtrArray) words = words_new();
+  WORDS_ADD(words, toolchain_kind_name(tool->kind));
+  text_add(words, "-arch=%s", plan->report->failure->arch);
+  standalone_add_flags(plan->standalone, tool->kind, words);
+  words_add(words, (const char *const *)staged->assembler.flags);
+  WORDS_ADD(words, plan->ptx, "-o", "kernel.cubin");
+  add_step(plan, tool, tool->name, words);
+  return true;
+}
+
+// Whether the front end has a command, and may have a part in the failure.
+static bool can_start_from_source(const Plan *plan) {
+  const Failure *failure = plan->report->failure;
+  if (failure->test->ptx || toolchain_is(plan->build->front.tool, TRAIT_LIBRARY))
+    return false;
+  return !plan->ptx || !toolchain_kind_is(toolchain_kind_named(failure->stage), TRAIT_ASSEMBLER);
+}
+
+static bool suits_failing_side(const Plan *plan) {
+  const ReproWay *way = &plan->repro->way;
+  const char *libdevice = plan->build->front.tool->libdevice;
+  if (way->libdevice && !(libdevice && strstr(plan->compiled->command, libdevice)))
+    return false;
+  return way->from_ptx || can_start_from_source(plan);
+}
+
+static bool plan_staged(const Plan *plan) {
+  const BuildStep *assembler = &plan->build->assembler;
+  if (!plan->compiled || !plan->standalone->launch || build_is_host(plan->build))
+    return false;
+  if (plan->side == SIDE_BAD && !suits_failing_side(plan))
+    return false;
+  bool from_source = !plan->repro->way.from_ptx && can_start_from_source(plan);
+  const char *ptx = from_source ? "kernel.ptx" : plan->ptx;
+  if (!ptx)
+    return false;
+  if (from_source)
+    add_front_end(plan);
+  if (toolchain_makes_cubins(assembler->tool) && plan->ptx) {
+    g_autofree char *line = text_find(plan->compiled->command, "^(.+)\\s*\\z");
+    add_recorded(plan, assembler->tool, line, "\\Akernel\\.ptx\\z", ptx);
+  }
+  if (!assembler->tool && !from_source && !add_own_assembler(plan))
+    return false;
+  if (!report_launches(plan->report))
     return true;
-  add_driver_program(p, WORDS("-lcuda"));
-  const char *level = jit && assembler->flags[0] ? assembler->flags[0] + strlen("-O") : NULL;
-  add_step(p, NULL, NULL, WORDS("./repro"), WORDS(jit ? ptx : "kernel.cubin", level));
+  add_loader(plan, NULL);
+  if (!toolchain_is(assembler->tool, TRAIT_JIT))
+    add_run(plan, (const char *[]){"kernel.cubin", NULL});
+  else if (assembler->flags[0])
+    add_run(plan, (const char *[]){ptx, assembler->flags[0] + strlen("-O"), NULL});
+  else
+    add_run(plan, (const char *[]){ptx, NULL});
   return true;
 }
 
-Repro *repro_plan(const Report *report, const Toolchains *set, ReproForm form,
-                  bool poisons_registers) {
-  static bool (*const planners[FORM_COUNT])(Plan *) = {plan_plain, plan_nvrtc, plan_staged};
+static void attach_ptx(Plan *plan) {
+  if (!plan->compiled || !plan->compiled->ptx || !g_bytes_get_size(plan->compiled->ptx))
+    return;
+  const Toolchain *last = plan->build->assembler.tool;
+  g_autofree char *made = compiled_ptx_text(plan->compiled);
+  g_autofree char *lowered = compile_lower_version(made, last ? last->cuda : 0);
+  g_autofree char *ptx = redact_source(lowered);
+  plan->ptx = plan->report->failure->test->generated ? "repro.ptx" : "bad.ptx";
+  if (plan->side == SIDE_GOOD && g_strcmp0(g_tree_lookup(plan->repro->files, plan->ptx), ptx) != 0)
+    plan->ptx = "good.ptx";
+  bundle_add(plan->repro->files, plan->ptx, g_steal_pointer(&ptx));
+}
+
+static void attach_sources(const Report *report, Repro *repro) {
+  bool launches = report_launches(report);
+  if (launches || !report->failure->test->ptx) {
+    g_autofree char *source = repro_source(report, repro);
+    add_file(repro, repro->file, source);
+  }
+  if (launches && repro->way.form == FORM_STAGED && !report->failure->test->ptx) {
+    g_autofree char *kernel = repro_staged_kernel(report);
+    add_file(repro, "kernel.cu", kernel);
+  }
+}
+
+Repro *repro_plan(const Report *report, const Toolchains *set, ReproWay way) {
+  static bool (*const planners[FORM_COUNT])(const Plan *) = {plan_plain, plan_nvrtc, plan_staged};
   g_autoptr(Repro) repro = g_new0(Repro, 1);
-  repro->form = form;
-  repro->poisons_registers = poisons_registers;
-  repro->file = build_is_host(report->builds[SIDE_BAD]) ? "repro.cpp" : "repro.cu";
+  repro->way = way;
+  repro->file = failure_is_on_host(report->failure) ? "repro.cpp" : "repro.cu";
   repro->files = bundle_new();
+  GHashTableIter each;
+  g_hash_table_iter_init(&each, report->standalone->headers->files);
+  for (void *name, *text; g_hash_table_iter_next(&each, &name, &text);)
+    add_file(repro, name, text);
   for (Side side = 0; side < SIDE_COUNT; side++) {
     repro->steps[side] = g_ptr_array_new_with_free_func(step_free);
-    Plan plan = {report, set, repro, side, report->builds[side]};
+    Plan plan = {report,
+                 report->standalone,
+                 set,
+                 repro,
+                 side,
+                 report_build(report, side),
+                 .compiled = report_compiled(report, side)};
     attach_ptx(&plan);
-    if (plan.build && !planners[form](&plan))
+    if (plan.build && !planners[way.form](&plan))
       return NULL;
   }
-  g_autofree char *source = repro_source(report, repro);
-  bundle_add(repro->files, repro->file, redact_paths(source));
+  attach_sources(report, repro);
   return g_steal_pointer(&repro);
 }
 
@@ -165,7 +285,7 @@ char *repro_commands(const Repro *repro, Side side, const char *indent) {
   GString *text = g_string_new(NULL);
   for (unsigned i = 0; i < repro->steps[side]->len; i++) {
     const ReproStep *step = repro->steps[side]->pdata[i];
-    g_autofree char *line = portable_command(step->toolkit_of, (const char *const *)step->words);
+    g_autofree char *line = portable_command(step->tool, (const char *const *)step->words);
     g_string_append_printf(text, "%s%s\n", indent, g_strdelimit(line, "\n\r", ' '));
   }
   return g_string_free(text, FALSE);

@@ -1,261 +1,432 @@
-// Writes a repro's source: the kernel, the parts that it needs, its data and its main.
+// Writes a repro's source: the kernel, the parts of repro_parts.cuh that it needs, and a function
+// that sets up the launch, makes it and compares its results.
 #include "generators/lang/embed.h"
+#include "harness/base/demangle.h"
+#include "harness/base/redact.h"
+#include "harness/base/text.h"
 #include "harness/report/repro.h"
 #include <math.h>
 
 EMBED(repro_parts, "harness/report/repro_parts.cuh");
 
-#define HANG_SECONDS 3
-#define LINE_WIDTH 96
+enum { LINE_WIDTH = 96, MOST_LISTED = 1 << 14 };
+
 #define PUT(...) g_string_append_printf(w->out, __VA_ARGS__)
+
+G_STATIC_ASSERT((int)KERNEL_POISON == (int)TEST_POISON);
 
 typedef struct {
   GString *out;
   const Report *report;
-  const Kernel *kernel;
-  const Answer *answer;
-  ReproForm form;
-  bool host, prints, poisons_registers;
+  const Repro *repro;
+  const Case *launch;
+  bool host;
+  bool loads;       // The kernel is in a module, and not in the program.
+  GPtrArray *parts; // Those that the function has called for so far.
 } Source;
+
+// How an element is held and shown. Half-precision floats are their bits.
+static const struct {
+  const char *type, *format;
+} spellings[ELEMENT_TYPE_COUNT] = {
+    [ELEMENT_BOOL] = {"unsigned char", "%d"},
+    [ELEMENT_I8] = {"signed char", "%d"},
+    [ELEMENT_U8] = {"unsigned char", "%d"},
+    [ELEMENT_I16] = {"short", "%d"},
+    [ELEMENT_U16] = {"unsigned short", "%d"},
+    [ELEMENT_I32] = {"int", "%d"},
+    [ELEMENT_U32] = {"unsigned", "%u"},
+    [ELEMENT_I64] = {"long long", "%lld"},
+    [ELEMENT_U64] = {"unsigned long long", "%llu"},
+    [ELEMENT_F16] = {"unsigned short", "%#x"},
+    [ELEMENT_BF16] = {"unsigned short", "%#x"},
+    [ELEMENT_F32] = {"float", "%.9g"},
+    [ELEMENT_F64] = {"double", "%.17g"},
+};
 
 static void put_owned(Source *w, char *text) {
   g_string_append(w->out, text);
   g_free(text);
 }
 
-static void put_part(Source *w, const char *name) {
-  g_autofree char *text = embed_part(repro_parts, name);
-  g_autoptr(GString) part = g_string_new(text);
-  // A stray store before a buffer hit a canary, and here has to hit the page.
-  bool underran = w->report->fault.cause == FAULT_OVERWROTE;
-  g_string_replace(part, "$PLACE", underran ? "" : " + mapped - size", 0);
-  g_string_replace(part, "$POISON", G_STRINGIFY(KERNEL_POISON), 0);
-  g_string_replace(part, "$REJECTED", status_in_compiler(w->report->status) ? "1" : "2", 0);
-  g_string_append(w->out, part->str);
+static void put_part(Source *w, const char *name) { put_owned(w, embed_part(repro_parts, name)); }
+
+static void need(Source *w, const char *part) {
+  if (!g_ptr_array_find_with_equal_func(w->parts, part, g_str_equal, NULL))
+    WORDS_ADD(w->parts, part);
 }
 
-static void put_parts_if(Source *w, bool needed, const char *first, const char *second) {
-  if (needed)
-    put_part(w, first);
-  if (needed && second)
-    put_part(w, second);
+// Data
+
+// Floats that C++ has no exact literals for are written as their bits.
+static ElementType listed_type(ElementType type, const void *values, size_t count) {
+  if (!element_is_float(type))
+    return type;
+  if (element_info(type)->size == 2)
+    return ELEMENT_U16;
+  for (size_t i = 0; i < count; i++)
+    if (!isfinite(element_to_real(type, element_load(type, values, i))))
+      return type == ELEMENT_F32 ? ELEMENT_U32 : ELEMENT_U64;
+  return type;
 }
 
-static char *literal(Type type, Value value) {
-  if (type_in(type, TYPES_NARROW))
-    return type_show(type, value);
-  double real = type_is_float(type) ? type_to_real(type, value) : 0;
-  if (isfinite(real))
-    return type_literal(type, value);
-  return g_strdup(isnan(real) ? "__builtin_nanf(\"\")"
-                  : real < 0  ? "-__builtin_inff()"
-                              : "__builtin_inff()");
+static char *literal(ElementType type, guint64 bits) {
+  if (type == ELEMENT_I64 && bits == (guint64)G_MININT64)
+    return g_strdup("-0x7fffffffffffffff - 1");
+  if (!element_is_float(type) && element_info(type)->min == 0 && bits > G_MAXINT16)
+    return g_strdup_printf("0x%" G_GINT64_MODIFIER "x", bits);
+  char *text = element_format(type, bits);
+  if (element_is_float(type) && !strpbrk(text, ".e"))
+    text_set(&text, "%s.0", text);
+  if (type == ELEMENT_F32)
+    text_set(&text, "%sf", text);
+  return text;
 }
 
-static void put_array(Source *w, unsigned ref, const char *suffix, const Value *values) {
-  const Storage *s = &w->kernel->storage[ref];
-  g_autofree char *name = print_storage_name(w->kernel, ref);
-  size_t line = w->out->len;
-  PUT("static const %s %s_%s[] = {", type_info[s->type].c, name, suffix);
-  for (size_t i = 0; i < (size_t)s->count * s->width; i++) {
-    g_autofree char *text = literal(s->type, values[i]);
-    bool wraps = w->out->len - line + strlen(text) > LINE_WIDTH;
-    line = wraps ? w->out->len : line;
-    PUT("%s%s%s", i ? "," : "", wraps ? "\n    " : i ? " " : "", text);
+static void put_data_file(Source *w, const CaseData *data, const void *values) {
+  GString *lines = g_string_new(NULL);
+  for (size_t i = 0; i < data->count; i++)
+    g_string_append_printf(lines, "%" G_GINT64_MODIFIER "x\n", element_load(data->type, values, i));
+  g_autofree char *name = g_strdup_printf("data%d.hex", g_tree_nnodes(w->repro->files));
+  bundle_add(w->repro->files, name, g_string_free(lines, FALSE));
+  need(w, "data_file");
+  PUT("from_file(%zu, %zu, \"%s\")", data->count, element_info(data->type)->size, name);
+}
+
+static size_t current_column(const GString *text) {
+  size_t start = text->len;
+  while (start > 0 && text->str[start - 1] != '\n')
+    start--;
+  return text->len - start;
+}
+
+// An expression of the type Data.
+static void put_values(Source *w, const CaseData *data, const Fill *fill) {
+  if (fill->kind == FILL_NONE) {
+    need(w, "poisoned");
+    PUT("poisoned(%zu)", data->count * element_info(data->type)->size);
+    return;
   }
-  PUT("};\n");
-}
-
-static void put_data(Source *w) {
-  PUT("\n");
-  for (unsigned ref = 0; ref < w->kernel->storage_count; ref++) {
-    const Storage *s = &w->kernel->storage[ref];
-    if (s->data && storage_is_argument(s) && s->kind != STORAGE_PARAM)
-      put_array(w, ref, "values", s->data);
-    if (s->kind == STORAGE_OUTPUT)
-      put_array(w, ref, "expected", w->answer->outputs[ref]);
+  const void *values = g_bytes_get_data(fill->values, NULL);
+  size_t length = fill_length(fill, data->type);
+  if (length > MOST_LISTED) {
+    put_data_file(w, data, values);
+    return;
   }
-  if (w->prints)
-    PUT("static const char printf_expected[] = R\"(\n%s)\";\n", w->answer->printed);
+  ElementType type = listed_type(data->type, values, length);
+  PUT("repeat<%s>(%zu, {", spellings[type].type, data->count);
+  for (size_t i = 0; i < length; i++) {
+    g_autofree char *text = literal(type, element_load(type, values, i));
+    size_t column = current_column(w->out);
+    if (i > 0)
+      g_string_append(w->out, column + strlen(text) > LINE_WIDTH ? ",\n      " : ", ");
+    g_string_append(w->out, text);
+  }
+  PUT("})");
 }
 
-// Declares the kernel's arguments, and returns them as the launch lists them.
-static char *put_arguments(Source *w) {
-  GString *list = g_string_new(NULL);
-  for (unsigned ref = 0; ref < w->kernel->storage_count; ref++) {
-    const Storage *s = &w->kernel->storage[ref];
-    if (!storage_is_argument(s))
+// The launch
+
+// The names of arguments are all different.
+static char *variable_name(const Source *w, const CaseData *data) {
+  if (data->place != CASE_CONSTANT && text_has(data->name, "\\A[A-Za-z][A-Za-z0-9_]*\\z"))
+    return g_strdup_printf("%s_data", data->name);
+  return g_strdup_printf("data%td", data - w->launch->data);
+}
+
+static char *plain_name(const CaseData *data) {
+  return text_replace(data->name, "[^A-Za-z0-9_.:$]", "_");
+}
+
+static void put_variable(Source *w, const CaseData *data) {
+  g_autofree char *variable = variable_name(w, data);
+  if (data->place == CASE_BUFFER) {
+    need(w, "upload");
+    PUT("  char *%s = upload(", variable);
+    put_values(w, data, &data->fill);
+    PUT(");\n");
+    return;
+  }
+  PUT("  Data %s = ", variable);
+  put_values(w, data, &data->fill);
+  PUT(";\n");
+  if (data->place != CASE_CONSTANT)
+    return;
+  g_autofree char *symbol = plain_name(data);
+  if (w->loads) {
+    need(w, "set_symbol");
+    PUT("  set_symbol(module, \"%s\", %s);\n", symbol, variable);
+  } else {
+    PUT("  REPRO_TRY(cudaMemcpyToSymbol(::%s, %s.bytes, %s.size));\n", symbol, variable, variable);
+  }
+}
+
+// Returns the address of an argument. A struct is first put together from its fields.
+static char *put_argument(Source *w, size_t index) {
+  const Case *c = w->launch;
+  g_autoptr(GString) fields = g_string_new(NULL);
+  for (const CaseData *data = c->data; data < c->data + c->data_count; data++) {
+    if (data->place == CASE_CONSTANT || data->arg != index)
       continue;
-    const char *type = type_info[s->type].c;
-    g_autofree char *name = print_storage_name(w->kernel, ref), *vector = print_storage_type(s);
-    g_autofree char *value = s->kind == STORAGE_PARAM ? literal(s->type, s->data[0]) : NULL;
-    if (value)
-      PUT("  %s %s = %s;\n", type, name, value);
-    else if (s->data)
-      PUT("  %s *%s = upload(%s_values);\n", type, name, name);
-    else
-      PUT("  %s *%s = poisoned<%s>(%u);\n", type, name, type, s->count * s->width);
-    g_string_append(list, list->len ? ", " : "");
-    if (w->host || w->form != FORM_PLAIN)
-      g_string_append_c(list, '&');
-    else if (s->width > 1)
-      g_string_append_printf(list, "(%s *)", vector);
-    g_string_append(list, name);
+    g_autofree char *variable = variable_name(w, data);
+    size_t element = element_info(data->type)->size;
+    if (data->place == CASE_VALUE && data->count * element == c->args[index].size)
+      return g_strdup_printf("%s.bytes", variable);
+    if (data->place == CASE_BUFFER && !data->offset && c->args[index].size == sizeof(void *))
+      return g_strdup_printf("&%s", variable);
+    if (data->place == CASE_VALUE) {
+      g_string_append_printf(fields, "  memcpy(argument%zu + %zu, %s.bytes, %s.size);\n", index,
+                             data->at, variable, variable);
+    } else {
+      need(w, "pointer_field");
+      g_string_append_printf(fields,
+                             "  set_pointer(argument%zu + %zu, %s + %" G_GINT64_FORMAT ");\n",
+                             index, data->at, variable, data->offset * (gint64)element);
+    }
   }
-  return g_string_free(list, FALSE);
+  PUT("  alignas(16) char argument%zu[%zu] = {};\n%s", index, c->args[index].size, fields->str);
+  return g_strdup_printf("argument%zu", index);
 }
 
-static char *shape(const unsigned *size, bool as_dim3) {
-  if (as_dim3 && size[1] * size[2] == 1)
-    return g_strdup_printf("%u", size[0]);
-  return g_strdup_printf(as_dim3 ? "dim3(%u, %u, %u)" : "%u, %u, %u", size[0], size[1], size[2]);
+static void put_arguments(Source *w) {
+  const Case *c = w->launch;
+  for (size_t i = 0; i < c->data_count; i++)
+    put_variable(w, &c->data[i]);
+  g_autoptr(GPtrArray) addresses = words_new();
+  for (size_t i = 0; i < c->arg_count; i++)
+    g_ptr_array_add(addresses, put_argument(w, i));
+  if (!c->arg_count)
+    WORDS_ADD(addresses, "NULL");
+  g_autofree char *list = g_strjoinv(", ", (char **)words_get(addresses));
+  PUT("  void *arguments[] = {%s};\n", list);
 }
 
-static void put_launch(Source *w, const char *name, const char *arguments) {
-  bool chevrons = !w->host && w->form == FORM_PLAIN;
-  g_autofree char *grid = shape(w->kernel->grid, chevrons);
-  g_autofree char *block = shape(w->kernel->block, chevrons);
-  if (w->poisons_registers)
+// A kernel that is named with its parameters may be one of several overloads.
+static void put_address(Source *w) {
+  const char *kernel = w->report->in_twin ? w->launch->same_as : w->launch->kernel;
+  g_autofree char *whole = ptx_demangle(kernel, true);
+  g_autofree char *name = text_replace(whole, "\\Avoid |\\(anonymous namespace\\)::", "");
+  g_autofree char *params = text_find(name, "(\\((?:[^()]|(?1))*\\))\\z");
+  PUT("  void *kernel = (void *)");
+  if (params) {
+    PUT("(void (*)%s)", params);
+    name[strlen(name) - strlen(params)] = '\0';
+  }
+  PUT("::%s;\n", name);
+}
+
+static void put_module(Source *w) {
+  const Artifact *artifact = w->report->artifacts[SIDE_BAD];
+  const char *entry = w->launch->kernel;
+  if (artifact && artifact->kernel)
+    entry = w->report->in_twin ? artifact->same_as : artifact->kernel;
+  PUT("  CUmodule module = load(argc, argv);\n  CUfunction kernel;\n");
+  PUT("  REPRO_TRY(cuModuleGetFunction(&kernel, module, \"%s\"));\n", entry);
+}
+
+static void put_launch(Source *w) {
+  const Case *c = w->launch;
+  g_autofree char *grid = g_strdup_printf("%u, %u, %u", c->grid[0], c->grid[1], c->grid[2]);
+  g_autofree char *block = g_strdup_printf("%u, %u, %u", c->block[0], c->block[1], c->block[2]);
+  if (w->host) {
+    PUT("  const unsigned grid[] = {%s}, block[] = {%s};\n", grid, block);
+    PUT("  auto *volatile unseen = %s_launch; // So that the inputs cannot be folded in.\n",
+        c->kernel);
+    PUT("  unseen(grid, block, arguments);\n");
+    return;
+  }
+  if (c->shared_bytes)
+    PUT("  REPRO_TRY(%s, %u));\n",
+        w->loads ? "cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES"
+                 : "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize",
+        c->shared_bytes);
+  if (w->repro->way.poisons_registers) {
+    need(w, "registers");
     PUT("  poison_registers<<<1024, 1024>>>();\n");
-  if (chevrons)
-    PUT("  %s<<<%s, %s>>>(%s);\n", name, grid, block, arguments);
+  }
+  if (w->loads)
+    PUT("  REPRO_TRY(cuLaunchKernel(kernel, %s, %s, %u, NULL, arguments, NULL));\n", grid, block,
+        c->shared_bytes);
   else
-    PUT("  void *arguments[] = {%s};\n", *arguments ? arguments : "NULL");
-  if (w->host)
-    PUT("  const unsigned grid[] = {%s}, block[] = {%s};\n"
-        "  auto *volatile unseen = %s_launch; // So that the inputs cannot be folded in.\n"
-        "  unseen(grid, block, arguments);\n",
-        grid, block, name);
-  else if (!chevrons)
-    PUT("  CHECK(cuLaunchKernel(kernel, %s, %s, 0, NULL, arguments, NULL));\n", grid, block);
-  if (!w->host)
-    PUT("  finish();\n");
-}
-
-static const char *conversion(Type type) {
-  if (type_is_float(type))
-    return type == TYPE_F32 ? "%.9g" : "%.17g";
-  if (type_in(type, TYPES_64))
-    return type == TYPE_I64 ? "%lld" : "%llu";
-  return type == TYPE_U32 ? "%u" : "%d";
+    PUT("  REPRO_TRY(cudaLaunchKernel(kernel, dim3(%s), dim3(%s), arguments, %u, NULL));\n", grid,
+        block, c->shared_bytes);
+  PUT("  finish();\n");
 }
 
 static void put_comparisons(Source *w) {
-  PUT("  int wrong = %s;\n", w->prints ? "compare_printed(printf_expected)" : "0");
-  for (unsigned ref = 0; ref < w->kernel->storage_count; ref++) {
-    const Storage *s = &w->kernel->storage[ref];
-    g_autofree char *name = print_storage_name(w->kernel, ref);
-    if (s->kind == STORAGE_OUTPUT)
-      PUT("  wrong += compare(\"%s\", %s, %s_expected, \"%%s[%%zu]: expected %s, got %s\\n\");\n",
-          name, name, name, conversion(s->type), conversion(s->type));
+  const char *printed = w->report->standalone->printed;
+  if (printed)
+    PUT("  int wrong = compare_printed(R\"printed(\n%s)printed\");\n", printed);
+  else
+    PUT("  int wrong = 0;\n");
+  for (size_t i = 0; i < w->launch->output_count; i++) {
+    const CaseData *data = w->launch->outputs[i];
+    if (data->expect.kind == FILL_NONE)
+      continue;
+    g_autofree char *name = plain_name(data), *variable = variable_name(w, data);
+    const char *format = spellings[data->type].format;
+    need(w, "compare");
+    PUT("  wrong += compare<%s>(\"%s\", \"%%s[%%zu]: expected %s, got %s\\n\", %s,\n      ",
+        spellings[data->type].type, name, format, format, variable);
+    put_values(w, data, &data->expect);
+    PUT(");\n");
   }
-  PUT("  puts(wrong ? \"FAIL: wrong results\" : \"PASS\");\n  return wrong != 0;\n");
+  need(w, "conclude");
+  PUT("  return conclude(wrong);\n");
 }
 
-static void put_main(Source *w) {
-  const Test *test = w->report->test;
-  g_autofree char *name = print_kernel_name(test->index, test->batch->len);
-  PUT("\nint main(%s) {\n", w->form == FORM_PLAIN ? "" : "int argc, char **argv");
-  if (w->form != FORM_PLAIN)
-    PUT("  CUfunction kernel;\n  CHECK(cuModuleGetFunction(&kernel, load(argc, argv), \"%s\"));\n",
-        name);
-  g_autofree char *arguments = put_arguments(w);
-  if (w->prints)
-    PUT("  dup2(fileno(captured), 1);\n");
-  if (w->report->status == STATUS_HANG)
-    PUT("  signal(SIGALRM, stop);\n  alarm(%d);\n", HANG_SECONDS);
-  if (w->report->status == STATUS_FAULT && w->host)
-    PUT("  signal(SIGSEGV, stop), signal(SIGBUS, stop), signal(SIGFPE, stop), "
-        "signal(SIGILL, stop);\n");
-  put_launch(w, name, arguments);
+// The part that turns a signal into a verdict, or NULL if none is needed.
+static const char *watch_part(const Source *w) {
+  Status status = w->report->failure->result->status;
+  if (status == STATUS_HANG)
+    return "hang";
+  if (status == STATUS_FAULT && w->host)
+    return "host_fault";
+  return NULL;
+}
+
+static void put_function(Source *w) {
+  PUT("\nstatic int run(int argc, char **argv) {\n");
+  if (w->loads)
+    put_module(w);
+  else if (!w->host)
+    put_address(w);
+  put_arguments(w);
+  if (w->report->standalone->printed) {
+    need(w, "printed");
+    PUT("  capture_printed();\n");
+  }
+  if (watch_part(w)) {
+    need(w, watch_part(w));
+    PUT("  watch();\n");
+  }
+  put_launch(w);
   put_comparisons(w);
   PUT("}\n");
 }
 
-static bool has_buffer(const Kernel *kernel, StorageKind kind, bool with_data) {
-  bool found = false;
-  for (const Storage *s = kernel->storage; s < kernel->storage + kernel->storage_count; s++)
-    found |= s->kind == kind && (s->data != NULL) == with_data;
-  return found;
+// The whole file
+
+bool repro_guards_gpu_buffers(const Report *report) {
+  const Failure *failure = report->failure;
+  return failure->result->status == STATUS_FAULT && report->standalone->launch &&
+         !failure_is_on_host(failure);
 }
 
-static void put_kernel(Source *w) {
-  g_autofree char *unit =
-      generated_source(w->report->test, w->host ? DIALECT_HOST : DIALECT_NVIDIA);
-  if (w->form == FORM_PLAIN)
-    PUT("\n%s", unit);
-  if (w->form == FORM_NVRTC)
-    PUT("\nstatic const char source[] = R\"cuda(\n%s)cuda\";\n", unit);
+static int status_for(bool is_the_bug) {
+  return is_the_bug ? REPRO_SHOWS_BUG : REPRO_FAILS_OTHERWISE;
 }
 
-static void put_program(Source *w) {
-  bool faults = w->report->status == STATUS_FAULT, guarded = faults && !w->host;
-  bool signals = w->report->status == STATUS_HANG || (faults && w->host);
-  bool updates = has_buffer(w->kernel, STORAGE_OUTPUT, true);
-  bool poisons = has_buffer(w->kernel, STORAGE_OUTPUT, false);
-  put_parts_if(w, guarded || w->form != FORM_PLAIN, "driver_headers", NULL);
-  put_parts_if(w, w->form == FORM_NVRTC, "nvrtc_headers", NULL);
-  put_parts_if(w, signals, "signal_headers", NULL);
+// Up to the first part that is in the namespace.
+static void put_head(Source *w) {
+  const Standalone *standalone = w->report->standalone;
+  const Result *result = w->report->failure->result;
+  ReproForm form = w->repro->way.form;
   put_part(w, "headers");
-  put_parts_if(w, w->host, "host_headers", NULL);
-  put_kernel(w);
-  put_data(w);
+  if (standalone->printed || watch_part(w))
+    put_part(w, "posix_headers");
+  put_part(w, w->host ? "host_headers" : "gpu_headers");
+  if (w->loads || repro_guards_gpu_buffers(w->report))
+    put_part(w, "driver_headers");
+  if (form == FORM_NVRTC)
+    put_part(w, "nvrtc_headers");
+  if (form == FORM_PLAIN) {
+    g_autofree char *source =
+        standalone_source(standalone, w->host ? DIALECT_HOST : DIALECT_NVIDIA);
+    if (text_has(source, "\\bmain\\s*\\(|#\\s*include\\s*\""))
+      PUT("\n#define main unused_main\n%s\n#undef main\n", source);
+    else
+      PUT("\n%s\n", source);
+  }
+  // A stray store that hit a canary has to hit the page here.
+  bool guard_start = standalone->guard_start != (result->fault.cause == FAULT_OVERWROTE);
+  PUT("\nnamespace repro {\n\nenum { POISON_BYTE = %#x, GUARD_START = %d };\n", TEST_POISON,
+      guard_start);
+  PUT("enum { ON_WRONG_RESULTS = %d, ON_FAULT = %d, ON_REJECTION = %d }; // Exit statuses.\n",
+      status_for(status_in_results(result->status)), status_for(result->status == STATUS_FAULT),
+      status_for(status_in_compiler(result->status)));
   put_part(w, "check");
-  put_part(w, w->host ? "host_memory" : guarded ? "guarded_memory" : "plain_memory");
-  put_parts_if(w, !w->host, "cuda_copies", "finish");
-  put_parts_if(w, updates || has_buffer(w->kernel, STORAGE_INPUT, true), "upload", NULL);
-  put_parts_if(w, poisons, "poisoned", NULL);
-  put_parts_if(w, updates || poisons, "compare", NULL);
-  put_parts_if(w, w->prints, "printed", NULL);
-  put_parts_if(w, signals, "on_signal", NULL);
-  put_parts_if(w, w->poisons_registers, "registers", NULL);
-  put_parts_if(w, w->form == FORM_NVRTC, "nvrtc", "load_compiled");
-  put_parts_if(w, w->form == FORM_STAGED, "load_file", NULL);
-  put_main(w);
+  if (form == FORM_NVRTC) {
+    g_autofree char *source = standalone_device_source(standalone, DIALECT_NVIDIA);
+    PUT("\nstatic const char source[] = R\"cuda(\n%s)cuda\";\n", source);
+    put_part(w, "nvrtc");
+  }
+}
+
+static void put_launching_program(Source *w) {
+  g_autoptr(GString) function = g_string_new(NULL);
+  Source body = *w;
+  body.out = function;
+  put_function(&body);
+
+  PUT("// Exit status: 1 if the bug shows, 0 if not, 2 if it could not run, 3 if it fails "
+      "otherwise.\n");
+  put_head(w);
+  if (w->host) {
+    put_part(w, "host_memory");
+  } else {
+    put_part(w, repro_guards_gpu_buffers(w->report) ? "guarded_memory" : "plain_memory");
+    put_part(w, "gpu");
+  }
+  if (w->loads)
+    put_part(w, w->repro->way.form == FORM_NVRTC ? "load_compiled" : "load_file");
+  put_part(w, "data");
+  for (guint i = 0; i < w->parts->len; i++)
+    put_part(w, w->parts->pdata[i]);
+  g_string_append(w->out, function->str);
+  put_part(w, "main");
 }
 
 char *repro_staged_kernel(const Report *report) {
-  const Build *good = report->builds[SIDE_GOOD];
-  bool clang = good && build_dialect(good) == DIALECT_CLANG;
-  return generated_source(report->test,
-                          clang ? DIALECT_CLANG : build_dialect(report->builds[SIDE_BAD]));
+  const Build *good = report->failure->good;
+  Dialect dialect = build_dialect(report->failure->bad);
+  if (good && build_dialect(good) == DIALECT_CLANG)
+    dialect = DIALECT_CLANG;
+  return standalone_device_source(report->standalone, dialect);
 }
 
 // For a failure of the compiler itself.
 static void put_compile_only(Source *w) {
-  if (w->form == FORM_STAGED) {
+  const Standalone *standalone = w->report->standalone;
+  ReproForm form = w->repro->way.form;
+  if (form == FORM_STAGED) {
     put_owned(w, repro_staged_kernel(w->report));
-    return;
+  } else if (form == FORM_NVRTC) {
+    put_head(w);
+    put_part(w, "only_compile");
+    put_part(w, "main");
+  } else if (w->host) {
+    put_owned(w, standalone_device_source(standalone, DIALECT_HOST));
+  } else {
+    if (standalone->printed)
+      put_part(w, "headers");
+    put_owned(w, standalone_device_source(standalone, DIALECT_NVIDIA));
   }
-  put_parts_if(w, w->form == FORM_NVRTC, "nvrtc_headers", "headers");
-  put_parts_if(w, w->form == FORM_PLAIN && w->prints && !w->host, "headers", NULL);
-  put_kernel(w);
-  put_parts_if(w, w->form == FORM_NVRTC, "check", "nvrtc");
-  if (w->form == FORM_NVRTC)
-    PUT("\nint main(int argc, char **argv) {\n  get_code(argc, argv);\n  puts(\"PASS\");\n}\n");
 }
 
 char *repro_source(const Report *report, const Repro *repro) {
-  const Generated *generated = report->test->generated;
-  Source source = {g_string_new(NULL),
+  g_autoptr(GPtrArray) parts = words_new();
+  Source writer = {g_string_new(NULL),
                    report,
-                   generated->kernel,
-                   generated->answer,
-                   repro->form,
-                   build_is_host(report->builds[SIDE_BAD]),
-                   node_count(generated->kernel->program, NODE_PRINT) > 0,
-                   repro->poisons_registers};
-  Source *w = &source;
-  g_autofree char *title = g_strdelimit(g_strdup(report->title), "\n\r\\", ' ');
-  PUT("// %s\n//\n// Fails with:\n", title);
+                   repro,
+                   report->standalone->launch,
+                   failure_is_on_host(report->failure),
+                   repro->way.form != FORM_PLAIN && report_launches(report),
+                   parts};
+  Source *w = &writer;
+  g_autofree char *title = redact_message(report->title);
+  PUT("// %s\n//\n// Fails with:\n", g_strdelimit(title, "\n\r\\", ' '));
   put_owned(w, repro_commands(repro, SIDE_BAD, "//   "));
-  PUT("%s", repro->steps[SIDE_GOOD]->len ? "// Passes with:\n" : "");
+  if (repro->steps[SIDE_GOOD]->len)
+    PUT("// Passes with:\n");
   put_owned(w, repro_commands(repro, SIDE_GOOD, "//   "));
-  if (report_launches(report)) {
-    PUT("// It exits with 1 if the bug shows, 0 if it does not, and 2 if it could not run.\n");
-    put_program(w);
-  } else {
+  if (report->needs_both_runs)
+    PUT("// The bug shows as a difference between what the two runs give.\n");
+  if (!w->launch)
+    put_owned(w, standalone_source(report->standalone, DIALECT_NVIDIA));
+  else if (report_launches(report))
+    put_launching_program(w);
+  else
     put_compile_only(w);
-  }
   return g_string_free(w->out, FALSE);
 }

@@ -3,111 +3,187 @@
 #include "generators/lang/float_mode.h"
 #include "harness/base/error.h"
 #include "harness/base/redact.h"
+#include "harness/base/text.h"
 #include "harness/base/version.h"
 #include "harness/report/describe.h"
 #include <inttypes.h>
 
-#define MOST_LOG_BYTES 4000
-#define SAY(...) g_string_append_printf(out, __VA_ARGS__)
+enum { MOST_LOG_BYTES = 4000, MOST_SOURCE_BYTES = 32000 };
 
-char *writeup_escape(const char *text) {
-  GString *out = g_string_new(NULL);
-  for (; *text; text++)
-    SAY(strchr("\\`*_<[]~&$", *text) ? "\\%c" : "%c", *text == '\n' ? ' ' : *text);
-  return g_string_free(out, FALSE);
+#define SAY(...) g_string_append_printf(page->out, __VA_ARGS__)
+
+typedef struct {
+  GString *out;
+  const Report *report;
+  const Runner *runner;
+  const Repro *repro;
+} Page;
+
+// A message without the user's folders, even those in the relative path that they gave.
+static char *publishable(const Page *page, const char *message) {
+  const char *name = page->report->failure->test->name;
+  g_autofree char *base = g_path_get_basename(name);
+  g_autoptr(GString) text = g_string_new(message);
+  g_string_replace(text, name, base, 0);
+  return redact_message(text->str);
 }
 
-void writeup_append_block(GString *out, const char *language, const char *text) {
-  g_autoptr(GString) fence = g_string_new("```");
-  while (strstr(text, fence->str))
-    g_string_append_c(fence, '`');
-  SAY("\n%s%s\n%s%s%s\n", fence->str, language, text, g_str_has_suffix(text, "\n") ? "" : "\n",
-      fence->str);
-}
-
-static void say_escaped(GString *out, const char *before, const char *text, const char *after) {
-  g_autofree char *redacted = redact_message(text);
-  g_autofree char *escaped = writeup_escape(redacted);
+// Shows a message as it is, within a line.
+static void say_escaped(Page *page, const char *before, const char *message, const char *after) {
+  g_autofree char *text = g_strdelimit(publishable(page, message), "\n", ' ');
+  g_autofree char *escaped = text_replace(text, "[\\\\`*_<[\\]~&$]", "\\\\\\0");
   SAY("%s%s%s", before, escaped, after);
 }
 
-static void say_log(GString *out, const char *lead, const char *log) {
-  if (!log || !*log)
+static void say_block(Page *page, const char *language, const char *text, size_t most) {
+  g_autofree char *start = g_utf8_make_valid(text, (gssize)strnlen(text, most));
+  if (strlen(text) > most)
+    text_set(&start, "%s\n…", start);
+  g_autoptr(GString) fence = g_string_new("```");
+  while (strstr(start, fence->str))
+    g_string_append_c(fence, '`');
+  SAY("\n%s%s\n%s\n%s\n", fence->str, language, g_strchomp(start), fence->str);
+}
+
+// Says nothing if there is no message.
+static void say_message(Page *page, const char *lead, const char *message, size_t most) {
+  if (!message || !*message)
     return;
-  g_autofree char *redacted = redact_message(log);
-  g_autofree char *start = g_utf8_make_valid(redacted, (gssize)strnlen(redacted, MOST_LOG_BYTES));
+  g_autofree char *text = publishable(page, message);
   SAY("\n%s\n", lead);
-  writeup_append_block(out, "", start);
+  say_block(page, "", text, most);
+}
+
+static void say_list(Page *page, const char *heading, const GPtrArray *items) {
+  if (items->len)
+    SAY("\n## %s\n\n", heading);
+  for (guint i = 0; i < items->len; i++) {
+    g_autofree char *item = publishable(page, items->pdata[i]);
+    g_autofree char *indented = text_replace(item, "\\n", "\n  ");
+    SAY("- %s\n", indented);
+  }
 }
 
 // The flags that the good build adds. NULL if it takes other compilers.
-static char *workaround(const Report *i) {
-  const Build *bad = i->builds[SIDE_BAD], *good = i->builds[SIDE_GOOD];
+static char *workaround(const Failure *failure) {
+  const Build *bad = failure->bad, *good = failure->good;
   if (!good || !g_str_equal(good->front.tool->name, bad->front.tool->name))
     return NULL;
-  bool exact = !(kernel_float_modes(i->test->generated->kernel) & FLOAT_CONTRACT);
-  g_autoptr(GString) out = g_string_new(NULL);
+  const Generated *generated = failure->test->generated;
+  bool exact = generated && !(kernel_float_modes(generated->kernel) & FLOAT_CONTRACT);
+  g_autoptr(GPtrArray) added = words_new();
   const BuildStep *steps[][SIDE_COUNT] = {{&bad->front, &good->front},
                                           {&bad->assembler, &good->assembler}};
-  for (size_t n = 0; n < G_N_ELEMENTS(steps); n++)
-    for (char **flag = steps[n][SIDE_GOOD]->flags; *flag; flag++)
-      if (!g_strv_contains((const char *const *)steps[n][SIDE_BAD]->flags, *flag) &&
-          !(exact && (strstr(*flag, "fmad") || strstr(*flag, "fp-contract"))))
-        SAY("%s%s for %s", out->len ? " and " : "", *flag,
-            toolchain_kind_name(steps[n][SIDE_GOOD]->tool->kind));
-  return out->len ? g_strdup(out->str) : NULL;
+  for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+    for (char **flag = steps[i][SIDE_GOOD]->flags; *flag; flag++) {
+      bool is_new = !g_strv_contains((const char *const *)steps[i][SIDE_BAD]->flags, *flag);
+      bool changes_nothing = exact && text_has(*flag, "fmad|fp-contract");
+      if (is_new && !changes_nothing)
+        text_add(added, "%s for %s", *flag, toolchain_kind_name(steps[i][SIDE_GOOD]->tool->kind));
+    }
+  }
+  return added->len ? text_list(added) : NULL;
 }
 
-static void say_summary(GString *out, const Report *i, const Repro *repro) {
-  say_escaped(out, "# ", i->title, "\n\n");
-  say_escaped(out, "- **Fails with:** ", i->builds[SIDE_BAD]->name, "\n");
-  const Build *good = i->builds[SIDE_GOOD];
-  say_escaped(out, "- **Passes with:** ", good ? good->name : "no build that was tried", "\n");
-  say_escaped(out, "- **What goes wrong:** ", i->detail, "\n");
-  g_autofree char *flags = workaround(i);
-  say_escaped(out, "- **Cheapest flag that avoids it:** ", flags ? flags : "none was found", "\n");
-  const Divergence *d = i->example;
-  if (d->repeats)
-    SAY("- **Repeats:** in %" PRId64 " of %" PRId64 " runs of the kernel as it was found\n",
-        d->repeats, d->tries);
-  else
-    SAY("- **Repeats:** in none of %" PRId64
+static const char *build_name(const Report *report, Side side) {
+  if (report->artifacts[side])
+    return report->artifacts[side]->name;
+  const Build *build = report_build(report, side);
+  return build ? build->name : "no build that was tried";
+}
+
+static void say_summary(Page *page) {
+  const Report *report = page->report;
+  say_escaped(page, "# ", report->title, "\n\n");
+  if (report->checked)
+    say_escaped(page, "", report->checked->summary, "\n\n");
+  say_escaped(page, "- **Fails with:** ", build_name(report, SIDE_BAD), "\n");
+  say_escaped(page, "- **Passes with:** ", build_name(report, SIDE_GOOD), "\n");
+  say_escaped(page, "- **What goes wrong:** ", report->failure->result->detail, "\n");
+  g_autofree char *flags = workaround(report->failure);
+  say_escaped(page, "- **Cheapest flag that avoids it:** ", flags ? flags : "none was found", "\n");
+  const Divergence *example = report->example;
+  if (example && example->tries)
+    SAY("- **Repeats:** in %" PRId64 " of %" PRId64
         " runs of the kernel as it was found, compiled alone\n",
-        d->tries);
-  if (i->bug)
-    SAY("- **Hits:** %" PRId64 " since %.10s, as B%" PRId64 "\n", i->bug->hits, i->bug->created,
-        i->bug->id);
-  say_escaped(out, repro->check == CHECK_CONFIRMED ? "\n" : "\n**Not confirmed.** ", repro->verdict,
-              "\n");
+        example->repeats, example->tries);
+  if (report->bug)
+    SAY("- **Hits:** %" PRId64 " since %.10s, as B%" PRId64 "\n", report->bug->hits,
+        report->bug->created, report->bug->id);
+  SAY("\n");
+  if (page->repro->check != CHECK_CONFIRMED)
+    SAY("**Not confirmed.** ");
+  say_escaped(page, "", page->repro->verdict, "\n");
 }
 
-static void say_kernel(GString *out, const Report *i) {
-  const Kernel *kernel = i->test->generated->kernel;
-  g_autofree char *source = i->reduced ? generated_source(i->test, DIALECT_NVIDIA)
-                                       : print_unit(&kernel, 1, DIALECT_NVIDIA);
-  g_autofree char *inputs = describe_inputs(kernel);
-  SAY("\n## The kernel\n\nAn interpreter that refuses undefined behaviour has run it on these "
-      "inputs, and gives the expected values.\n");
-  if (i->test->batch->len > 1)
+static void say_source(Page *page) {
+  const Report *report = page->report;
+  const Test *test = report->failure->test;
+  g_autofree char *source = standalone_source(report->standalone, DIALECT_NVIDIA);
+  SAY("\n## The %s\n\n", report->standalone->launch ? "kernel" : "program");
+  if (test->generated)
+    SAY("An interpreter that refuses undefined behaviour has run it on these inputs, and gives "
+        "the expected values.\n");
+  else if (report->reference)
+    SAY("The passing build gives the expected results.\n");
+  if (test->generated && test->batch->len > 1)
     SAY("It fails only when it is compiled with others, so the repro holds %u kernels, and it is "
         "k%u there.\n",
-        i->test->batch->len, i->test->index);
-  if (!i->reduced)
+        test->batch->len, test->index);
+  if (!report->reduced)
     SAY("It has not been reduced.\n");
-  writeup_append_block(out, "cuda", source);
-  writeup_append_block(out, "", inputs);
+  if (test->generated && !report->reduced) {
+    g_free(source);
+    source = describe_source(test);
+  }
+  g_autofree char *redacted = redact_source(source);
+  say_block(page, test->ptx ? "ptx" : "cuda", redacted, MOST_SOURCE_BYTES);
+  g_autofree char *inputs = describe_inputs(test);
+  say_message(page, "Its launch and inputs:", inputs, MOST_LOG_BYTES);
   SAY("\n## Expected and actual\n");
-  say_log(out, "With the failing build:", i->differences ? i->differences : i->detail);
+  const char *detail = report->failure->result->detail;
+  say_message(page, "With the failing build:", report->differences ? report->differences : detail,
+              MOST_LOG_BYTES);
 }
 
-static void say_commands(GString *out, const Repro *repro) {
+static void say_commands(Page *page) {
   static const char *const leads[SIDE_COUNT] = {"These commands fail:", "These commands pass:"};
+  const Repro *repro = page->repro;
   SAY("\n## To reproduce\n");
   for (Side side = 0; side < SIDE_COUNT && repro->steps[side]->len; side++) {
     g_autofree char *commands = repro_commands(repro, side, "");
     SAY("\n%s\n", leads[side]);
-    writeup_append_block(out, "sh", commands);
-    say_log(out, "Here they printed:", repro->outputs[side]);
+    say_block(page, "sh", commands, G_MAXSSIZE);
+    say_message(page, "Here they printed:", repro->outputs[side], MOST_LOG_BYTES);
+  }
+  say_message(page, "## Builds tried for this report", page->report->results->str,
+              MOST_SOURCE_BYTES);
+}
+
+static void say_check(Page *page, const CheckResult *checked) {
+  say_list(page, "Builds that fail", checked->wrong);
+  say_list(page, "Builds that pass", checked->agreeing);
+  say_list(page, "Evidence, from the source before any reduction", checked->evidence);
+  say_list(page, "Not checked", checked->unchecked);
+}
+
+// `driver` is NULL for the CPU.
+static void add_device(GString *text, const char *name, const char *arch, const char *driver) {
+  if (driver)
+    g_string_append_printf(text, "  %s (%s), driver %s\n", name, arch, driver);
+  else
+    g_string_append_printf(text, "  %s (CPU)\n", name);
+}
+
+static void add_origin(GString *text, const Report *report) {
+  const CampaignRow *campaign = report->campaign;
+  g_string_append_printf(text, "Found on %.10s by warpdiff %s:\n", campaign->started,
+                         campaign->version);
+  add_device(text, campaign->device_name, campaign->arch, campaign->driver);
+  for (unsigned i = 0; i < report->campaign_builds->len; i++) {
+    const BuildRow *row = report->campaign_builds->pdata[i];
+    if (g_str_equal(row->name, report->example->build))
+      g_string_append_printf(text, "  %s\n", row->versions);
   }
 }
 
@@ -116,54 +192,49 @@ static void note_version(GTree *versions, const Toolchain *tool) {
     g_tree_insert(versions, tool->name, (Toolchain *)tool);
 }
 
-static void say_versions(GString *out, const Report *i, const Runner *runner, const Repro *repro) {
-  const CampaignRow *c = i->campaign;
+static void say_versions(Page *page) {
+  const Report *report = page->report;
   g_autoptr(GString) text = g_string_new(NULL);
-  g_string_printf(text, "Found on %.10s by warpdiff %s:\n  %s (%s)%s%s\n", c->started, c->version,
-                  c->device_name, g_str_equal(c->device, "cpu") ? "CPU" : c->arch,
-                  c->driver ? ", driver " : "", c->driver ? c->driver : "");
-  for (unsigned n = 0; n < i->campaign_builds->len; n++) {
-    const BuildRow *row = i->campaign_builds->pdata[n];
-    if (g_str_equal(row->name, i->example->build))
-      g_string_append_printf(text, "  %s\n", row->versions);
-  }
-  const DeviceInfo *device = device_info(runner->device);
-  g_string_append_printf(text, "This report, by warpdiff " WARPDIFF_VERSION ":\n  %s (%s)%s%s\n",
-                         device->name, device->gpu ? device->arch : "CPU",
-                         device->gpu ? ", driver " : "", device->gpu ? device->driver : "");
+  if (report->campaign)
+    add_origin(text, report);
+  g_string_append(text, "This report, by warpdiff " WARPDIFF_VERSION ":\n");
+  const DeviceInfo *device = device_info(page->runner->device);
+  add_device(text, device->name, device->arch, device->driver);
   g_autoptr(GTree) versions = g_tree_new((GCompareFunc)strcmp);
-  for (Side side = 0; side < SIDE_COUNT && i->builds[side]; side++) {
-    note_version(versions, i->builds[side]->front.tool);
-    note_version(versions, i->builds[side]->assembler.tool);
-    for (unsigned n = 0; n < repro->steps[side]->len; n++)
-      note_version(versions, ((const ReproStep *)repro->steps[side]->pdata[n])->tool);
+  for (Side side = 0; side < SIDE_COUNT && report_build(report, side); side++) {
+    const GPtrArray *steps = page->repro->steps[side];
+    if (!report->failure->test->ptx)
+      note_version(versions, report_build(report, side)->front.tool);
+    note_version(versions, report_build(report, side)->assembler.tool);
+    for (unsigned i = 0; i < steps->len; i++)
+      note_version(versions, ((const ReproStep *)steps->pdata[i])->tool);
   }
   for (GTreeNode *node = g_tree_node_first(versions); node; node = g_tree_node_next(node)) {
     const Toolchain *tool = g_tree_node_value(node);
     g_string_append_printf(text, "  %s %s\n", toolchain_kind_name(tool->kind), tool->version);
   }
-  SAY("\n## Versions\n");
-  writeup_append_block(out, "", text->str);
+  say_message(page, "## Versions", text->str, MOST_LOG_BYTES);
 }
 
-static bool say_history(GString *out, Store *store, gint64 bug, GError **error) {
-  static const char *const lists[][2] = {{"bisections", "Bisections"}, {"history", "Replays"}};
-  g_autoptr(Description) description = describe_bug(store, bug, error);
-  for (size_t n = 0; description && n < G_N_ELEMENTS(lists); n++) {
+static bool say_history(Page *page, Store *store, GError **error) {
+  static const char *const lists[][2] = {{"bisections", "## Bisections"},
+                                         {"history", "## Replays"}};
+  g_autoptr(Description) description = describe_bug(store, page->report->bug->id, error);
+  if (!description)
+    return false;
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
     const char *text;
-    if (g_variant_dict_lookup(description->fields, lists[n][0], "^&ay", &text) && *text) {
-      SAY("\n## %s\n", lists[n][1]);
-      writeup_append_block(out, "", text);
-    }
+    if (g_variant_dict_lookup(description->fields, lists[i][0], "^&ay", &text))
+      say_message(page, lists[i][1], text, MOST_SOURCE_BYTES);
   }
-  return description != NULL;
+  return true;
 }
 
 // Sets *lack to why there is none, if that is worth saying.
-static bool add_sass(const Report *i, const Runner *runner, Bundle *files, char **lack,
+static bool add_sass(const Report *report, const Runner *runner, Bundle *files, char **lack,
                      GError **error) {
   for (Side side = 0; side < SIDE_COUNT; side++) {
-    const Compiled *compiled = i->compiled[side];
+    const Compiled *compiled = report_compiled(report, side);
     if (!compiled || !compiled->image.code || compiled->image.kind != IMAGE_CUBIN)
       continue;
     g_autoptr(GError) cause = NULL;
@@ -180,40 +251,41 @@ static bool add_sass(const Report *i, const Runner *runner, Bundle *files, char 
   return true;
 }
 
-static void say_files(GString *out, Bundle *files, const char *no_sass) {
+static void say_files(Page *page, const char *no_sass) {
   static const char *const notes[][2] = {
       {"repro.cu", "the repro"},
       {"repro.cpp", "the repro"},
       {"kernel.cu", "the kernel that it loads"},
       {"repro.ptx", "the PTX of the failing build"},
+      {"bad.ptx", "the PTX of the failing build"},
       {"good.ptx", "the PTX of the passing build"},
       {"bad.sass", "the machine code of the failing build"},
       {"good.sass", "the machine code of the passing build"},
   };
   SAY("\n## Attached\n\n");
   for (size_t n = 0; n < G_N_ELEMENTS(notes); n++)
-    if (g_tree_lookup(files, notes[n][0]))
+    if (g_tree_lookup(page->repro->files, notes[n][0]))
       SAY("- `%s`: %s\n", notes[n][0], notes[n][1]);
   if (no_sass)
-    say_escaped(out, "\nThere is no SASS: ", no_sass, ".\n");
+    say_escaped(page, "\nThere is no SASS: ", no_sass, ".\n");
 }
 
 bool writeup_add(Store *store, const Report *report, const Runner *runner, Repro *repro,
                  GError **error) {
   g_autoptr(GString) out = g_string_new(NULL);
-  g_autofree char *no_sass = NULL;
-  say_summary(out, report, repro);
-  say_kernel(out, report);
-  say_commands(out, repro);
-  if (report->results->len) {
-    SAY("\n## Builds tried for this report\n");
-    writeup_append_block(out, "", report->results->str);
-  }
-  say_versions(out, report, runner, repro);
-  if ((report->bug && !say_history(out, store, report->bug->id, error)) ||
-      !add_sass(report, runner, repro->files, &no_sass, error))
+  Page page = {out, report, runner, repro};
+  say_summary(&page);
+  say_source(&page);
+  say_commands(&page);
+  if (report->checked)
+    say_check(&page, report->checked);
+  say_versions(&page);
+  if (report->bug && !say_history(&page, store, error))
     return false;
-  say_files(out, repro->files, no_sass);
-  bundle_add(repro->files, "report.md", redact_paths(out->str));
+  g_autofree char *no_sass = NULL;
+  if (!add_sass(report, runner, repro->files, &no_sass, error))
+    return false;
+  say_files(&page, no_sass);
+  bundle_add(repro->files, "report.md", g_strdup(out->str));
   return true;
 }

@@ -3,10 +3,7 @@
 
 #include "harness/report/repro.h"
 
-// Adds report.md to the repro's files, and SASS where a disassembler is installed.
+// Adds report.md to the repro's files, and SASS where a disassembler is installed. `store` may be
+// NULL unless the report has a bug.
 bool writeup_add(Store *store, const Report *report, const Runner *runner, Repro *repro,
                  GError **error);
-
-// Markdown that shows any text as it is: within a line, and as a block.
-char *writeup_escape(const char *text);
-void writeup_append_block(GString *out, const char *language, const char *text);

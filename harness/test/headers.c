@@ -197,12 +197,16 @@ static bool rewrite_flags(Gatherer *gatherer, const Test *test, GError **error) 
   return true;
 }
 
+Headers *headers_new(void) {
+  const Headers empty = {NULL, words_new(), words_new(), new_table(), new_table()};
+  return g_memdup2(&empty, sizeof empty);
+}
+
 Headers *headers_gather(const Test *test, const Toolchains *set, const char *reserved,
                         GError **error) {
   g_auto(Gatherer)
-      gatherer = {reserved, words_new(), system_folders(set), new_table(), g_new(Headers, 1)};
+      gatherer = {reserved, words_new(), system_folders(set), new_table(), headers_new()};
   Headers *headers = gatherer.headers;
-  *headers = (Headers){NULL, words_new(), words_new(), new_table(), new_table()};
   read_folders(&gatherer, test);
   if (!rewrite_flags(&gatherer, test, error))
     return NULL;

@@ -3,7 +3,7 @@
 // Each header that is found beside the file that includes it, or through -I, -isystem or -include,
 // gets a plain name, and the #include lines are rewritten to match. The system's and the toolkit's
 // headers are left where they are. Conditions are not evaluated, so a header that only some builds
-// read comes too. For check/ alone.
+// read comes too.
 #pragma once
 
 #include "harness/test/user.h"
@@ -18,6 +18,8 @@ typedef struct {
   GHashTable *names;  // Their real paths to their names.
 } Headers;
 
+// With nothing in it.
+Headers *headers_new(void);
 // No file gets a name that the pattern `reserved` matches. Fails with WD_ERROR_INPUT past
 // HEADERS_MAX_FILES, or on a file that is no source.
 Headers *headers_gather(const Test *test, const Toolchains *set, const char *reserved,

@@ -391,7 +391,7 @@ class FakeGpuTest(FakeGpuCase):
         self.assertIn("(128, {-37, -100, -37, -40})", (self.folder / "out/repro.cu").read_text())
         text = (self.folder / "out/report.md").read_text()
         self.assertIn("The same PTX gives the right result", text)
-        self.assertRegex(text, "did NOT show the bug: cudaFree")
+        self.assertRegex(text, "Not confirmed.* could not run: cudaFree")
 
 
 @needs("nvcc")

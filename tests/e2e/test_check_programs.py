@@ -270,7 +270,7 @@ class LaunchTest(FakeGpuCase):
         args = ["main.cu", "answer.cu", "-o", "out", "--no-reduce", "--toolchain", "nvcc", "--json"]
         self.warpdiff("report", *args, "--", "my result")
         text = (self.folder / "out/report.md").read_text()
-        self.assertIn("repro.cu answer.cu -o repro && ./repro 'my result'\n", text)
+        self.assertIn("repro.cu answer.cu -o repro\n./repro 'my result'\n", text)
 
     def test_a_program_that_launches_nothing(self):
         self.write("m.cu", '#include <cstdio>\n__global__ void k() {}\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(); puts("usage"); }\n')

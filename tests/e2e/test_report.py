@@ -84,7 +84,7 @@ class Cuda(ReportTest):
     def test_plain_nvcc(self):
         self.find("wrong-printf=printf(", "printf", 2)
         self.builds("nvcc | ptxas -O3", "fault", "plain")
-        self.assertIn("k<<<", self.read("repro.cu"))
+        self.assertIn("cuMemAddressReserve", self.read("repro.cu"))
 
     def test_nvrtc_driver(self):
         self.find()
