@@ -9,6 +9,7 @@ EMBED(launch_watch, "harness/test/launch_watch.cuh");
 
 // These names must not be those of files that the source includes.
 #define MAIN_SOURCE "warpdiff-main"
+#define MAIN_CUDA "warpdiff-main.cu"
 #define WATCH_SOURCE "warpdiff-watch.cpp"
 
 const char *program_watch_source(void) { return launch_watch; }
@@ -49,7 +50,7 @@ static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, cons
   if (!link_folder(toolkit->scratch, "source-folder", test->directory, error))
     return NULL;
   g_autoptr(GPtrArray) main = words_new(), rest = words_new();
-  WORDS_ADD(main, "-Isource-folder", MAIN_SOURCE ".cu", "-o", "program");
+  WORDS_ADD(main, "-Isource-folder", MAIN_CUDA, "-o", "program");
   for (guint i = 0; test->sources[i]; i++) {
     g_autofree char *link = g_strdup_printf("source-folder-%u", i);
     g_autofree char *folder = g_path_get_dirname(test->sources[i]);
@@ -96,7 +97,7 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   if (!toolkit_make(&toolkit, error))
     return false;
   g_autofree char *source = test_named_source(test);
-  if (!scratch_write(scratch, MAIN_SOURCE ".cu", source, -1, error) ||
+  if (!scratch_write(scratch, MAIN_CUDA, source, -1, error) ||
       !scratch_write(scratch, WATCH_SOURCE, launch_watch, -1, error))
     return false;
   g_autoptr(GPtrArray) argv = program_command(test, &toolkit, runner, error);

@@ -17,6 +17,7 @@ static char *step_name(const BuildStep *step) {
 
 Build *build_new(const Toolchain *front, const char *const *front_flags, const Toolchain *assembler,
                  const char *const *assembler_flags) {
+  g_assert(front);
   Build *build = g_atomic_rc_box_new0(Build);
   build->front = step_new(front, front_flags);
   build->assembler = step_new(assembler, assembler_flags);

@@ -132,7 +132,7 @@ bool toolkit_make(const Toolkit *toolkit, GError **error) {
   const Toolchain *ptxas = build->assembler.tool;
   if (!ptxas && nvcc)
     ptxas = toolchains_beside(toolkit->set, nvcc, TOOLCHAIN_PTXAS);
-  if (!toolchain_makes_cubins(ptxas))
+  if (!ptxas || !toolchain_makes_cubins(ptxas))
     return wd_fail(error, WD_ERROR_UNTESTED,
                    "%s has no ptxas, which programs and projects need; %s", build->name,
                    toolchain_job_advice(JOB_ASSEMBLE));
