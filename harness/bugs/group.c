@@ -77,7 +77,7 @@ static bool renew_pattern(Store *store, const Runner *runner, BugPattern *row, G
     return false;
   if (grade != GRADE_BAD)
     return true;
-  g_autoptr(Test) test = stored_test_load(store, bug->kernel, error);
+  g_autoptr(Test) test = stored_generated_load(store, bug->kernel, error);
   g_autoptr(Pattern) pattern = NULL;
   if (!test || !group_find_pattern(runner, test, bad, &pattern, error))
     return false;

@@ -44,26 +44,94 @@ bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const cha
   return store_save(store, &replays_table, &replay, error);
 }
 
+// The stored build, with the default of its kind for each toolchain that is not installed.
+static Build *installed_build(const Toolchains *set, const Test *test, const Build *stored,
+                              GError **error) {
+  if (!test->ptx)
+    return build_parse_installed(set, stored->name, error);
+  const Toolchain *tool = stored->assembler.tool;
+  if (tool->path)
+    return build_ref(stored);
+  g_autoptr(GPtrArray) usual = toolchains_select(set, toolchain_kind_name(tool->kind), error);
+  if (!usual)
+    return NULL;
+  return build_new(usual->pdata[0], NULL, usual->pdata[0],
+                   (const char *const *)stored->assembler.flags);
+}
+
+// A saved case is compared with what its good build gives, which must meet its `expect`.
+static Result *run_good_build(const Failure *failure, const Runner *runner, GError **error) {
+  g_autoptr(Build) good = installed_build(runner->toolchains, failure->test, failure->good, error);
+  if (!good)
+    return NULL;
+  g_autoptr(Result) result = test_try(failure->test, good, runner, error);
+  if (!result || result->status == STATUS_OK)
+    return g_steal_pointer(&result);
+  wd_fail(error, WD_ERROR_UNTESTED, "its passing build gives no right result here: %s",
+          result->detail);
+  return NULL;
+}
+
+static bool grade_saved_case(Failure *failure, const Build *build, const Runner *usual,
+                             Grade *grade, char **note, GError **error) {
+  Runner runner = *usual;
+  runner_allow_users_code(&runner, 0);
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(Result) reference = NULL;
+  if (failure->good && runner_can_run(&runner, build))
+    reference = run_good_build(failure, &runner, &cause);
+  failure->own_test->reference = reference;
+  bool graded = !cause && failure_grade(failure, build, &runner, grade, note, &cause);
+  failure->own_test->reference = NULL;
+  if (graded)
+    return true;
+  if (cause->code != WD_ERROR_UNTESTED && cause->code != WD_ERROR_MISFIT) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+  }
+  *grade = GRADE_SKIP;
+  if (note)
+    *note = g_strdup(cause->message);
+  return true;
+}
+
+static bool grade_failure(Failure *failure, const Build *build, const Runner *runner, Grade *grade,
+                          char **note, GError **error) {
+  if (failure->test->generated)
+    return failure_grade(failure, build, runner, grade, note, error);
+  return grade_saved_case(failure, build, runner, grade, note, error);
+}
+
 bool history_try(Store *store, const Runner *runner, const Bug *bug, const Build *build,
                  Grade *grade, char **note, GError **error) {
   g_autoptr(Failure) failure = stored_failure_of_bug(store, runner->toolchains, bug, error);
-  return failure && failure_grade(failure, build, runner, grade, note, error);
+  return failure && grade_failure(failure, build, runner, grade, note, error);
 }
 
 bool history_replay(Store *store, const Runner *runner, const Bug *bug, const Toolchain *tool,
                     const char **result, char **note, GError **error) {
   *result = "skip";
+  const Toolchains *set = runner->toolchains;
+  g_autoptr(Failure) failure = stored_failure_of_bug(store, set, bug, error);
+  if (!failure)
+    return false;
   g_autoptr(GError) missing = NULL;
-  g_autoptr(Build) stored = build_parse_installed(runner->toolchains, bug->bad_build, &missing);
+  g_autoptr(Build) stored = installed_build(set, failure->test, failure->bad, &missing);
   if (!stored) {
     *note = g_strdup(missing->message);
     return true;
   }
-  g_autoptr(Build) build = build_with_tool(runner->toolchains, stored, tool);
+  g_autoptr(Build) build = NULL;
+  if (failure->test->ptx)
+    build = build_new(tool, NULL, tool, (const char *const *)stored->assembler.flags);
+  else
+    build = build_with_tool(set, stored, tool);
   Grade grade;
-  return history_try(store, runner, bug, build, &grade, note, error) &&
-         (grade == GRADE_SKIP ||
-          history_note(store, bug, tool, runner->arch, grade == GRADE_BAD, result, error));
+  if (!grade_failure(failure, build, runner, &grade, note, error))
+    return false;
+  if (grade == GRADE_SKIP)
+    return true;
+  return history_note(store, bug, tool, runner->arch, grade == GRADE_BAD, result, error);
 }
 
 static bool save(Store *store, const Bug *bug, const Bisection *b, GError **error) {

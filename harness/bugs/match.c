@@ -47,6 +47,8 @@ static bool cures_bug(const Match *m, const Bug *bug, bool *cured, GError **erro
   g_autoptr(Test) test = stored_test_load(m->store, bug->kernel, error);
   if (!test)
     return false;
+  if (!test->generated) // A saved case has no tree.
+    return true;
   if (test->batch->len > 1 || !pattern_occurs(&m->pattern, 1, test->generated->kernel))
     return true;
   g_autoptr(Result) result = test_try(test, failure->bad, m->runner, error);

@@ -69,7 +69,7 @@ bool stored_add(Store *store, gint64 id, const Signature *signature, const char 
 // done.
 static bool recompute_one(Store *store, const Bug *bug, gint64 kernel, const Build *build,
                           GPtrArray *rows, bool *made, GError **error) {
-  g_autoptr(Test) test = stored_test_load(store, kernel, NULL);
+  g_autoptr(Test) test = stored_generated_load(store, kernel, NULL);
   if (!test) // A damaged kernel is reported by the commands that are about it.
     return true;
   const Description failure = {bug->stage,           status_find(bug->kind),

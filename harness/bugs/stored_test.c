@@ -2,6 +2,8 @@
 #include "harness/bugs/stored_test.h"
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
+#include "harness/base/text.h"
+#include "harness/bugs/saved.h"
 #include <inttypes.h>
 
 #define BETWEEN_KERNELS "\f"
@@ -26,15 +28,34 @@ static const char *read_batch(const KernelRow *row, Test *test) {
   return NULL;
 }
 
-Test *stored_test_load(Store *store, gint64 kernel, GError **error) {
-  g_autoptr(KernelRow) row = store_load(store, &kernels_table, kernel, error);
-  if (!row)
-    return NULL;
+static Test *read_row(const KernelRow *row, GError **error) {
+  if (saved_is(row))
+    return saved_load(row, error);
   g_autoptr(Test) test = generated_test_new(NULL);
   const char *problem = read_batch(row, test);
   if (!problem)
     return g_steal_pointer(&test);
-  wd_fail(error, WD_ERROR_INPUT, "stored kernel %" PRId64 ": %s", kernel, problem);
+  wd_fail(error, WD_ERROR_INPUT, "%s", problem);
+  return NULL;
+}
+
+Test *stored_test_load(Store *store, gint64 kernel, GError **error) {
+  g_autoptr(KernelRow) row = store_load(store, &kernels_table, kernel, error);
+  if (!row)
+    return NULL;
+  Test *test = read_row(row, error);
+  if (!test)
+    g_prefix_error(error, "stored kernel %" PRId64 ": ", kernel);
+  return test;
+}
+
+Test *stored_generated_load(Store *store, gint64 kernel, GError **error) {
+  g_autoptr(Test) test = stored_test_load(store, kernel, error);
+  if (!test || test->generated)
+    return g_steal_pointer(&test);
+  wd_fail(error, WD_ERROR_INPUT,
+          "this is a saved case, and not a generated kernel; write it out with `warpdiff show ID "
+          "--case DIR`, and give DIR/case.yaml in the place of its id");
   return NULL;
 }
 
@@ -72,7 +93,7 @@ static Failure *read_failure(Store *store, const Toolchains *set, const Columns 
   g_autoptr(Failure) failure = failure_of_test(stored_test_load(store, columns->kernel, error));
   if (!failure)
     return NULL;
-  failure->own_test->name = g_strdup_printf("%c%" PRId64, columns->letter, columns->id);
+  text_set(&failure->own_test->name, "%c%" PRId64, columns->letter, columns->id);
   failure->result = result_new(status_find(columns->status), NULL);
   failure->result->detail = g_strdup(columns->detail);
   failure->stage = g_intern_string(columns->stage);

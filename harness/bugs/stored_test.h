@@ -5,8 +5,10 @@
 #include "harness/store/store.h"
 #include "harness/test/generated.h"
 
-// WD_ERROR_INPUT if the row is damaged.
+// A generated kernel or a saved case. WD_ERROR_INPUT if the row is damaged.
 Test *stored_test_load(Store *store, gint64 kernel, GError **error);
+// The same, but a saved case is refused.
+Test *stored_generated_load(Store *store, gint64 kernel, GError **error);
 KernelRow *stored_test_row(const Test *test, gint64 seed);
 
 // The builds are as they were stored, so their toolchains may be missing. `set` may be NULL.

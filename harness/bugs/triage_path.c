@@ -393,7 +393,7 @@ bool triage_kernel(Triage *t, gint64 kernel, GError **error) {
     return false;
   if (!divergences->len)
     return true;
-  g_autoptr(Test) test = stored_test_load(t->store, kernel, error);
+  g_autoptr(Test) test = stored_generated_load(t->store, kernel, error);
   if (!test)
     return false;
   g_autoptr(GHashTable) bugs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -410,7 +410,7 @@ bool triage_kernel(Triage *t, gint64 kernel, GError **error) {
 }
 
 bool triage_divergence(Triage *t, Divergence *divergence, GError **error) {
-  g_autoptr(Test) test = stored_test_load(t->store, divergence->kernel, error);
+  g_autoptr(Test) test = stored_generated_load(t->store, divergence->kernel, error);
   if (!test)
     return false;
   g_autoptr(Build) build = build_here(&t->runner, divergence, error);

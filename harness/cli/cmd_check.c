@@ -2,12 +2,16 @@
 #include "harness/base/error.h"
 #include "harness/base/text.h"
 #include "harness/cli/checking.h"
+#include "harness/cli/saving.h"
 #include "harness/pack/pack.h"
 #include <stdio.h>
 
 enum { LOG_LINES = 20 };
 
-static struct { char *build, *run, *init, *kernel; } given;
+static struct {
+  char *build, *run, *init, *kernel;
+  gboolean save;
+} given;
 
 static const GOptionEntry options[] = {
     CHECKING_OPTIONS,
@@ -18,6 +22,8 @@ static const GOptionEntry options[] = {
      "Print a draft of a case file for this CUDA or PTX source", "FILE"},
     {"kernel", 0, 0, G_OPTION_ARG_STRING, &given.kernel,
      "With --init: the kernel, if the source has several", "NAME"},
+    {"save", 0, 0, G_OPTION_ARG_NONE, &given.save,
+     "Store each case that shows a compiler's bug in the database", NULL},
     {0},
 };
 
@@ -155,6 +161,8 @@ static int print_result(const Test *test, const CheckResult *result, const CliAr
   fflush(stdout);
   if (result->log && status != EXIT_CLEAN)
     print_log(result->log);
+  if (given.save && !test->c && saving_is_due(result))
+    g_printerr("Not saved, since only case files are. `warpdiff check --init` drafts one.\n");
   return status;
 }
 
@@ -164,7 +172,13 @@ static int check_one(const Checking *checking, Test *loaded, GError *error, cons
   g_autoptr(Test) test = loaded;
   g_autoptr(GError) cause = error;
   g_autoptr(CheckResult) result = test ? checking_run(checking, test, &cause) : NULL;
-  return result ? print_result(test, result, args, many) : cli_fail(cause);
+  if (!result)
+    return cli_fail(cause);
+  int status = print_result(test, result, args, many);
+  if (given.save && test->c && saving_is_due(result) &&
+      !saving_add(args, result, checking->runner, &cause))
+    return cli_fail(cause);
+  return status;
 }
 
 static int check_pack(const Checking *checking, char *path, const CliArgs *args, bool many) {
@@ -217,6 +231,10 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
 static bool check_usage(const CliArgs *args, GError **error) {
   if (given.kernel && !given.init)
     return wd_fail(error, WD_ERROR_INPUT, "--kernel is for --init; a case file names its own");
+  if (given.save && (given.run || given.init))
+    return wd_fail(error, WD_ERROR_INPUT, "--save is for case files, and not for --run or --init");
+  if (given.save && !store_check(args->db, error))
+    return false;
   if (given.build && !given.run)
     return wd_fail(error, WD_ERROR_INPUT, "--build needs --run, the command that runs the test");
   if ((*args->operands != NULL) + (given.run != NULL) + (given.init != NULL) != 1)

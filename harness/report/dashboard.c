@@ -6,7 +6,9 @@
 #include "harness/base/json.h"
 #include "harness/base/output.h"
 #include "harness/base/redact.h"
+#include "harness/base/text.h"
 #include "harness/base/version.h"
+#include "harness/bugs/saved.h"
 #include "harness/report/describe.h"
 #include "harness/store/overview.h"
 
@@ -16,8 +18,27 @@ EMBED(dashboard_model, "harness/report/dashboard/model.js");
 EMBED(dashboard_plots, "harness/report/dashboard/plots.js");
 EMBED(dashboard_views, "harness/report/dashboard/views.js");
 
+enum { MOST_SOURCE_BYTES = 32000 };
+
+static GVariant *case_to_json(gint64 bug, const KernelRow *row) {
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(Test) test = saved_load(row, &cause);
+  if (!test) {
+    g_autofree char *problem = redact_message(cause->message);
+    return g_variant_new_parsed("{'bug': <%x>, 'problem': <%^ay>}", bug, problem);
+  }
+  g_autofree char *source = redact_source(test->source);
+  if (strlen(source) > MOST_SOURCE_BYTES)
+    text_set(&source, "%.*s\n…", MOST_SOURCE_BYTES, source);
+  g_autofree char *inputs = describe_inputs(test);
+  return g_variant_new_parsed("{'bug': <%x>, 'source': <%^ay>, 'inputs': <%^ay>}", bug, source,
+                              inputs);
+}
+
 // One damaged kernel does not cost the whole page.
 static GVariant *kernel_to_json(gint64 bug, const KernelRow *row) {
+  if (saved_is(row))
+    return case_to_json(bug, row);
   const char *problem = NULL;
   g_autoptr(Kernel) kernel = text_read(row->text, &problem);
   if (!kernel)

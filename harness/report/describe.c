@@ -1,6 +1,7 @@
 // What `show` prints.
 #include "harness/report/describe.h"
 #include "harness/base/text.h"
+#include "harness/bugs/saved.h"
 #include "harness/bugs/stored_test.h"
 #include "harness/test/generated_launch.h"
 #include "harness/test/standalone.h"
@@ -125,8 +126,11 @@ static bool add_circumstances(Description *d, Store *store, const Divergence *v,
       row ? store_children(store, &builds_table, "campaign", c->id, -1, error) : NULL;
   if (!builds)
     return false;
-  SAY("Kernel:    seed %" PRIu64 ", family %s, %" PRId64 " operations\n", (guint64)row->seed,
-      row->family, row->ops);
+  if (saved_is(row))
+    SAY("Kernel:    a case that `check` saved, %" PRId64 " lines\n", row->ops);
+  else
+    SAY("Kernel:    seed %" PRIu64 ", family %s, %" PRId64 " operations\n", (guint64)row->seed,
+        row->family, row->ops);
   SAY("Campaign:  %" PRId64 ", started %.19sZ on %s\n", c->id, c->started, c->machine);
   SAY("Device:    %s, %s%s%s\n", c->device_name, c->arch, c->driver ? ", driver " : "",
       c->driver ? c->driver : "");
@@ -151,11 +155,13 @@ Description *describe_divergence(Store *store, gint64 id, GError **error) {
   g_autoptr(Description) d = description_new(&divergences_table, v);
   SAY("D%" PRId64 "  %s in %s\n\n", id, v->symptom, v->build);
   SAY(v->bug ? "Triage:    %s under B%" PRId64 "\n" : "Triage:    %s\n", v->state, v->bug);
-  SAY("Repeats:   %" PRId64 " of %" PRId64 " runs alone\n", v->repeats, v->tries);
+  if (test->generated)
+    SAY("Repeats:   %" PRId64 " of %" PRId64 " runs alone\n", v->repeats, v->tries);
   if (!add_circumstances(d, store, v, error))
     return NULL;
-  g_autofree char *wrong =
-      v->actual ? launch_differences(test->generated, v->actual, SHOWN_VALUES) : NULL;
+  g_autofree char *wrong = v->actual && test->generated
+                               ? launch_differences(test->generated, v->actual, SHOWN_VALUES)
+                               : NULL;
   field_section(d, "differences", "What went wrong", wrong && *wrong ? wrong : v->detail);
   section(d, "Log", v->log);
   add_kernel(d, test, "source", "The kernel");

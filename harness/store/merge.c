@@ -151,6 +151,17 @@ static bool find_by_patterns(Merge *m, const Bug *bug, GArray *equals) {
   return true;
 }
 
+// Likewise the one that is the same saved case.
+static bool find_by_case(Merge *m, const Bug *bug, GArray *equals) {
+  g_autoptr(KernelRow) row = store_load(m->from, &kernels_table, bug->kernel, m->error);
+  gint64 id = 0;
+  if (!row || !store_find_case(m->to, row->text, bug, &id, m->error))
+    return false;
+  if (id)
+    g_array_append_val(equals, id);
+  return true;
+}
+
 // The bug may show two of the target's to be one. Unless somebody has marked the second, it
 // becomes a duplicate.
 static bool join_equals(Merge *m, const GArray *equals) {
@@ -212,7 +223,8 @@ static bool merge_bug(Merge *m, void *record) {
     return false;
   if (id)
     g_array_append_val(equals, id);
-  if (!find_by_signatures(m, bug, equals) || !find_by_patterns(m, bug, equals))
+  if (!find_by_signatures(m, bug, equals) || !find_by_patterns(m, bug, equals) ||
+      !find_by_case(m, bug, equals))
     return false;
   if (!equals->len) {
     if (!add_bug(m, bug))

@@ -2,10 +2,12 @@
 #include "harness/store/overview.h"
 #include "harness/store/sql.h"
 
-// `latest` is the campaign that started last, with its other shards. `originals` are the bugs that
-// are not duplicates, each with the hits and the first sighting of its duplicates.
+// `latest` is the campaign that started last, with its other shards. That of a saved case, which
+// has no generator, does not count. `originals` are the bugs that are not duplicates, each with the
+// hits and the first sighting of its duplicates.
 static const char views[] =
-    "WITH last AS (SELECT * FROM campaigns ORDER BY started DESC, id DESC LIMIT 1),"
+    "WITH last AS (SELECT * FROM campaigns WHERE generator"
+    "  ORDER BY started DESC, id DESC LIMIT 1),"
     "latest AS (SELECT max(c.id) AS id, max(c.started) AS started FROM campaigns c, last l"
     "  WHERE c.id = l.id OR (l.shards > 1 AND c.shards = l.shards AND c.seed = l.seed"
     "    AND c.settings = l.settings AND c.shard != l.shard) GROUP BY c.shard),"
@@ -18,7 +20,8 @@ static const struct {
     {"campaigns",
      "SELECT json_group_array(json_object('id', id, 'started', started, 'finished', finished,"
      "  'device', device, 'deviceName', device_name, 'arch', arch, 'kernels', kernels,"
-     "  'seconds', seconds, 'latest', id IN (SELECT id FROM latest))) FROM campaigns"},
+     "  'seconds', seconds, 'saved', NOT generator,"
+     "  'latest', id IN (SELECT id FROM latest))) FROM campaigns"},
     {"bugs",
      "SELECT json_group_array(json_object('id', b.id, 'title', title, 'status', status,"
      "  'kind', kind, 'stage', stage, 'arch', arch, 'ops', ops, 'bad', bad_build,"

@@ -135,6 +135,13 @@ bool store_find_signature(Store *store, const char *text, gint64 *bug, GError **
   return sql_numbers(store, bug, 1, error, "SELECT bug FROM bug_keys WHERE key = ?", "t", text);
 }
 
+bool store_find_case(Store *store, const char *text, const Bug *like, gint64 *id, GError **error) {
+  return sql_numbers(store, id, 1, error,
+                     "SELECT b.id FROM bugs b JOIN kernels k ON k.id = b.kernel "
+                     "WHERE family = ? AND stage = ? AND kind = ? AND text = ? ORDER BY 1",
+                     "tttt", STORE_CASE_FAMILY, like->stage, like->kind, text);
+}
+
 bool store_delete_signature(Store *store, const char *text, GError **error) {
   return sql_numbers(store, NULL, 0, error, "DELETE FROM bug_keys WHERE key = ?", "t", text);
 }

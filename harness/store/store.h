@@ -9,6 +9,8 @@
 
 typedef struct Store Store;
 
+#define STORE_CASE_FAMILY "case" // Of a row of `kernels` that holds a user's case.
+
 // With `create`, makes the file and its folder if they are not there. A file that is not a
 // warpdiff database, or is a newer one, is refused untouched.
 Store *store_open(const char *path, bool create, GError **error);
@@ -38,6 +40,9 @@ gint64 store_snapshot(Store *store, const char *patterns, GError **error);
 GArray *store_queued_kernels(Store *store, GError **error);
 // Sets *bug to the bug that owns the signature with this text, or to 0.
 bool store_find_signature(Store *store, const char *text, gint64 *bug, GError **error);
+// Sets *id to the bug of the saved case with this text that has the stage and kind of `like`, or to
+// 0.
+bool store_find_case(Store *store, const char *text, const Bug *like, gint64 *id, GError **error);
 bool store_delete_signature(Store *store, const char *text, GError **error);
 // Deletes the row, and gives its bug `text` in its place unless that is NULL or stored already.
 bool store_replace_pattern(Store *store, const BugPattern *row, const char *text, GError **error);

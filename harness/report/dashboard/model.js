@@ -47,7 +47,7 @@ function versionsOf(bug) {
 }
 
 // A night starts with replays, so news runs from the end of the campaign before the latest.
-const before = campaigns.findLast((campaign) => !campaign.latest);
+const before = campaigns.findLast((campaign) => !campaign.latest && !campaign.saved);
 const since = before ? (before.finished ?? before.started) : "";
 
 // A result that has come since then, and that no later one has overturned.

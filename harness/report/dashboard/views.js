@@ -211,7 +211,7 @@ function followAddress() {
 }
 
 put("#totals", [count(validBugs.length, "distinct bug"), count(sum(campaigns, "kernels"), "kernel"),
-  count(campaigns.length, "campaign")].join(" · "));
+  count(campaigns.filter(({ saved }) => !saved).length, "campaign")].join(" · "));
 put("#made", `Written by warpdiff ${about.version} on ${minute(about.made)}.`);
 drawNews();
 startTable();
