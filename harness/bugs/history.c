@@ -59,6 +59,13 @@ static Build *installed_build(const Toolchains *set, const Test *test, const Bui
                    (const char *const *)stored->assembler.flags);
 }
 
+Build *history_bad_build(Store *store, const Toolchains *set, const Bug *bug, GError **error) {
+  g_autoptr(Failure) failure = stored_failure_of_bug(store, set, bug, error);
+  if (!failure)
+    return NULL;
+  return installed_build(set, failure->test, failure->bad, error);
+}
+
 // A saved case is compared with what its good build gives, which must meet its `expect`.
 static Result *run_good_build(const Failure *failure, const Runner *runner, GError **error) {
   g_autoptr(Build) good = installed_build(runner->toolchains, failure->test, failure->good, error);
@@ -117,7 +124,7 @@ bool history_replay(Store *store, const Runner *runner, const Bug *bug, const To
     return false;
   g_autoptr(GError) missing = NULL;
   g_autoptr(Build) stored = installed_build(set, failure->test, failure->bad, &missing);
-  if (!stored) {
+  if (missing) {
     *note = g_strdup(missing->message);
     return true;
   }

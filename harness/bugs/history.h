@@ -21,6 +21,10 @@ bool history_replay(Store *store, const Runner *runner, const Bug *bug, const To
 bool history_try(Store *store, const Runner *runner, const Bug *bug, const Build *build,
                  Grade *grade, char **note, GError **error);
 
+// The bug's failing build, with the default of its kind for a toolchain that is not installed.
+// WD_ERROR_UNTESTED if there is none.
+Build *history_bad_build(Store *store, const Toolchains *set, const Bug *bug, GError **error);
+
 // Adds it to the bug's bisections, and over the blamed stage to its history, unless all was
 // skipped.
 bool history_save_bisection(Store *store, const Bug *bug, const Bisection *bisection,

@@ -84,7 +84,11 @@ static bool sort_bug(const Baseline *c, Sorted *sorted, GError **error) {
   g_autoptr(GPtrArray) usual = toolchains_select(c->runner->toolchains, bug->stage, &missing);
   g_autoptr(Build) bad = NULL;
   if (usual)
-    bad = build_parse_installed(c->runner->toolchains, bug->bad_build, &missing);
+    bad = history_bad_build(c->store, c->runner->toolchains, bug, &missing);
+  if (usual && !bad && missing->code != WD_ERROR_UNTESTED) {
+    g_propagate_error(error, g_steal_pointer(&missing));
+    return false;
+  }
   if (!bad) {
     sorted->note = g_strdup(missing->message);
     return true;

@@ -21,8 +21,8 @@ static void put_quoted(Yaml *yaml, const char *text) {
   PUT("\"");
   for (; *text; text++) {
     if (strchr("\"\\", *text))
- PUT("\\%c", *text);
- else if (g_ascii_iscntrl(*text))
+      PUT("\\%c", *text);
+    else if (g_ascii_iscntrl(*text))
       PUT("\\x%02x", *text);
     else
       PUT("%c", *text);

@@ -107,6 +107,8 @@ class SavedCrash(PlantedTest):
         self.warpdiff("dashboard", "-o", "page.html")
         self.assertIn("neg.s32", (self.folder / "page.html").read_text())
         self.assertEqual(self.warpdiff_json("replay")[0]["result"], "fails")
+        against = ("--baseline", find_toolkit() / "bin/ptxas", "--toolchain", "ptxas", "--db", "copy.db")
+        self.assertEqual(self.warpdiff_json("replay", *against, status=1)[0]["result"], "regressed")
         self.ptxas.write_text(CRASHING_PTXAS.replace("neg.s32", "nothing"))
         self.assertEqual(self.warpdiff_json("replay")[0]["result"], "fixed")
 
