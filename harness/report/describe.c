@@ -97,9 +97,10 @@ char *describe_source(const Test *test) {
 
 // A heading and its indented lines, if there are any.
 static void section(Description *d, const char *heading, const char *body) {
-  g_auto(GStrv) lines = g_strsplit(body ? body : "", "\n", -1);
-  if (*lines)
-    SAY("\n%s:\n", heading);
+  if (!body || !*body)
+    return;
+  g_auto(GStrv) lines = g_strsplit(body, "\n", -1);
+  SAY("\n%s:\n", heading);
   for (char **line = lines; *line && (**line || line[1]); line++)
     SAY("%s%s\n", **line ? "  " : "", *line);
 }
@@ -121,9 +122,12 @@ static void add_kernel(Description *d, const Test *test, const char *key, const 
 
 static bool add_circumstances(Description *d, Store *store, const Divergence *v, GError **error) {
   g_autoptr(CampaignRow) c = store_load(store, &campaigns_table, v->campaign, error);
-  g_autoptr(KernelRow) row = c ? store_load(store, &kernels_table, v->kernel, error) : NULL;
-  g_autoptr(GPtrArray) builds =
-      row ? store_children(store, &builds_table, "campaign", c->id, -1, error) : NULL;
+  if (!c)
+    return false;
+  g_autoptr(KernelRow) row = store_load(store, &kernels_table, v->kernel, error);
+  if (!row)
+    return false;
+  g_autoptr(GPtrArray) builds = store_children(store, &builds_table, "campaign", c->id, -1, error);
   if (!builds)
     return false;
   if (saved_is(row))
@@ -132,8 +136,10 @@ static bool add_circumstances(Description *d, Store *store, const Divergence *v,
     SAY("Kernel:    seed %" PRIu64 ", family %s, %" PRId64 " operations\n", (guint64)row->seed,
         row->family, row->ops);
   SAY("Campaign:  %" PRId64 ", started %.19sZ on %s\n", c->id, c->started, c->machine);
-  SAY("Device:    %s, %s%s%s\n", c->device_name, c->arch, c->driver ? ", driver " : "",
-      c->driver ? c->driver : "");
+  SAY("Device:    %s, %s", c->device_name, c->arch);
+  if (c->driver)
+    SAY(", driver %s", c->driver);
+  SAY("\n");
   g_variant_dict_insert(d->fields, "seed", "t", (guint64)row->seed);
   g_variant_dict_insert(d->fields, "family", "^ay", row->family);
   for (unsigned i = 0; i < builds->len; i++) {
@@ -148,20 +154,29 @@ static bool add_circumstances(Description *d, Store *store, const Divergence *v,
 
 Description *describe_divergence(Store *store, gint64 id, GError **error) {
   g_autoptr(Divergence) v = store_load(store, &divergences_table, id, error);
-  g_autoptr(Test) test = v ? stored_test_load(store, v->kernel, error) : NULL;
-  g_autoptr(Test) reduced = test && v->reduced ? stored_test_load(store, v->reduced, error) : NULL;
-  if (!test || (v->reduced && !reduced))
+  if (!v)
+    return NULL;
+  g_autoptr(Test) test = stored_test_load(store, v->kernel, error);
+  if (!test)
+    return NULL;
+  g_autoptr(Test) reduced = NULL;
+  if (v->reduced)
+    reduced = stored_test_load(store, v->reduced, error);
+  if (v->reduced && !reduced)
     return NULL;
   g_autoptr(Description) d = description_new(&divergences_table, v);
   SAY("D%" PRId64 "  %s in %s\n\n", id, v->symptom, v->build);
-  SAY(v->bug ? "Triage:    %s under B%" PRId64 "\n" : "Triage:    %s\n", v->state, v->bug);
+  if (v->bug)
+    SAY("Triage:    %s under B%" PRId64 "\n", v->state, v->bug);
+  else
+    SAY("Triage:    %s\n", v->state);
   if (test->generated)
     SAY("Repeats:   %" PRId64 " of %" PRId64 " runs alone\n", v->repeats, v->tries);
   if (!add_circumstances(d, store, v, error))
     return NULL;
-  g_autofree char *wrong = v->actual && test->generated
-                               ? launch_differences(test->generated, v->actual, SHOWN_VALUES)
-                               : NULL;
+  g_autofree char *wrong = NULL;
+  if (v->actual && test->generated)
+    wrong = launch_differences(test->generated, v->actual, SHOWN_VALUES);
   field_section(d, "differences", "What went wrong", wrong && *wrong ? wrong : v->detail);
   section(d, "Log", v->log);
   add_kernel(d, test, "source", "The kernel");
@@ -223,13 +238,17 @@ static bool add_lists(Description *d, Store *store, gint64 bug, GError **error) 
 
 Description *describe_bug(Store *store, gint64 id, GError **error) {
   g_autoptr(Bug) bug = store_load(store, &bugs_table, id, error);
-  g_autoptr(Test) test = bug ? stored_test_load(store, bug->kernel, error) : NULL;
+  if (!bug)
+    return NULL;
+  g_autoptr(Test) test = stored_test_load(store, bug->kernel, error);
   if (!test)
     return NULL;
   g_autoptr(Description) d = description_new(&bugs_table, bug);
   SAY("B%" PRId64 "  %s\n\n", id, bug->title);
-  SAY(bug->duplicate_of ? "Status:    %s of B%" PRId64 "\n" : "Status:    %s\n", bug->status,
-      bug->duplicate_of);
+  if (bug->duplicate_of)
+    SAY("Status:    %s of B%" PRId64 "\n", bug->status, bug->duplicate_of);
+  else
+    SAY("Status:    %s\n", bug->status);
   if (bug->url)
     SAY("URL:       %s\n", bug->url);
   SAY("Hits:      %" PRId64 ", since %.10s\n", bug->hits, bug->created);
@@ -237,5 +256,7 @@ Description *describe_bug(Store *store, gint64 id, GError **error) {
   SAY("Passes in: %s\n", bug->good_build ? bug->good_build : "no build that was tried");
   section(d, "What goes wrong", bug->detail);
   add_kernel(d, test, "source", "The kernel");
-  return add_lists(d, store, id, error) ? g_steal_pointer(&d) : NULL;
+  if (!add_lists(d, store, id, error))
+    return NULL;
+  return g_steal_pointer(&d);
 }

@@ -26,8 +26,10 @@ void junit_add(Junit *junit, const char *name, JunitResult result, const char *m
   GString *out = junit->cases;
   const char *tag = result == JUNIT_FAILED ? "failure" : "skipped";
   junit->counts[result]++;
-  message = message ? message : "";
-  details = details ? details : "";
+  if (!message)
+    message = "";
+  if (!details)
+    details = "";
   page_add(out, "    <testcase classname=\"%s\" name=\"%s\">\n", junit->suite, name);
   if (result != JUNIT_PASSED)
     page_add(out, "      <%s message=\"%s\">%s</%s>\n", tag, message, details, tag);
