@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support import ROOT, WarpdiffTest, find_tool, needs, needs_gpu
 
 FILES = ROOT / "tests/check"
-# One of these must be in the evidence.
+# For each bug of the user's, one of these must be in the evidence.
 CAUSES = {
     "read-one-past-end": ["read-one-past-end.cu:4"],
     "signed-overflow": ["overflow"],
@@ -64,12 +64,19 @@ class CheckOnGpuTest(WarpdiffTest):
                 if path.stem.startswith("offload") and result.get("verdict") == "untested":
                     self.skipTest("needs GCC's or clang's offload" + story)
                 self.assertTrue(result.get("passed"), story)
-                evidence = "\n".join(result["evidence"])
-                self.assertTrue(
-                    any(word in evidence for word in CAUSES.get(path.stem, [""])), story
-                )
-            if path.stem == "min-of-negated":
-                print(story)
+                if result["verdict"] == "kernel-bug":
+                    evidence = "\n".join(result["evidence"])
+                    self.assertTrue(any(word in evidence for word in CAUSES[path.stem]), story)
+
+    def test_the_wrong_party_is_never_blamed(self):
+        for name, wrong_verdict in {
+            "abs-of-lowest.yaml": "miscompile",
+            "union-argument-hole.yaml": "kernel-bug",
+            "empty-policy-member.cu": "unexpected",
+        }.items():
+            with self.subTest(name):
+                result, story = self.timed("check", FILES / name)
+                self.assertNotIn(result["verdict"], (wrong_verdict, "untested"), story)
 
     def test_the_findings(self):
         results = self.warpdiff_json("check", ROOT / "corpus/findings", status=None)
