@@ -10,7 +10,7 @@ enum { LONGEST_NAME = 255, LONGEST_PATH = 4096 };
 
 // A backslash is part of a name in an octal escape, and in Markdown's escape of `_`.
 #define NAME "(?:[\\w.+@~%\\x80-\\xff-]|\\\\[0-7_])++"
-#define FIRST_SLASH "/(?!(?:dev|proc|sys)/)(?=" NAME "/" NAME ")"
+#define FIRST_SLASH "/(?!(?:dev/(?!shm/)|proc/|sys/))(?=" NAME "/" NAME ")"
 // In text a path follows a separator, an opening curly quote, an escaped line end, an
 // option such as -I, or file://.
 static const char PATH_IN_TEXT[] =

@@ -18,15 +18,6 @@ const char *const *words_get(GPtrArray *words) {
   return (const char *const *)words->pdata;
 }
 
-char *words_join_set(GPtrArray *words) {
-  g_ptr_array_sort(words, words_compare);
-  GString *out = g_string_new(NULL);
-  for (unsigned i = 0; i < words->len; i++)
-    if (!i || !g_str_equal(words->pdata[i - 1], words->pdata[i]))
-      g_string_append_printf(out, "%s%s", i ? " " : "", (char *)words->pdata[i]);
-  return g_string_free(out, FALSE);
-}
-
 void words_store(GStrv *list, GPtrArray *words) {
   g_strfreev(*list);
   *list = g_strdupv((char **)words_get(words));

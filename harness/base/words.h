@@ -13,5 +13,3 @@ int words_compare(const void *a, const void *b);
 const char *const *words_get(GPtrArray *words);
 // Replaces *list with a copy of the words.
 void words_store(GStrv *list, GPtrArray *words);
-// The words in order, each once, with a space between them. Sorts the list.
-char *words_join_set(GPtrArray *words);

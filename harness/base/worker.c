@@ -217,6 +217,10 @@ char *worker_last_words(Worker *worker, int *signal) {
   return g_strchomp(g_strdup_printf("exited with status %d\n%s", WEXITSTATUS(status), tail));
 }
 
+int worker_exit_status(const Worker *worker) {
+  return WIFEXITED(worker->wait_status) ? WEXITSTATUS(worker->wait_status) : -1;
+}
+
 WorkerStatus worker_finish(Worker *worker, double timeout) {
   gint64 deadline = deadline_after(timeout);
   guint64 word = HANG_UP;

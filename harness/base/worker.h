@@ -24,6 +24,8 @@ WorkerStatus worker_receive(Worker *worker, const char *type, double timeout, GV
 // The first line is "killed by signal 11 (Segmentation fault)" or "exited with status 1".
 // *signal is 0 if it exited.
 char *worker_last_words(Worker *worker, int *signal);
+// Its exit status, after that. -1 if a signal ended it.
+int worker_exit_status(const Worker *worker);
 // Hangs up, and gives the worker and its wrapper `timeout` seconds to end by themselves.
 WorkerStatus worker_finish(Worker *worker, double timeout);
 // Kills and frees the worker. Returns the CPU seconds that it used.

@@ -115,7 +115,7 @@ static bool save_campaign(Store *store, const Runner *runner, const Build *build
                           .version = WARPDIFF_VERSION,
                           .settings = "{}",
                           .machine = (char *)g_get_host_name(),
-                          .device = device->gpu ? "gpu" : "cpu",
+                          .device = (char *)device_names[device->kind],
                           .device_name = device->name,
                           .arch = bug->arch,
                           .driver = device->driver,

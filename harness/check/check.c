@@ -226,8 +226,7 @@ void check_result_free(CheckResult *result) {
 
 bool check_has_failure(const Test *test, const CheckResult *result, GError **error) {
   const Failure *failure = result->failure;
-  if (test->kind != TEST_PROJECT && failure &&
-      (failure->good || result->verdict == VERDICT_COMPILER_CRASH))
+  if (test->source && failure && (failure->good || result->verdict == VERDICT_COMPILER_CRASH))
     return true;
   return wd_fail(error, result->verdict == VERDICT_UNTESTED ? WD_ERROR_UNTESTED : WD_ERROR_INPUT,
                  "%s has the verdict %s, and this needs CUDA builds that differ or a compiler that "

@@ -40,11 +40,13 @@ static void add_build(Comparison *comparison, const Build *build) {
   g_ptr_array_add(comparison->entries, g_memdup2(&entry, sizeof entry));
 }
 
+static bool is_program(const Test *test) { return test->kind->has_host_code && test->source; }
+
 static bool add_tool(Comparison *comparison, const Toolchain *tool, GError **error) {
   // The nvcc of its release still shows the program's own bugs.
   const Toolchain *nvcc =
       toolchains_beside(comparison->runner->toolchains, tool, toolchain_job_kind(JOB_PROGRAM));
-  if (toolchain_is(tool, TRAIT_LIBRARY) && comparison->test->kind == TEST_PROGRAM && nvcc) {
+  if (toolchain_is(tool, TRAIT_LIBRARY) && is_program(comparison->test) && nvcc) {
     comparison->replaced = tool;
     tool = nvcc;
   }
@@ -73,7 +75,7 @@ static bool is_wanted(const Test *test, const Toolchains *set, const Toolchain *
     return toolchain_is(tool, TRAIT_ASSEMBLER);
   if (toolchain_is(tool, TRAIT_JIT))
     return false;
-  if (test->kind == TEST_CASE) // The default assembler comes with the front ends.
+  if (!test->kind->has_host_code) // The default assembler comes with the front ends.
     return !toolchain_is(tool, TRAIT_ASSEMBLER) || tool != toolchains_default(set, tool->kind);
   if (toolchain_is(tool, TRAIT_ASSEMBLER))
     return !toolchains_for(set, JOB_PROGRAM);
@@ -124,7 +126,7 @@ Comparison *comparison_plan(const Test *test, const CheckOptions *options, const
   if (exact)
     test_forbid_contraction(comparison->test);
   const Config *config = test->config ? test->config : options->config;
-  const GPtrArray *commands = config && test->kind == TEST_PROGRAM ? config->commands : NULL;
+  const GPtrArray *commands = config && is_program(test) ? config->commands : NULL;
   const char *const *names = test->config && commands ? NULL : options->toolchains;
   for (const Build *const *build = options->builds; build && *build; build++)
     add_build(comparison, *build);
@@ -268,16 +270,23 @@ bool comparison_has_differences(const Comparison *comparison) {
   return shortfall != NULL;
 }
 
+static bool has_flake(const Comparison *comparison) {
+  for (guint i = 0; i < comparison->entries->len; i++)
+    if (((const Compared *)comparison->entries->pdata[i])->flake)
+      return true;
+  return false;
+}
+
 // A case stays at the first of its rounds that shows anything.
 static bool run_rounds(Comparison *comparison, GError **error) {
   const Case *c = comparison->test->c;
   if (!parallel_run(comparison->entries->len, compile_entry, comparison, error) ||
-      (c && !run_cases(comparison, TEST_CASE->runs, error)))
+      (c && !run_cases(comparison, comparison->test->kind->runs, error)))
     return false;
   compare(comparison);
   guint first = comparison->test->round;
   while (c && comparison->test->round + 1 < c->repeat && comparison->reference &&
-         !comparison_has_differences(comparison)) {
+         !comparison_has_differences(comparison) && !has_flake(comparison)) {
     comparison->test->round++;
     if (!run_cases(comparison, 1, error))
       return false;
@@ -287,7 +296,7 @@ static bool run_rounds(Comparison *comparison, GError **error) {
     return true;
   // Inputs that gave a difference once and not again are a flake, not an agreement.
   bool differed = comparison_has_differences(comparison);
-  if (!run_cases(comparison, TEST_CASE->runs, error))
+  if (!run_cases(comparison, comparison->test->kind->runs, error))
     return false;
   compare(comparison);
   if (differed && comparison->reference && !comparison_has_differences(comparison))

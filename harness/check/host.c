@@ -191,13 +191,12 @@ static char *describe_access(const char *report) {
   g_autofree char *place =
       text_find(report, "(?i)^ +#\\d+ 0x\\w+ in (?:.*/|.*?\\)(?: const)? |\\S+ )"
                         "([^/<>\\n]+\\.(?:cu|cuh|h|hpp|cpp|cc):\\d+)");
+  const char *access = "an access";
+  if (verb)
+    access = *verb == 'R' ? "a read" : "a write";
   for (size_t i = 0; kind && place && i < G_N_ELEMENTS(accesses); i++)
     if (g_str_equal(kind, accesses[i].kind))
-      return g_strdup_printf("%s %s at %s",
-                             !verb          ? "an access"
-                             : *verb == 'R' ? "a read"
-                                            : "a write",
-                             accesses[i].words, place);
+      return g_strdup_printf("%s %s at %s", access, accesses[i].words, place);
   return NULL;
 }
 
@@ -293,9 +292,9 @@ static void read_probes(const Host *host, Evidence *evidence) {
 }
 
 static const char *obstacle(const Test *test, const Toolchain *tool) {
-  if (test->kind == TEST_PROJECT || test->ptx)
+  if (!test->source || test->ptx)
     return "they need a CUDA source";
-  if (test->kind == TEST_PROGRAM && strstr(test->source, "__CUDA_ARCH__"))
+  if (test->kind->has_host_code && strstr(test->source, "__CUDA_ARCH__"))
     return "the program has other code for the GPU than for the host";
   return tool ? NULL : toolchain_job_advice(JOB_HOST);
 }

@@ -142,12 +142,18 @@ static bool run_job(void *context, guint index, GError **error) {
   g_autoptr(Build) build = probe_build(work->comparison, job->entry, job->flag);
   if (!build)
     return true;
-  g_autoptr(Artifact) artifact =
-      test->c && !job->flag
-          ? case_reassemble(test, job->entry->artifact, build, job->probe, runner, NULL)
-          : test_compile_probed(test, build, job->probe, runner, NULL);
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(Artifact) artifact = NULL;
+  if (test->c && !job->flag)
+    artifact = case_reassemble(test, job->entry->artifact, build, job->probe, runner, &cause);
+  else
+    artifact = test_compile_probed(test, build, job->probe, runner, &cause);
+  if (cause && (cause->code == WD_ERROR_MACHINE || cause->code == WD_ERROR_INTERRUPTED)) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+  }
   if (!artifact)
-    return !process_interrupted() || wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
+    return true;
   g_autofree char *flake = NULL;
   g_autoptr(Result) seen = evidence_observe(test, artifact, runner, test->c ? 3 : 2, &flake, error);
   if (!seen)
@@ -161,12 +167,8 @@ static void add_job(GArray *jobs, Compared *entry, PtxProbe probe, FlagProbe fla
   g_array_append_val(jobs, ((Job){entry, probe, flag, NULL}));
 }
 
-// A keyword in a header is not in sight, so a source that includes its own may have any.
-static bool may_use_restrict(const Test *test) {
-  if (test->ptx)
-    return false;
-  return !test->source || *test->sources ||
-         text_has(test->source, "__restrict|^\\s*#\\s*include\\s*\"");
+static bool may_use_restrict(const Test *test, const Runner *runner) {
+  return !test->ptx && (!test->source || test_mentions(test, runner->toolchains, "__restrict"));
 }
 
 // A case's unoptimised builds are always probed. A program's take seconds each, so they are probed
@@ -190,12 +192,12 @@ static void plan_jobs(const Comparison *comparison, Compared *entry, const Evide
     return;
   if (!test->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS))
     add_job(jobs, entry, PTX_ARITHMETIC_GUARDED, FLAG_NONE);
-  if (!test->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS) && test->kind != TEST_PROJECT)
+  if (!test->ptx && !(evidence->cleared & CLEAR_OF_BAD_CALLS) && test->source)
     add_job(jobs, entry, PTX_ABS_GUARDED, FLAG_NONE);
   for (FlagProbe flag = FLAG_WRAP; flag <= FLAG_ALIASING; flag++)
     if (entry->optimised && build_takes_probe(entry->build, flag))
       add_job(jobs, entry, PTX_UNPROBED, flag);
-  if (may_use_restrict(test))
+  if (may_use_restrict(test, comparison->runner))
     add_job(jobs, entry, PTX_UNPROBED, FLAG_RESTRICT);
 }
 
@@ -254,7 +256,9 @@ static void read_traps(const Comparison *comparison, const Job *job, Evidence *e
 static void read_flag_probe(const Comparison *comparison, const Job *job, Evidence *evidence) {
   const Test *test = comparison->test;
   if (job->flag == FLAG_RESTRICT) {
-    if (!job->seen || test_same(test, job->seen, comparison->reference->seen))
+    if (!job->seen)
+      text_add(evidence->doubts, "It could not be tried without __restrict__.");
+    else if (test_same(test, job->seen, comparison->reference->seen))
       text_add(evidence->doubts, "The difference does not show without __restrict__, so pointers "
                                  "that promise not to overlap may do so.");
     return;

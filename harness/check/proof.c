@@ -149,7 +149,8 @@ const char *proof_doubt(const Comparison *comparison, const Evidence *evidence,
   if (entry->traits & PTX_APPROXIMATE && differs_in_floats(comparison, entry))
     return "Only floats differ, and approximate instructions may round differently in each build.";
   if ((entry->traits & PTX_FITTED_GRID && differs_in_floats(comparison, entry)) ||
-      (test->kind == TEST_PROGRAM && text_has(test->source, "cudaOccupancy|cudaFuncGetAttr")))
+      (test->kind->has_host_code &&
+       test_mentions(test, comparison->runner->toolchains, "cudaOccupancy|cudaFuncGetAttr")))
     return "The launch may depend on how many registers each build needs.";
   if (evidence->host && cpu_disagrees(comparison, evidence->host, entry))
     return "A build for the CPU does not give the result of the unoptimised builds.";

@@ -169,6 +169,31 @@ static bool builds_only_kernels(const Compared *entry) {
   return entry->build && toolchain_is(entry->build->front.tool, TRAIT_LIBRARY);
 }
 
+// Contraction may change a value, but it does not excuse a fault, a hang or a crash.
+static bool judge_contracted(const Judging *judging, const Comparison *first) {
+  const Judging contracted = {first, judging->evidence, judging->result};
+  if (first == judging->comparison)
+    return false;
+  if (judge_crashes(&contracted)) {
+    group(first, its_crash, judging->result->evidence);
+    return true;
+  }
+  for (guint i = 0; i < first->entries->len; i++) {
+    const Compared *entry = first->entries->pdata[i];
+    if (!entry->difference || entry->seen->status == STATUS_OK)
+      continue;
+    WORDS_ADD(judging->result->wrong, entry->name);
+    if (!judging->result->failure)
+      set_failure(&contracted, entry, first->reference->build);
+  }
+  if (!judging->result->wrong->len)
+    return false;
+  group(first, its_difference, judging->result->evidence);
+  return rule(judging->result, VERDICT_DIVERGENT,
+              "Some builds fail, though not with --fmad=false, and the evidence does not say whose "
+              "fault that is.");
+}
+
 static bool judge_untested(const Judging *judging) {
   const Comparison *comparison = judging->comparison;
   const Compared *rejected = NULL;
@@ -192,8 +217,7 @@ static bool judge_untested(const Judging *judging) {
   const Result *seen = comparison->reference->seen;
   if (seen->idle)
     return rule(judging->result, VERDICT_UNTESTED, seen->idle);
-  if (result_is_empty(seen) && !judging->evidence->sanitized &&
-      comparison->test->kind != TEST_PROJECT)
+  if (result_is_empty(seen) && !judging->evidence->sanitized && comparison->test->source)
     return rule(judging->result, VERDICT_UNTESTED,
                 "It gives nothing to compare, and compute-sanitizer did not run.");
   return false;
@@ -334,7 +358,8 @@ CheckResult *verdict_reach(const Comparison *first, const Comparison *last,
     rule(result, VERDICT_NONDETERMINISTIC,
          "One build gives different results from run to run, so builds cannot be compared.");
   else if (!judge_differences(&judging) && !judge_crashes(&judging) &&
-           !judge_suspicions(&judging) && !judge_untested(&judging))
+           !judge_contracted(&judging, first) && !judge_suspicions(&judging) &&
+           !judge_untested(&judging))
     judge_agreement(&judging, first);
 
   if (result->failure && result->verdict != VERDICT_DIVERGENT)

@@ -82,6 +82,11 @@ static char *repeat_with(const char *name, const Test *test, const CliArgs *args
   return process_quote(words_get(words));
 }
 
+static bool is_for_user_to_mend(Verdict verdict) {
+  return verdict != VERDICT_MISCOMPILE && verdict != VERDICT_COMPILER_CRASH &&
+         verdict != VERDICT_DIVERGENT && verdict != VERDICT_UNTESTED;
+}
+
 static char *next_command(const Test *test, const CheckResult *result, const CliArgs *args) {
   Verdict verdict = result->verdict;
   bool compiler = verdict == VERDICT_MISCOMPILE || verdict == VERDICT_COMPILER_CRASH;
@@ -89,9 +94,9 @@ static char *next_command(const Test *test, const CheckResult *result, const Cli
     return NULL;
   if (verdict == VERDICT_UNTESTED)
     return result->log || result->agreeing->len ? NULL : g_strdup("warpdiff doctor");
-  if (!compiler && verdict != VERDICT_DIVERGENT)
+  if (is_for_user_to_mend(verdict))
     return repeat_with("check", test, args);
-  if (test->kind == TEST_PROJECT || !result->failure)
+  if (!test->source || !result->failure)
     return repeat_with("bisect", test, args);
   return repeat_with(compiler ? "report" : "reduce", test, args);
 }
@@ -122,8 +127,7 @@ static void print_text(const Test *test, const CheckResult *result, const char *
   print_list("Evidence", result->evidence);
   print_list("Not checked", result->unchecked);
   if (next)
-    g_print("  %s: %s\n", g_str_has_prefix(next, "warpdiff check") ? "After a change" : "Next",
-            next);
+    g_print("  %s: %s\n", is_for_user_to_mend(result->verdict) ? "After a change" : "Next", next);
 }
 
 static GVariant *strings(GPtrArray *texts) {

@@ -152,7 +152,7 @@ static const Step *choose_clang(const Sweep *sweep, const GPtrArray *steps) {
 static GPtrArray *bisect_passes(Sweep *sweep, char **pass, GError **error) {
   const Axis axis = {first_suitable(sweep->failure, TRAIT_PASSES), NULL};
   // A program's host code would count its passes against the same limit.
-  if (axis.kind == NO_KIND || sweep->test->kind == TEST_PROGRAM) {
+  if (axis.kind == NO_KIND || sweep->test->kind->has_host_code) {
     refuse_axis(sweep->failure, AXIS_PASSES, error);
     return NULL;
   }

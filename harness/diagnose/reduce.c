@@ -24,15 +24,10 @@
 static const double KERNEL_SECONDS = 0.5, PROGRAM_SECONDS = 5, SLOWDOWN = 20;
 
 static const ReduceKind *kind_for(const Test *test) {
-  static const struct {
-    const TestKind *test;
-    const ReduceKind *reduce;
-  } kinds[] = {
-      {TEST_GENERATED, &reduce_tree}, {TEST_CASE, &reduce_text}, {TEST_PROGRAM, &reduce_text}};
-  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-    if (kinds[i].test == test->kind)
-      return kinds[i].reduce;
-  g_assert_not_reached();
+  if (test->generated)
+    return &reduce_tree;
+  g_assert(test->source);
+  return &reduce_text;
 }
 
 static void start_clock(Reducer *reducer) {

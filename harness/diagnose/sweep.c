@@ -57,7 +57,7 @@ bool sweep_start(Sweep *sweep, Failure *failure, const SweepOptions *options, De
     return false;
   if (gpu && !runs_on(runner->arch, gpu))
     runner->device = NULL;
-  if (sweep->test->kind != TEST_GENERATED)
+  if (!sweep->test->generated)
     runner_allow_users_code(runner, options->timeout);
   else if (options->timeout > 0)
     runner->kernel_timeout = options->timeout;

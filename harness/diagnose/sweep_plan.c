@@ -8,13 +8,9 @@ static unsigned traits_for(const Failure *failure) {
   const Test *test = failure->test;
   if (failure_is_on_host(failure))
     return TRAIT_HOST;
-  if (test->kind == TEST_PROJECT)
-    return TRAIT_PROJECTS;
-  if (test->kind == TEST_PROGRAM)
-    return TRAIT_PROJECTS | TRAIT_PROGRAMS;
   if (test->ptx)
     return TRAIT_ASSEMBLER;
-  return TRAIT_ASSEMBLER | TRAIT_CUDA_FRONT;
+  return test->kind->toolchains;
 }
 
 bool plan_suits(const Failure *failure, ToolchainKind kind) {
@@ -42,7 +38,7 @@ static const Toolchain *held_fixed(const Sweep *sweep, unsigned traits) {
 // The build that `tool` stands for. For a stored kernel and an assembler, its failing build.
 static Build *usual_build(const Sweep *sweep, const Toolchain *tool, GError **error) {
   const Toolchains *toolchains = sweep->runner.toolchains;
-  if (sweep->test->kind != TEST_GENERATED)
+  if (!sweep->test->generated)
     return test_build_for(sweep->test, &sweep->runner, tool, true, error);
   g_autoptr(Build) stored = build_on_this_machine(toolchains, sweep->failure->bad, error);
   if (!stored || toolchain_is(tool, TRAIT_ASSEMBLER))

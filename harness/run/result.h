@@ -49,6 +49,7 @@ typedef struct {
   char *out, *err;           // Never NULL. A kernel's lines are sorted; ignored ones are gone.
   GPtrArray *files;          // Of WrittenFile.
   int exit_status;
+  bool lacked_memory; // It was refused some of the GPU's.
   char *idle;         // Why no kernel is known to have run.
   Witness witness;    // Where a generated kernel went wrong.
   bool only_in_batch; // Its batch did not compile, though each part of the batch did.

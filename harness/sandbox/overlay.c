@@ -131,7 +131,8 @@ bool overlay_enter(const char *folder, const char *layer, const char *ours) {
   if (mount(ours, ours, NULL, MS_BIND, NULL) != 0 || !set_read_only("/", true))
     return false;
   for (const char *const *path = LEFT_ALONE; *path; path++)
-    set_read_only(*path, false);
+    if (!g_str_equal(*path, "/run")) // A socket works without.
+      set_read_only(*path, false);
   g_autofree char *beside = g_path_get_dirname(layer);
   if (!set_read_only(ours, false) || chdir(beside) != 0)
     return false;

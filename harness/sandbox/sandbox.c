@@ -29,15 +29,15 @@ bool path_is_within(const char *path, const char *folder) {
   return next == '\0' || next == '/' || g_str_equal(folder, "/");
 }
 
-// Adds each path below `path`, with a text that changes when the file does. It is empty for a
-// folder or a link.
+// Adds each path below `path`, with a text that changes when it does. A file's starts with 'f'.
 static void add_stamps(const char *path, GHashTable *stamps) {
   struct stat about;
   if (lstat(path, &about) != 0)
     return;
-  char *stamp = g_strdup("");
-  if (S_ISREG(about.st_mode))
-    text_set(&stamp, "%ld.%ld %ld", about.st_mtim.tv_sec, about.st_mtim.tv_nsec, about.st_size);
+  char *stamp = g_strdup_printf("%o", about.st_mode);
+  if (!S_ISDIR(about.st_mode))
+    text_set(&stamp, "%c %s %ld.%ld %ld", S_ISREG(about.st_mode) ? 'f' : '-', stamp,
+             about.st_mtim.tv_sec, about.st_mtim.tv_nsec, about.st_size);
   g_hash_table_insert(stamps, g_strdup(path), stamp);
   if (!S_ISDIR(about.st_mode))
     return;
@@ -129,14 +129,20 @@ void sandbox_free(Sandbox *sandbox) {
   g_free(sandbox);
 }
 
-// In a copy, an absolute path into the user's folder has to lead into the layer.
 static char *redirect(const Sandbox *sandbox, const char *word) {
   if (sandbox->overlay || strstr(word, sandbox->ours))
     return g_strdup(word);
-  g_autofree char *folder = g_regex_escape_string(sandbox->folder, -1);
-  g_autofree char *pattern = g_strdup_printf("(?<![\\w./-])(?=%s(?![\\w.-]))", folder);
-  g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-  return g_regex_replace_literal(regex, word, -1, 0, sandbox->layer, 0, NULL);
+  return copy_redirect(sandbox->folder, sandbox->layer, word);
+}
+
+bool sandbox_guards(const Sandbox *sandbox, const char *source, GError **error) {
+  g_autofree char *redirected = redirect(sandbox, source);
+  if (g_str_equal(redirected, source) || copy_is_sealed())
+    return true;
+  return wd_fail(error, WD_ERROR_UNTESTED,
+                 "the program names %s by its absolute path, and this system cannot keep it from "
+                 "writing there; make the path relative, or give it as an argument",
+                 sandbox->folder);
 }
 
 GPtrArray *sandbox_command(const Sandbox *sandbox, const char *const *command) {
@@ -166,11 +172,11 @@ GHashTable *sandbox_changes(const Sandbox *sandbox) {
   GHashTableIter files;
   g_hash_table_iter_init(&files, now);
   for (char *path, *stamp; g_hash_table_iter_next(&files, (void **)&path, (void **)&stamp);) {
-    if (!*stamp || g_strcmp0(stamp, g_hash_table_lookup(sandbox->start, path)) == 0)
+    if (*stamp != 'f' || g_strcmp0(stamp, g_hash_table_lookup(sandbox->start, path)) == 0)
       continue;
     const char *name = path + strlen(sandbox->layer);
     if (path_is_within(name, sandbox->folder))
-      name += strlen(sandbox->folder) + 1;
+      name = strchr(name + strlen(sandbox->folder) - 1, '/') + 1;
     g_hash_table_insert(changes, g_strdup(name), g_strdup(path));
   }
   return changes;

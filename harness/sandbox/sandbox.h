@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
 // The words that run `command` in the sandbox. The status is 127 if it cannot be started.
 GPtrArray *sandbox_command(const Sandbox *sandbox, const char *const *command);
+// Fails with WD_ERROR_UNTESTED if a program with this source could write to the current folder by
+// its absolute path, as it can in a copy on a kernel with no Landlock.
+bool sandbox_guards(const Sandbox *sandbox, const char *source, GError **error);
 // Takes the layer's path out of what a command printed, so that it names the user's own paths.
 void sandbox_hide_layer(const Sandbox *sandbox, GString *text);
 

@@ -84,7 +84,10 @@ static bool try_part(const Part *part, const Compiled *front, GError **error) {
   if (compiled_lacks_instruction(compiled) || is_explained_by_pieces(part, failure))
     return true;
   failure->only_in_batch = part->count > 1;
-  set_result(part, 0, g_steal_pointer(&failure));
+  unsigned place = 0; // Not that of a kernel which has a failure of its own, if there is a choice.
+  while (place + 1 < part->count && status_fails((*part->places[place])->status))
+    place++;
+  set_result(part, place, g_steal_pointer(&failure));
   return true;
 }
 

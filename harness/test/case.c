@@ -253,4 +253,8 @@ static void judge(const Test *test, Result *result) {
   result_mark_wrong(result, STATUS_WRONG_VALUE, test_shortfall(test, result));
 }
 
-const TestKind case_kind = {.runs = 5, .compile = compile, .run = run_case, .judge = judge};
+const TestKind case_kind = {.runs = 5,
+                            .toolchains = TRAIT_ASSEMBLER | TRAIT_CUDA_FRONT,
+                            .compile = compile,
+                            .run = run_case,
+                            .judge = judge};

@@ -146,7 +146,11 @@ static Result *run(const Test *test, const Artifact *artifact, const Runner *run
 
 static void judge(const Test *test, Result *result) { launch_judge(test->generated, result); }
 
-const TestKind generated_kind = {.runs = 5, .compile = compile, .run = run, .judge = judge};
+const TestKind generated_kind = {.runs = 5,
+                                 .toolchains = TRAIT_ASSEMBLER | TRAIT_CUDA_FRONT,
+                                 .compile = compile,
+                                 .run = run,
+                                 .judge = judge};
 
 Result *generated_try(const Generated *generated, const Build *build, const Runner *runner,
                       GError **error) {

@@ -237,3 +237,18 @@ void headers_free(Headers *headers) {
   g_hash_table_unref(headers->names);
   g_free(headers);
 }
+
+bool test_mentions(const Test *test, const Toolchains *set, const char *pattern) {
+  if (!test->source)
+    return false;
+  if (text_has(test->source, pattern))
+    return true;
+  g_autoptr(Headers) headers = headers_gather(test, set, "(?!)", NULL);
+  if (!headers) // There is no telling.
+    return true;
+  g_autoptr(GList) texts = g_hash_table_get_values(headers->files);
+  for (const GList *text = texts; text; text = text->next)
+    if (text_has(text->data, pattern))
+      return true;
+  return false;
+}

@@ -7,6 +7,7 @@
 //   unfit WORDS     a launch failed for a reason of the machine's, such as an old driver
 //   fault WORDS     a kernel faulted
 //   error NUMBER    CUDA's number for that refusal or fault
+//   crowded         the GPU had no memory for it
 //   blind WORDS     launches cannot be seen
 //
 // A program is linked with this file and --wrap. A project's link is its own, so there this file is
@@ -48,6 +49,8 @@ static const struct {
 
 static int note_call(int status, const char *call) {
   static bool noted;
+  if (status == 2)
+    NOTE("crowded\n")
   for (const auto &error : errors) {
     if (noted || error.status != status || strcmp(error.kind, "fault"))
       continue;
@@ -77,7 +80,7 @@ static int note_launch(int status, const char *call, const Sizes *sizes) {
     return note_call(status, call);
   }
   NOTE("unfit %s failed with CUDA's error %d\n", call, status)
-  return status;
+  return note_call(status, call);
 }
 
 #ifndef WD_INJECTED
@@ -118,6 +121,8 @@ WATCH(cuLaunchKernel, _ptsz,
       (k, gx, gy, gz, bx, by, bz, s, q, a, e), note_dims(status, call, {gx, gy, gz}, {bx, by, bz}))
 WATCH(cudaGraphLaunch, _ptsz, (void *g, void *q), (g, q), note_launch(status, call, NULL))
 WATCH(cudaDeviceSynchronize, _ptsz, (void), (), note_call(status, call))
+WATCH(cudaMalloc, _ptsz, (void *p, size_t n), (p, n), note_call(status, call))
+WATCH(cudaMallocAsync, _ptsz, (void *p, size_t n, void *q), (p, n, q), note_call(status, call))
 WATCH(cudaEventSynchronize, _ptsz, (void *e), (e), note_call(status, call))
 WATCH(cudaStreamSynchronize, _ptsz, (void *q), (q), note_call(status, call))
 WATCH(cudaMemcpy, _ptds, (void *to, void *from, size_t n, int k), (to, from, n, k),

@@ -113,7 +113,11 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   return true;
 }
 
-const TestKind program_kind = {.runs = 3, .compile = compile, .run = program_run};
+const TestKind program_kind = {.runs = 3,
+                               .toolchains = TRAIT_PROJECTS | TRAIT_PROGRAMS,
+                               .has_host_code = true,
+                               .compile = compile,
+                               .run = program_run};
 
 // With no PTX at hand, the device's printf calls are those in the regions that are offloaded.
 static void learn_offloaded_formats(const Test *test) {

@@ -5,7 +5,6 @@
 struct ProgramRuns {
   GMutex lock;      // For all below.
   Sandbox *sandbox; // Or NULL. A program's is lent to one run at a time.
-  Result *failed;   // The last failure that it had with the GPU to itself.
   Result *first;    // Later runs are held against it, to learn which numbers are timings.
 };
 
@@ -17,7 +16,6 @@ ProgramRuns *program_runs_new(Sandbox *sandbox) {
 
 void program_runs_free(ProgramRuns *runs) {
   sandbox_free(runs->sandbox);
-  result_free(runs->failed);
   result_free(runs->first);
   g_free(runs);
 }
@@ -134,6 +132,7 @@ static Result *observe(const Run *run) {
   Status kind = judge_end(run, &words);
   Result *seen = result_new(kind, words);
   seen->built = true;
+  seen->lacked_memory = text_has(run->watched, "^crowded$");
   if (text_has(run->watched, "^error 701$"))
     seen->fault.cause = FAULT_OUT_OF_RESOURCES;
   seen->exit_status = run->ended->code;
@@ -228,6 +227,8 @@ static Result *run_once(const Test *test, const Artifact *artifact, const Runner
     sandbox = sandbox_new(error);
   if (!sandbox)
     return NULL;
+  if (test->source && !sandbox_guards(sandbox, test->source, error))
+    return NULL;
   run.sandbox = sandbox;
   Result *result = run_in_sandbox(&run, error);
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&runs->lock);
@@ -248,15 +249,12 @@ static bool must_run_alone(const Test *test, const Runner *runner) {
   return runner_has_gpu(runner) && device_info(runner->device)->exclusive;
 }
 
-// Whether the other runs may be what made this one fail, as by taking the memory that it needs.
-static bool may_be_crowded_out(ProgramRuns *runs, const Result *result) {
-  if (result->status == STATUS_OK && result->exit_status == 0)
-    return false;
-  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&runs->lock);
-  const Result *alone = runs->failed;
-  if (!alone || alone->status != result->status || alone->exit_status != result->exit_status)
-    return true;
-  return !g_str_equal(alone->err, result->err);
+// Whether it lacked something that the other runs may have had. Any other failure is its own, and
+// must count even if it does not come again.
+static bool may_be_crowded_out(const Result *result) {
+  static const char lack[] = "(?i)out.?of.?memory|memory.?allocation|alloc_failed|bad_alloc|"
+                             "busy or unavailable|already in use";
+  return result->lacked_memory || text_has(result->err, lack) || text_has(result->out, lack);
 }
 
 static Result *run_alone(const Test *test, const Artifact *artifact, const Runner *runner,
@@ -264,16 +262,7 @@ static Result *run_alone(const Test *test, const Artifact *artifact, const Runne
   g_autoptr(GRWLockWriterLocker) alone = g_rw_lock_writer_locker_new(&gpu);
   if (runner->device)
     device_rest(runner->device);
-  Result *result = run_once(test, artifact, runner, manner, error);
-  if (!result)
-    return NULL;
-  ProgramRuns *runs = artifact->runs;
-  g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&runs->lock);
-  result_free(runs->failed);
-  runs->failed = result_copy_status(result);
-  runs->failed->exit_status = result->exit_status;
-  text_set(&runs->failed->err, "%s", result->err);
-  return result;
+  return run_once(test, artifact, runner, manner, error);
 }
 
 Result *program_run(const Test *test, const Artifact *artifact, const Runner *runner,
@@ -286,7 +275,7 @@ Result *program_run(const Test *test, const Artifact *artifact, const Runner *ru
   g_rw_lock_reader_lock(&gpu);
   g_autoptr(Result) result = run_once(test, artifact, runner, manner, error);
   g_rw_lock_reader_unlock(&gpu);
-  if (result && may_be_crowded_out(artifact->runs, result))
+  if (result && may_be_crowded_out(result))
     return run_alone(test, artifact, runner, manner, error);
   return g_steal_pointer(&result);
 }

@@ -11,7 +11,7 @@ static const char FORGET_EARLIER_BUILDS[] =
     "-prune -exec rm -rf {} + -o "
     "\\( -name CMakeCache.txt -o -name CMakeFiles -o -name '*.o' -o -name '*.cubin' "
     "-o -name '*.fatbin' \\) -prune -exec rm -rf {} + -o "
-    "\\( -iname '*.cu' -o -iname '*.cuh' -o -iname '*.ptx' \\) -exec touch -c {} +";
+    "\\( -iname '*.cu' -o -iname '*.cuh' -o -iname '*.ptx' \\) -exec touch -c -h {} +";
 
 // Each of these would otherwise give back code that another toolchain built.
 static const char *const CACHE_FOLDERS[] = {"TRITON_CACHE_DIR",     "TORCHINDUCTOR_CACHE_DIR",
@@ -115,4 +115,8 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   return sandbox_keep(sandbox, error);
 }
 
-const TestKind project_kind = {.runs = 2, .compile = compile, .run = program_run};
+const TestKind project_kind = {.runs = 2,
+                               .toolchains = TRAIT_PROJECTS,
+                               .has_host_code = true,
+                               .compile = compile,
+                               .run = program_run};

@@ -122,14 +122,14 @@ Artifact *test_compile(const Test *test, const Build *build, const Runner *runne
 static const char *missing_device(const Artifact *artifact, const Runner *runner) {
   if (artifact->command && !artifact->command->gpu)
     return NULL;
-  bool for_cpu = artifact->compiled->image.kind == IMAGE_HOST;
-  if (artifact->build)
-    for_cpu = build_is_host(artifact->build);
-  if (!for_cpu)
-    return runner_has_gpu(runner) ? NULL : "it compiles, but there is no GPU to run it";
-  if (runner->device && !runner_has_gpu(runner))
+  ImageKind kind = artifact->compiled->image.kind;
+  if (!artifact->compiled->image.code) // A program.
+    kind = artifact->build && build_is_host(artifact->build) ? IMAGE_HOST : IMAGE_CUBIN;
+  if (device_runs(runner->device, kind))
     return NULL;
-  return "it compiles, but needs --device cpu to run";
+  if (kind == IMAGE_HOST)
+    return "it compiles, but needs --device cpu to run";
+  return "it compiles, but there is no GPU to run it";
 }
 
 Result *artifact_result(const Artifact *artifact, const Runner *runner) {

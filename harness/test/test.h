@@ -31,7 +31,9 @@ typedef struct {
 } RunManner;
 
 typedef struct {
-  guint runs; // How many runs of one build it takes to trust a result.
+  guint runs;          // How many runs of one build it takes to trust a result.
+  unsigned toolchains; // A toolchain can take part in its builds if it has one of these traits.
+  bool has_host_code;  // It makes its own launches, as a program and a project do.
   // Fills in an artifact that has its build. The probe changes the PTX on its way to the assembler.
   bool (*compile)(const Test *, PtxProbe, const Runner *, Artifact *, GError **);
   Result *(*run)(const Test *, const Artifact *, const Runner *, const RunManner *, GError **);

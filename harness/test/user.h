@@ -17,6 +17,8 @@ bool test_is_part(const char *path);
 // program takes sources and arguments, and a project takes no flags.
 bool test_extend(Test *test, char *const *flags, char *const *sources, char *const *arguments,
                  GError **error);
+// Whether the pattern matches in its source, its further sources or its own headers.
+bool test_mentions(const Test *test, const Toolchains *set, const char *pattern);
 // `patterns` may be NULL.
 bool test_ignore(Test *test, const char *const *patterns, GError **error);
 

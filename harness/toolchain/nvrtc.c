@@ -99,7 +99,7 @@ static bool classify_death(Stage *stage, Member *member, GError **error) {
     printed++;
   if (signal)
     return stage_classify(stage, PROCESS_SIGNALLED, signal, printed, error);
-  if (g_str_has_prefix(words, "exited with status 127")) // The library did not load.
+  if (worker_exit_status(member->worker) == 127) // The library did not load.
     return stage_classify(stage, PROCESS_EXITED, 127, printed, error);
   if (!stage_classify(stage, PROCESS_EXITED, 1, words, error))
     return false;

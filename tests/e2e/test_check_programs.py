@@ -1,6 +1,5 @@
 """What warpdiff check lets users' programs do, and what it compares of their results."""
 
-import ctypes
 import os
 import shlex
 import subprocess
@@ -11,10 +10,6 @@ from test_check import CORPUS, FAKES, FakeGpuCase, HostProgramTest
 
 # 1 in the optimised build and 0 in the other, which stands for a miscompile.
 WRONG = "\n#ifdef __OPTIMIZE__\n1\n#else\n0\n#endif\n"
-
-
-def has_landlock():
-    return ctypes.CDLL(None).syscall(444, None, 0, 1) >= 3
 
 
 @needs("gcc")
@@ -50,8 +45,9 @@ class SandboxTest(HostProgramTest):
         path.write_text('#include <stdio.h>\nint main(int n, char **v) { return fputs("x", fopen(v[1], "w")) < 0; }')
         ran = self.warpdiff("check", path, *self.options, "--", data)
         self.assertIn(": agree", ran.stdout)
-        if has_landlock():
-            self.warpdiff("check", self.shell(f"echo x >{data}"), *self.options, status=None)
+        self.expect(self.shell(f"echo x >{data}; sort -o{data} {data}"), "agree")
+        fixed = self.program(f'fopen("{data}", "w"); puts("done");')
+        self.warpdiff("check", fixed, *self.options, status=None)
         self.assertEqual(data.read_text(), "precious")
 
     def test_what_works_by_hand_works(self):
@@ -59,6 +55,10 @@ class SandboxTest(HostProgramTest):
         self.write("../tools/gen.sh", "#!/bin/sh\necho 5\n").chmod(0o755)
         (self.folder / "gen").symlink_to("../tools/gen.sh")
         self.expect(self.shell("cat ../data.txt; ./gen; mkdir made; echo 1 >>log; cat log"), "agree")
+
+    def test_a_change_of_mode_does_not_reach_the_next_run(self):
+        self.write("data", "1")
+        self.expect(self.shell("test ! -x data; chmod +x data; echo done"), "agree")
 
     def test_each_file_is_compared(self):
         self.write("sub/old.gpu", "0\n")
@@ -115,6 +115,12 @@ class OutputTest(HostProgramTest):
             with self.subTest(form):
                 path = self.program(f'printf("{form}\\n", getpid());')
                 self.expect(path, "nondeterministic")
+
+    def test_contraction_excuses_no_fault(self):
+        path = self.program("#if defined __OPTIMIZE__ && !defined EXACT\n*(volatile int *)8 = 1;\n#endif\nputs(\"7\");")
+        self.write("cc", '#!/bin/sh\ncase "$*" in *contract=off*) set -- "$@" -DEXACT;; esac\nexec gcc "$@"\n').chmod(0o755)
+        self.write("c.yaml", (self.folder / "c.yaml").read_text().replace("gcc", f"{self.folder}/cc"))
+        self.assertIn("not with --fmad=false", self.expect(path, "divergent", "Segmentation fault")["summary"])
 
     def test_one_long_line(self):
         path = self.program(f'for (int i = 0; i < 2000000; i++) printf("%d,", i < 1999999 ? 7 : {WRONG});')
@@ -259,6 +265,16 @@ class LaunchTest(FakeGpuCase):
                 env = {**self.env, "WARPDIFF_WATCH": f"{stream}-{letter}"}
                 subprocess.run(["./m", letter], cwd=self.folder, env=env, check=True, capture_output=True)
                 self.assertIn(f"unfit {call}{suffix} ", (self.folder / f"{stream}-{letter}").read_text())
+
+    def test_only_a_run_that_lacked_memory_gets_another_chance(self):
+        mark = f"/proc/{os.getpid()}/root{self.folder}/mark"
+        self.write("c.yaml", "commands: [{name: cc, build: 'gcc -O2 {source} -o {output}', unoptimised: -O0}]\n")
+        for words, verdict in ("out of memory", "agree"), ("wrong sum", "nondeterministic"):
+            self.write("mark", "")
+            body = f'if (!remove("{mark}")) return puts("{words}"), 1; puts("7");'
+            self.write("p.c", f"#include <stdio.h>\nint main() {{ {body} }}\n")
+            self.write("bin/compute-sanitizer", "")
+            self.expect("p.c", verdict, options=("--config", "c.yaml"))
 
     def test_a_report_has_the_further_sources_and_the_arguments(self):
         self.write("main.cu", """#include <stdio.h>
