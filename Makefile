@@ -17,13 +17,17 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 
 CLI = $(patsubst %.c,$(BUILD)/%.o,$(wildcard harness/cli/*.c))
 CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*.c ptx/*.c harness/*/*.c)))
+# It is loaded into users' programs, so it gets neither GLib nor the sanitizers of CFLAGS.
+RECORDER = libwarpdiff-recorder.so
+RECORDER_OBJECTS = $(patsubst %.c,$(BUILD)/recorder/%.o,$(wildcard harness/record/recorder/*.c) \
+  harness/record/cubin.c harness/record/hash.c)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 DATA = $(wildcard configs corpus docs README.md CHANGELOG.md CHANGELOG.md LICENSE) \
   $(addprefix scripts/,binary.sh nightly.sh packages.sh slurm)
 
 .PHONY: all units test test-sanitized lint bench install dist clean FORCE
-all: $(BUILD)/warpdiff
+all: $(BUILD)/warpdiff $(BUILD)/$(RECORDER)
 units: $(UNITS)
 test: all units
 	@python3 tests/run.py --build $(BUILD)
@@ -38,14 +42,16 @@ bench: all
 	@WARPDIFF=$(abspath $(BUILD))/warpdiff scripts/bench.sh
 install: all $(BUILD)/warpdiff.1
 	install -D $(BUILD)/warpdiff "$(DESTDIR)$(PREFIX)/bin/warpdiff"
+	install -D -m 644 $(BUILD)/$(RECORDER) "$(DESTDIR)$(PREFIX)/lib/warpdiff/$(RECORDER)"
 	install -D -m 644 $(BUILD)/warpdiff.1 "$(DESTDIR)$(PREFIX)/share/man/man1/warpdiff.1"
 	install -d "$(DESTDIR)$(PREFIX)/share/warpdiff"
 	cp -R --parents $(DATA) "$(DESTDIR)$(PREFIX)/share/warpdiff"
-dist: $(BUILD)/warpdiff-static $(BUILD)/warpdiff.1
+dist: $(BUILD)/warpdiff-static $(BUILD)/$(RECORDER) $(BUILD)/warpdiff.1
 	rm -f $(BUILD)/warpdiff-*.tar.gz
 	tar -czf $(BUILD)/$(DIST).tar.gz --owner=0 --group=0 \
 	  --transform 's,^warpdiff-static$$,bin/warpdiff,;s,^warpdiff.1$$,share/man/man1/&,' \
-	  --transform 's,^,$(DIST)/,' $(DATA) -C $(BUILD) warpdiff-static warpdiff.1
+	  --transform 's,^$(RECORDER)$$,lib/warpdiff/&,;s,^,$(DIST)/,' \
+	  $(DATA) -C $(BUILD) warpdiff-static warpdiff.1 $(RECORDER)
 clean:
 	rm -rf $(BUILD)
 
@@ -53,6 +59,11 @@ $(BUILD)/warpdiff: $(CLI) $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
 $(BUILD)/warpdiff-static: $(CLI) $(BUILD)/libwarpdiff.a
 	$(LINK) -s $(ARCHIVES) $(LIBC)
+$(BUILD)/$(RECORDER): $(RECORDER_OBJECTS)
+	$(CC) $(LDFLAGS) -shared -o $@ $^ -ldl -pthread
+$(BUILD)/recorder/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(COMPILE) -O2 $(filter -g -W%,$(CFLAGS)) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 $(BUILD)/warpdiff.1: $(BUILD)/warpdiff scripts/man.sh
 	scripts/man.sh $< >$@.$$$$ && mv $@.$$$$ $@
 $(UNITS) $(FUZZERS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
@@ -73,4 +84,4 @@ $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
 
--include $(wildcard $(BUILD)/ptx/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/ptx/*.d $(BUILD)/*/*/*.d $(RECORDER_OBJECTS:.o=.d))

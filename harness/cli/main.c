@@ -4,6 +4,7 @@
 #include "harness/base/version.h"
 #include "harness/cli/cli.h"
 #include "harness/device/device.h"
+#include "harness/device/replay.h"
 #include "harness/sandbox/sandbox.h"
 #include "harness/toolchain/compile.h"
 #include "harness/toolchain/environment.h"
@@ -25,6 +26,7 @@
   ROW(replay, "Run the stored bugs on today's toolchains") \
   ROW(reduce, "Reduce a failure, or triage all that are queued") \
   ROW(check, "Say whether a wrong result is your code's doing or the compiler's") \
+  ROW(record, "Keep a program's launches, to check its kernels one by one") \
   ROW(bisect, "Find the compiler versions, or the pass, in which something fails") \
   ROW(pack, "Compile here, to run on another machine") \
   ROW(report, "Write a bug report with a stand-alone repro") \
@@ -52,6 +54,7 @@ static const Command roles[] = {
     {"--ptxas-shim", toolkit_ptxas_shim_main, NULL},
     {"--nvcc-shim", toolkit_nvcc_shim_main, NULL},
     {"--executor", device_executor_main, NULL},
+    {"--replayer", replay_main, NULL},
     {"--sandbox", sandbox_main, NULL},
     {0},
 };

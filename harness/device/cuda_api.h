@@ -21,6 +21,9 @@ enum {
   CU_DEVICE_MINOR = 76,
   CU_FUNCTION_REGISTERS = 4,
   CU_FUNCTION_MAX_DYNAMIC_SHARED = 8,
+  CU_FUNCTION_LARGE_CLUSTERS = 14,
+  CU_LAUNCH_COOPERATIVE = 2,
+  CU_LAUNCH_CLUSTER = 4,
   CU_OPTION_ERROR_LOG = 5,
   CU_OPTION_ERROR_LOG_SIZE = 6,
   CU_OPTION_LEVEL = 7,
@@ -40,6 +43,22 @@ typedef struct { // CUmemAllocationProp
 typedef struct { // CUmemAccessDesc
   int location_type, location_id, flags;
 } CuAccess;
+
+typedef struct { // CUlaunchAttributeValue
+  _Alignas(8) unsigned words[16];
+} CuLaunchValue;
+
+typedef struct { // CUlaunchAttribute
+  int id;
+  CuLaunchValue value;
+} CuLaunchAttribute;
+
+typedef struct { // CUlaunchConfig
+  unsigned grid[3], block[3], shared_bytes;
+  void *stream;
+  CuLaunchAttribute *attributes;
+  unsigned attribute_count;
+} CuLaunchConfig;
 
 // Name, the suffix under which it is exported, parameters.
 // clang-format off
@@ -85,7 +104,9 @@ typedef struct { // CUmemAccessDesc
   ROW(cuMemUnmap, , (CuAddress address, size_t size)) \
   ROW(cuMemSetAccess, , (CuAddress address, size_t size, const CuAccess *access, size_t count))
 
-// Drivers before CUDA 12.4 lack these.
+// Drivers before CUDA 12.4 may lack these.
 #define CUDA_NEWER_FUNCTIONS(ROW) \
+  ROW(cuLaunchKernelEx, , (const CuLaunchConfig *config, void *function, void **args, \
+                           void **extra)) \
   ROW(cuFuncGetParamInfo, , (void *function, size_t index, size_t *offset, size_t *size))
 // clang-format on

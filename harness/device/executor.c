@@ -3,10 +3,8 @@
 #include "harness/base/error.h"
 #include "harness/base/worker.h"
 #include "harness/device/buffers.h"
-#include <errno.h>
-#include <stdio.h>
+#include "harness/device/printed.h"
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -19,29 +17,6 @@ enum {
 static const Backend *const BACKENDS[] = {&backend_cpu, &backend_gpu, &backend_gpu_plain};
 Fault backend_fault;
 static const Backend *backend;
-
-// Printed text. Stdout is a file in memory.
-
-static bool capture_stdout(GError **error) {
-  int file = memfd_create("printed", 0);
-  if (file < 0 || dup2(file, STDOUT_FILENO) < 0)
-    return wd_fail(error, WD_ERROR_MACHINE, "cannot capture printf: %s", g_strerror(errno));
-  close(file);
-  return true;
-}
-
-static off_t printed_size(void) { return lseek(STDOUT_FILENO, 0, SEEK_CUR); }
-
-static char *take_printed(void) {
-  fflush(stdout);
-  off_t size = printed_size();
-  if (size <= 0)
-    return g_strdup("");
-  g_autofree char *text = g_malloc((size_t)size);
-  ssize_t got = pread(STDOUT_FILENO, text, (size_t)size, 0);
-  lseek(STDOUT_FILENO, 0, SEEK_SET);
-  return g_utf8_make_valid(text, MAX(got, 0));
-}
 
 // `outputs` and `error` may be NULL. Returns false if this reply is the last.
 static bool reply(const GError *error, int registers, const char *printed,
@@ -157,7 +132,7 @@ static bool serve_launch(const Request *request, const Launch *launch) {
   if (backend->find_kernel(launch->kernel, &entry, &error))
     run_kernel(&entry, launch, &request->options, &outputs, &error);
   g_clear_pointer(&entry.param_sizes, g_array_unref);
-  g_autofree char *printed = take_printed();
+  g_autofree char *printed = printed_take();
   return reply(error, entry.registers, printed, &outputs);
 }
 
@@ -167,7 +142,7 @@ static bool serve(const Request *request) {
   watch_set((Watch){.limit = request->options.load_timeout});
   bool loaded = backend->load(request, &error);
   watch_set((Watch){0});
-  g_free(take_printed());
+  g_free(printed_take());
   bool alive = reply(error, 0, "", NULL);
   for (size_t i = 0; loaded && alive && i < request->count; i++)
     alive = serve_launch(request, &request->launches[i]);
@@ -179,7 +154,7 @@ static bool serve(const Request *request) {
 static bool greet(int gpu_index) {
   static DeviceInfo info;
   g_autoptr(GError) error = NULL;
-  bool ready = capture_stdout(&error) && backend->open(gpu_index, &info, &error);
+  bool ready = printed_capture(&error) && backend->open(gpu_index, &info, &error);
   g_autofree char *problem = ready ? NULL : g_utf8_make_valid(error->message, -1);
   worker_child_send(g_variant_new(PROTOCOL_GREETING, ready ? 0 : error->code, problem,
                                   info.gpu_count, info.name, info.arch, info.driver,

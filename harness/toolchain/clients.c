@@ -22,6 +22,7 @@ static const struct {
     [TOOLCHAIN_SANITIZER] = {"nvidia-cuda-sanitizer-api", "nvidia-cuda-sanitizer-api-cu12",
                              "cuda-sanitizer-api", "12", false},
     [TOOLCHAIN_NVDISASM] = {"nvidia-cuda-nvdisasm", NULL, "cuda-nvdisasm", "12", true},
+    [TOOLCHAIN_CUPTI] = {"nvidia-cuda-cupti", "nvidia-cuda-cupti-cu12", "cuda-cupti", "12", false},
 };
 
 static const struct {

@@ -39,6 +39,8 @@ const KindInfo kind_table[TOOLCHAIN_KIND_COUNT] = {
                              INSTALL("compute-sanitizer")},
     [TOOLCHAIN_NVDISASM] = {"nvdisasm", "^nvdisasm$", NVIDIA_BANNER, 2, true, 0,
                             "puts machine code in reports", INSTALL("nvdisasm")},
+    [TOOLCHAIN_CUPTI] = {"cupti", "^libcupti\\.so\\.[0-9]{2}$", NULL, 1, false, 0,
+                         "shows which kernels a program launches", INSTALL("cupti")},
 };
 
 #define KINDS(...) ((const ToolchainKind[]){__VA_ARGS__, TOOLCHAIN_KIND_COUNT})

@@ -101,8 +101,9 @@ static void add_file(GPtrArray *found, ToolchainKind kind, const char *path) {
 
 void search_file(GPtrArray *found, const char *path) {
   for (ToolchainKind kind = 0; kind < TOOLCHAIN_KIND_COUNT; kind++) {
+    bool is_library = kind == TOOLCHAIN_NVRTC || kind == TOOLCHAIN_CUPTI;
     if (kind_has_file(kind, path) && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
-        (kind == TOOLCHAIN_NVRTC || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
+        (is_library || g_file_test(path, G_FILE_TEST_IS_EXECUTABLE)))
       add_file(found, kind, path);
   }
 }
@@ -111,7 +112,7 @@ void search_folder(GPtrArray *found, const char *folder) {
   // Plain names come before numbered ones, since the first of a kind may become its default.
   g_auto(GStrv) paths =
       search_glob(folder, "{nvcc,ptxas,ptxas-*,nvdisasm,compute-sanitizer,gcc,g++,clang,"
-                          "clang-[0-9]*,gcc-[0-9]*,libnvrtc.so*}");
+                          "clang-[0-9]*,gcc-[0-9]*,libnvrtc.so*,libcupti.so.??}");
   for (char **path = paths; *path; path++)
     search_file(found, *path);
 }
@@ -119,7 +120,8 @@ void search_folder(GPtrArray *found, const char *folder) {
 void search_tree(GPtrArray *found, const char *root) {
   g_auto(GStrv) folders =
       search_glob(root, "{bin,lib64,lib,.,targets/x86_64-linux/lib,compute-sanitizer,"
-                        "{,nvidia/,lib/python*/site-packages/nvidia/}{cu[0-9]*,cuda_*}/{bin,lib}}");
+                        "extras/CUPTI/lib64,{,nvidia/,lib/python*/site-packages/nvidia/"
+                        "}{cu[0-9]*,cuda_*}/{bin,lib}}");
   for (char **folder = folders; *folder; folder++)
     search_folder(found, *folder);
 }
@@ -183,6 +185,8 @@ static void ask_version(void *data, void *unused G_GNUC_UNUSED) {
     tool->version = nvrtc_version(tool->path);
     return;
   }
+  if (tool->kind == TOOLCHAIN_CUPTI)
+    tool->version = text_find(tool->path, "\\.(\\d+)\\z");
   if (tool->kind == TOOLCHAIN_CLANG)
     tool->version = debian_clang_version(tool->root);
   if (tool->version)

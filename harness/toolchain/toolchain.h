@@ -21,6 +21,7 @@ typedef enum {
   TOOLCHAIN_HOST_CLANG, // "host-clang"
   TOOLCHAIN_SANITIZER,  // "compute-sanitizer"
   TOOLCHAIN_NVDISASM,   // "nvdisasm"
+  TOOLCHAIN_CUPTI,      // "cupti", the library through which launches are seen
   TOOLCHAIN_KIND_COUNT
 } ToolchainKind;
 

@@ -41,12 +41,19 @@ class PackageTest(WarpdiffTest):
         submitted = (elsewhere / "submitted").read_text()
         self.assertRegex(submitted, f"{scripts}/slurm/task.sh {self.folder}/(my tools/)?bin/warpdiff")
 
+    def check_the_recorder(self, binary):
+        command = [binary, "record", "-o", self.folder / "run", "--", "sh", "-c", "echo $CUDA_INJECTION64_PATH"]
+        said = subprocess.run(command, capture_output=True, text=True, env=self.env)
+        self.assertEqual(said.stdout, f"{binary.parents[1]}/lib/warpdiff/libwarpdiff-recorder.so\n")
+        self.assertIn("launched no kernel", said.stderr)
+
     def test_install(self):
         prefix = self.folder / "my tools"
         self.make("install", f"PREFIX={prefix}")
         self.assertIn("warpdiff", output(prefix / "bin/warpdiff", "--version"))
         self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
         self.assertIn(".SS fuzz", (prefix / "share/man/man1/warpdiff.1").read_text())
+        self.check_the_recorder(prefix / "bin/warpdiff")
         self.check_a_night(prefix / "share/warpdiff/scripts")
 
     @needs_plain_build
@@ -60,6 +67,7 @@ class PackageTest(WarpdiffTest):
         self.assertEqual(needed - {"libm", "libdl", "libpthread", "ld"}, {"libc"})
         self.assertTrue((self.folder / "corpus/min-of-negated.yaml").is_file())
         self.assertIn(".SS fuzz", (self.folder / "share/man/man1/warpdiff.1").read_text())
+        self.check_the_recorder(binary)
         self.check_a_night(self.folder / "scripts")
 
 
