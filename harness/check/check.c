@@ -211,6 +211,24 @@ CheckResult *check_test(const Test *test, const CheckOptions *options, const Run
   return result;
 }
 
+void check_say(const CheckOptions *options, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  g_autofree char *line = g_strdup_vprintf(format, arguments);
+  va_end(arguments);
+  if (options->say)
+    options->say(line);
+}
+
+CheckResult *check_result_new(void) {
+  CheckResult *result = g_new(CheckResult, 1);
+  *result = (CheckResult){.wrong = words_new(),
+                          .agreeing = words_new(),
+                          .evidence = words_new(),
+                          .unchecked = words_new()};
+  return result;
+}
+
 void check_result_free(CheckResult *result) {
   if (!result)
     return;
@@ -221,6 +239,9 @@ void check_result_free(CheckResult *result) {
   g_ptr_array_unref(result->unchecked);
   g_free(result->log);
   failure_free(result->failure);
+  g_clear_pointer(&result->kernels, g_ptr_array_unref);
+  g_clear_pointer(&result->scratch, scratch_free);
+  g_free(result->workaround);
   g_free(result);
 }
 

@@ -9,9 +9,10 @@ typedef struct {
   // the config's commands if it has any, else all that are installed. The unoptimised builds that
   // give the reference are always added.
   const char *const *toolchains;
-  const Build *const *builds; // Or NULL. These instead, up to a NULL.
-  const Config *config;       // Or NULL. A test's own comes first.
-  bool skip_sanitizer;        // Leave out compute-sanitizer, which takes seconds.
+  const Build *const *builds;    // Or NULL. These instead, up to a NULL.
+  const Config *config;          // Or NULL. A test's own comes first.
+  bool skip_sanitizer;           // Leave out compute-sanitizer, which takes seconds.
+  void (*say)(const char *line); // For progress, or NULL. Any thread may call it.
 } CheckOptions;
 
 typedef struct {
@@ -27,6 +28,13 @@ typedef struct {
   Failure *failure;
   bool same_ptx; // Its builds give two answers from one PTX, which proves a miscompile.
 
+  // Where launches were recorded. Otherwise zeros.
+  guint64 launches;
+  guint compared;     // Kernels.
+  GPtrArray *kernels; // Of KernelVerdict.
+  Scratch *scratch;   // Holds the recording, unless that is the user's.
+  char *workaround;   // How to get the good build, or NULL.
+
   // For a test with a known verdict: what these toolchains should give, and whether they do.
   Verdict due;
   bool as_known;
@@ -34,8 +42,14 @@ typedef struct {
 
 CheckResult *check_test(const Test *test, const CheckOptions *options, const Runner *runner,
                         GError **error);
+// With empty lists.
+CheckResult *check_result_new(void);
 void check_result_free(CheckResult *result);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CheckResult, check_result_free)
+
+void check_say(const CheckOptions *options, const char *format, ...) G_GNUC_PRINTF(2, 3);
+// Adds a sentence with the end of what a run printed, unless it printed nothing.
+bool check_quote_output(const char *build, const Result *seen, GPtrArray *sentences);
 
 // Fails with WD_ERROR_INPUT unless the result has builds that show something of the compiler's.
 bool check_has_failure(const Test *test, const CheckResult *result, GError **error);

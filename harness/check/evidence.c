@@ -137,6 +137,31 @@ void evidence_weigh(Evidence *evidence) {
   g_array_set_size(evidence->reports, 0);
 }
 
+// For code with one of these traits, the user's bug stays possible until it has been ruled out.
+static const struct {
+  unsigned traits, needs;
+  const char *doubt;
+} hazards[] = {
+    {PTX_UNREAD, 0, "Its PTX is too large or too unusual for warpdiff to read."},
+    {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
+     "No check ruled out an overrun of shared, local or constant memory."},
+    {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
+    {PTX_READS_BACK, CLEAR_OF_RACES,
+     "The kernel loads after it stores, and no check ruled out a race between the two."},
+    {PTX_ORDERED_ATOMIC, CLEAR_OF_RACES,
+     "The order of atomic operations may differ between builds."},
+    {PTX_WARP, CLEAR_OF_BAD_SYNC, "No check ruled out a misused warp operation."},
+    {PTX_DIVIDES, CLEAR_OF_BAD_ARITHMETIC, "No check ruled out a division by zero."},
+    {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
+};
+
+const char *evidence_hazard(const Evidence *evidence, unsigned traits) {
+  for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
+    if (traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
+      return hazards[i].doubt;
+  return NULL;
+}
+
 Result *evidence_observe(const Test *test, const Artifact *artifact, const Runner *runner,
                          guint times, char **flake, GError **error) {
   g_autoptr(Result) first = test_run(test, artifact, runner, NULL, error);

@@ -56,6 +56,8 @@ void evidence_report(Evidence *evidence, CheckKind kind, const Build *build, cha
 bool evidence_has_finding(const Evidence *evidence);
 // Turns the reports into bugs and suspicions.
 void evidence_weigh(Evidence *evidence);
+// A bug that code with these PtxTraits may have and that no check has ruled out, or NULL.
+const char *evidence_hazard(const Evidence *evidence, unsigned traits);
 
 // Runs an artifact up to `times` times. *flake, which starts as NULL, gets how two runs differ.
 Result *evidence_observe(const Test *test, const Artifact *artifact, const Runner *runner,

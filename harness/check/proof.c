@@ -56,24 +56,6 @@ static bool differs_in_floats(const Comparison *comparison, const Compared *entr
   return g_str_equal(first, second);
 }
 
-// For code with one of these traits, the user's bug stays possible until it has been ruled out.
-static const struct {
-  unsigned traits, needs;
-  const char *doubt;
-} hazards[] = {
-    {PTX_UNREAD, 0, "Its PTX is too large or too unusual for warpdiff to read."},
-    {PTX_PRIVATE_MEMORY, CLEAR_OF_PRIVATE_OVERRUNS,
-     "No check ruled out an overrun of shared, local or constant memory."},
-    {PTX_SHARED_MEMORY, CLEAR_OF_SHARED_RACES, "No check ruled out a race in shared memory."},
-    {PTX_READS_BACK, CLEAR_OF_RACES,
-     "The kernel loads after it stores, and no check ruled out a race between the two."},
-    {PTX_ORDERED_ATOMIC, CLEAR_OF_RACES,
-     "The order of atomic operations may differ between builds."},
-    {PTX_WARP, CLEAR_OF_BAD_SYNC, "No check ruled out a misused warp operation."},
-    {PTX_DIVIDES, CLEAR_OF_BAD_ARITHMETIC, "No check ruled out a division by zero."},
-    {PTX_UNSTEADY, 0, "The kernel reads a clock, or where its threads happen to run."},
-};
-
 // Whether the CPU, with all its checks clean, gives `expect` too.
 static bool is_vouched_for(const Comparison *comparison, const Evidence *evidence) {
   const unsigned needed = CLEAR_OF_BAD_CALLS | CLEAR_OF_RACES | CLEAR_OF_OVERRUNS;
@@ -133,9 +115,9 @@ const char *proof_doubt(const Comparison *comparison, const Evidence *evidence,
     return "This toolchain's PTX is not at hand, so it cannot be tried on its own.";
   if (!(evidence->cleared & CLEAR_OF_OVERRUNS))
     return "No check ruled out an access out of bounds.";
-  for (size_t i = 0; i < G_N_ELEMENTS(hazards); i++)
-    if (entry->traits & hazards[i].traits && !(evidence->cleared & hazards[i].needs))
-      return hazards[i].doubt;
+  const char *hazard = evidence_hazard(evidence, entry->traits);
+  if (hazard)
+    return hazard;
   if (!entry->probed.seen[PTX_UNPROBED] ||
       !(probes_agree(comparison, entry) || is_vouched_for(comparison, evidence)))
     return "The probes for uninitialised values and races did not all run and agree.";

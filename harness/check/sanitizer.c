@@ -89,7 +89,7 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (!scratch)
     return false;
   const char *path = scratch_path(scratch, "log");
-  bool api = index == 0 && !work->test->c;
+  bool api = index == 0 && !work->test->c && !work->test->kernel;
   g_autoptr(GPtrArray) wrapper = words_new();
   WORDS_ADD(wrapper, work->sanitizer->path, "--tool", tools[index].name, "--log-file", path,
             "--print-limit", api ? "2000" : "4", "--show-backtrace", "no", "--check-exit-code",

@@ -310,34 +310,34 @@ static void judge_agreement(const Judging *judging, const Comparison *first) {
   }
 }
 
+bool check_quote_output(const char *build, const Result *seen, GPtrArray *sentences) {
+  g_autofree char *said = g_strchomp(g_strdup(*seen->err ? seen->err : seen->out));
+  const char *start = said + strlen(said);
+  for (int lines = 0; start > said && strlen(start) < QUOTED_BYTES; start--)
+    if (start[-1] == '\n' && ++lines == QUOTED_LINES)
+      break;
+  g_autofree char *end = g_utf8_make_valid(start, -1);
+  if (!*end)
+    return false;
+  text_add(sentences, "With `%s`, its %s ends with:\n%s", build, *seen->err ? "stderr" : "stdout",
+           end);
+  return true;
+}
+
 // A program that fails, or that stops before any launch, mostly says why.
 static void quote_failure(const Comparison *comparison, CheckResult *result) {
   for (guint i = 0; i < comparison->entries->len; i++) {
     const Compared *entry = comparison->entries->pdata[i];
-    const Result *seen = entry->seen;
-    if (!seen->exit_status && !seen->idle)
+    if (!entry->seen->exit_status && !entry->seen->idle)
       continue;
-    g_autofree char *said = g_strchomp(g_strdup(*seen->err ? seen->err : seen->out));
-    const char *start = said + strlen(said);
-    for (int lines = 0; start > said && strlen(start) < QUOTED_BYTES; start--)
-      if (start[-1] == '\n' && ++lines == QUOTED_LINES)
-        break;
-    g_autofree char *end = g_utf8_make_valid(start, -1);
-    if (!*end)
-      continue;
-    text_add(result->evidence, "With `%s`, its %s ends with:\n%s", entry->name,
-             *seen->err ? "stderr" : "stdout", end);
-    return;
+    if (check_quote_output(entry->name, entry->seen, result->evidence))
+      return;
   }
 }
 
 CheckResult *verdict_reach(const Comparison *first, const Comparison *last,
                            const Evidence *evidence) {
-  CheckResult *result = g_new(CheckResult, 1);
-  *result = (CheckResult){.wrong = words_new(),
-                          .agreeing = words_new(),
-                          .evidence = words_new(),
-                          .unchecked = words_new()};
+  CheckResult *result = check_result_new();
   const Judging judging = {last, evidence, result};
   g_autoptr(GPtrArray) flakes = words_new();
   group(last, its_flake, flakes);

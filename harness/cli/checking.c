@@ -2,6 +2,8 @@
 #include "harness/cli/checking.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
+#include "harness/check/application.h"
+#include "harness/cli/targets.h"
 
 CheckingGiven checking_given;
 
@@ -41,6 +43,12 @@ bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *a
     args->operands = g_strdupv(argv + end + 1);
   }
   take_sources(args);
+  if (checking_given.build && !checking_given.run)
+    return wd_fail(error, WD_ERROR_INPUT, "--build needs --run, the command that runs the test");
+  if (checking_given.run && *args->operands)
+    return wd_fail(error, WD_ERROR_INPUT, "give either a TARGET, or --run CMD for a project");
+  if (checking_given.run)
+    return true;
   return cli_check_operands(command, args, error);
 }
 
@@ -82,15 +90,27 @@ bool checking_open(Checking *checking, const char *config, GError **error) {
     g_autofree char *all = g_strjoinv(",", checking_given.toolchains);
     checking->toolchains = text_find_all(all, "\\s*([^,]*[^,\\s])");
   }
-  checking->options =
-      (CheckOptions){(const char *const *)checking->toolchains, .config = checking->config};
+  checking->options = (CheckOptions){(const char *const *)checking->toolchains,
+                                     .config = checking->config, .say = targets_say};
   return true;
 }
 
 CheckResult *checking_run(const Checking *checking, Test *test, GError **error) {
   if (!checking_apply(test, error))
     return NULL;
-  return check_test(test, &checking->options, checking->runner, error);
+  return application_check(test, &checking->options, checking->runner, error);
+}
+
+CheckResult *checking_run_recording(const Checking *checking, const char *path, GError **error) {
+  const CheckingGiven *given = &checking_given;
+  if (given->toolchains || given->includes || given->defines || given->ignore || given->arguments) {
+    wd_fail(
+        error, WD_ERROR_INPUT,
+        "%s is a recording, which is built already; `warpdiff bisect` tries other versions on it",
+        path);
+    return NULL;
+  }
+  return application_check_recording(path, &checking->options, checking->runner, error);
 }
 
 void checking_clear(Checking *checking) {

@@ -9,12 +9,17 @@ typedef struct {
   char **includes, **defines;
   char **sources, **arguments; // Set by checking_parse. NULL if there are none.
   char *timeout;
+  char *build, *run; // A project's commands.
 } CheckingGiven;
 extern CheckingGiven checking_given;
 
 // Rows for a command's table of options.
 // clang-format off
 #define CHECKING_SOURCE_OPTIONS \
+  {"build", 0, 0, G_OPTION_ARG_FILENAME, &checking_given.build, \
+   "The command that builds the project in this folder", "CMD"}, \
+  {"run", 0, 0, G_OPTION_ARG_FILENAME, &checking_given.run, \
+   "The command that runs its test", "CMD"}, \
   {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.includes, \
    "Look for your file's headers here too; may be repeated", "DIR"}, \
   {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.defines, \
@@ -49,5 +54,6 @@ bool checking_apply(Test *test, GError **error);
 bool checking_open(Checking *checking, const char *config, GError **error);
 // Applies the options to the test, and checks it.
 CheckResult *checking_run(const Checking *checking, Test *test, GError **error);
+CheckResult *checking_run_recording(const Checking *checking, const char *path, GError **error);
 void checking_clear(Checking *checking);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Checking, checking_clear)

@@ -2,7 +2,8 @@
 #include "harness/base/error.h"
 #include "harness/base/text.h"
 #include "harness/bugs/history.h"
-#include "harness/cli/checking.h"
+#include "harness/check/application.h"
+#include "harness/cli/launch_targets.h"
 #include "harness/cli/targets.h"
 
 enum { MAX_RUNS = 100000, LEAST_LABEL_WIDTH = 14 };
@@ -118,7 +119,7 @@ static void print_text(const Failure *failure, const Bisection *b) {
 
 typedef struct {
   SettingFlags settings;
-  char *over, *runs, *timeout, *build, *run;
+  char *over, *runs, *timeout;
   gboolean install;
 } Flags;
 
@@ -127,21 +128,36 @@ static void flags_clear(Flags *flags) {
   g_free(flags->over);
   g_free(flags->runs);
   g_free(flags->timeout);
-  g_free(flags->build);
-  g_free(flags->run);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+// One kernel's PTX cannot stand for builds by other front ends.
+static bool varies_front_end(const Flags *flags) {
+  if (flags->over)
+    return !g_str_equal(flags->over, toolchain_kind_name(TOOLCHAIN_PTXAS));
+  return flags->settings.toolchain &&
+         !text_has(flags->settings.toolchain, "\\A(?:ptxas[^,]*,?)+\\z");
+}
+
+static Failure *load_project(const CliArgs *args, const Flags *flags, GError **error) {
+  Failure *launch = varies_front_end(flags) ? NULL : launch_target_failure(args, NULL, error);
+  if (launch || *error)
+    return launch;
+  return bisect_user_test(test_new_project(checking_given.build, checking_given.run));
+}
 
 static Failure *load(const CliArgs *args, const Flags *flags, Store **store, Bug **bug,
                      GError **error) {
   g_autoptr(Failure) failure = NULL;
-  if (*args->operands && !flags->run && !flags->build)
-    failure = targets_load(args, store, bug, error);
-  else if (!*args->operands && flags->run)
-    failure = bisect_user_test(test_new_project(flags->build, flags->run));
-  else
+  if (checking_given.run)
+    failure = load_project(args, flags, error);
+  else if (!*args->operands)
     wd_fail(error, WD_ERROR_INPUT,
             "give either a TARGET, or --run CMD for a project; see `warpdiff bisect --help`");
+  else if (application_is_recording(args->operands[0]))
+    failure = launch_target_failure(args, args->operands[0], error);
+  else
+    failure = targets_load(args, store, bug, error);
   if (!failure)
     return NULL;
   if (!failure->test->generated && !checking_apply(failure->own_test, error))
@@ -225,15 +241,14 @@ int cmd_bisect(int argc, char **argv) {
       {"runs", 0, 0, G_OPTION_ARG_STRING, &flags.runs, "Run each build at least this often", "N"},
       {"timeout", 0, 0, G_OPTION_ARG_STRING, &flags.timeout,
        "The limit for one run of a kernel (1s), program (30s) or project (30m)", "TIME"},
-      {"build", 0, 0, G_OPTION_ARG_FILENAME, &flags.build, "Build the project in this folder",
-       "CMD"},
-      {"run", 0, 0, G_OPTION_ARG_FILENAME, &flags.run, "Run the project in this folder", "CMD"},
       CHECKING_SOURCE_OPTIONS,
       SETTINGS_RUNNER_OPTIONS(flags.settings),
       {0}};
   const CliCommand command = {
       "TARGET",
-      "Finds the versions in which a bug, a divergence, a case file, a program or a pack fails.",
+      "Finds the versions in which a bug, a divergence, a case file, a program, a recording or a "
+      "pack\n"
+      "fails.",
       "Examples:\n  warpdiff bisect B7\n  warpdiff bisect kernel.yaml --over nvrtc --install\n"
       "  warpdiff bisect kernel.yaml --over passes --toolchain clang@16\n"
       "  warpdiff bisect --build make --run ./tests --over ptxas",

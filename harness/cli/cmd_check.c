@@ -1,7 +1,8 @@
 // warpdiff check: judges a user's kernels, programs and projects.
 #include "harness/base/error.h"
 #include "harness/base/text.h"
-#include "harness/cli/checking.h"
+#include "harness/check/application.h"
+#include "harness/cli/launch_targets.h"
 #include "harness/cli/saving.h"
 #include "harness/pack/pack.h"
 #include <stdio.h>
@@ -9,29 +10,28 @@
 enum { LOG_LINES = 20 };
 
 static struct {
-  char *build, *run, *init, *kernel;
+  char *init, *kernel, *output;
   gboolean save;
 } given;
 
 static const GOptionEntry options[] = {
     CHECKING_OPTIONS,
-    {"build", 0, 0, G_OPTION_ARG_FILENAME, &given.build,
-     "The command that builds the project in this folder", "CMD"},
-    {"run", 0, 0, G_OPTION_ARG_FILENAME, &given.run, "The command that runs its test", "CMD"},
     {"init", 0, 0, G_OPTION_ARG_FILENAME, &given.init,
-     "Print a draft of a case file for this CUDA or PTX source", "FILE"},
+     "Draft a case file for this CUDA or PTX source, or recording", "FILE"},
     {"kernel", 0, 0, G_OPTION_ARG_STRING, &given.kernel,
      "With --init: the kernel, if the source has several", "NAME"},
     {"save", 0, 0, G_OPTION_ARG_NONE, &given.save,
      "Store each case that shows a compiler's bug in the database", NULL},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output,
+     "With --init of a recording: the new folder for the case", "DIR"},
     {0},
 };
 
 static const CliCommand command = {
     "PATH… [-- ARG…]",
     "Says whether a wrong result is your code's doing or the compiler's. A PATH is a case file, a\n"
-    "program with main, a pack, or a folder of cases and programs. A program may be followed by\n"
-    "its further sources, and after -- by its arguments.",
+    "program with main, a pack, a recording, or a folder of cases and programs. A program may be\n"
+    "followed by its further sources, and after -- by its arguments.",
     "  warpdiff check --init scan.cu > scan.yaml\n"
     "  warpdiff check scan.yaml --toolchain nvrtc@12.4,clang@19\n"
     "  warpdiff check main.cu util.cu -I include -D N=64 -- input.txt\n"
@@ -61,9 +61,9 @@ static char *repeat_with(const char *name, const Test *test, const CliArgs *args
   g_autoptr(GPtrArray) words = words_new();
   g_auto(GStrv) flags = checking_flags();
   WORDS_ADD(words, "warpdiff", name);
-  add_option(words, "--build", given.build);
-  add_option(words, "--run", given.run);
-  if (!given.run)
+  add_option(words, "--build", checking_given.build);
+  add_option(words, "--run", checking_given.run);
+  if (!checking_given.run)
     WORDS_ADD(words, test->name);
   words_add(words, (const char *const *)checking_given.sources);
   words_add(words, (const char *const *)flags);
@@ -96,6 +96,8 @@ static char *next_command(const Test *test, const CheckResult *result, const Cli
     return result->log || result->agreeing->len ? NULL : g_strdup("warpdiff doctor");
   if (is_for_user_to_mend(verdict))
     return repeat_with("check", test, args);
+  if (compiler && result->kernels && kernels_worst(result->kernels))
+    return repeat_with("report", test, args);
   if (!test->source || !result->failure)
     return repeat_with("bisect", test, args);
   return repeat_with(compiler ? "report" : "reduce", test, args);
@@ -125,6 +127,13 @@ static void print_text(const Test *test, const CheckResult *result, const char *
     return;
   g_print("  %s\n", result->summary);
   print_list("Evidence", result->evidence);
+  if (result->workaround) {
+    g_autofree char *indented = text_replace(result->workaround, "\\n", "\n    ");
+    g_print("  Workaround: %s\n", indented);
+  }
+  if (result->launches)
+    g_print("  Launches: %" G_GUINT64_FORMAT ". Kernels compared: %u of %u.\n", result->launches,
+            result->compared, result->kernels->len);
   print_list("Not checked", result->unchecked);
   if (next)
     g_print("  %s: %s\n", is_for_user_to_mend(result->verdict) ? "After a change" : "Next", next);
@@ -137,15 +146,32 @@ static GVariant *strings(GPtrArray *texts) {
   return g_variant_builder_end(&array);
 }
 
+static GVariant *list_kernels(const CheckResult *result) {
+  GVariantBuilder array = G_VARIANT_BUILDER_INIT(G_VARIANT_TYPE("aa{sv}"));
+  for (guint i = 0; result->kernels && i < result->kernels->len; i++) {
+    const KernelVerdict *kernel = result->kernels->pdata[i];
+    if (kernel->verdict == VERDICT_AGREE)
+      continue;
+    const char *why = kernel->reason;
+    if (kernel->evidence->len && kernel->verdict != VERDICT_UNTESTED)
+      why = kernel->evidence->pdata[0];
+    g_variant_builder_add_parsed(&array, "{'name': <%^ay>, 'verdict': <%s>, 'why': <%^ay>}",
+                                 kernel->name, verdict_name(kernel->verdict), why ? why : "");
+  }
+  return g_variant_builder_end(&array);
+}
+
 static void print_json(const Test *test, const CheckResult *result, const char *next) {
   g_autofree char *valid = next ? g_utf8_make_valid(next, -1) : NULL;
   cli_print_json(g_variant_new_parsed(
       "{'case': <%^ay>, 'verdict': <%s>, 'stage': <%ms>, 'wrong': %v, 'agreeing': %v, 'summary': "
-      "<%s>, 'evidence': %v, 'not_checked': %v, 'known': <%ms>, 'passed': <%b>, 'next': <%ms>}",
+      "<%s>, 'evidence': %v, 'not_checked': %v, 'known': <%ms>, 'passed': <%b>, 'next': <%ms>, "
+      "'launches': <%t>, 'compared': <%u>, 'workaround': <%ms>, 'kernels': %v}",
       test->name, verdict_name(result->verdict), result->stage, strings(result->wrong),
       strings(result->agreeing), result->summary, strings(result->evidence),
       strings(result->unchecked), test->has_verdict ? verdict_name(result->due) : NULL,
-      status_of(test, result) == EXIT_CLEAN, valid));
+      status_of(test, result) == EXIT_CLEAN, valid, result->launches, result->compared,
+      result->workaround, list_kernels(result)));
 }
 
 static void print_log(const char *log) {
@@ -198,6 +224,14 @@ static int check_pack(const Checking *checking, char *path, const CliArgs *args,
   return result ? print_result(&(Test){.name = path}, result, args, many) : cli_fail(error);
 }
 
+static int check_recording(const Checking *checking, char *path, const CliArgs *args, bool many) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(CheckResult) result = checking_run_recording(checking, path, &error);
+  if (!result)
+    return cli_fail(error);
+  return print_result(&(Test){.name = path}, result, args, many);
+}
+
 static int worse(int a, int b) {
   static const int order[] = {EXIT_STOPPED, EXIT_USAGE, EXIT_FOUND, EXIT_UNTESTED};
   for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
@@ -210,9 +244,9 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
   g_autoptr(GPtrArray) paths = words_new(), skipped = words_new();
   for (char **operand = args->operands; *operand; operand++) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) inside = g_file_test(*operand, G_FILE_TEST_IS_DIR)
-                                      ? check_list_folder(*operand, skipped, &error)
-                                      : NULL;
+    g_autoptr(GPtrArray) inside = NULL;
+    if (g_file_test(*operand, G_FILE_TEST_IS_DIR) && !application_is_recording(*operand))
+      inside = check_list_folder(*operand, skipped, &error);
     if (error)
       return cli_fail(error);
     words_add(paths, inside ? words_get(inside) : (const char *[]){*operand, NULL});
@@ -221,6 +255,10 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
     g_printerr("Not checked: %s\n", (char *)skipped->pdata[i]);
   int status = EXIT_CLEAN;
   for (guint i = 0; i < paths->len && status != EXIT_STOPPED; i++) {
+    if (application_is_recording(paths->pdata[i])) {
+      status = worse(status, check_recording(checking, paths->pdata[i], args, paths->len > 1));
+      continue;
+    }
     if (pack_is(paths->pdata[i])) {
       status = worse(status, check_pack(checking, paths->pdata[i], args, paths->len > 1));
       continue;
@@ -235,16 +273,25 @@ static int check_paths(const Checking *checking, const CliArgs *args) {
 static bool check_usage(const CliArgs *args, GError **error) {
   if (given.kernel && !given.init)
     return wd_fail(error, WD_ERROR_INPUT, "--kernel is for --init; a case file names its own");
-  if (given.save && (given.run || given.init))
+  if (given.save && (checking_given.run || given.init))
     return wd_fail(error, WD_ERROR_INPUT, "--save is for case files, and not for --run or --init");
   if (given.save && !store_check(args->db, error))
     return false;
-  if (given.build && !given.run)
-    return wd_fail(error, WD_ERROR_INPUT, "--build needs --run, the command that runs the test");
-  if ((*args->operands != NULL) + (given.run != NULL) + (given.init != NULL) != 1)
+  if ((given.init && application_is_recording(given.init)) != (given.output != NULL))
+    return wd_fail(error, WD_ERROR_INPUT, "--init of a recording needs -o DIR, and only that does");
+  if ((*args->operands != NULL) + (checking_given.run != NULL) + (given.init != NULL) != 1)
     return wd_fail(error, WD_ERROR_INPUT,
                    "give either paths, or --run, or --init; see `warpdiff check --help`");
   return true;
+}
+
+static int draft_from_recording(const Checking *checking) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *path = g_build_filename(given.init, given.kernel, NULL);
+  if (!launch_target_draft(checking, path, given.output, &error))
+    return cli_fail(error);
+  g_print("Wrote %s/case.yaml\n", given.output);
+  return EXIT_CLEAN;
 }
 
 int cmd_check(int argc, char **argv) {
@@ -254,10 +301,13 @@ int cmd_check(int argc, char **argv) {
   if (!checking_parse(&command, argc, argv, &args, &error) || !check_usage(&args, &error) ||
       !checking_open(&checking, args.config, &error))
     return cli_fail(error);
-  if (given.run)
-    return check_one(&checking, test_new_project(given.build, given.run), NULL, &args, false);
+  if (checking_given.run)
+    return check_one(&checking, test_new_project(checking_given.build, checking_given.run), NULL,
+                     &args, false);
   if (!given.init)
     return check_paths(&checking, &args);
+  if (given.output)
+    return draft_from_recording(&checking);
   g_auto(GStrv) flags = checking_flags();
   g_autofree char *draft =
       check_draft(given.init, given.kernel, (const char *const *)flags, checking.runner, &error);

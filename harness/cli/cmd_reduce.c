@@ -97,19 +97,20 @@ int cmd_reduce(int argc, char **argv) {
        "FILE"},
       FILE_TARGET_OPTIONS,
       {0}};
-  const CliCommand command = {"[TARGET]",
-                              "Reduces a divergence, a bug, a case file or a program.\n"
-                              "With no target, triages all that is queued.",
-                              "Examples:\n  warpdiff reduce\n  warpdiff reduce D1234\n"
-                              "  warpdiff reduce scan.yaml -o small.cu",
-                              options,
-                              0,
-                              1};
+  const CliCommand command = {
+      "[TARGET]",
+      "Reduces a divergence, a bug, a case file, a program or a recording.\n"
+      "With no target, triages all that is queued.",
+      "Examples:\n  warpdiff reduce\n  warpdiff reduce D1234\n"
+      "  warpdiff reduce scan.yaml -o small.cu",
+      options,
+      0,
+      1};
   g_autoptr(GError) error = NULL;
   g_auto(CliArgs) args = {0};
   if (!checking_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
-  if (*args.operands && file_target_is(*args.operands))
+  if (checking_given.run || (*args.operands && file_target_is(*args.operands)))
     return file_target_reduce(&args, output);
   return reduce_stored(&args, &flags);
 }

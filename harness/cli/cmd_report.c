@@ -74,13 +74,14 @@ static int write_report(const Output *output, Report *report, const Runner *runn
 }
 
 static int report_file(const CliArgs *args, const char *folder, bool reduce) {
-  g_autofree char *base = g_path_get_basename(args->operands[0]);
-  g_autofree char *real = realpath(args->operands[0], NULL);
+  const char *path = checking_given.run ? "." : args->operands[0];
+  g_autofree char *real = realpath(path, NULL);
+  g_autofree char *base = g_path_get_basename(checking_given.run && real ? real : path);
   const Output output = {args, folder, {base, real ? real : base}, NULL};
   g_autoptr(GError) error = NULL;
   g_auto(FileTarget) file = {0};
   if (!bundle_check_folder(folder, &output.target, &error) ||
-      !file_target_open(&file, args, reduce, &error) ||
+      !file_target_open(&file, args, reduce ? USE_LEAST : USE_WHOLE, &error) ||
       !check_has_failure(file.test, file.found, &error))
     return cli_fail(error);
   g_autoptr(Report) report = report_of_check(file.found, reduce ? file.reduced->source : NULL);
@@ -150,11 +151,11 @@ int cmd_report(int argc, char **argv) {
   if (!checking_parse(&command, argc, argv, &args, &error) ||
       !(config = config_load(args.config, &error)))
     return cli_fail(error);
-  gint64 id;
-  char letter = settings_parse_id(args.operands[0], &id);
+  gint64 id = 0;
+  char letter = checking_given.run ? '\0' : settings_parse_id(args.operands[0], &id);
   if (!folder)
     wd_fail(&error, WD_ERROR_INPUT, "report needs a folder to write: add -o DIR");
-  else if (file_target_is(args.operands[0]))
+  else if (checking_given.run || file_target_is(args.operands[0]))
     return report_file(&args, folder, !whole);
   else if (!letter)
     wd_fail(&error, WD_ERROR_INPUT, "\"%s\" is not an id, such as B7 or D1234; see `warpdiff list`",

@@ -1,4 +1,4 @@
-// `reduce` and `report`, where the target is a user's case file or program.
+// `reduce` and `report`, where the target is a user's case file, program, project or recording.
 #pragma once
 
 #include "harness/cli/checking.h"
@@ -13,6 +13,12 @@ extern char *file_target_time;
   CHECKING_OPTIONS
 // clang-format on
 
+typedef enum {
+  USE_WHOLE,
+  USE_REDUCED,
+  USE_LEAST, // Reduced, and for a program only its guilty kernel.
+} FileTargetUse;
+
 // Whether `target` is meant as a file rather than as an id.
 bool file_target_is(const char *target);
 
@@ -21,10 +27,11 @@ typedef struct {
   Test *test;
   CheckResult *found;
   Test *reduced; // Or NULL.
+  guint lines_before;
 } FileTarget;
 
 // Loads and checks the first operand. Clear `job` afterwards, whether or not this succeeded.
-bool file_target_open(FileTarget *job, const CliArgs *args, bool reduce, GError **error);
+bool file_target_open(FileTarget *job, const CliArgs *args, FileTargetUse use, GError **error);
 void file_target_clear(FileTarget *job);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileTarget, file_target_clear)
 

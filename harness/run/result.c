@@ -103,6 +103,8 @@ void result_free(Result *result) {
   g_free(result->out);
   g_free(result->err);
   g_clear_pointer(&result->files, g_ptr_array_unref);
+  g_clear_pointer(&result->changes, g_array_unref);
+  g_free(result->blind);
   g_free(result->idle);
   g_free(result);
 }
@@ -121,6 +123,7 @@ char *result_summary(const Result *result) {
 
 bool result_is_empty(const Result *result) {
   bool has_outputs = result->outputs && result->outputs->len;
+  has_outputs |= result->changes && result->changes->len;
   bool has_files = result->files && result->files->len;
   return !has_outputs && !has_files && !*result->out && !*result->err && !result->exit_status;
 }

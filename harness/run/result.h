@@ -46,10 +46,13 @@ typedef struct {
 
   // What a run gave. Each is NULL where the kind of test has none.
   GPtrArray *outputs, *twin; // GBytes for each output buffer, of the kernel and of `same_as`.
+  GArray *changes;           // Of ReplayChange, for a recorded launch.
   char *out, *err;           // Never NULL. A kernel's lines are sorted; ignored ones are gone.
   GPtrArray *files;          // Of WrittenFile.
   int exit_status;
   bool lacked_memory; // It was refused some of the GPU's.
+  bool replaced;      // The recorder loaded another build of one of its kernels.
+  char *blind;        // Why the recorder could not see its launches, or NULL.
   char *idle;         // Why no kernel is known to have run.
   Witness witness;    // Where a generated kernel went wrong.
   bool only_in_batch; // Its batch did not compile, though each part of the batch did.

@@ -7,6 +7,15 @@ void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words) {
   user_flags_add(test->flags, test->ptx, kind, words);
 }
 
+Build *test_with_flags(const Test *test, const Build *build, unsigned threads) {
+  enum { REGISTERS_PER_BLOCK = 65536, MOST_REGISTERS = 255 };
+  unsigned warps = (threads + 127) / 128 * 4;
+  unsigned most = REGISTERS_PER_BLOCK / (warps * 32) / 8 * 8;
+  if (!build_is_unoptimised(build) || most >= MOST_REGISTERS)
+    most = 0;
+  return build_with_user_flags(build, test->flags, test->ptx, most);
+}
+
 static const Toolchain *default_front(const Test *test, const Runner *runner) {
   if (test->kind != TEST_CASE)
     return toolchains_for(runner->toolchains, JOB_PROGRAM);
@@ -22,7 +31,7 @@ static Build *cannot(const Test *test, const Toolchain *tool, const char *advice
 
 static Build *build_for_assembler(const Test *test, const Runner *runner, const Toolchain *tool,
                                   bool optimised, GError **error) {
-  if (!toolchain_makes_cubins(tool) && test->kind != TEST_CASE)
+  if (!toolchain_makes_cubins(tool) && test->kind != TEST_CASE && test->kind != TEST_LAUNCH)
     return cannot(test, tool, "choose nvcc or ptxas", error);
   const Toolchain *front = default_front(test, runner);
   if (test->ptx || (!front && test->kind == TEST_PROJECT))

@@ -4,8 +4,6 @@
 #include "harness/test/arch.h"
 #include "harness/test/kinds.h"
 
-enum { REGISTERS_PER_BLOCK = 65536, MOST_REGISTERS = 255 };
-
 static const char *const MARKERS[] = {"warpdiff_kernel", "warpdiff_same_as", NULL};
 
 // As c++filt spells a kernel with its parameters, or one that C++ has no name for.
@@ -135,17 +133,9 @@ static bool name_kernels(const Case *c, Artifact *artifact, GError **error) {
          (!c->same_as || (artifact->same_as = resolve(c, ptx, true, error)));
 }
 
-// Unoptimised code needs more registers, and the user's launch must still fit. 0 is no limit.
-static unsigned most_registers(const Case *c, const Build *build) {
-  unsigned warps = (c->block[0] * c->block[1] * c->block[2] + 127) / 128 * 4;
-  unsigned most = REGISTERS_PER_BLOCK / (warps * 32) / 8 * 8;
-  if (build_is_unoptimised(build) && most < MOST_REGISTERS)
-    return most;
-  return 0;
-}
-
 static Build *with_user_flags(const Test *test, const Build *build) {
-  return build_with_user_flags(build, test->flags, test->ptx, most_registers(test->c, build));
+  const unsigned *block = test->c->block;
+  return test_with_flags(test, build, block[0] * block[1] * block[2]);
 }
 
 static CompileOptions options_for(const Test *test, const Runner *runner) {

@@ -48,8 +48,10 @@ static char *describe(const Test *test, const Result *actual, const Result *want
   describe_outputs(test, "", actual->outputs, wanted->outputs, parts);
   if (!parts->len)
     describe_outputs(test, "in the `same_as` kernel, ", actual->twin, wanted->twin, parts);
+  if (test->kind->describe)
+    add_part(parts, test->kind->describe(test, actual, wanted));
   PrintoutRules *rules = test->rules;
-  const char *printed = test->c ? "the printed text" : "stdout";
+  const char *printed = test->c || test->kernel ? "the printed text" : "stdout";
   add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
   add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
   if (actual->files && wanted->files)

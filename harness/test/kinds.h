@@ -8,8 +8,12 @@
 #include "harness/toolchain/toolkit.h"
 #include "harness/toolchain/user_build.h"
 
+// With empty lists, and nothing else.
+Test *test_new(const TestKind *kind, const char *name);
 // Any CUDA or PTX source, which need not be something that can be tried.
 Test *test_load_source(const char *path, GError **error);
+// Adds to its flags. Joins each option to its value, and makes paths from `directory` absolute.
+void test_take_flags(Test *test, char *const *flags, const char *directory);
 // Named after the build, which may be NULL, and with nothing compiled yet.
 Artifact *artifact_new(const Test *test, const Build *build);
 // Turns a compile that succeeded into a rejection.
@@ -20,6 +24,9 @@ void result_mark_wrong(Result *result, Status status, char *detail);
 char *test_filter(const Test *test, const char *text, bool sorted);
 // The user's flags that a toolchain of this kind takes, in its own spelling.
 void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words);
+// The build with the user's flags. Unoptimised code needs more registers, so it also gets a limit
+// under which blocks of this many threads still fit.
+Build *test_with_flags(const Test *test, const Build *build, unsigned threads);
 // The source, after a #line with its name.
 char *test_named_source(const Test *test);
 
@@ -31,8 +38,6 @@ Artifact *case_reassemble(const Test *test, const Artifact *front, const Build *
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,
                           const Runner *runner, Artifact *artifact, GError **error);
 
-// The source of the watch on launches.
-const char *program_watch_source(void);
 // `sandbox`, which it takes, holds a built project. Given NULL, it makes one when it is needed.
 ProgramRuns *program_runs_new(Sandbox *sandbox);
 void program_runs_free(ProgramRuns *runs);

@@ -6,7 +6,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static Test *test_new(const TestKind *kind, const char *name) {
+Test *test_new(const TestKind *kind, const char *name) {
   Test *test = g_new0(Test, 1);
   *test = (Test){.kind = kind,
                  .name = g_strdup(name),
@@ -42,8 +42,7 @@ static bool read_source(Test *test, const char *path, GError **error) {
   return true;
 }
 
-// Joins each option to its value, and makes paths absolute, since compilers run elsewhere.
-static void add_flags(Test *test, char *const *flags, const char *directory) {
+void test_take_flags(Test *test, char *const *flags, const char *directory) {
   g_autoptr(GPtrArray) words = words_new();
   words_add(words, (const char *const *)test->flags);
   for (; flags && *flags; flags++) {
@@ -85,7 +84,7 @@ bool test_extend(Test *test, char *const *flags, char *const *sources, char *con
                    test->name);
   if (test->kind == TEST_PROJECT && flags)
     return wd_fail(error, WD_ERROR_INPUT, "give a project's -I and -D in its --build command");
-  add_flags(test, flags, NULL);
+  test_take_flags(test, flags, NULL);
   if (arguments) {
     g_strfreev(test->arguments);
     test->arguments = g_strdupv((char **)arguments);
@@ -101,7 +100,7 @@ static bool load_case(Test *test, GError **error) {
   test->has_verdict = c->has_verdict;
   test->verdict = c->verdict;
   test->wrong_in = g_strdupv(c->wrong_in);
-  add_flags(test, c->flags, c->directory);
+  test_take_flags(test, c->flags, c->directory);
   return read_source(test, c->source, error);
 }
 
@@ -139,7 +138,7 @@ static bool load_program_file(Test *test, const DocNode *root, GError **error) {
   g_autofree char *folder = g_path_get_dirname(whole);
   g_autofree char *source = g_canonicalize_filename(program, folder);
   g_autofree char *config_path = config ? g_canonicalize_filename(config, folder) : NULL;
-  add_flags(test, flags, folder);
+  test_take_flags(test, flags, folder);
   test_extend(test, NULL, NULL, arguments, NULL);
   if (!add_sources(test, sources, folder, error))
     return doc_blame(doc_get(root, "sources"), error);
@@ -207,7 +206,7 @@ Test *test_load_source(const char *path, GError **error) {
 Test *test_new_project(const char *build_command, const char *run_command) {
   Test *test = test_new(TEST_PROJECT, run_command);
   test->directory = g_get_current_dir();
-  test->build_command = g_strdup(build_command ? build_command : "true");
+  test->build_command = g_strdup(build_command);
   test->run_command = g_strdup(run_command);
   return test;
 }

@@ -12,8 +12,6 @@ EMBED(launch_watch, "harness/test/launch_watch.cuh");
 #define MAIN_CUDA "warpdiff-main.cu"
 #define WATCH_SOURCE "warpdiff-watch.cpp"
 
-const char *program_watch_source(void) { return launch_watch; }
-
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,
                           const Runner *runner, Artifact *artifact, GError **error) {
   const char *folder = scratch_directory(artifact->scratch);
@@ -51,6 +49,8 @@ static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, cons
     return NULL;
   g_autoptr(GPtrArray) main = words_new(), rest = words_new();
   WORDS_ADD(main, "-Isource-folder", MAIN_CUDA, "-o", "program");
+  if (test->recorder)
+    WORDS_ADD(main, "-lineinfo");
   for (guint i = 0; test->sources[i]; i++) {
     g_autofree char *link = g_strdup_printf("source-folder-%u", i);
     g_autofree char *folder = g_path_get_dirname(test->sources[i]);

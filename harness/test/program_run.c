@@ -1,5 +1,6 @@
 // Runs a program or a project in its sandbox, and reads what the watch on launches has seen.
 #include "harness/base/error.h"
+#include "harness/record/watch.h"
 #include "harness/test/kinds.h"
 
 struct ProgramRuns {
@@ -27,12 +28,12 @@ typedef struct {
   const char *const *wrapper;
   Sandbox *sandbox;
   ProcessResult *ended;
-  char *watched; // See launch_watch.cuh.
+  Watch watch;
 } Run;
 
 static void run_clear(Run *run) {
   process_result_free(run->ended);
-  g_free(run->watched);
+  watch_clear(&run->watch);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Run, run_clear)
 
@@ -54,15 +55,15 @@ static bool start(Run *run, const char *const *more_env, GError **error) {
   for (char **entry = run->artifact->env; entry && *entry; entry++)
     if (!run->wrapper || !g_str_has_prefix(*entry, "CUDA_INJECTION64_PATH="))
       WORDS_ADD(env, *entry);
+  words_add(env, test->recorder);
   words_add(env, more_env);
   const char *watch = scratch_path(scratch, "watch");
-  text_add(env, "WARPDIFF_WATCH=%s", watch);
+  text_add(env, RECORD_WATCH_VARIABLE "=%s", watch);
   text_add(env, "TMPDIR=%s", scratch_directory(scratch));
   g_autoptr(GPtrArray) argv = sandbox_command(sandbox, words_get(command));
   const ProcessSpec spec = {words_get(argv), words_get(env), NULL, run->timeout, TEST_MAX_OUTPUT};
   run->ended = process_run(&spec, error);
-  if (!g_file_get_contents(watch, &run->watched, NULL, NULL))
-    run->watched = g_strdup("");
+  run->watch = watch_read(watch);
   return run->ended != NULL;
 }
 
@@ -70,16 +71,20 @@ static const char FAULT_WORDS[] =
     "(?i)^(.*(?:illegal (?:memory access|address|instruction)|CUDA_ERROR_ILLEGAL|"
     "misaligned address|unspecified launch failure|device-side assert).*)";
 
-static const struct {
-  const char *pattern;
-  Status kind;
-} watched_failures[] = {
-    {"^fault (.*)", STATUS_FAULT},
-    {"^refused (.*)", STATUS_REFUSED},
-    {"^unfit (.*)", STATUS_NOT_RUN},
-};
-
-static bool has_launched(const Run *run) { return text_has(run->watched, "^launched$"); }
+static Status find_watched_failure(const Watch *watch, char **words) {
+  const struct {
+    const char *words;
+    Status status;
+  } failures[] = {{watch->fault, STATUS_FAULT},
+                  {watch->refused, STATUS_REFUSED},
+                  {watch->unfit, STATUS_NOT_RUN}};
+  for (size_t i = 0; i < G_N_ELEMENTS(failures); i++) {
+    *words = g_strdup(failures[i].words);
+    if (*words)
+      return failures[i].status;
+  }
+  return STATUS_OK;
+}
 
 static Status judge_end(const Run *run, char **words) {
   const ProcessResult *ended = run->ended;
@@ -92,12 +97,10 @@ static Status judge_end(const Run *run, char **words) {
     return STATUS_HANG;
   }
   // Autotuners and tests of error handling make launches fail on purpose.
-  bool passed = run->test->kind == TEST_PROJECT && process_succeeded(ended) && has_launched(run);
-  for (size_t i = 0; !passed && i < G_N_ELEMENTS(watched_failures); i++) {
-    *words = text_find(run->watched, watched_failures[i].pattern);
-    if (*words)
-      return watched_failures[i].kind;
-  }
+  bool passed = run->test->kind == TEST_PROJECT && process_succeeded(ended) && run->watch.launched;
+  Status watched = passed ? STATUS_OK : find_watched_failure(&run->watch, words);
+  if (watched != STATUS_OK)
+    return watched;
   if (!process_succeeded(ended))
     *words = text_find(ended->err, FAULT_WORDS);
   if (!*words && ended->end == PROCESS_SIGNALLED)
@@ -110,9 +113,9 @@ static char *explain_idleness(const Run *run) {
   bool watched = build != NULL;
   if (run->wrapper && run->test->kind == TEST_PROJECT)
     watched = false;
-  if (!watched || has_launched(run))
+  if (!watched || run->watch.launched)
     return NULL;
-  g_autofree char *blind = text_find(run->watched, "^blind (.*)");
+  const char *blind = run->watch.blind;
   if (blind)
     return g_strdup_printf("There is no telling whether it launches a kernel: %s.", blind);
   return g_strdup("It launches no kernel.");
@@ -132,8 +135,10 @@ static Result *observe(const Run *run) {
   Status kind = judge_end(run, &words);
   Result *seen = result_new(kind, words);
   seen->built = true;
-  seen->lacked_memory = text_has(run->watched, "^crowded$");
-  if (text_has(run->watched, "^error 701$"))
+  seen->lacked_memory = run->watch.lacked_memory;
+  seen->replaced = run->watch.replaced;
+  seen->blind = g_strdup(run->watch.blind);
+  if (run->watch.out_of_resources)
     seen->fault.cause = FAULT_OUT_OF_RESOURCES;
   seen->exit_status = run->ended->code;
   g_free(seen->out);
@@ -169,7 +174,7 @@ static void learn_timings(const Run *run, const Result *seen) {
 static bool check_use(const Run *run, const char **why, GError **error) {
   const Artifact *artifact = run->artifact;
   if (run->test->kind == TEST_PROJECT) {
-    if (program_collect_ptx(run->test, (Artifact *)artifact))
+    if (program_collect_ptx(run->test, (Artifact *)artifact) || run->test->recorder)
       return true;
     if (!toolkit_saw_deferred(artifact->scratch))
       *why = "neither command compiled anything for this GPU with the toolchain; they must take "
@@ -244,7 +249,7 @@ static GRWLock gpu;
 // A project's runs share its built files, and frameworks take most of the GPU's memory for
 // themselves.
 static bool must_run_alone(const Test *test, const Runner *runner) {
-  if (test->kind == TEST_PROJECT)
+  if (test->kind == TEST_PROJECT || test->recorder)
     return true;
   return runner_has_gpu(runner) && device_info(runner->device)->exclusive;
 }

@@ -1,5 +1,6 @@
 // Builds a project in a sandbox, with a toolchain put in its environment.
 #include "harness/base/error.h"
+#include "harness/record/session.h"
 #include "harness/test/kinds.h"
 #include "harness/toolchain/environment.h"
 
@@ -13,48 +14,15 @@ static const char FORGET_EARLIER_BUILDS[] =
     "-o -name '*.fatbin' \\) -prune -exec rm -rf {} + -o "
     "\\( -iname '*.cu' -o -iname '*.cuh' -o -iname '*.ptx' \\) -exec touch -c -h {} +";
 
-// Each of these would otherwise give back code that another toolchain built.
-static const char *const CACHE_FOLDERS[] = {"TRITON_CACHE_DIR",     "TORCHINDUCTOR_CACHE_DIR",
-                                            "TORCH_EXTENSIONS_DIR", "CUPY_CACHE_DIR",
-                                            "NUMBA_CACHE_DIR",      "PYCUDA_CACHE_DIR",
-                                            "WARP_CACHE_PATH",      "PYTORCH_KERNEL_CACHE_PATH"};
-static const char *const CACHES_OFF[] = {"CCACHE_DISABLE=1",
-                                         "SCCACHE_RECACHE=1",
-                                         "CUDA_CACHE_DISABLE=1",
-                                         "JAX_ENABLE_COMPILATION_CACHE=false",
-                                         "TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE=0",
-                                         NULL};
-
-static void turn_off_caches(GPtrArray *env, Scratch *scratch) {
-  words_add(env, CACHES_OFF);
-  for (size_t i = 0; i < G_N_ELEMENTS(CACHE_FOLDERS); i++)
-    text_add(env, "%s=%s/cache-%zu", CACHE_FOLDERS[i], scratch_directory(scratch), i);
-}
-
-// Builds the watch on launches as a library, and has the driver load it.
-static bool add_watch(GPtrArray *env, Scratch *scratch, const Runner *runner, GError **error) {
-  const Toolchain *host = toolchains_for(runner->toolchains, JOB_HOST);
-  if (!host)
-    return wd_fail(error, WD_ERROR_UNTESTED, "a project's launches cannot be watched; %s",
-                   toolchain_job_advice(JOB_HOST));
-  const char *source = scratch_write(scratch, "watch.cpp", program_watch_source(), -1, error);
-  if (!source)
-    return false;
-  const char *library = scratch_path(scratch, "watch.so");
-  const ProcessSpec spec = {(const char *[]){host->path, "-shared", "-fPIC", "-fno-exceptions",
-                                             "-DWD_INJECTED", source, "-o", library, "-ldl", NULL},
-                            .timeout = runner->compile_timeout};
-  g_autoptr(ProcessResult) built = process_run(&spec, error);
-  if (!built)
-    return false;
-  if (!process_succeeded(built))
-    return wd_fail(error, WD_ERROR_UNTESTED, "%s cannot build the watch on launches: %s",
-                   host->name, built->err);
-  text_add(env, "CUDA_INJECTION64_PATH=%s", library);
-  g_autofree char *cupti = toolkit_find_cupti(runner->toolchains);
-  if (cupti && !g_getenv("WARPDIFF_CUPTI"))
-    text_add(env, "WARPDIFF_CUPTI=%s", cupti);
-  return true;
+// Under the recorder, what compiles while the project runs keeps its own compilers.
+static void add_compilers(const Test *test, const Toolkit *toolkit, GPtrArray *env) {
+  session_empty_caches(scratch_directory(toolkit->scratch), env);
+  if (!test->recorder || test->build_command)
+    toolkit_add_environment(toolkit, env);
+  if (test->recorder)
+    session_keep_ptx(env);
+  else
+    toolkit_add_triton(toolkit, env);
 }
 
 static Compiled *run_build(const Test *test, const Artifact *artifact, Sandbox *sandbox,
@@ -64,11 +32,15 @@ static Compiled *run_build(const Test *test, const Artifact *artifact, Sandbox *
   g_autoptr(ProcessResult) forgot = process_run(&(ProcessSpec){.argv = words_get(forget)}, error);
   if (!forgot)
     return NULL;
-  g_autoptr(GPtrArray) argv =
-      sandbox_command(sandbox, (const char *[]){"sh", "-c", test->build_command, NULL});
-  const ProcessSpec spec = {words_get(argv), words_get(env), .timeout = runner->project_timeout};
+  char *line = test->build_command ? test->build_command : "true";
+  g_autoptr(GPtrArray) argv = sandbox_command(sandbox, (const char *[]){"sh", "-c", line, NULL});
+  g_autoptr(GPtrArray) whole_env = words_new();
+  words_add(whole_env, words_get(env));
+  words_add(whole_env, test->recorder);
+  const ProcessSpec spec = {words_get(argv), words_get(whole_env),
+                            .timeout = runner->project_timeout};
   const Toolchain *front = artifact->build->front.tool;
-  const Toolchain command = {front->kind, "the build command", .path = test->build_command};
+  const Toolchain command = {front->kind, "the build command", .path = line};
   Compiled *compiled = compile_command(&command, &spec, "", error);
   if (!compiled)
     return NULL;
@@ -101,15 +73,14 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   g_autoptr(GPtrArray) env = words_new();
   words_add(env, (const char *const *)environment_set_aside());
   text_add(env, "TMPDIR=%s", scratch_directory(artifact->scratch));
-  toolkit_add_environment(&toolkit, env);
-  turn_off_caches(env, artifact->scratch);
+  add_compilers(test, &toolkit, env);
   artifact->compiled = run_build(test, artifact, sandbox, env, runner, error);
   if (!artifact->compiled)
     return false;
   program_collect_ptx(test, artifact);
   if (artifact->compiled->status != COMPILE_OK || !runner_has_gpu(runner))
     return true;
-  if (!add_watch(env, artifact->scratch, runner, error))
+  if (!session_load_recorder(runner->toolchains, env, error))
     return false;
   words_store(&artifact->env, env);
   return sandbox_keep(sandbox, error);

@@ -1,5 +1,6 @@
 // Hands each step to the test's kind, and repeats runs.
 #include "harness/test/kinds.h"
+#include "harness/test/launch.h"
 
 Test *test_copy(const Test *test) {
   Test *copy = g_memdup2(test, sizeof *test);
@@ -48,6 +49,7 @@ static void free_what_copies_borrow(Test *test) {
   g_clear_pointer(&test->rules, printout_rules_free);
   config_free(test->config);
   g_strfreev(test->wrong_in);
+  g_clear_pointer(&test->kernel, launch_kernel_free);
 }
 
 void test_free(Test *test) {

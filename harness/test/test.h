@@ -1,5 +1,6 @@
 // A test is something that can be tried under a Build: a generated kernel, a user's kernel with its
-// case file, a whole program, or a project with its own commands. Trying it has three steps:
+// case file, a whole program, a project with its own commands, or one recorded launch. Trying it
+// has three steps:
 //
 //   test_compile   Test + Build  -> Artifact
 //   test_run       Artifact      -> Result, with what the run gave
@@ -13,6 +14,7 @@
 #include "generators/lang/interp.h"
 #include "harness/base/scratch.h"
 #include "harness/config/case.h"
+#include "harness/record/recording.h"
 #include "harness/run/result.h"
 #include "harness/run/runner.h"
 #include "harness/run/written.h"
@@ -23,6 +25,7 @@ enum { TEST_MAX_BYTES = 16 << 20, TEST_MAX_OUTPUT = 16 << 20, TEST_POISON = 0xA5
 
 typedef struct Test Test;
 typedef struct Artifact Artifact;
+typedef struct LaunchKernel LaunchKernel;
 
 typedef struct {
   guint8 poison;  // What a case's outputs with no `fill` start as.
@@ -39,13 +42,16 @@ typedef struct {
   Result *(*run)(const Test *, const Artifact *, const Runner *, const RunManner *, GError **);
   // Compares a run with the test's own answer. NULL for a kind that has none.
   void (*judge)(const Test *, Result *);
+  // How the first run's `changes` differ from the second's, or NULL. For a kind that has those.
+  char *(*describe)(const Test *, const Result *, const Result *);
 } TestKind;
 
-extern const TestKind generated_kind, case_kind, program_kind, project_kind;
+extern const TestKind generated_kind, case_kind, program_kind, project_kind, launch_kind;
 #define TEST_GENERATED (&generated_kind)
 #define TEST_CASE (&case_kind)
 #define TEST_PROGRAM (&program_kind)
 #define TEST_PROJECT (&project_kind)
+#define TEST_LAUNCH (&launch_kind)
 
 // Does not change while it is shared. A copy of the struct is a test that borrows from this one.
 struct Test {
@@ -72,13 +78,20 @@ struct Test {
   GStrv sources;                     // A program's further sources, absolute.
   Case *c;                           // TEST_CASE.
   guint round;                       // TEST_CASE: which of its `repeat` inputs runs get.
-  char *build_command, *run_command; // TEST_PROJECT: for sh.
+  char *build_command, *run_command; // TEST_PROJECT: for sh. The first may be NULL.
   GPtrArray *ignore;                 // GRegex: lines of output that are not compared.
   PrintoutRules *rules;              // What else is not, which its builds and runs teach.
   Config *config;                    // A program's own, from its YAML file, or NULL.
   bool has_verdict;                  // The known one, as in a Case.
   Verdict verdict;
   GStrv wrong_in;
+  // For a program or a project that is built and run under the recorder, what to add to its
+  // environment. Borrowed. Else NULL.
+  const char *const *recorder;
+
+  // TEST_LAUNCH. See launch.h.
+  LaunchKernel *kernel;
+  const Sample *sample;
 };
 
 // A user's test that borrows from `test`, but has flags, a source and a Case of its own.

@@ -212,8 +212,6 @@ static const char *inherited(const char *name) {
 void toolkit_add_environment(const Toolkit *toolkit, GPtrArray *env) {
   const char *root = scratch_path(toolkit->scratch, "toolkit");
   g_ptr_array_add(env, toolkit_path_setting(toolkit->scratch));
-  text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", root);
-  text_add(env, "TRITON_PTXAS_BLACKWELL_PATH=%s/bin/ptxas", root);
   if (toolkit->build->front.tool->kind != TOOLCHAIN_NVCC)
     return;
   g_autofree char *own = g_strjoinv(" ", toolkit->build->front.flags);
@@ -223,6 +221,12 @@ void toolkit_add_environment(const Toolkit *toolkit, GPtrArray *env) {
   text_add(env, "CUDA_PATH=%s", root);
   text_add(env, "CUDAARCHS=%s", toolkit->arch + strlen("sm_"));
   text_add(env, "NVCC_APPEND_FLAGS=%s %s %s", inherited("NVCC_APPEND_FLAGS"), users, own);
+}
+
+void toolkit_add_triton(const Toolkit *toolkit, GPtrArray *env) {
+  const char *root = scratch_path(toolkit->scratch, "toolkit");
+  text_add(env, "TRITON_PTXAS_PATH=%s/bin/ptxas", root);
+  text_add(env, "TRITON_PTXAS_BLACKWELL_PATH=%s/bin/ptxas", root);
 }
 
 // What it has seen
@@ -251,13 +255,15 @@ bool toolkit_saw_crash(Scratch *scratch, const char *log) {
 }
 
 char *toolkit_find_cupti(const Toolchains *set) {
-  static const char *const places[] = {"lib64", "extras/CUPTI/lib64", "lib",
-                                       "targets/x86_64-linux/lib"};
   const Toolchain *nvcc = toolchains_default(set, TOOLCHAIN_NVCC);
-  for (size_t i = 0; nvcc && i < G_N_ELEMENTS(places); i++) {
-    g_autofree char *path = g_build_filename(nvcc->root, places[i], "libcupti.so", NULL);
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
-      return g_steal_pointer(&path);
+  const GPtrArray *tools = toolchains_all(set);
+  for (guint i = 0; nvcc && i < tools->len; i++) {
+    const Toolchain *tool = tools->pdata[i];
+    if (tool->kind == TOOLCHAIN_CUPTI && g_str_has_prefix(nvcc->version, tool->version))
+      return g_strdup(tool->path);
   }
-  return NULL;
+  const Toolchain *any = toolchains_default(set, TOOLCHAIN_CUPTI);
+  if (!any)
+    return NULL;
+  return g_strdup(any->path);
 }

@@ -33,8 +33,9 @@ GPtrArray *toolkit_program_command(const Toolkit *toolkit, const char *arch,
 // NULL.
 const char *toolkit_explain_rejection(const char *log);
 
-// Adds the variables by which make, CMake and Triton come to use it.
+// Adds the variables by which make and CMake come to use it, and those for Triton.
 void toolkit_add_environment(const Toolkit *toolkit, GPtrArray *env);
+void toolkit_add_triton(const Toolkit *toolkit, GPtrArray *env);
 
 // What has passed through it so far. The PTX is that for this GPU which has kernels or printf
 // calls.
@@ -44,7 +45,7 @@ bool toolkit_saw_deferred(Scratch *scratch);
 // Whether one of its compilers crashed, by the shims' marks or by the log of a project's build.
 bool toolkit_saw_crash(Scratch *scratch, const char *log);
 
-// The path of the default toolkit's libcupti.so, or NULL.
+// The path of a CUPTI, of the default nvcc's major release if there is one. Or NULL.
 char *toolkit_find_cupti(const Toolchains *set);
 
 // The bodies of `warpdiff --ptxas-shim` and `--nvcc-shim`.

@@ -264,7 +264,7 @@ class LaunchTest(FakeGpuCase):
             for letter, call in ("x", "cudaLaunchKernelExC"), ("c", "cudaLaunchCooperativeKernel"):
                 env = {**self.env, "WARPDIFF_WATCH": f"{stream}-{letter}"}
                 subprocess.run(["./m", letter], cwd=self.folder, env=env, check=True, capture_output=True)
-                self.assertIn(f"unfit {call}{suffix} ", (self.folder / f"{stream}-{letter}").read_text())
+                self.assertRegex((self.folder / f"{stream}-{letter}").read_text(), rf"launch-failed \d+ {call}{suffix} ")
 
     def test_only_a_run_that_lacked_memory_gets_another_chance(self):
         mark = f"/proc/{os.getpid()}/root{self.folder}/mark"

@@ -1,0 +1,1 @@
+#define FLOOR 1
