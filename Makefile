@@ -23,7 +23,7 @@ RECORDER_OBJECTS = $(patsubst %.c,$(BUILD)/recorder/%.o,$(wildcard harness/recor
   harness/record/cubin.c harness/record/hash.c)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
-DATA = $(wildcard configs corpus docs README.md CHANGELOG.md CHANGELOG.md LICENSE) \
+DATA = $(wildcard configs corpus docs README.md CHANGELOG.md LICENSE) \
   $(addprefix scripts/,binary.sh nightly.sh packages.sh slurm)
 
 .PHONY: all units test test-sanitized lint bench install dist clean FORCE

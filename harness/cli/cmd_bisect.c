@@ -246,9 +246,8 @@ int cmd_bisect(int argc, char **argv) {
       {0}};
   const CliCommand command = {
       "TARGET",
-      "Finds the versions in which a bug, a divergence, a case file, a program, a recording or a "
-      "pack\n"
-      "fails.",
+      "Finds the versions in which a bug, a divergence, a case file, a program, a recording or\n"
+      "a pack fails.",
       "Examples:\n  warpdiff bisect B7\n  warpdiff bisect kernel.yaml --over nvrtc --install\n"
       "  warpdiff bisect kernel.yaml --over passes --toolchain clang@16\n"
       "  warpdiff bisect --build make --run ./tests --over ptxas",
