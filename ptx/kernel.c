@@ -118,10 +118,89 @@ static void summarise(const PtxInstruction *instruction, PtxSummary *summary) {
     summary->store_bytes = MIN(element_bytes(instruction), sizeof(guint64));
 }
 
+// Whether the operand, outside brackets, is the address of a variable or a register in `holders`.
+static bool holds_address(const PtxOperand *operand, GHashTable *holders) {
+  if (operand->kind == PTX_ADDRESS)
+    return false;
+  for (unsigned i = 0; i < operand->count; i++)
+    if (holds_address(&operand->items[i], holders))
+      return true;
+  if (operand->kind != PTX_NAME || !operand->variable)
+    return false;
+  return !ptx_register(operand) || g_hash_table_contains(holders, operand->variable);
+}
+
+static bool reads_address(const PtxStatement *statement, GHashTable *holders) {
+  for (unsigned i = 1; statement->kind == PTX_INSTRUCTION && i < statement->instruction.count; i++)
+    if (holds_address(&statement->instruction.operands[i], holders))
+      return true;
+  return false;
+}
+
+// The registers that are worked out from the address of a variable.
+static GHashTable *find_holders(const PtxFunction *function) {
+  GHashTable *holders = g_hash_table_new(NULL, NULL);
+  for (bool grew = true; grew;) {
+    grew = false;
+    for (unsigned i = 0; i < function->body->len; i++) {
+      const PtxStatement *statement = function->body->pdata[i];
+      const PtxInstruction *instruction = &statement->instruction;
+      if (!reads_address(statement, holders) ||
+          !ptx_is_one_of(instruction, "mov cvta cvt add sub mad selp and or xor shl shr mapa"))
+        continue;
+      g_autoptr(GPtrArray) results = g_ptr_array_new();
+      ptx_collect_names(instruction->operands, 1, results);
+      for (unsigned k = 0; k < results->len; k++)
+        grew |= g_hash_table_add(holders, (void *)ptx_register(results->pdata[k]));
+    }
+  }
+  return holders;
+}
+
+static bool takes_a_functions_address(const PtxInstruction *instruction) {
+  if (!ptx_is_one_of(instruction, "mov") || instruction->count != 2)
+    return false;
+  const PtxOperand *from = &instruction->operands[1];
+  return from->kind == PTX_NAME && !from->variable && from->text[0] != '%' &&
+         !g_str_equal(from->text, "WARP_SZ");
+}
+
+// If the module has other functions, one that is given an address may store it.
+static bool lets_an_address_out(const PtxFunction *function, bool has_callees) {
+  g_autoptr(GHashTable) holders = find_holders(function);
+  for (unsigned i = 0; i < function->body->len; i++) {
+    const PtxStatement *statement = function->body->pdata[i];
+    const PtxInstruction *instruction = &statement->instruction;
+    if (statement->kind == PTX_INSTRUCTION && takes_a_functions_address(instruction))
+      return true;
+    if (!reads_address(statement, holders))
+      continue;
+    if (may_be_global(instruction, "st atom red"))
+      return true;
+    if (has_callees && ptx_is_one_of(instruction, "st") && ptx_has_modifier(instruction, "param"))
+      return true;
+  }
+  return false;
+}
+
+static bool brings_addresses(const PtxStatement *statement) {
+  if (statement->kind == PTX_FUNCTION)
+    return g_str_equal(statement->function->name, "malloc") ||
+           strstr(statement->function->name, "aligned_device_malloc");
+  if (statement->kind != PTX_DECLARATION || !statement->variable->initial)
+    return false;
+  g_autoptr(GPtrArray) names = g_ptr_array_new();
+  ptx_collect_names(statement->variable->initial, 1, names);
+  return names->len > 0;
+}
+
 PtxSummary ptx_summarise(const PtxModule *module) {
   PtxSummary summary = {0};
+  for (unsigned i = 0; i < module->statements->len; i++)
+    summary.shows_addresses |= brings_addresses(module->statements->pdata[i]);
   for (unsigned i = 0; i < module->functions->len; i++) {
     const PtxFunction *function = module->functions->pdata[i];
+    summary.shows_addresses |= lets_an_address_out(function, module->functions->len > 1);
     for (unsigned k = 0; k < function->body->len; k++) {
       const PtxStatement *statement = function->body->pdata[k];
       if (statement->kind == PTX_INSTRUCTION)

@@ -13,6 +13,7 @@ typedef struct {
   bool textures;        // Or surfaces.
   bool communicates;    // Threads may wait for each other through global memory.
   bool caches_loads;    // ld.global.nc, which promises that the kernel does not write there.
+  bool shows_addresses; // What it writes may depend on where its code, variables or heap lie.
   unsigned store_bytes; // Of an element of its first store to global memory, or else 4.
 } PtxSummary;
 

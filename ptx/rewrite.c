@@ -130,8 +130,23 @@ static const PtxOperand *copied_place(const PtxStatement *statement) {
   return g_str_has_prefix(from->text, "%cluster") ? NULL : from;
 }
 
+// A block's rank in its cluster cannot be changed with its place in the grid.
+static bool uses_clusters(const PtxFunction *function) {
+  for (unsigned i = 0; i < function->body->len; i++) {
+    const PtxStatement *statement = function->body->pdata[i];
+    if (statement->kind != PTX_INSTRUCTION)
+      continue;
+    if (ptx_is_one_of(&statement->instruction, "mapa getctarank") ||
+        strstr(statement->instruction.opcode, "cluster"))
+      return true;
+  }
+  return false;
+}
+
 // Every read must change, or two threads would take one place.
 static bool can_mirror(const PtxFunction *function) {
+  if (uses_clusters(function))
+    return false;
   g_autoptr(GPtrArray) names = names_in(function);
   unsigned reads = 0, copies = 0;
   for (unsigned i = 0; i < names->len; i++)

@@ -4,7 +4,7 @@
 #include "harness/base/text.h"
 #include "harness/record/session.h"
 
-enum { MORE_SAMPLES = 256, LONE_TRIES = 8 };
+enum { MORE_SAMPLES = 256, LONE_TRIES = 8, CONFIRMATIONS = 2 };
 
 typedef struct {
   Test test; // With the recorder.
@@ -147,15 +147,20 @@ static bool try_replacing(Application *app, const GPtrArray *kernels, Effect *ef
   *effect = EFFECT_UNKNOWN;
   if (!result->replaced)
     return true;
-  if (fails(app->first)) {
-    *effect = fails(result) ? EFFECT_NONE : EFFECT_CURES;
+  if (fails(app->first) && fails(result)) {
+    *effect = EFFECT_NONE;
     return true;
   }
-  // It does not check itself, so only a result that repeats can be told from another.
+  // A change shows something only if the program does the same as before with nothing replaced.
   g_autoptr(GPtrArray) none = g_ptr_array_new();
   g_autoptr(Result) control = run_replaced(app, none, error);
   if (!control)
     return false;
+  if (fails(app->first)) {
+    if (fails(control))
+      *effect = EFFECT_CURES;
+    return true;
+  }
   if (fails(result) || !test_same(&app->test, control, app->first))
     return true;
   g_free(*change);
@@ -258,6 +263,13 @@ static bool prove_suspects(Application *app, bool (*wanted)(const KernelVerdict 
     return true;
   if (!narrow(app, kernels, &change, error))
     return false;
+  // These runs are all that tells against a suspect, and a flaky test can give them by chance.
+  for (int i = 0; i < CONFIRMATIONS; i++) {
+    if (!try_replacing(app, kernels, &effect, &change, error))
+      return false;
+    if (effect < EFFECT_CHANGES)
+      return true;
+  }
   state_proof(app, kernels, effect, change);
   for (guint i = 0; i < kernels->len; i++) {
     KernelVerdict *verdict = kernels->pdata[i];

@@ -113,6 +113,8 @@ static const char *explain_order(const Test *test) {
     return "the order of its atomic operations changes its result";
   if (test->kernel->summary.communicates)
     return "its threads signal to each other, in an order that changes its result";
+  if (test->kernel->summary.shows_addresses)
+    return "its result may depend on the addresses of its code, its variables or the heap";
   return NULL;
 }
 
@@ -350,6 +352,11 @@ static void explain(Inquiry *inquiry, Pair *pair) {
   }
   if (find_race(inquiry))
     return;
+  if (!verdict->bad && !inquiry->test->kernel->origin->ptx_is_source) {
+    excuse(inquiry, VERDICT_DIVERGENT,
+           "the PTX that comes with its code gives another result, and may not be its source");
+    return;
+  }
   bool steady =
       repeats(inquiry, inquiry->shipped, pair->bad) && repeats(inquiry, verdict->good, pair->good);
   if (steady && explain_by_contraction(inquiry, pair))
@@ -404,8 +411,10 @@ static bool judge_sample(Inquiry *inquiry) {
              order ? order : "its replay does not give what the program got");
     return find_race(inquiry);
   }
+  // An earlier kernel may have given it bad indices, and a sample may lack memory that it reads.
   if (pair.good->status == STATUS_FAULT && pair.bad->status == STATUS_FAULT)
-    return find_bug(inquiry, "it faults, even at ptxas -O0: ", pair.good->detail);
+    return excuse(inquiry, VERDICT_AGREE,
+                  "it faults even at ptxas -O0, through its own code or the data that it is given");
   if (pair.good->status != STATUS_OK) {
     pass_over(inquiry, "it does not run at ptxas -O0: ", pair.good);
     return true;

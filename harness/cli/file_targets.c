@@ -62,6 +62,10 @@ bool file_target_open(FileTarget *job, const CliArgs *args, FileTargetUse use, G
       !checking_open(&job->checking, args->config, error))
     return false;
   bool by_kernel = is_launch(path) || (use == USE_LEAST && test_is_program(path));
+  if (by_kernel && use == USE_WHOLE)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "a launch's memory holds the program's other data too, which only reduction "
+                   "takes out; leave out --no-reduce");
   if (!check_target(job, path, by_kernel, use == USE_WHOLE ? 0 : seconds, error))
     return false;
   if (use == USE_WHOLE)

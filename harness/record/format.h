@@ -4,9 +4,9 @@
 // While a program runs, its recording's folder has these:
 //
 //   objects/HASH   code, PTX, sources, launches and pages of memory, named by their content
-//   log            a line for each kernel, launch and compiler; it becomes the index
-//   state          a RecordState, which every process of the program maps
-//   origins/HASH   for code that NVRTC or ptxas made, the names of its PTX and of that call
+//   RECORD_LOG     a line for each kernel, launch and compiler; it becomes the index
+//   RECORD_STATE   a RecordState, which every process of the program maps
+//   RECORD_ORIGINS for each piece of code that NVRTC or ptxas made, its PTX and that call
 #pragma once
 
 #include <stdatomic.h>
@@ -18,6 +18,11 @@
 // A folder with CODE-HASH.image and CODE-HASH.ptx for each kernel to replace. CODE names the code
 // that the program loads, and HASH is that of the kernel's name.
 #define RECORD_REPLACE_VARIABLE "WARPDIFF_REPLACE"
+
+// These are removed at the end, and the program may keep files of its own in the same folder.
+#define RECORD_LOG ".warpdiff-log"
+#define RECORD_STATE ".warpdiff-state"
+#define RECORD_ORIGINS ".warpdiff-origins"
 
 #define RECORD_NONE "-" // In place of an object's name.
 

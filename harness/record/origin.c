@@ -198,6 +198,8 @@ Origin *origin_find(const Recording *recording, const RecordedKernel *kernel) {
   origin->jit = image.kind == IMAGE_PTX;
   origin->front_version = text_find(ptx, "Cuda compilation tools, release (\\d+\\.\\d+)");
   Slice cubin = {g_bytes_get_data(code, NULL), g_bytes_get_size(code)};
+  g_autofree char *inside = cubin_ptx(cubin, kernel->name);
+  origin->ptx_is_source = origin->jit || kernel->source || inside;
   read_tool_note(cubin, origin);
   read_line_table(cubin, kernel->name, origin);
   if (!origin->file)

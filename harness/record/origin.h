@@ -9,6 +9,7 @@ typedef enum { MAKER_UNKNOWN, MAKER_NVCC, MAKER_NVRTC, MAKER_TRITON, MAKER_XLA }
 typedef struct {
   Maker maker;
   bool jit;            // The driver compiled its PTX.
+  bool ptx_is_source;  // Its code was made from its PTX, and did not only come with it.
   char *front_version; // That of nvcc or NVRTC: "13.0".
   char *ptxas_version, *ptxas_options, *ptxas_path;
   char *file; // Of the kernel's first line.

@@ -130,8 +130,8 @@ bool session_begin(const char *folder, const SessionOptions *options, GPtrArray 
   g_autoptr(GDir) existing = g_dir_open(folder, 0, NULL);
   if (existing && g_dir_read_name(existing))
     return wd_fail(error, WD_ERROR_INPUT, "%s is not empty; name a new folder", folder);
-  if (!make_folder(folder, "objects", error) || !make_folder(folder, "origins", error) ||
-      !write_file(folder, "state", &state, sizeof state, error))
+  if (!make_folder(folder, "objects", error) || !make_folder(folder, RECORD_ORIGINS, error) ||
+      !write_file(folder, RECORD_STATE, &state, sizeof state, error))
     return false;
   g_autofree char *absolute = g_canonicalize_filename(folder, NULL);
   text_add(env, RECORD_FOLDER_VARIABLE "=%s", absolute);
@@ -152,8 +152,8 @@ static GBytes *take_file(const char *folder, const char *name) {
 }
 
 Recording *session_end(const char *folder, GError **error) {
-  g_autoptr(GBytes) log = take_file(folder, "log"), kept = take_file(folder, "state");
-  g_bytes_unref(take_file(folder, "origins"));
+  g_autoptr(GBytes) log = take_file(folder, RECORD_LOG), kept = take_file(folder, RECORD_STATE);
+  g_bytes_unref(take_file(folder, RECORD_ORIGINS));
   if (g_bytes_get_size(kept) != sizeof(RecordState)) {
     wd_fail(error, WD_ERROR_INPUT, "the command removed %s; record into another folder", folder);
     return NULL;
@@ -162,6 +162,11 @@ Recording *session_end(const char *folder, GError **error) {
   if (state->write_error) {
     wd_fail(error, WD_ERROR_MACHINE, "the recorder could not write in %s: %s", folder,
             g_strerror(state->write_error));
+    return NULL;
+  }
+  g_autofree char *path = g_build_filename(folder, RECORDING_INDEX, NULL);
+  if (g_file_test(path, G_FILE_TEST_EXISTS)) {
+    wd_fail(error, WD_ERROR_INPUT, "the command wrote %s; record into another folder", path);
     return NULL;
   }
   g_autoptr(GString) index = g_string_new(NULL);

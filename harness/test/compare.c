@@ -36,6 +36,19 @@ static void add_part(GPtrArray *parts, char *words) {
     g_ptr_array_add(parts, words);
 }
 
+// Threads that print a line in several calls can put its parts in any order.
+static bool has_same_characters(const char *a, const char *b) {
+  gint64 surplus[G_MAXUINT8 + 1] = {0};
+  for (; *a; a++)
+    surplus[(guint8)*a]++;
+  for (; *b; b++)
+    surplus[(guint8)*b]--;
+  for (size_t i = 0; i < G_N_ELEMENTS(surplus); i++)
+    if (surplus[i])
+      return false;
+  return true;
+}
+
 static char *describe(const Test *test, const Result *actual, const Result *wanted,
                       PrintoutTimings timings) {
   if (actual->status != wanted->status)
@@ -52,7 +65,8 @@ static char *describe(const Test *test, const Result *actual, const Result *want
     add_part(parts, test->kind->describe(test, actual, wanted));
   PrintoutRules *rules = test->rules;
   const char *printed = test->c || test->kernel ? "the printed text" : "stdout";
-  add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
+  if (!test->kernel || !has_same_characters(actual->out, wanted->out))
+    add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
   add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
   if (actual->files && wanted->files)
     add_part(parts, written_describe(rules, actual->files, wanted->files, timings));

@@ -88,6 +88,11 @@ class CheckRunTest(RecorderCase):
         self.assertEqual((result["verdict"], result["workaround"]), ("miscompile", None))
         self.assertIn("still fails", result["evidence"][1])
 
+    def test_a_test_that_fails_only_sometimes_proves_nothing(self):
+        result = self.run_check(PIPELINE + "import os\nsys.exit('WARPDIFF_RECORD' in os.environ)")
+        self.assertEqual((result["verdict"], result["workaround"]), ("miscompile", None))
+        self.assertIn("showed nothing", result["evidence"][1])
+
     def test_correct_kernels_agree(self):
         result = self.run_check("launch(gain, 4, a, b, 2)", status=0)
         self.assertEqual((result["verdict"], result["compared"], result["kernels"]), ("agree", 1, []))
@@ -172,6 +177,22 @@ class RecordingTest(RecorderCase):
 
     def test_a_race_is_the_kernels_bug(self):
         self.assertEqual(self.check("launch(kernel(module, 'racy'), 4, b)")["verdict"], "kernel-bug")
+
+    def test_a_stored_address_is_no_race(self):
+        script = "launch(gain, 4, a, b, 2)\nlaunch(kernel(module, 'carve'), 4, array([0] * 8))"
+        self.assertEqual(self.named(self.check(script, status=0)), {"carve": "untested"})
+
+    def test_ptx_that_only_comes_with_the_code_blames_nobody(self):
+        self.write("arch.cu", """extern "C" __global__ void gain(int *out) { out[threadIdx.x] = __CUDA_ARCH__; }
+extern "C" __global__ void least() {}
+""")
+        nvcc = [find_toolkit() / "bin/nvcc", "arch.cu"]
+        both = ["-gencode=arch=compute_80,code=sm_86", "-gencode=arch=compute_86,code=compute_86"]
+        subprocess.run([*nvcc, "-fatbin", *both, "-o", "image"], cwd=self.folder, check=True)
+        subprocess.run([*nvcc, "-ptx", "-arch=sm_80"], cwd=self.folder, check=True)
+        self.env["MOCK_RUN_AS"] = str(self.folder / "arch.ptx")
+        result = self.check("launch(gain, 4, b)", status=125, image="image")
+        self.assertIn("may not be its source", result["not_checked"][0])
 
     def test_a_librarys_scatter_may_race(self):
         self.write("kernels.ptx", (self.folder / "kernels.ptx").read_text().replace("racy", "cupy_scatter"))
@@ -312,6 +333,13 @@ print(read(b, 4))
         self.assertIn("not empty", self.warpdiff("record", "-o", "mine", "--", "sh", status=2).stderr)
         self.assertEqual(os.listdir(self.folder / "mine"), ["notes.txt"])
 
+    def test_what_the_program_writes_in_the_folder_is_kept(self):
+        script = PIPELINE + "for name in %r: open('rec/' + name, 'w').write('mine')"
+        for names, status in (["log", "state", "origins"], 0), (["index"], 2):
+            self.record(script % names, status=status)
+            for name in names:
+                self.assertEqual((self.folder / "rec" / name).read_text(), "mine")
+
     def test_the_recorder_needs_only_libc(self):
         recorder = WARPDIFF.parent / "libwarpdiff-recorder.so"
         said = subprocess.run(["readelf", "-d", recorder], capture_output=True, text=True, check=True).stdout
@@ -332,6 +360,12 @@ class ReductionTest(RecorderCase):
         self.assertIn("block: [1, 1, 1]", case)
         self.assertNotRegex(ptx + case, r"buried|77\d\d")
         self.expect("small/case.yaml", "miscompile")
+
+    def test_a_launch_is_not_reported_with_all_its_memory(self):
+        self.record(self.BURIED)
+        said = self.warpdiff("report", "rec", "--no-reduce", "-o", "out", status=2).stderr
+        self.assertIn("other data", said)
+        self.assertFalse((self.folder / "out").exists())
 
     def test_bisect_replays_one_kernel(self):
         fixed = f'#!/bin/sh\n[ "$1" = --version ] && echo "release 13.4, V13.4.1" && exit\nexec {FAKES}/ptxas -O0 "$@"\n'

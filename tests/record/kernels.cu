@@ -37,3 +37,6 @@ KERNEL residue(double *x) {
   asm("sub.f64 %0, %1, %2;" : "=d"(rest) : "d"(product), "d"(x[1]));
   x[2] = rest;
 }
+
+__device__ char arena[256];
+KERNEL carve(char **out) { out[threadIdx.x] = arena + 4 * threadIdx.x; }

@@ -1,6 +1,7 @@
 // The parts of recording and replaying that need no process.
 #include "harness/record/cubin.h"
 #include "harness/record/hash.h"
+#include "harness/test/kinds.h"
 #include "harness/test/launch.h"
 #include "ptx/shrink.h"
 #include <elf.h>
@@ -93,6 +94,54 @@ static void test_memory_with_no_types(void) {
   }
 }
 
+static char *module_with(const char *declarations, const char *body) {
+  return g_strdup_printf(".version 8.0\n.target sm_90\n.global .u32 table[4];\n%s\n"
+                         ".entry k(.param .u64 p) { .reg .b64 %%rd<4>; .reg .b32 %%r<2>;\n"
+                         "ld.param.u64 %%rd0, [p]; %s ret; }\n",
+                         declarations, body);
+}
+
+static void test_addresses_that_show(void) {
+  static const struct {
+    const char *declarations, *body;
+    bool shows;
+  } rows[] = {
+      {"", "st.global.u64 [%rd0], %rd0;", false},
+      {"", "mov.u64 %rd1, table; ld.global.u32 %r0, [%rd1]; st.global.u32 [%rd0], %r0;", false},
+      {"", "mov.u32 %r0, WARP_SZ; st.global.u32 [table], %r0;", false},
+      {"", "mov.u64 %rd1, table; add.s64 %rd2, %rd1, 4; st.global.u64 [%rd0], %rd2;", true},
+      {"", "cvta.global.u64 %rd1, table; st.v2.u64 [%rd0], {%rd0, %rd1};", true},
+      {".func f() { ret; }", "mov.u64 %rd1, f;", true},
+      {".extern .func (.param .b64 r) malloc(.param .b64 n);", "", true},
+      {".global .u64 state[2] = {generic(table), 0};", "", true},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+    g_autofree char *text = module_with(rows[i].declarations, rows[i].body);
+    g_autoptr(PtxModule) module = ptx_parse(text, NULL);
+    g_test_message("%s", text);
+    g_assert_cmpint(ptx_summarise(module).shows_addresses, ==, rows[i].shows);
+  }
+}
+
+static void test_blocks_of_a_cluster_keep_their_places(void) {
+  g_autofree char *alone = module_with("", "mov.u32 %r0, %ctaid.x;");
+  g_autofree char *joined = module_with("", "mov.u32 %r0, %ctaid.x; mapa.u64 %rd1, %rd0, %r0;");
+  g_autofree char *mirrored = ptx_probe(alone, PTX_MIRRORED);
+  g_autofree char *kept = ptx_probe(joined, PTX_MIRRORED);
+  g_assert_nonnull(strstr(mirrored, "%nctaid"));
+  g_assert_null(strstr(kept, "%nctaid"));
+}
+
+static void test_printed_text_has_no_order(void) {
+  g_autoptr(Test) test = test_new(TEST_LAUNCH, "k");
+  test->kind = &(TestKind){0};
+  test->kernel = &(LaunchKernel){0};
+  const Result first = {.out = "0 1 2 ", .err = ""}, swapped = {.out = "2 0 1 ", .err = ""};
+  g_assert_true(test_same(test, &first, &swapped));
+  g_assert_false(test_same(test, &first, &(Result){.out = "0 1 3 ", .err = ""}));
+  test->kernel = NULL;
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/record/hash-is-fixed", test_hash_is_fixed);
@@ -101,5 +150,9 @@ int main(int argc, char **argv) {
   g_test_add_func("/record/isolating", test_isolating);
   g_test_add_func("/record/an-edit-takes-its-slice-along", test_an_edit_takes_its_slice_along);
   g_test_add_func("/record/memory-with-no-types", test_memory_with_no_types);
+  g_test_add_func("/record/addresses-that-show", test_addresses_that_show);
+  g_test_add_func("/record/blocks-of-a-cluster-keep-their-places",
+                  test_blocks_of_a_cluster_keep_their_places);
+  g_test_add_func("/record/printed-text-has-no-order", test_printed_text_has_no_order);
   return g_test_run();
 }

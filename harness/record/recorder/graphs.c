@@ -231,9 +231,9 @@ bool graphs_before_launch(void **executable, void *stream) {
 }
 
 int graphs_after_launch(int status) {
-  // The stand-in is all that an idle stream was given, so only the real graph can be slow.
+  // With no limit, or the steps would be dropped whenever the stand-in runs late.
   if (status == CU_OK)
-    snapshot_wait(plan.stream);
+    cuda.cuStreamSynchronize(plan.stream);
   for (size_t i = 0; plan.stand_in_ran && status == CU_OK && i < plan.count; i++) {
     const Step *step = &plan.steps[i];
     bool kept = step->launch.function && snapshot_begin(&step->launch);

@@ -23,7 +23,7 @@ void store_open(void) {
     return;
   snprintf(folder, sizeof folder, "%s", name);
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/state", folder);
+  snprintf(path, sizeof path, "%s/" RECORD_STATE, folder);
   int file = open(path, O_RDWR | O_CLOEXEC);
   if (file < 0)
     return;
@@ -57,7 +57,7 @@ static int write_file(const char *path, int mode, const char *data, size_t size)
 
 static bool write_whole(const char *path, const void *data, size_t size) {
   char partial[PATH_MAX];
-  snprintf(partial, sizeof partial, "%s/origins/partial-%d", folder, gettid());
+  snprintf(partial, sizeof partial, "%s/" RECORD_ORIGINS "/partial-%d", folder, gettid());
   int failure = write_file(partial, O_TRUNC, data, size);
   if (!failure && rename(partial, path) != 0)
     failure = errno;
@@ -104,7 +104,7 @@ void store_log(const char *format, ...) {
   if (!is_writable())
     return;
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/log", folder);
+  snprintf(path, sizeof path, "%s/" RECORD_LOG, folder);
   va_list arguments;
   va_start(arguments, format);
   int failure = append(path, format, arguments);
@@ -152,7 +152,7 @@ char *store_read_object(const Hash *hash) {
 
 void store_origin(const Hash *code, const Hash *ptx, const Hash *source) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/origins/%s", folder, code->text);
+  snprintf(path, sizeof path, "%s/" RECORD_ORIGINS "/%s", folder, code->text);
   const Hash both[] = {*ptx, *source};
   if (is_writable())
     write_whole(path, both, sizeof both);
@@ -160,7 +160,7 @@ void store_origin(const Hash *code, const Hash *ptx, const Hash *source) {
 
 bool store_find_origin(const Hash *code, Hash *ptx, Hash *source) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/origins/%s", folder, code->text);
+  snprintf(path, sizeof path, "%s/" RECORD_ORIGINS "/%s", folder, code->text);
   size_t size = 0;
   char *both = store_read_file(path, &size);
   bool found = both && size == 2 * sizeof(Hash);
