@@ -65,7 +65,8 @@ static char *describe(const Test *test, const Result *actual, const Result *want
     add_part(parts, test->kind->describe(test, actual, wanted));
   PrintoutRules *rules = test->rules;
   const char *printed = test->c || test->kernel ? "the printed text" : "stdout";
-  if (!test->kernel || !has_same_characters(actual->out, wanted->out))
+  bool only_threads_print = test->c || test->kernel;
+  if (!only_threads_print || !has_same_characters(actual->out, wanted->out))
     add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
   add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
   if (actual->files && wanted->files)

@@ -137,6 +137,10 @@ class NoGpuTest(CheckTest):
         path.write_text(path.read_text() + "".join(values))
         self.expect(path, "kernel-bug", "read out of bounds at k.cu:3")
 
+    def test_threads_may_print_parts_of_a_line_in_any_order(self):
+        path = self.case('out[t] = 1; printf("%d ", t);', head="#include <cstdio>\n" + HEAD)
+        self.expect(path, "untested")
+
     def test_printf_formats(self):
         path = self.case(
             'out[t] = 1; printf("%d %zu\\n", (long long)n, sizeof n);',
