@@ -88,6 +88,13 @@ $(filter $(BUILD)/harness/test/%,$(CORE)): $(wildcard harness/test/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh) generators/lang/fibers.cuh
 $(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
 $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
+$(BUILD)/harness/catalogue/catalogue.o: $(BUILD)/catalogue-cases.txt
+$(BUILD)/harness/catalogue/catalogue.o: COMPILE += -Wa,-I$(BUILD)
+# The cases that describe a bug, in one file. It changes only when they do.
+$(BUILD)/catalogue-cases.txt: FORCE
+	@mkdir -p $(@D) && grep -rl --include='*.yaml' '^bug:' corpus | sort | \
+	  xargs awk 'FNR == 1 { print "\n//# " FILENAME } { print }' >$@.$$$$ && \
+	  if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@

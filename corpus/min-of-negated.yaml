@@ -8,4 +8,9 @@ args:
   - {name: out, type: i32, count: 32, fill: 0, output: true, expect: [-37, -100, -37, -40]}
   - {name: n, type: i32, value: 37}
 verdict: miscompile
-wrong_in: [ptxas@12.6..13.3, nvrtc@12.6..13.3, nvcc@12.6..13.3]
+bug:
+  stage: ptxas
+  versions: 12.6..13.3
+  fixed_in: 13.4
+  reduced: '`min(min(-n, a), b)`'
+  effect: The negation is lost

@@ -6,4 +6,8 @@ args:
   - {name: in0, type: f32, count: 1, fill: -inf}
   - {name: out0, type: i32, count: 1, output: true, expect: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`fabsf(x - x) >= -3.0f`'
+  effect: True for a NaN

@@ -6,4 +6,8 @@ args:
   - {name: in0, type: u32, count: 1, fill: 1}
   - {name: out0, type: u32, count: 1, fill: 0x80000005, output: true, expect: 5}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`atomicSub(p, a << 31)`, unsigned'
+  effect: Nothing is subtracted

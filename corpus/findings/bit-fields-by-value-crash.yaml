@@ -8,4 +8,9 @@ args:
   - {name: in2, type: i32, count: 1, fill: 0}
   - {name: out0, type: i32, count: 1, output: true, expect: 0}
 verdict: compiler-crash
-wrong_in: [clang@14]
+bug:
+  stage: clang
+  versions: 14
+  fixed_in: 16
+  reduced: An aligned struct of bit-fields, passed by value
+  effect: clang crashes

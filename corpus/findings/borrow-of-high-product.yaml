@@ -10,4 +10,8 @@ args:
   - {name: in4, type: u32, count: 1, fill: 0}
   - {name: out0, type: u32, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`subc` after `sub.cc(__umulhi(a, b), c)`'
+  effect: The borrow is wrong when `c` is 0

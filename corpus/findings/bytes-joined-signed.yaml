@@ -24,4 +24,8 @@ args:
   - {name: out0, type: u32, count: 1, output: true, expect: 0xfe00}
   - {name: out1, type: i32, count: 1, output: true, expect: -512}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`v = b[10] | b[11] << 8` from a local array, and `(short)v`'
+  effect: '`v` is sign-extended too'

@@ -7,4 +7,8 @@ args:
   - {name: in1, type: i64, count: 1, fill: 4}
   - {name: out0, type: u64, count: 1, output: true, expect: 3}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`a + i < a`, unsigned, as the way out of a counted loop'
+  effect: The loop ends at once

@@ -6,4 +6,8 @@ args:
   - {name: in0, type: f32, count: 1, fill: inf}
   - {name: out0, type: f32, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`fmaxf(fminf(x - x, 1.0f), 0.0f)`'
+  effect: A NaN gives 0, not 1

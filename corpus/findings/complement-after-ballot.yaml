@@ -9,4 +9,9 @@ args:
   - {name: in3, type: u32, count: 32, fill: [0, 1, 2, 2, 1, 2, 0, 0, 1, 2, 2, 0, 2, 0, 1, 2, 0, 0, 1, 0, 1, 2, 2, 2, 0, 1, 2, 2, 0, 1, 1, 2]}
   - {name: out0, type: u32, count: 32, fill: 0, output: true, expect: [0, 0x2d00278d, 0x9c001ddc, 0x9c001ddc, 0x2d00278e, 0x9c001ddc, 0, 0, 0x2d00278d, 0x9c001ddc, 0x9c001ddc, 0, 0x9c001ddc, 0, 0x2d00278e, 0x9c001ddc, 0, 0, 0x2d00278e, 0, 0x2d00278d, 0x9c001ddc, 0x9c001ddc, 0x9c001ddc, 0, 0x2d00278d, 0x9c001ddc, 0x9c001ddc, 0, 0x2d00278d, 0x2d00278d, 0x9c001ddc]}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: '`v - (a & v)` on a shuffled value, in a loop that a ballot ends'
+  effect: It gives `a & v`

@@ -7,4 +7,9 @@ args:
   - {name: out0, type: u32, count: 1, output: true, expect: 8}
   - {name: n0, type: u32, value: 8}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: '`255 - (threadIdx.x & 255)` where `threadIdx.x == 0`'
+  effect: It gives 0

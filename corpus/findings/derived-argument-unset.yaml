@@ -6,4 +6,10 @@ args:
   - {name: in, type: f64, count: 1, fill: 5}
   - {name: out, type: f64, count: 1, output: true, expect: 5}
 verdict: miscompile
-wrong_in: [nvrtc@12.4..13.0, nvcc@12.4..13.0]
+bug:
+  stage: nvvm
+  versions: 12.4..13.0
+  fixed_in: 13.2
+  reduced: A derived class with a virtual method is copied or passed by value
+  effect: A member of its base is never set
+  seen_on_gpu: false

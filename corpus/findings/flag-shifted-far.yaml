@@ -7,4 +7,8 @@ args:
   - {name: in1, type: u32, count: 1, fill: 0}
   - {name: out0, type: u64, count: 1, output: true, expect: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`shl.b64(a != b, 0xfffffffd)`'
+  effect: The count wraps, and is not clamped

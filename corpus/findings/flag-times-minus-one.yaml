@@ -8,4 +8,8 @@ args:
   # As bits, since floats that differ only in the sign of zero count as equal.
   - {name: out0, type: u32, count: 1, output: true, expect: 0x80000000}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`(a != b ? 1.0f : 0.0f) * -1.0f`'
+  effect: It gives 0, not -0

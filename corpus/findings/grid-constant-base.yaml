@@ -9,4 +9,9 @@ args:
       - {name: a, type: i64, value: 7}
       - {name: b, type: i8, value: 1}
 verdict: compiler-crash
-wrong_in: [nvrtc@13.2.., nvcc@13.2..]
+bug:
+  stage: nvvm
+  versions: 13.2..
+  reduced: A base of a `__grid_constant__` parameter, after a `const_cast`
+  effect: An internal compiler error, or IR that is not valid
+  seen_on_gpu: false

@@ -9,4 +9,9 @@ args:
     fields:
       - {name: first, type: u32, value: 0}
 verdict: miscompile
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: '`s = S{p.first, …}`, where `p` is `__grid_constant__`'
+  effect: The other members are read from past the parameter
+  seen_on_gpu: false

@@ -8,4 +8,9 @@ args:
     fields:
       - {name: m, type: u16, value: 7}
 verdict: miscompile
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: A function that is not inlined returns the address of a `__grid_constant__` parameter
+  effect: The address is never made generic
+  seen_on_gpu: false

@@ -6,4 +6,9 @@ args:
   - {name: in0, type: i32, count: 1, fill: 953529587}
   - {name: out0, type: f32, count: 1, output: true, expect: 953529536}
 verdict: miscompile
-wrong_in: [clang@14..19]
+bug:
+  stage: clang
+  versions: 14..19
+  fixed_in: 22
+  reduced: '`__int2float_rz(a)`'
+  effect: It rounds to the nearest

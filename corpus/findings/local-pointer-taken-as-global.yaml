@@ -6,4 +6,9 @@ args:
   - {name: in, type: u32, count: 2, fill: [0, 1]}
   - {name: out, type: u16, count: 1, output: true, expect: 7}
 verdict: miscompile
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: An array in a struct holds pointers to a device variable and to a local
+  effect: The local is read with `ld.global`
+  seen_on_gpu: false

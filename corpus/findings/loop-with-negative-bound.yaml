@@ -10,4 +10,8 @@ args:
   - {name: in4, type: u64, count: 32, fill: [0, 0x7ffffffe80000000, 0xd7680001000008b4, 0x400000000000000, 0x4a5e3beefbb3da00, 0x86d580010e8a4d40, 0, 170, 0, 0, 0, 0x9affffffffffff53, 0, 0x906104160048640, 0, 0, 0, 0xa981a866070882, 0, 0, 416, 175, 0, 0, 0, 0, 0, 0x2993a3a448472f86, 0, 0, 0, 0]}
   - {name: out0, type: u64, count: 32, fill: 0xa5a5a5a5a5a5a5a5, output: true, expect: [0xa5a5a5a5a5a5a5a5, 0x7ffffffe80000000, 0xd7680001000008b4, 0x400000000000000, 0x4a5e3beefbb3da00, 0x86d580010e8a4d40, 0xa5a5a5a5a5a5a5a5, 170, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0x9affffffffffff53, 0xa5a5a5a5a5a5a5a5, 0x906104160048640, 0xa5a5a5a5a5a5a5a5, 0, 0xa5a5a5a5a5a5a5a5, 0xa981a866070882, 0xa5a5a5a5a5a5a5a5, 0, 416, 175, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0x2993a3a448472f86, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5, 0xa5a5a5a5a5a5a5a5]}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`if ((int)i > n) continue;` in a counted loop'
+  effect: A negative `n` is taken as unsigned

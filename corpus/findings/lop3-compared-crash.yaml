@@ -7,4 +7,8 @@ args:
   - {name: in1, type: u32, count: 1, fill: 1}
   - {name: out0, type: u32, count: 1, output: true, expect: 1}
 verdict: compiler-crash
-wrong_in: [ptxas@12.2.., nvrtc@12.2.., nvcc@12.2..]
+bug:
+  stage: ptxas
+  versions: 12.2..
+  reduced: '`if (lop3(a, b, a))`'
+  effect: ptxas crashes

@@ -8,4 +8,8 @@ args:
   - {name: in2, type: i32, count: 1, fill: 3}
   - {name: out0, type: i32, count: 1, output: true, expect: -2}
 verdict: compiler-crash
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`max(min(-a, -b), ~c)`'
+  effect: The compiler never finishes

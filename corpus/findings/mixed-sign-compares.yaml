@@ -10,4 +10,9 @@ args:
   - {name: in4, type: u64, count: 1, fill: 1}
   - {name: out0, type: u64, count: 1, output: true, expect: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.6..13.3, nvrtc@12.6..13.3, nvcc@12.6..13.3]
+bug:
+  stage: ptxas
+  versions: 12.6..13.3
+  fixed_in: 13.4
+  reduced: '`(unsigned)a >= (unsigned)b ? c : a >= b ? d : e`'
+  effect: The signed comparison takes the unsigned one's answer

@@ -8,4 +8,9 @@ args:
   - {name: n1, type: u16, value: 1}
   - {name: n2, type: u16, value: 42405}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: '`__vmins2((unsigned)n, m)`, where `n` is a 16-bit parameter'
+  effect: The next parameter is read too

@@ -6,4 +6,9 @@ args:
   - {name: in0, type: i16, count: 1, fill: -32768}
   - {name: out0, type: u32, count: 1, output: true, expect: 0xffff8000}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.2, nvrtc@12.0..13.2, nvcc@12.0..13.2]
+bug:
+  stage: ptxas
+  versions: 12.0..13.2
+  fixed_in: 13.3
+  reduced: '`(unsigned)neg.s16(a)`'
+  effect: '-32768 does not wrap'

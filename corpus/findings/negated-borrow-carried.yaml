@@ -11,4 +11,8 @@ args:
   - {name: in5, type: u32, count: 1, fill: 1}
   - {name: out0, type: u32, count: 1, output: true, expect: 0xfffffffc}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`addc(a, b, c, -subc(d, e, f, d))`'
+  effect: Off by two

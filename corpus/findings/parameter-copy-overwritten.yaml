@@ -9,4 +9,9 @@ args:
     fields:
       - {name: words, type: i64, value: [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1]}
 verdict: miscompile
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: '`P copy = p; p = …;` for a large kernel parameter'
+  effect: The copy sees the new value
+  seen_on_gpu: false

@@ -8,4 +8,8 @@ args:
   - {name: in2, type: u32, count: 32, fill: 0}
   - {name: out0, type: u32, count: 32, output: true, expect: 0xfffffffd}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`set.eq.xor(-(a >= 9), i, flag)` in an unrolled loop'
+  effect: It reads a predicate that is never set

@@ -7,4 +7,9 @@ args:
   - {name: in1, type: u32, count: 1, fill: 7}
   - {name: out0, type: u32, count: 1, output: true, expect: 255}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: '`prmt(a, b, 0xc2ea) & 0xff`'
+  effect: The sign comes from the wrong operand

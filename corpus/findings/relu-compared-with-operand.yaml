@@ -8,4 +8,9 @@ args:
   - {name: in2, type: i32, count: 1, fill: 7}
   - {name: out0, type: u32, count: 1, output: true, expect: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: '`__viaddmax_s32_relu(a, b, c) == c`'
+  effect: True where it should be false

@@ -7,4 +7,9 @@ args:
   - {name: in1, type: i32, count: 1, fill: 5}
   - {name: out0, type: i32, count: 1, output: true, expect: -3}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.0, nvrtc@12.0..13.0, nvcc@12.0..13.0]
+bug:
+  stage: ptxas
+  versions: 12.0..13.0
+  fixed_in: 13.1
+  reduced: '`abs(a) % b`, with a wrapping `abs`'
+  effect: The sign is lost for `INT_MIN`

@@ -6,4 +6,8 @@ args:
   - {name: in0, type: f32, count: 1, fill: 50.872673}
   - {name: out0, type: u32, count: 1, output: true, expect: 51}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`__float2uint_rz(__uint2float_rd(__float2uint_ru(x)))`'
+  effect: It truncates

@@ -11,4 +11,8 @@ args:
   - {name: out0, type: f32, count: 3, fill: 0, output: true, expect: [0x1.000002p0, 0, 0]}
   - {name: n0, type: u32, value: 0}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`__fsub_ru` in one branch and `__fsub_rd` in the other'
+  effect: They become one that rounds to the nearest

@@ -8,4 +8,8 @@ args:
   - {name: in2, type: i32, count: 1, fill: 0x73d80690}
   - {name: out0, type: u64, count: 1, output: true, expect: 0xfbff4e816703178f}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`mad.hi.sat(a, a, b)` beside `mad.wide.u32(a, a, c)`'
+  effect: The sum is wrong

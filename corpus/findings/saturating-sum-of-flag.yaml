@@ -9,4 +9,8 @@ args:
   - {name: in3, type: i32, count: 1, fill: 1}
   - {name: out0, type: i32, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: nvvm
+  versions: 12.0..
+  reduced: '`f + a < f ? -1 : f + a`, unsigned, where the flag `f` is always 0'
+  effect: It always saturates

@@ -10,4 +10,8 @@ args:
   - {name: out0, type: u16, count: 1, output: true, expect: 0}
   - {name: out1, type: f32, count: 1, output: true, expect: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`cvt.rmi.s16(__uint_as_float(a != b))`, beside a call'
+  effect: A denormal converts to 1

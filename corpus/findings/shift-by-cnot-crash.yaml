@@ -7,4 +7,8 @@ args:
   - {name: in1, type: u32, count: 1, fill: 0}
   - {name: out0, type: u16, count: 1, output: true, expect: 0}
 verdict: compiler-crash
-wrong_in: [ptxas@13.1.., nvrtc@13.1.., nvcc@13.1..]
+bug:
+  stage: ptxas
+  versions: 13.1..
+  reduced: '`shl.b16(a, cnot(b))`'
+  effect: ptxas crashes

@@ -7,4 +7,8 @@ args:
   - {name: in1, type: i64, count: 1, fill: -1}
   - {name: out0, type: f64, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [nvrtc@13.1.., nvcc@13.1..]
+bug:
+  stage: nvvm-compute_100
+  versions: 13.1..
+  reduced: '`copysign(a, -d)`, where a mask keeps the bits of `d` from being a NaN'
+  effect: The mask is dropped, and `neg.f64` does not turn the sign of the NaN

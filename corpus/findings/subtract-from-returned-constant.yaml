@@ -9,4 +9,8 @@ args:
   - {name: in3, type: u32, count: 1, fill: 0xfffffffd}
   - {name: out0, type: u32, count: 1, output: true, expect: 0xffff}
 verdict: miscompile
-wrong_in: [ptxas@12.6.., nvrtc@12.6.., nvcc@12.6..]
+bug:
+  stage: ptxas
+  versions: 12.6..
+  reduced: '`min(f() - a, b)`, where `f` returns a constant'
+  effect: The subtraction is turned round

@@ -5,4 +5,9 @@ block: 1
 args:
   - {name: out, type: u32, count: 1, output: true, expect: 5}
 verdict: compiler-crash
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: '`U u = {5}`, where the first member of the union is a bit-field'
+  effect: An internal compiler error
+  seen_on_gpu: false

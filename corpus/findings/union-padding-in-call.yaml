@@ -5,4 +5,9 @@ block: 1
 args:
   - {name: out, type: i32, count: 1, output: true, expect: -1}
 verdict: miscompile
-wrong_in: [clang@14..]
+bug:
+  stage: clang
+  versions: 14..
+  reduced: A union is returned, passed, or is a kernel parameter
+  effect: Bytes that are padding in one member are lost from the others
+  seen_on_gpu: false

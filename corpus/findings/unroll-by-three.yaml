@@ -7,4 +7,9 @@ args:
   - {name: in1, type: i32, count: 1, fill: -9}
   - {name: out0, type: i32, count: 1, output: true, expect: -7}
 verdict: miscompile
-wrong_in: [nvrtc@12.4.., nvcc@12.4..]
+bug:
+  stage: nvvm
+  versions: 12.4..
+  reduced: '`#pragma unroll 3` on a loop of `min(a, 8)` turns'
+  effect: No remainder is kept, so it runs too often
+  seen_on_gpu: false

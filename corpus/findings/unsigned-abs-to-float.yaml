@@ -6,4 +6,8 @@ args:
   - {name: in0, type: u32, count: 1, fill: 0x80000000}
   - {name: out0, type: f32, count: 1, output: true, expect: 2.14748365e+09}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`__uint2float_ru(a < 0 ? -a : a)`'
+  effect: '2³¹ comes out negative'

@@ -18,4 +18,8 @@ args:
   - {name: out2, type: u64, count: 32, output: true, expect: 1}
   - {name: out3, type: u32, count: 32, output: true, expect: 5}
 verdict: miscompile
-wrong_in: [ptxas@12.6.., nvrtc@12.6.., nvcc@12.6..]
+bug:
+  stage: ptxas
+  versions: 12.6..
+  reduced: An unused `__reduce_max_sync` under partial masks, then a full shuffle
+  effect: The warp is not joined again

@@ -8,4 +8,8 @@ args:
   - {name: out0, type: u32, count: 32, output: true, expect: 0x3c00}
   - {name: n0, type: u32, value: 0}
 verdict: miscompile
-wrong_in: [ptxas@12.0.., nvrtc@12.0.., nvcc@12.0..]
+bug:
+  stage: ptxas
+  versions: 12.0..
+  reduced: '`fma.f16x2` of a half that is widened to 32 bits'
+  effect: The upper lane comes from a register that is never set

@@ -7,4 +7,9 @@ args:
   - {name: in1, type: u64, count: 1, fill: 0}
   - {name: out0, type: i64, count: 1, output: true, expect: 1}
 verdict: miscompile
-wrong_in: [ptxas@12.0..13.3, nvrtc@12.0..13.3, nvcc@12.0..13.3]
+bug:
+  stage: ptxas
+  versions: 12.0..13.3
+  fixed_in: 13.4
+  reduced: A 128-bit multiply-add in a loop
+  effect: A carry is lost

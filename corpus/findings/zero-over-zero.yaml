@@ -8,4 +8,8 @@ args:
   - {name: in2, type: f32, count: 1, fill: 2}
   - {name: out0, type: f32, count: 1, output: true, expect: nan}
 verdict: miscompile
-wrong_in: [nvrtc@13.4.., nvcc@13.4..]
+bug:
+  stage: nvvm-compute_100
+  versions: 13.4..
+  reduced: '`(a + 0.0f / (float)b) * c`'
+  effect: The quotient is 0 where it should be a NaN

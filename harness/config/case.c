@@ -1,5 +1,6 @@
 // Reads a case file, but for its arguments and constants.
 #include "harness/base/error.h"
+#include "harness/config/case_bug.h"
 #include "harness/config/case_data.h"
 
 enum { MAX_THREADS = 1024 };
@@ -94,18 +95,35 @@ static bool read_known_answer(const DocNode *root, Case *c, GError **error) {
   return verdict || !wrong_in || doc_fail(wrong_in, error, "it needs a `verdict` too");
 }
 
+static bool read_bug(const DocNode *root, Case *c, GError **error) {
+  const DocNode *node = doc_get(root, "bug");
+  if (!node)
+    return true;
+  if (doc_get(root, "wrong_in"))
+    return doc_fail(node, error, "it says which toolchains are wrong; remove `wrong_in`");
+  if (!c->has_verdict)
+    return doc_fail(node, error, "it needs a `verdict` too");
+  g_autoptr(CaseBug) bug = case_bug_read(node, error);
+  if (!bug)
+    return false;
+  g_strfreev(c->wrong_in);
+  c->wrong_in = case_bug_toolchains(bug);
+  return true;
+}
+
 static bool read_case(const DocNode *root, Case *c, GError **error) {
   static const char *const required[] = {"source", "kernel", "grid", "block", NULL};
-  static const char *const keys[] = {"source",    "kernel",    "grid",    "block",    "shared",
-                                     "args",      "constants", "flags",   "repeat",   "range",
-                                     "tolerance", "same_as",   "verdict", "wrong_in", NULL};
+  static const char *const keys[] = {
+      "source", "kernel", "grid",      "block",   "shared",  "args",     "constants", "flags",
+      "repeat", "range",  "tolerance", "same_as", "verdict", "wrong_in", "bug",       NULL};
   return doc_allow(root, keys, error) && doc_require(root, required, error) &&
          read_source(doc_get(root, "source"), c, error) &&
          read_kernel(doc_get(root, "kernel"), &c->kernel, &c->kernel_line, error) &&
          read_kernel(doc_get(root, "same_as"), &c->same_as, &c->same_as_line, error) &&
          read_shape(root, c, error) && read_flags(doc_get(root, "flags"), c, error) &&
          doc_uint(doc_get(root, "repeat"), 1, CASE_MAX_REPEAT, &c->repeat, error) &&
-         read_known_answer(root, c, error) && case_read_data(root, c, error);
+         read_known_answer(root, c, error) && read_bug(root, c, error) &&
+         case_read_data(root, c, error);
 }
 
 Case *case_load(const char *path, GError **error) {

@@ -240,10 +240,7 @@ static void free_node(void *node) {
   g_free(node);
 }
 
-Doc *doc_load(const char *path, GError **error) {
-  g_autoptr(GString) input = g_string_new(NULL);
-  if (!read_file(path, input, error))
-    return NULL;
+static Doc *parse(const char *path, GString *input, GError **error) {
   g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr(Doc) doc = g_new0(Doc, 1);
   doc->strings = g_string_chunk_new(4096);
@@ -262,6 +259,18 @@ Doc *doc_load(const char *path, GError **error) {
   if (!doc->root)
     return NULL;
   return g_steal_pointer(&doc);
+}
+
+Doc *doc_load(const char *path, GError **error) {
+  g_autoptr(GString) input = g_string_new(NULL);
+  if (!read_file(path, input, error))
+    return NULL;
+  return parse(path, input, error);
+}
+
+Doc *doc_parse(const char *path, const char *text, GError **error) {
+  g_autoptr(GString) input = g_string_new(text);
+  return parse(path, input, error);
 }
 
 const DocNode *doc_root(const Doc *doc) { return doc->root; }

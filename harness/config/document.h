@@ -31,6 +31,8 @@ struct DocNode {
 typedef struct Doc Doc;
 
 Doc *doc_load(const char *path, GError **error);
+// The same for a file that is already in memory.
+Doc *doc_parse(const char *path, const char *text, GError **error);
 // DOC_EMPTY for a file with nothing but comments.
 const DocNode *doc_root(const Doc *doc);
 void doc_free(Doc *doc);

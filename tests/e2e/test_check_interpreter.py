@@ -147,7 +147,7 @@ class ClangTest(CheckTest):
     def test_a_miscompile_needs_no_expect_and_is_reduced(self):
         self.write("k.cu", (CORPUS / "findings/mul24-overflow.cu").read_text().replace("  out0[t] =", "int unused = t * 3;\nout0[t] ="))
         case = (CORPUS / "findings/mul24-overflow.yaml").read_text().replace("mul24-overflow", "k")
-        path = self.write("k.yaml", re.sub(r", expect: 1|verdict.*|wrong_in.*", "", case))
+        path = self.write("k.yaml", re.sub(r", expect: 1|(?s:verdict.*)", "", case))
         options = ("--device", "ptx", "--toolchain", "nvrtc")
         [result] = self.warpdiff_json("check", path, *options, status=None)
         if result["verdict"] == "untested":

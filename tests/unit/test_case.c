@@ -190,6 +190,13 @@ static void test_bad_cases(void) {
   refused(HEAD "verdict: miscompiled", "did you mean \"miscompile\"?");
   refused(HEAD "verdict: agree\nwrong_in: clang 19", "is not a toolchain");
   refused(HEAD "wrong_in: clang", "it needs a `verdict`");
+#define BUG(more) HEAD "verdict: miscompile\nbug: {stage: ptxas, reduced: a, effect: b, " more "}"
+  refused(BUG("versions: 12.6..") "\nwrong_in: clang", "remove `wrong_in`");
+  refused(BUG("versions: 12.6 to 13.3"), "is not a range");
+  refused(BUG("versions: 13.3..12.6"), "put the older one first");
+  refused(BUG("versions: 12.6..13.3"), "give `fixed_in`");
+  refused(BUG("versions: 12.6.., fixed_in: 13.4"), "must end before 13.4");
+  refused(BUG("versions: 12.6..13.4, fixed_in: 13.4"), "must end before 13.4");
   refused(HEAD "tolerance: 1e-5", "say which kind");
   refused(HEAD "range: [0, 1]", "c.yaml:5: range: it bounds `random`");
   refused(HEAD "args: {type: i32, value: 1}", "args: expected a list");
