@@ -1,4 +1,5 @@
 // The checker: is a tree well formed and well typed? The interpreter and the printer rely on it.
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/object.h"
 #include <math.h>
 
@@ -17,8 +18,9 @@ typedef struct {
 } Checker;
 
 // The kids of each kind of node: e an expression, b a block, s a statement, f a format,
-// c a case, v a variable, p a place, a a place or a value, r that or a block, o an object and m a
-// field. A star repeats the letter before it any number of times.
+// c a case, v a variable, p a place, a a place or a value, r that or a block, o an object, m a
+// field and i whatever an intrinsic's row asks for. A star repeats the letter before it any number
+// of times.
 static const char shapes[NODE_KIND_COUNT][8] = {
     [NODE_LOAD] = "e",       [NODE_OP] = "e*",         [NODE_CALL] = "e*",
     [NODE_BLOCK] = "s*",     [NODE_ASSIGN] = "e",      [NODE_STORE] = "eee*",
@@ -30,7 +32,7 @@ static const char shapes[NODE_KIND_COUNT][8] = {
     [NODE_CLOSURE] = "a*",   [NODE_INVOKE] = "a*",     [NODE_CLASS] = "m*",
     [NODE_ROUTINE] = "bro*", [NODE_MEMBER] = "pe*",    [NODE_DEREF] = "p",
     [NODE_CHOICE] = "epp",   [NODE_COPY] = "p",        [NODE_ADDRESS] = "p",
-    [NODE_MAKE] = "a*",
+    [NODE_MAKE] = "a*",      [NODE_INTRINSIC] = "i*",  [NODE_ELEMENT] = "e",
 };
 
 static bool fits_letter(const Node *node, char letter) {
@@ -51,6 +53,8 @@ static bool fits_letter(const Node *node, char letter) {
     return node->kind == NODE_OBJECT;
   case 'm':
     return node->kind == NODE_FIELD;
+  case 'i':
+    return true;
   case 'c':
     return node->kind == NODE_CASE;
   case 'f':
@@ -115,6 +119,8 @@ static bool check_access(const Checker *c, const Node *node) {
   if (node->count &&
       (!type_in(node->kids[0]->type, TYPES_INT) || node->value >= (Value)s->count * parts))
     return false;
+  if (node->kind == NODE_ELEMENT)
+    return true;
   if (node_is_expression(node))
     return node->type == type && s->width == 1;
   return storage_is_writable(s) && node->count == 1 + s->width &&
@@ -234,7 +240,13 @@ static bool check_meaning(Checker *c, const Node *node) {
   case NODE_LOAD:
   case NODE_STORE:
   case NODE_ATOMIC:
+  case NODE_ELEMENT:
     return check_access(c, node);
+  case NODE_INTRINSIC:
+    return in_body(c) && intrinsic_check(c->kernel, node);
+  case NODE_RESULT:
+    return c->path[c->depth - 1]->kind == NODE_ASSIGN &&
+           c->path[c->depth - 2]->kind == NODE_INTRINSIC;
   case NODE_COLLECTIVE:
     return check_collective(c, node);
   case NODE_OP:
@@ -333,6 +345,8 @@ const char *kernel_check(const Kernel *kernel) {
   const Node *program = kernel->program;
   if (program->kind != NODE_PROGRAM || !program->count)
     return "the program is missing";
+  if (kernel->grid[0] % kernel_cluster_blocks(kernel))
+    return "the grid is not made of whole clusters";
   g_autofree Checker *c = g_new0(Checker, 1);
   c->kernel = kernel;
   const char *problem = NULL;

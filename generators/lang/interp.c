@@ -26,6 +26,8 @@ void machine_assign(Machine *m, unsigned ref, const Value *values, const Mask *m
   Value *to = machine_variable(m, ref);
   Mask *known = assigned(m, ref);
   size_t threads = m->threads;
+  if (m->in_flight[ref])
+    machine_refuse(m, m->kernel->program, HAZARD_MISUSE);
   if (!memchr(mask, 0, threads)) {
     memcpy(to, values, threads * sizeof(Value));
     memset(known, 1, threads);
@@ -94,11 +96,13 @@ static void read_variable(Machine *m, const Node *node, const Mask *mask, Value 
   Mask unknown = 0;
   for (unsigned t = 0; t < m->threads; t++)
     unknown |= mask[t] > known[t];
-  if (unknown)
+  if (unknown || m->in_flight[node->ref])
     machine_refuse(m, node, HAZARD_UNSET);
 }
 
-static void record(Machine *m, const Node *node, const Mask *mask, const Value *values) {
+void machine_trace(Machine *m, const Node *node, const Mask *mask, const Value *values) {
+  if (!m->answer->trace)
+    return;
   Value *seen = g_hash_table_lookup(m->answer->trace, node);
   if (!seen) {
     seen = g_new0(Value, m->threads);
@@ -132,8 +136,7 @@ Value *machine_evaluate(Machine *m, const Node *node, const Mask *mask) {
   } else {
     apply(m, node, mask, values);
   }
-  if (m->answer->trace)
-    record(m, node, mask, values);
+  machine_trace(m, node, mask, values);
   return values;
 }
 
@@ -194,6 +197,7 @@ Answer *interp_run(const Kernel *kernel, bool trace) {
   machine_open_memory(&m);
   machine_open_objects(&m, mask);
   machine_run(&m, kernel_body(kernel), mask);
+  machine_close_intrinsics(&m);
   machine_close_objects(&m);
   machine_close_memory(&m);
   m.answer->printed = interp_sort_lines(printed->str);

@@ -139,10 +139,11 @@ static void jump(Machine *m, const Node *node, Mask *mask, const Targets *target
 }
 
 static void (*const effects[NODE_KIND_COUNT])(Machine *, const Node *, const Mask *) = {
-    [NODE_STORE] = machine_store,     [NODE_ATOMIC] = machine_atomic,
-    [NODE_BARRIER] = machine_barrier, [NODE_PRINT] = machine_print,
-    [NODE_OBJECT] = machine_declare,  [NODE_SET] = machine_set,
-    [NODE_CLOSURE] = machine_capture, [NODE_INVOKE] = machine_invoke,
+    [NODE_STORE] = machine_store,         [NODE_ATOMIC] = machine_atomic,
+    [NODE_BARRIER] = machine_barrier,     [NODE_PRINT] = machine_print,
+    [NODE_OBJECT] = machine_declare,      [NODE_SET] = machine_set,
+    [NODE_CLOSURE] = machine_capture,     [NODE_INVOKE] = machine_invoke,
+    [NODE_INTRINSIC] = machine_intrinsic,
 };
 static void (*const flows[NODE_KIND_COUNT])(Machine *, const Node *, Mask *, const Targets *) = {
     [NODE_IF] = branch,      [NODE_FOR] = repeat, [NODE_WHILE] = repeat, [NODE_SWITCH] = choose,

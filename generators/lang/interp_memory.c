@@ -96,36 +96,48 @@ static Value *locate(Machine *m, const Node *node, const Mask *mask) {
 }
 
 // Checks an access that needs the element's value.
-static Cell *use_cell(Machine *m, const Node *node, Value element, unsigned t) {
-  Cell *cell = &m->cells[node->ref][element];
-  if (cell->writes.spread == BY_NONE && !m->kernel->storage[node->ref].data)
+static Cell *use_cell(Machine *m, const Node *node, unsigned ref, Value element, unsigned t) {
+  Cell *cell = &m->cells[ref][element];
+  if (cell->writes.spread == BY_NONE && !m->kernel->storage[ref].data)
     machine_refuse(m, node, HAZARD_UNSET);
   if (!follows(m, cell->writes, t))
     machine_refuse(m, node, HAZARD_RACE);
   return cell;
 }
 
-static void note_writer(Machine *m, const Node *node, Value element, unsigned t) {
-  if (m->answer->writers[node->ref])
-    m->answer->writers[node->ref][element] = (Writer){node, t};
+static void note_writer(Machine *m, const Node *node, unsigned ref, Value element, unsigned t) {
+  if (m->answer->writers[ref])
+    m->answer->writers[ref][element] = (Writer){node, t};
+}
+
+Value machine_read_element(Machine *m, const Node *node, unsigned ref, Value element, unsigned t) {
+  if (!m->memory[ref])
+    return m->kernel->storage[ref].data[element];
+  Cell *cell = use_cell(m, node, ref, element, t);
+  if (!follows(m, cell->updates, t))
+    machine_refuse(m, node, HAZARD_RACE);
+  note(m, &cell->reads, t);
+  return m->memory[ref][element];
+}
+
+void machine_note_write(Machine *m, const Node *node, unsigned ref, Value element, unsigned t,
+                        bool part) {
+  Cell *cell = &m->cells[ref][element];
+  if (part)
+    use_cell(m, node, ref, element, t);
+  if (!follows(m, cell->writes, t) || !follows(m, cell->reads, t) || !follows(m, cell->updates, t))
+    machine_refuse(m, node, HAZARD_RACE);
+  note(m, &cell->writes, t);
+  note_writer(m, node, ref, element, t);
 }
 
 void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values) {
   g_autofree Value *at = locate(m, node, mask);
-  const Value *memory = m->memory[node->ref];
-  const Value *data = memory ? memory : m->kernel->storage[node->ref].data;
   unsigned parts = node_parts(m->kernel, node), shift = g_bit_storage(parts) - 1;
   EACH_ACTIVE(t) {
-    Value element = at[t] >> shift;
-    values[t] = data[element];
+    values[t] = machine_read_element(m, node, node->ref, at[t] >> shift, t);
     if (parts > 1)
       values[t] = values[t] >> 8 * (at[t] % parts) & 0xff;
-    if (!memory)
-      continue;
-    Cell *cell = use_cell(m, node, element, t);
-    if (!follows(m, cell->updates, t))
-      machine_refuse(m, node, HAZARD_RACE);
-    note(m, &cell->reads, t);
   }
 }
 
@@ -144,17 +156,7 @@ void machine_store(Machine *m, const Node *node, const Mask *mask) {
         *to = values[t];
     }
   }
-  EACH_ACTIVE(t) {
-    Value element = at[t] >> shift;
-    Cell *cell = &m->cells[node->ref][element];
-    if (parts > 1) // Its other bytes are kept, so they must have a value.
-      use_cell(m, node, element, t);
-    if (!follows(m, cell->writes, t) || !follows(m, cell->reads, t) ||
-        !follows(m, cell->updates, t))
-      machine_refuse(m, node, HAZARD_RACE);
-    note(m, &cell->writes, t);
-    note_writer(m, node, element, t);
-  }
+  EACH_ACTIVE(t) { machine_note_write(m, node, node->ref, at[t] >> shift, t, parts > 1); }
 }
 
 // Atomic sums wrap, so the operation's own hazards do not count.
@@ -181,11 +183,11 @@ void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
     Cell *cell = &m->cells[node->ref][at[t]];
     if (cell->update != update && cell->updates.spread != BY_NONE)
       cell->writes = cell->updates; // To this kind, those of the kind before are plain writes.
-    if (!follows(m, use_cell(m, node, at[t], t)->reads, t))
+    if (!follows(m, use_cell(m, node, node->ref, at[t], t)->reads, t))
       machine_refuse(m, node, HAZARD_RACE);
     cell->update = update;
     note(m, &cell->updates, t);
-    note_writer(m, node, at[t], t);
+    note_writer(m, node, node->ref, at[t], t);
     Value *element = &m->memory[node->ref][at[t]];
     *element = updated(node, op, *element, values[t]);
   }

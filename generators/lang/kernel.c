@@ -1,10 +1,12 @@
 // Makes, copies and measures kernels and their nodes.
 #include "generators/lang/kernel.h"
 #include "generators/lang/float_mode.h"
+#include "generators/lang/intrinsic.h"
 
 #define CHUNK_SIZE 16384
 #define GRID_CONSTANT_SM 70
 #define GRID_CONSTANT_CLANG 20
+#define CLUSTER_NEEDS ((OpNeeds){.sm = 90, .clang = 22, .cuda = 1200})
 
 void *kernel_alloc(Kernel *kernel, size_t size) {
   size = (size + 7) & ~(size_t)7;
@@ -62,6 +64,10 @@ unsigned kernel_threads(const Kernel *kernel) {
   return grid[0] * grid[1] * grid[2] * block[0] * block[1] * block[2];
 }
 
+unsigned kernel_cluster_blocks(const Kernel *kernel) {
+  return 1u << (kernel->program->value & PROGRAM_CLUSTER) / PROGRAM_CLUSTER_UNIT;
+}
+
 Node *kernel_body(const Kernel *kernel) {
   return kernel->program->kids[kernel->program->count - 1];
 }
@@ -79,14 +85,24 @@ typedef struct {
   bool libdevice;
 } Census;
 
+static void add_needs(OpNeeds *all, const OpNeeds *own) {
+  all->sm = MAX(all->sm, own->sm);
+  all->clang = MAX(all->clang, own->clang);
+  all->nvrtc = MAX(all->nvrtc, own->nvrtc);
+  all->cuda = MAX(all->cuda, own->cuda);
+  all->specific |= own->specific;
+}
+
 static void count_node(const Node *node, Census *census) {
   if (node->op) {
     census->ops += !op_is_free(node->op);
     census->float_modes |= node->op->row->float_modes;
-    const OpNeeds *own = &node->op->row->needs, all = census->needs;
-    census->needs =
-        (OpNeeds){MAX(all.sm, own->sm), MAX(all.clang, own->clang), MAX(all.nvrtc, own->nvrtc)};
+    add_needs(&census->needs, &node->op->row->needs);
     census->libdevice |= node->op->row->libdevice != NULL;
+  }
+  if (node->kind == NODE_INTRINSIC) {
+    census->ops++;
+    add_needs(&census->needs, &intrinsic_at(node->mode)->row.needs);
   }
   if (node->kind == NODE_COLLECTIVE)
     census->needs.sm = MAX(census->needs.sm, collective_info[node->mode].sm);
@@ -104,6 +120,8 @@ static void count_node(const Node *node, Census *census) {
 static Census take_census(const Kernel *kernel) {
   Census census = {0};
   count_node(kernel->program, &census);
+  if (kernel_cluster_blocks(kernel) > 1)
+    add_needs(&census.needs, &CLUSTER_NEEDS);
   return census;
 }
 

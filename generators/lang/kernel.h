@@ -27,8 +27,9 @@ typedef enum {
   // mode(mask, value, lane), as far as it takes them. A shuffle's width is 32 >> value. Other
   // threads wait for it, so it may only be the whole value of an assignment or a store.
   NODE_COLLECTIVE,
-  NODE_READ, // The scalar in the place kids[0].
-  NODE_CALL, // ref(kids...)
+  NODE_READ,   // The scalar in the place kids[0].
+  NODE_RESULT, // One of a NODE_INTRINSIC's, as the whole value of one of its assignments.
+  NODE_CALL,   // ref(kids...)
   // Statements.
   NODE_BLOCK,
   NODE_ASSIGN, // ref = kids[0]
@@ -43,9 +44,10 @@ typedef enum {
   NODE_BREAK,
   NODE_CONTINUE,
   NODE_RETURN,
-  NODE_TRAP,    // No thread may reach it.
-  NODE_BARRIER, // __syncthreads(), or __syncwarp(kids[0]).
-  NODE_PRINT,   // One line of NODE_FORMAT kids.
+  NODE_TRAP,      // No thread may reach it.
+  NODE_BARRIER,   // __syncthreads(), or __syncwarp(kids[0]).
+  NODE_PRINT,     // One line of NODE_FORMAT kids.
+  NODE_INTRINSIC, // The row `mode` of the table in intrinsic.h, which explains its kids.
   // Statements about objects, which object.h explains.
   NODE_OBJECT,  // Declares ref, as kids[0]. It is also a kid of the program, or a parameter.
   NODE_SET,     // kids[0] = kids[1]
@@ -54,6 +56,7 @@ typedef enum {
   // Parts.
   NODE_CASE,     // case value: kids[0], which falls through. If `mode`, it is the default.
   NODE_FORMAT,   // kids[0], by the printf conversion whose characters `value` holds.
+  NODE_ELEMENT,  // &ref[kids[0] + value], as an operand of a NODE_INTRINSIC.
   NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }, with FUNCTION_* in `value`.
   NODE_PROGRAM,  // Definitions, each before its users, and last the body. PROGRAM_* in `value`.
   // Definitions of classes and routines.
@@ -88,6 +91,9 @@ enum {
   PROGRAM_BLOCKS = 3,   // If not 0: __launch_bounds__(1024, this many), which limits registers.
   PROGRAM_ALIGNED = 4,  // The compiler is told which arrays are aligned to 16 bytes.
   PROGRAM_RESTRICT = 8, // The inputs are __restrict__.
+  PROGRAM_CLUSTER_UNIT = 16,
+  // If not 0: 2, 4 or 8 blocks along x make a cluster, for 1, 2 or 3 of that unit.
+  PROGRAM_CLUSTER = 3 * PROGRAM_CLUSTER_UNIT,
 };
 
 // After BUILTIN_THREAD, the thread's number in the whole grid, come x, y and z of each.
@@ -167,10 +173,11 @@ void *kernel_alloc(Kernel *kernel, size_t size);
 unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count);
 Value kernel_poison(Type type); // KERNEL_POISON in every byte.
 unsigned kernel_threads(const Kernel *kernel);
+unsigned kernel_cluster_blocks(const Kernel *kernel); // 1 if it has no clusters.
 Node *kernel_body(const Kernel *kernel);
 Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.
-// The operations in the tree, not counting casts that only change signedness. Each statement
-// about objects counts as one.
+// The operations in the tree, not counting casts that only change signedness. Each intrinsic
+// and each statement about objects counts as one.
 unsigned kernel_ops(const Kernel *kernel);
 // The FLOAT_* liberties that could change the kernel's answer.
 unsigned kernel_float_modes(const Kernel *kernel);
@@ -199,7 +206,8 @@ static inline bool node_writes_storage(const Node *node) {
   return node->kind == NODE_STORE || node->kind == NODE_ATOMIC;
 }
 static inline bool node_names_storage(const Node *node) {
-  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node_writes_storage(node);
+  return node->kind == NODE_PARAM || node->kind == NODE_LOAD || node->kind == NODE_ELEMENT ||
+         node_writes_storage(node);
 }
 static inline bool node_sets_variable(const Node *node) {
   return node->kind == NODE_ASSIGN || node->kind == NODE_FOR;

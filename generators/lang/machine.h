@@ -8,7 +8,7 @@ typedef uint8_t Mask; // One for each thread.
 typedef struct Cell Cell;
 typedef struct Objects Objects;
 
-typedef struct {
+typedef struct Machine {
   const Kernel *kernel;
   Answer *answer;
   unsigned threads, block_size, steps, lines;
@@ -22,7 +22,9 @@ typedef struct {
   Cell *cells[KERNEL_MAX_STORAGE];
   // The clock ticks at each barrier. By thread: when its block, and its whole warp, last met.
   uint16_t clock, block_met[KERNEL_MAX_THREADS], warp_met[KERNEL_MAX_THREADS];
-  Objects *objects; // NULL if the kernel has none.
+  Objects *objects;                     // NULL if the kernel has none.
+  bool in_flight[KERNEL_MAX_VARIABLES]; // By variable: an intrinsic is still writing it.
+  GSList *states;                       // What the evaluators of intrinsics keep.
 } Machine;
 
 #define EACH_ACTIVE(t)                                                                             \
@@ -34,6 +36,8 @@ void machine_refuse(Machine *m, const Node *node, unsigned hazards); // Does not
 void machine_step(Machine *m, const Node *node);
 Value *machine_evaluate(Machine *m, const Node *node, const Mask *mask); // One for each thread.
 void machine_assign(Machine *m, unsigned ref, const Value *values, const Mask *mask);
+// Records the values of an expression, if a trace was asked for.
+void machine_trace(Machine *m, const Node *node, const Mask *mask, const Value *values);
 void machine_forget_locals(Machine *m, const Node *node);
 void machine_print(Machine *m, const Node *node, const Mask *mask);
 static inline Value *machine_variable(const Machine *m, unsigned ref) {
@@ -53,6 +57,15 @@ void machine_close_memory(Machine *m);
 void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values);
 void machine_store(Machine *m, const Node *node, const Mask *mask);
 void machine_atomic(Machine *m, const Node *node, const Mask *mask);
+// One thread's access to an element of the storage's memory, for which `node` is refused if it
+// races. A write to `part` of the element needs the rest to have a value.
+Value machine_read_element(Machine *m, const Node *node, unsigned ref, Value element, unsigned t);
+void machine_note_write(Machine *m, const Node *node, unsigned ref, Value element, unsigned t,
+                        bool part);
+
+// interp_intrinsic.c
+void machine_intrinsic(Machine *m, const Node *node, const Mask *mask);
+void machine_close_intrinsics(Machine *m);
 
 // interp_object.c
 void machine_open_objects(Machine *m, const Mask *mask);

@@ -27,6 +27,7 @@ enum {
   HAZARD_TRAP = 1 << 14,
   // A NODE_READ or a NODE_SET of a place that is inactive, unset, ended or read-only.
   HAZARD_PLACE = 1 << 15,
+  HAZARD_MISUSE = 1 << 16, // An intrinsic, in a way that its row does not allow.
 };
 #define HAZARDS_REPAIRABLE ((2u * HAZARD_BOUNDS - 1) | HAZARD_PLACE)
 
@@ -94,6 +95,8 @@ typedef struct {
   unsigned sm;    // The architecture: 80.
   unsigned clang; // The major version, if clang is the front end.
   unsigned nvrtc; // The release, such as 1204, if NVRTC is.
+  unsigned cuda;  // The same, for each of NVIDIA's tools in the build.
+  bool specific;  // The architecture must be `sm` itself with the suffix a, as in sm_90a.
 } OpNeeds;
 
 // In the strings, `@` separates one alternative for each type of T, in the order of Type.

@@ -1,6 +1,6 @@
 // Defines, ahead of the kernels, the intrinsics and types that they use and the compiler lacks.
 #include "generators/lang/embed.h"
-#include "generators/lang/print.h"
+#include "generators/lang/intrinsic.h"
 
 EMBED(clang_parts, "generators/lang/prelude_clang.cuh");
 EMBED(host_parts, "generators/lang/prelude_host.cuh");
@@ -117,18 +117,32 @@ static void need_op(Prelude *p, const Op *op) {
   define_op(own ? p->own : p->intrinsics, op, p->dialect);
 }
 
-bool print_needs_fibers(const Kernel *kernel) {
-  return node_count(kernel->program, NODE_BARRIER) || node_count(kernel->program, NODE_COLLECTIVE);
+bool print_needs_fibers(const Kernel *kernel) { return node_has_meeting(kernel->program); }
+
+static void need_intrinsic(Prelude *p, const Intrinsic *intrinsic) {
+  const IntrinsicRow *row = &intrinsic->row;
+  if (p->dialect == DIALECT_CLANG)
+    need_part(p, "addresses");
+  const char *const supports[] = {[DIALECT_NVIDIA] = row->cuda_support,
+                                  [DIALECT_CLANG] = row->clang_support,
+                                  [DIALECT_HOST] = row->host_support};
+  const char *support = supports[p->dialect];
+  if (support && is_new(p, support))
+    g_string_append(p->own, support);
 }
 
 static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
-  if (node->kind == NODE_BARRIER || node->kind == NODE_COLLECTIVE) {
+  if (node_is_meeting(node)) {
     if (p->dialect == DIALECT_HOST && is_new(p, "fibers"))
       g_string_append(p->intrinsics, fibers);
     need_part(p, "barriers");
   }
   if (node_intrinsic(node))
     need_part(p, node_intrinsic(node));
+  if (node->kind == NODE_INTRINSIC)
+    need_intrinsic(p, intrinsic_at(node->mode));
+  if (node == kernel->program && kernel_cluster_blocks(kernel) > 1 && p->dialect == DIALECT_CLANG)
+    need_part(p, "__cluster_dims__");
   if (node->kind == NODE_TRAP)
     need_part(p, "__trap");
   if (node->object.features & HAS_GRID_CONSTANT)

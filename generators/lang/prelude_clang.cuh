@@ -10,6 +10,11 @@
 #define __launch_bounds__(n, m) __attribute__((launch_bounds(n, m)))
 //# __grid_constant__
 #define __grid_constant__ __attribute__((grid_constant))
+//# __cluster_dims__
+#define __cluster_dims__(x, y, z) __attribute__((cluster_dims(x, y, z)))
+//# addresses
+static __device__ inline unsigned long __cvta_generic_to_shared(const void *p) { return (unsigned long)(const __attribute__((address_space(3))) void *)p; }
+static __device__ inline unsigned long __cvta_generic_to_global(const void *p) { return (unsigned long)(const __attribute__((address_space(1))) void *)p; }
 //# printf
 extern "C" __device__ int printf(const char *, ...);
 //# printf_for_nvcc

@@ -1,4 +1,5 @@
 // Prints the kernels themselves: their arrays, functions, parameters and launchers.
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/printer.h"
 
 static void put_record(Printer *p, const Node *function) {
@@ -79,11 +80,18 @@ static void put_inner_array(Printer *p, unsigned ref) {
   const Storage *s = &p->kernel->storage[ref];
   bool aligned = p->kernel->program->value & PROGRAM_ALIGNED;
   g_autofree char *type = print_storage_type(s), *name = print_storage_name(p->kernel, ref);
-  if (s->kind >= STORAGE_LOCAL)
-    PUT("  %s%s%s %s[%u];\n", aligned ? "alignas(16) " : "",
-        s->kind == STORAGE_SHARED ? "__shared__ " : "", type, name, s->count);
-  else if (aligned && storage_is_argument(s) && s->count * type_bytes(s->type) % 16 == 0)
-    PUT("  %s = (%s *)__builtin_assume_aligned(%s, 16);\n", name, type, name);
+  if (s->kind < STORAGE_LOCAL) {
+    if (aligned && storage_is_argument(s) && s->count * type_bytes(s->type) % 16 == 0)
+      PUT("  %s = (%s *)__builtin_assume_aligned(%s, 16);\n", name, type, name);
+    return;
+  }
+  unsigned alignment = intrinsic_alignment(p->kernel, ref);
+  PUT("  ");
+  if (aligned || alignment)
+    PUT("alignas(%u) ", MAX(alignment, 16));
+  if (s->kind == STORAGE_SHARED)
+    PUT("__shared__ ");
+  PUT("%s %s[%u];\n", type, name, s->count);
 }
 
 static void put_array(Printer *p, unsigned ref) {
@@ -171,7 +179,7 @@ static void put_definition(Printer *p, const Node *node) {
     put_device_variable(p, node);
 }
 
-static void put_kernel(Printer *p, const char *name, Dialect dialect) {
+static void put_kernel(Printer *p, const char *name) {
   const Kernel *kernel = p->kernel;
   for (unsigned ref = 0; ref < kernel->storage_count; ref++)
     if (storage_is_table(&kernel->storage[ref]))
@@ -183,6 +191,8 @@ static void put_kernel(Printer *p, const char *name, Dialect dialect) {
   if (kernel->program->value & PROGRAM_BLOCKS)
     PUT("__launch_bounds__(%d, %d) ", KERNEL_MAX_THREADS,
         (int)(kernel->program->value & PROGRAM_BLOCKS));
+  if (kernel_cluster_blocks(kernel) > 1 && p->dialect != DIALECT_HOST)
+    PUT("__cluster_dims__(%u, 1, 1) ", kernel_cluster_blocks(kernel));
   PUT("%s(", name);
   put_parameters(p, false);
   PUT(") {\n  unsigned t = %s;\n", thread_number(kernel));
@@ -194,7 +204,7 @@ static void put_kernel(Printer *p, const char *name, Dialect dialect) {
     put_inner_array(p, ref);
   put_body(p, kernel_body(kernel), NULL);
   PUT("}\n");
-  if (dialect == DIALECT_HOST)
+  if (p->dialect == DIALECT_HOST)
     put_launcher(p, name);
 }
 
@@ -213,8 +223,9 @@ char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) 
     g_autofree const Node **declarations = g_new0(const Node *, kernels[i]->variable_count + 1);
     if (out->len)
       g_string_append_c(out, '\n');
-    put_kernel(&(Printer){out, kernels[i], prefix, .declarations = declarations, .depth = 1}, name,
-               dialect);
+    put_kernel(&(Printer){out, kernels[i], prefix, .declarations = declarations, .depth = 1,
+                          .dialect = dialect},
+               name);
   }
   return g_string_free(out, FALSE);
 }

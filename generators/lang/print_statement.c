@@ -165,15 +165,24 @@ static void put_word(Printer *p, const Node *node) {
 }
 
 static void put_statement(Printer *p, const Node *node) {
-  static void (*const printers[NODE_KIND_COUNT])(Printer *, const Node *) = {
-      [NODE_BLOCK] = put_block,     [NODE_ASSIGN] = put_assignment,
-      [NODE_STORE] = put_store,     [NODE_ATOMIC] = put_atomic,
-      [NODE_IF] = put_if,           [NODE_FOR] = put_for,
-      [NODE_WHILE] = put_while,     [NODE_SWITCH] = put_switch,
-      [NODE_LABEL] = put_label,     [NODE_GOTO] = put_goto,
-      [NODE_BREAK] = put_word,      [NODE_CONTINUE] = put_word,
-      [NODE_RETURN] = put_word,     [NODE_TRAP] = put_word,
-      [NODE_BARRIER] = put_barrier, [NODE_PRINT] = put_printf};
+  static void (*const printers[NODE_KIND_COUNT])(Printer *,
+                                                 const Node *) = {[NODE_BLOCK] = put_block,
+                                                                  [NODE_ASSIGN] = put_assignment,
+                                                                  [NODE_STORE] = put_store,
+                                                                  [NODE_ATOMIC] = put_atomic,
+                                                                  [NODE_IF] = put_if,
+                                                                  [NODE_FOR] = put_for,
+                                                                  [NODE_WHILE] = put_while,
+                                                                  [NODE_SWITCH] = put_switch,
+                                                                  [NODE_LABEL] = put_label,
+                                                                  [NODE_GOTO] = put_goto,
+                                                                  [NODE_BREAK] = put_word,
+                                                                  [NODE_CONTINUE] = put_word,
+                                                                  [NODE_RETURN] = put_word,
+                                                                  [NODE_TRAP] = put_word,
+                                                                  [NODE_BARRIER] = put_barrier,
+                                                                  [NODE_PRINT] = put_printf,
+                                                                  [NODE_INTRINSIC] = put_intrinsic};
   if (node_is_object(node))
     put_object_statement(p, node);
   else

@@ -20,6 +20,7 @@ typedef struct {
   int depth;
   const OpenLabel *label;
   unsigned label_count;
+  Dialect dialect;
 } Printer;
 
 #define PUT(...) g_string_append_printf(p->out, __VA_ARGS__)
@@ -38,6 +39,9 @@ const Node *put_result_field(const Node *function);
 // print_statement.c: the declarations and statements of the kernel's body or of a function.
 void put_body(Printer *p, const Node *block, const Node *function);
 void put_indent(Printer *p);
+
+// print_intrinsic.c
+void put_intrinsic(Printer *p, const Node *node);
 
 // print_class.c
 // A name of that shape, as in "S1 *o2". The name may be empty.

@@ -1,4 +1,5 @@
 // Dead-code removal, and canonical numbering of what is left.
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/object.h"
 
 typedef struct {
@@ -99,6 +100,19 @@ static unsigned flow_label(Node *node, Live *live, const Loop *outer, bool cut) 
   return flow(node->kids[0], live, &(Loop){outer->after, outer->next, &label}, cut);
 }
 
+static unsigned flow_intrinsic(const Node *node, Live *live) {
+  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  bool matters = !intrinsic->row.pure;
+  for (unsigned i = intrinsic->operand_count; i < node->count; i++) {
+    matters |= has(live, node->kids[i]->ref);
+    set(live, node->kids[i]->ref, false);
+  }
+  if (!matters)
+    return 0;
+  read_all(node, live);
+  return WORKS;
+}
+
 // Turns what is live after the statement into what is live before it. Returns 0 if it is dead.
 static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
   switch (node->kind) {
@@ -111,6 +125,8 @@ static unsigned flow(Node *node, Live *live, const Loop *loop, bool cut) {
     return flow_switch(node, live, loop, cut);
   case NODE_LABEL:
     return flow_label(node, live, loop, cut);
+  case NODE_INTRINSIC:
+    return flow_intrinsic(node, live);
   case NODE_GOTO:
     for (const Label *label = loop->label; label; label = label->outer)
       if (label->ref == node->ref)
@@ -192,7 +208,8 @@ static bool drop_unread(const Kernel *kernel, Node *node) {
   for (unsigned i = node->count; i-- > 0;) {
     Node *kid = node->kids[i];
     bool unread = node_writes_storage(kid) && kernel->storage[kid->ref].kind != STORAGE_OUTPUT &&
-                  !node_mentions(kernel->program, NODE_LOAD, kid->ref);
+                  !node_mentions(kernel->program, NODE_LOAD, kid->ref) &&
+                  !node_mentions(kernel->program, NODE_ELEMENT, kid->ref);
     if (unread) {
       node_remove(node, i);
       dropped = true;

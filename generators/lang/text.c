@@ -1,13 +1,15 @@
 // Writes and reads the stored form of kernels.
 #include "generators/lang/text.h"
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/object.h"
 #include <inttypes.h>
 
 #define MAGIC "warpdiff-kernel"
-#define VERSION 4
+#define VERSION 5
 
-// `fields` lists what follows the name: t type, r ref, m mode, n the mode's name, v value, o a
-// value that is left out if it is 0, s a scalar type if it has one, and last its ObjectFields.
+// `fields` lists what follows the name: t type, r ref, m mode, n the mode's name, i the name of
+// its intrinsic, v value, o a value that is left out if it is 0, s a scalar type if it has one, and
+// last its ObjectFields.
 static const struct {
   const char *name, *fields;
 } forms[NODE_KIND_COUNT] = {
@@ -39,6 +41,9 @@ static const struct {
     [NODE_GOTO] = {"goto", "r"},
     [NODE_TRAP] = {"trap", ""},
     [NODE_BARRIER] = {"barrier", ""},
+    [NODE_INTRINSIC] = {"intrinsic", "i"},
+    [NODE_ELEMENT] = {"element", "rv"},
+    [NODE_RESULT] = {"result", "t"},
     [NODE_READ] = {"read", "s"},
     [NODE_OBJECT] = {"object", "sr"},
     [NODE_SET] = {"set", ""},
@@ -110,6 +115,8 @@ static void write_node(GString *out, const Node *node) {
     g_string_append_printf(out, " %u", node->mode);
   if (strchr(fields, 'n'))
     g_string_append_printf(out, " %s", node_intrinsic(node));
+  if (strchr(fields, 'i'))
+    g_string_append_printf(out, " %s", intrinsic_at(node->mode)->row.name);
   if (strchr(fields, 'v') || (strchr(fields, 'o') && node->value))
     write_value(out, value_type(node), node->value);
   write_object_fields(out, &node->object);
@@ -123,6 +130,8 @@ static void write_node(GString *out, const Node *node) {
 // The oldest that can hold the kernel.
 static int version_for(const Kernel *kernel) {
   const Node *program = kernel->program;
+  if (node_count(program, NODE_INTRINSIC) || kernel_cluster_blocks(kernel) > 1)
+    return 5;
   if (object_any(kernel))
     return 4;
   if (node_count_styles(program))
@@ -153,7 +162,7 @@ char *text_write(const Kernel *kernel) {
 typedef struct {
   const char *at;
   bool failed;
-  char word[40];
+  char word[INTRINSIC_MAX_NAME + 1];
   Kernel *kernel;
 } Reader;
 
@@ -221,6 +230,13 @@ static void read_intrinsic(Reader *r, Node *node) {
     node->mode++; // The checker refuses one that is past the last.
 }
 
+static void read_row(Reader *r, Node *node) {
+  const Intrinsic *intrinsic = intrinsic_find(read_word(r));
+  r->failed |= !intrinsic;
+  if (intrinsic)
+    node->mode = intrinsic->index;
+}
+
 static void read_styles(Reader *r, Node *node) {
   while (!r->failed && peek(r) == '~') {
     r->at++;
@@ -275,6 +291,8 @@ static Node *read_node(Reader *r, unsigned depth) {
     node->mode = read_count(r, UINT8_MAX);
   if (strchr(fields, 'n'))
     read_intrinsic(r, node);
+  if (strchr(fields, 'i'))
+    read_row(r, node);
   if (strchr(fields, 'v') || (strchr(fields, 'o') && peek(r) != '('))
     node->value = type_wrap(value_type(node), read_number(r, 16, UINT64_MAX));
   while (strchr(fields, 's') && !r->failed && g_ascii_isalpha(peek(r)))

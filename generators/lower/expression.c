@@ -25,10 +25,13 @@ Term lower_from_word(Writer *w, Term word, Type type) {
 
 bool lower_is_straight(const Writer *w, const Node *node) {
   static const bool straight[NODE_KIND_COUNT] = {
-      [NODE_CONST] = true,  [NODE_VAR] = true,  [NODE_PARAM] = true, [NODE_BUILTIN] = true,
-      [NODE_LOAD] = true,   [NODE_OP] = true,   [NODE_BLOCK] = true, [NODE_ASSIGN] = true,
-      [NODE_STORE] = true,  [NODE_GOTO] = true, [NODE_BREAK] = true, [NODE_CONTINUE] = true,
-      [NODE_RETURN] = true, [NODE_TRAP] = true, [NODE_ATOMIC] = true};
+      [NODE_CONST] = true,   [NODE_VAR] = true,   [NODE_PARAM] = true,  [NODE_BUILTIN] = true,
+      [NODE_LOAD] = true,    [NODE_OP] = true,    [NODE_BLOCK] = true,  [NODE_ASSIGN] = true,
+      [NODE_STORE] = true,   [NODE_GOTO] = true,  [NODE_BREAK] = true,  [NODE_CONTINUE] = true,
+      [NODE_RETURN] = true,  [NODE_TRAP] = true,  [NODE_ATOMIC] = true, [NODE_INTRINSIC] = true,
+      [NODE_ELEMENT] = true, [NODE_RESULT] = true};
+  if (node->kind == NODE_INTRINSIC && !lower_intrinsic_takes_guard(node))
+    return false;
   if (!straight[node->kind] || (node->op && !form_plain(node->op, w->sm)->takes_guard))
     return false;
   for (unsigned i = 0; i < node->count; i++)

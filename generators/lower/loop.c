@@ -6,6 +6,7 @@
 //   peeled       one test and trip, and then the plain loop
 //   doubled      the plain loop, with two tests and trips in a round
 //   two-entries  the same, but half the threads start at the second, so that it has no one header
+#include "generators/lang/intrinsic.h"
 #include "generators/lower/writer.h"
 
 #define MOST_COPIED_NODES 150
@@ -17,16 +18,15 @@ typedef struct {
 
 static bool tests_last(const Node *loop) { return loop->kind == NODE_WHILE && loop->mode; }
 
+static bool must_stay_single(const Node *node) {
+  return node_is_meeting(node) || node->kind == NODE_CALL || node_is_loop(node);
+}
+
 // How many nodes it has, or more than can be copied if any of them must not be.
 static unsigned size_of_copy(const Node *node) {
-  static const bool single[NODE_KIND_COUNT] = {[NODE_COLLECTIVE] = true,
-                                               [NODE_BARRIER] = true,
-                                               [NODE_CALL] = true,
-                                               [NODE_FOR] = true,
-                                               [NODE_WHILE] = true};
   unsigned size = 1;
   for (unsigned i = 0; i < node->count && size <= MOST_COPIED_NODES; i++)
-    size += single[node->kids[i]->kind] ? MOST_COPIED_NODES : size_of_copy(node->kids[i]);
+    size += must_stay_single(node->kids[i]) ? MOST_COPIED_NODES : size_of_copy(node->kids[i]);
   return size;
 }
 

@@ -19,7 +19,8 @@
 // The oldest architecture and CUDA release that take the PTX.
 enum { LOWER_OLDEST_SM = 75, LOWER_OLDEST_CUDA = 1200 };
 
-// False if the kernel has objects, or an operation that only a library can do, such as fmod.
+// False if the kernel has objects, an intrinsic with no PTX, or an operation that only a library
+// can do, such as fmod.
 bool lower_can(const Kernel *kernel);
 // One module, for an architecture such as "sm_90". A kernel for which lower_can is false is left
 // empty, so that the others keep their names.

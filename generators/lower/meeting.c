@@ -1,6 +1,7 @@
 // Takes the styles off all that decides which threads meet at a collective or a barrier. If a
 // compiler gets that wrong, warps can wait for each other in a way that stalls the whole GPU, so it
 // is written in the way that compilers know best.
+#include "generators/lang/intrinsic.h"
 #include "generators/lower/writer.h"
 
 typedef struct {
@@ -16,10 +17,6 @@ static void make_plain(Deciders *deciders, Node *expression) {
   }
   for (unsigned i = 0; i < expression->count; i++)
     make_plain(deciders, expression->kids[i]);
-}
-
-static bool has_meeting(const Node *node) {
-  return node_count(node, NODE_COLLECTIVE) || node_count(node, NODE_BARRIER);
 }
 
 static bool has_jump(const Node *node) {
@@ -42,7 +39,9 @@ static bool is_control(const Node *node) {
 static void visit(Deciders *deciders, Node *node, bool guarded) {
   if (has_mask(node))
     make_plain(deciders, node->kids[0]);
-  bool guards = is_control(node) && (has_meeting(node) || (guarded && has_jump(node)));
+  if (node->kind == NODE_INTRINSIC && intrinsic_at(node->mode)->row.waits)
+    make_plain(deciders, node);
+  bool guards = is_control(node) && (node_has_meeting(node) || (guarded && has_jump(node)));
   bool feeds = node_sets_variable(node) && deciders->decides[node->ref];
   if (guards || feeds)
     node->styles = (Styles){0};
@@ -55,7 +54,7 @@ static void visit(Deciders *deciders, Node *node, bool guarded) {
 }
 
 void lower_keep_meetings_plain(Kernel *kernel) {
-  Deciders deciders = {.grew = has_meeting(kernel->program)};
+  Deciders deciders = {.grew = node_has_meeting(kernel->program)};
   while (deciders.grew) {
     deciders.grew = false;
     visit(&deciders, kernel_body(kernel), false);

@@ -155,12 +155,23 @@ static void leave(Writer *w, const Node *node) {
 
 void lower_statement(Writer *w, const Node *node) {
   static void (*const writers[NODE_KIND_COUNT])(Writer *, const Node *) = {
-      [NODE_BLOCK] = block,         [NODE_ASSIGN] = assignment,   [NODE_STORE] = lower_store,
-      [NODE_ATOMIC] = lower_atomic, [NODE_IF] = conditional,      [NODE_FOR] = lower_loop,
-      [NODE_WHILE] = lower_loop,    [NODE_SWITCH] = lower_switch, [NODE_LABEL] = labelled,
-      [NODE_GOTO] = jump,           [NODE_BREAK] = jump,          [NODE_CONTINUE] = jump,
-      [NODE_RETURN] = leave,        [NODE_TRAP] = leave,          [NODE_BARRIER] = lower_barrier,
-      [NODE_PRINT] = lower_print};
+      [NODE_BLOCK] = block,
+      [NODE_ASSIGN] = assignment,
+      [NODE_STORE] = lower_store,
+      [NODE_ATOMIC] = lower_atomic,
+      [NODE_IF] = conditional,
+      [NODE_FOR] = lower_loop,
+      [NODE_WHILE] = lower_loop,
+      [NODE_SWITCH] = lower_switch,
+      [NODE_LABEL] = labelled,
+      [NODE_GOTO] = jump,
+      [NODE_BREAK] = jump,
+      [NODE_CONTINUE] = jump,
+      [NODE_RETURN] = leave,
+      [NODE_TRAP] = leave,
+      [NODE_BARRIER] = lower_barrier,
+      [NODE_PRINT] = lower_print,
+      [NODE_INTRINSIC] = lower_intrinsic};
   unsigned taken[CLASS_COUNT];
   memcpy(taken, w->taken, sizeof taken);
   writers[node->kind](w, node);

@@ -1,12 +1,16 @@
 // Modules and kernels: their declarations, and what a kernel does first.
+#include "generators/lang/intrinsic.h"
 #include "generators/lower/form.h"
 #include "generators/lower/writer.h"
 
 #define PRINTED_BYTES 144 // The thread, the line and 16 values.
 #define FEW_REGISTERS 24
+#define CLUSTER_SM 90
 #define NEWEST_SM 1000 // Styles are chosen with no architecture in mind.
 
 static bool can_lower(const Node *node) {
+  if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->mode)->row.ptx)
+    return false;
   if (node_is_object(node) || (node->op && !form_plain(node->op, LOWER_OLDEST_SM)))
     return false;
   for (unsigned i = 0; i < node->count; i++)
@@ -85,8 +89,9 @@ static void open_storage(Writer *w, unsigned ref) {
   Term name = lower_storage_name(w, ref), pointer = lower_pointer(ref);
   if (s->kind >= STORAGE_LOCAL) {
     unsigned alignment = w->kernel->program->value & PROGRAM_ALIGNED ? 16 : type_bytes(s->type);
+    unsigned needed = intrinsic_alignment(w->kernel, ref);
     lower_line(w, "  %s .align %u .b8 %s[%u];", s->kind == STORAGE_LOCAL ? ".local" : ".shared",
-               alignment, name.text, s->count * type_bytes(s->type));
+               MAX(alignment, needed), name.text, s->count * type_bytes(s->type));
   } else if (s->kind == STORAGE_INPUT || s->kind == STORAGE_OUTPUT) {
     Term own = lower_own_element(ref);
     lower_line(w, "  .reg .b64 %s, %s;", pointer.text, own.text);
@@ -120,6 +125,14 @@ static void number_thread(Writer *w) {
     }
 }
 
+// An instruction that names many registers cannot be given fewer.
+static bool has_wide_intrinsic(const Node *node) {
+  bool found = node->kind == NODE_INTRINSIC && node->count > FEW_REGISTERS / 3;
+  for (unsigned i = 0; i < node->count && !found; i++)
+    found = has_wide_intrinsic(node->kids[i]);
+  return found;
+}
+
 // A kernel that calls may get no more registers than its callees need.
 static void put_limits(Writer *w, GString *head) {
   const Node *program = w->kernel->program;
@@ -133,7 +146,7 @@ static void put_limits(Writer *w, GString *head) {
     return;
   if (lower_styled(w, program, STYLE_REQNTID))
     g_string_append_printf(head, "\n.reqntid %u, %u, %u", block[0], block[1], block[2]);
-  else if (lower_styled(w, program, STYLE_MAXNREG))
+  else if (!has_wide_intrinsic(program) && lower_styled(w, program, STYLE_MAXNREG))
     g_string_append_printf(head, "\n.maxnreg %d", FEW_REGISTERS);
 }
 
@@ -152,6 +165,9 @@ static char *kernel_head(Writer *w, const char *name) {
     separator = ", ";
   }
   g_string_append_c(head, ')');
+  if (kernel_cluster_blocks(w->kernel) > 1 && w->sm >= CLUSTER_SM)
+    g_string_append_printf(head, "\n.explicitcluster\n.reqnctapercluster %u, 1, 1",
+                           kernel_cluster_blocks(w->kernel));
   put_limits(w, head);
   return g_string_free(head, FALSE);
 }
@@ -184,14 +200,20 @@ static void write_kernel(Writer *w, const char *name) {
   lower_end_body(w, head);
 }
 
-// Every instruction is in PTX 8.0. A newer target needs a newer version, which is lowered for an
-// assembler that is older than that.
-static const char *version_for(unsigned sm) { return sm > 90 || sm == 88 ? "9.0" : "8.0"; }
+// Nearly every instruction is in PTX 8.0. A newer target or intrinsic needs a newer version, which
+// is lowered for an assembler that is older than that.
+static const char *version_for(const Kernel *const *kernels, unsigned count, unsigned sm) {
+  bool newer = sm > 90 || sm == 88;
+  for (unsigned i = 0; i < count; i++)
+    newer |= kernel_needs(kernels[i]).cuda > LOWER_OLDEST_CUDA;
+  return newer ? "9.0" : "8.0";
+}
 
 char *lower_unit(const Kernel *const *kernels, unsigned count, const char *arch) {
   unsigned sm = (unsigned)strtoul(arch + strcspn(arch, "123456789"), NULL, 10);
   GString *module = g_string_new(NULL);
-  g_string_printf(module, ".version %s\n.target %s\n.address_size 64\n", version_for(sm), arch);
+  g_string_printf(module, ".version %s\n.target %s\n.address_size 64\n",
+                  version_for(kernels, count, sm), arch);
   bool prints = false;
   for (unsigned i = 0; i < count; i++)
     prints |= node_count(kernels[i]->program, NODE_PRINT) > 0;

@@ -142,6 +142,10 @@ void lower_atomic(Writer *w, const Node *node);
 Term lower_collective(Writer *w, const Node *node);
 void lower_barrier(Writer *w, const Node *node);
 
+// intrinsic.c
+void lower_intrinsic(Writer *w, const Node *node);
+bool lower_intrinsic_takes_guard(const Node *node);
+
 // meeting.c: takes the styles off masks, off what guards a collective or a barrier, and off all
 // that feeds those.
 void lower_keep_meetings_plain(Kernel *kernel);

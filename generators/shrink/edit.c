@@ -1,5 +1,6 @@
 // The table of edits, and the measure that they lower.
 #include "generators/shrink/edit.h"
+#include "generators/lang/intrinsic.h"
 #include "generators/shrink/object_edit.h"
 
 #define STYLE_COST 40
@@ -16,6 +17,8 @@ typedef struct {
   unsigned thread;    // The one that failed.
   unsigned witness;   // The index of the store that it got wrong, or 0.
   int choice;
+  const Answer *answer; // With the trace of the kernel that was copied,
+  const Node *original; // and the node there.
 } Site;
 
 static bool locate(Site *s, Node *node) {
@@ -135,6 +138,42 @@ static bool to_input(Site *s) {
   Node *load = new_load(s, stored_type(s->node));
   memcpy(s->kernel->storage[load->ref].data, s->trace, kernel_threads(s->kernel) * sizeof(Value));
   return replace(s, node_cast(s->kernel, load, s->node->type));
+}
+
+// A load of one more element for each thread from an input, which is made if *ref is 0. Otherwise
+// that is one more than its number.
+static Node *append_column(Kernel *kernel, unsigned *ref, Type type, const Value *values) {
+  if (!*ref)
+    *ref = 1 + kernel_add_storage(kernel, STORAGE_INPUT, type, 0);
+  Storage *input = &kernel->storage[*ref - 1];
+  Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
+  Node *load = node_with(kernel, NODE_LOAD, type, *ref - 1, thread, NULL);
+  load->value = input->count;
+  input->count += kernel_threads(kernel);
+  Value *data = kernel_alloc(kernel, input->count * sizeof(Value));
+  memcpy(data, input->data, load->value * sizeof(Value));
+  memcpy(data + load->value, values, kernel_threads(kernel) * sizeof(Value));
+  input->data = data;
+  return load;
+}
+
+// Puts in an intrinsic's place what its results were, from one new input for each type.
+static bool to_results(Site *s) {
+  Node *block = node_new(s->kernel, NODE_BLOCK, TYPE_VOID, 0);
+  unsigned inputs[TYPE_COUNT] = {0};
+  for (unsigned i = intrinsic_at(s->node->mode)->operand_count; i < s->node->count; i++) {
+    Node *assignment = s->node->kids[i], **result = &assignment->kids[0];
+    const Value *trace = g_hash_table_lookup(s->answer->trace, s->original->kids[i]->kids[0]);
+    if (!trace || s->kernel->storage_count == KERNEL_MAX_STORAGE)
+      return false;
+    if (!node_mentions(s->kernel->program, NODE_VAR, assignment->ref))
+      continue;
+    Type type = stored_type(*result);
+    Node *load = append_column(s->kernel, &inputs[type], type, trace);
+    *result = node_cast(s->kernel, load, (*result)->type);
+    node_append(s->kernel, block, assignment);
+  }
+  return block->count && replace(s, block);
 }
 
 static bool to_param(Site *s) {
@@ -289,7 +328,7 @@ static const struct {
   bool (*make)(Site *s);
   int choice;
 } edits[] = {
-    {EDIT_PASS_TREE, KIND(STORE) | KIND(ATOMIC) | KIND(PRINT), keep_only, 0},
+    {EDIT_PASS_TREE, KIND(STORE) | KIND(ATOMIC) | KIND(PRINT) | KIND(INTRINSIC), keep_only, 0},
     {EDIT_PASS_TREE, COMPUTED, promote, 0},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 0},
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 1},
@@ -297,6 +336,7 @@ static const struct {
     {EDIT_PASS_TREE, KIND(PROGRAM), thin_out, 3},
     {EDIT_PASS_TREE, KIND(STORE) | KIND(ATOMIC), to_own_output, 0},
     {EDIT_PASS_TREE, ERASABLE, erase, 0},
+    {EDIT_PASS_TREE, KIND(INTRINSIC), to_results, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 0},
     {EDIT_PASS_TREE, KIND(IF), to_branch, 1},
     {EDIT_PASS_TREE, KIND(FOR), to_one_trip, 0},
@@ -363,7 +403,9 @@ static bool applies(const EditBase *base, unsigned edit, unsigned index) {
 static bool make_edit(const EditBase *base, Kernel *kernel, const GPtrArray *nodes, unsigned edit,
                       unsigned index) {
   Site site = {.kernel = kernel, .node = nodes->pdata[index], .choice = edits[edit].choice};
-  site.trace = g_hash_table_lookup(base->answer->trace, base->nodes->pdata[index]);
+  site.answer = base->answer;
+  site.original = base->nodes->pdata[index];
+  site.trace = g_hash_table_lookup(base->answer->trace, site.original);
   site.thread = base->witness.thread;
   g_ptr_array_find(base->nodes, base->witness.store, &site.witness);
   if (!locate(&site, kernel->program)) // An earlier edit has removed it.
@@ -441,13 +483,13 @@ static unsigned value_cost(Type type, Value value) {
 
 static unsigned node_cost(const Kernel *kernel, const Node *node) {
   static const unsigned costs[NODE_KIND_COUNT] = {
-      [NODE_CONST] = 60,   [NODE_VAR] = 30,         [NODE_PARAM] = 50,    [NODE_BUILTIN] = 10,
-      [NODE_LOAD] = 20,    [NODE_OP] = 100,         [NODE_CALL] = 100,    [NODE_ASSIGN] = 40,
-      [NODE_STORE] = 50,   [NODE_IF] = 200,         [NODE_FOR] = 400,     [NODE_BREAK] = 50,
-      [NODE_PRINT] = 200,  [NODE_RETURN] = 50,      [NODE_CONTINUE] = 50, [NODE_FUNCTION] = 300,
-      [NODE_FORMAT] = 50,  [NODE_COLLECTIVE] = 200, [NODE_ATOMIC] = 200,  [NODE_WHILE] = 400,
-      [NODE_SWITCH] = 250, [NODE_CASE] = 50,        [NODE_LABEL] = 100,   [NODE_GOTO] = 50,
-      [NODE_TRAP] = 50,    [NODE_BARRIER] = 100,
+      [NODE_CONST] = 60,   [NODE_VAR] = 30,         [NODE_PARAM] = 50,      [NODE_BUILTIN] = 10,
+      [NODE_LOAD] = 20,    [NODE_OP] = 100,         [NODE_CALL] = 100,      [NODE_ASSIGN] = 40,
+      [NODE_STORE] = 50,   [NODE_IF] = 200,         [NODE_FOR] = 400,       [NODE_BREAK] = 50,
+      [NODE_PRINT] = 200,  [NODE_RETURN] = 50,      [NODE_CONTINUE] = 50,   [NODE_FUNCTION] = 300,
+      [NODE_FORMAT] = 50,  [NODE_COLLECTIVE] = 200, [NODE_ATOMIC] = 200,    [NODE_WHILE] = 400,
+      [NODE_SWITCH] = 250, [NODE_CASE] = 50,        [NODE_LABEL] = 100,     [NODE_GOTO] = 50,
+      [NODE_TRAP] = 50,    [NODE_BARRIER] = 100,    [NODE_INTRINSIC] = 300, [NODE_RESULT] = 50,
   };
   unsigned cost = costs[node->kind] + object_edit_cost(node);
   if (node->op && op_is_free(node->op))

@@ -7,6 +7,7 @@
 //
 // The caller breaks each in turn, and keeps one that makes the failure go away. If another failure
 // has (max.32 !(neg.32)), the two widen to (* !(neg.32)): a negation that feeds anything.
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/object.h"
 #include "generators/lower/lower.h"
 #include "generators/shrink/pattern_tree.h"
@@ -422,6 +423,8 @@ GPtrArray *pattern_flow(const Kernel *kernel) {
       g_ptr_array_add(words, g_strdup(statements[node->kind]));
     if (node_intrinsic(node))
       g_ptr_array_add(words, g_strdup(node_intrinsic(node)));
+    if (intrinsic_of(node))
+      g_ptr_array_add(words, g_strdup(intrinsic_of(node)->row.label));
     if (!node->op || op_is_free(node->op))
       continue;
     g_ptr_array_add(words, g_strdup(pattern_label(node->op)));

@@ -1,5 +1,6 @@
 // Titles, from the reduced kernel.
 #include "harness/bugs/title.h"
+#include "generators/lang/intrinsic.h"
 #include "generators/lang/object.h"
 #include "generators/shrink/pattern.h"
 
@@ -54,8 +55,20 @@ static char *expression_of(const Kernel *kernel) {
   return g_steal_pointer(&text);
 }
 
-// " with objects (union, array)", or else the same as surroundings.
+// The label of the kernel's last intrinsic, or NULL.
+static const char *last_intrinsic(const Kernel *kernel) {
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  for (unsigned i = nodes->len; i-- > 0;)
+    if (intrinsic_of(nodes->pdata[i]))
+      return intrinsic_of(nodes->pdata[i])->row.label;
+  return NULL;
+}
+
+// " with cp.async", " with objects (union, array)", or else the same as surroundings.
 static char *context_of(const Kernel *kernel) {
+  const char *intrinsic = last_intrinsic(kernel);
+  if (intrinsic)
+    return g_strconcat(" with ", intrinsic, NULL);
   Features features = object_features(kernel);
   if (features != HAS_CLASS)
     features &= ~(Features)HAS_CLASS;

@@ -1,4 +1,5 @@
 // The kind of test that is a generated kernel.
+#include "generators/lang/intrinsic.h"
 #include "generators/lower/lower.h"
 #include "harness/base/error.h"
 #include "harness/test/generated_launch.h"
@@ -56,6 +57,8 @@ bool generated_can_compile(const char *arch, const Build *build, const Kernel *k
     needs.sm = MAX(needs.sm, LOWER_OLDEST_SM);
     if (build->assembler.tool->cuda < LOWER_OLDEST_CUDA || !lower_can(kernel))
       return false;
+  } else if (!intrinsic_can_print(kernel, build_dialect(build))) {
+    return false;
   }
   return build_has_operations(build, arch, needs, kernel_needs_libdevice(kernel));
 }

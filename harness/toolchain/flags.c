@@ -137,9 +137,15 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
   // Both the front end and what runs its code must have them.
   if (front_arch_of(build) && !front_arch_is_retargeted(build, arch))
     arch = front_arch_of(build);
-  if (strtoul(arch + strcspn(arch, "123456789"), NULL, 10) < needs.sm)
+  char *suffix;
+  unsigned long sm = strtoul(arch + strcspn(arch, "123456789"), &suffix, 10);
+  if (sm < needs.sm || (needs.specific && (sm != needs.sm || *suffix != 'a')))
     return false;
-  const Toolchain *front = build->front.tool;
+  const Toolchain *front = build->front.tool, *assembler = build->assembler.tool;
+  if (assembler && assembler->cuda && assembler->cuda < (int)needs.cuda)
+    return false;
+  if (takes_nvidia_flags(build) && front->cuda < (int)needs.cuda)
+    return false;
   if (front->kind == TOOLCHAIN_CLANG)
     return strtoul(front->version, NULL, 10) >= needs.clang && (front->libdevice || !libdevice);
   return front->kind != TOOLCHAIN_NVRTC || front->cuda >= (int)needs.nvrtc;
