@@ -44,7 +44,7 @@ typedef struct {
 #define WORD_NAME(name, text) WORD_##name,
 typedef enum { WORDS(WORD_NAME) WORD_COUNT } Word;
 
-enum { MAX_TYPES = 3, MAX_SOURCES = 4, SPACE_GENERIC = PTX_SPACE_COUNT };
+enum { MAX_TYPES = 4, MAX_SOURCES = 4, SPACE_GENERIC = PTX_SPACE_COUNT };
 
 // One evaluation of an instruction, or of one lane of it.
 typedef struct {
@@ -96,6 +96,7 @@ typedef struct {
   //   A      an address in brackets                        a  an address as a value, of type T
   //   M      T, whole or as a vector of equal parts        *  T, as many as .v2 to .v8 say
   //   #      32 bits, as many as .x1 to .x4 say
+  //   X Y Z  a lane's part of the matrix A, B or C         D  the same of the matrix D
   //   L      a label        B  a label of .branchtargets   C  all the operands of a call
   //
   // "?" after a letter lets the last operands be absent. A b128 becomes two operands of b64.
@@ -116,6 +117,11 @@ struct Form {
   unsigned vector;   // 4 for .v4, and otherwise 1.
   unsigned space;    // A PtxSpace or SPACE_GENERIC: the first that it names.
   unsigned relation; // The orders for which its comparison holds.
+  struct {
+    unsigned m, n, k;
+  } shape;            // Of a product of matrices, from a word such as .m16n8k8.
+  unsigned layouts;   // How many of .row and .col it has.
+  bool by_columns[2]; // Which of those are .col.
   Rounding rounding;
   bool rounds, rounds_to_whole; // It names a rounding, such as .rn; and one such as .rni.
   bool strong;                  // Its access to memory is meant to meet those of other threads.
@@ -196,7 +202,7 @@ struct Function {
 // Each table ends with a row that has no name, and the list of them with NULL.
 extern const Row integer_rows[], bit_rows[], video_rows[], float_rows[], convert_rows[],
     compare_rows[], move_rows[], memory_rows[], atomic_rows[], control_rows[], warp_rows[],
-    barrier_rows[], mbarrier_rows[];
+    matrix_rows[], barrier_rows[], mbarrier_rows[];
 extern const Row *const form_tables[];
 
 // NULL for a word that is no type.

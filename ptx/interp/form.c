@@ -3,9 +3,10 @@
 
 enum { MAX_MODIFIERS = 16 };
 
-const Row *const form_tables[] = {
-    integer_rows, bit_rows,    compare_rows, move_rows,    convert_rows,  memory_rows, float_rows,
-    control_rows, atomic_rows, warp_rows,    barrier_rows, mbarrier_rows, video_rows,  NULL};
+const Row *const form_tables[] = {integer_rows, bit_rows,    compare_rows, move_rows,
+                                  convert_rows, memory_rows, float_rows,   control_rows,
+                                  atomic_rows,  warp_rows,   barrier_rows, mbarrier_rows,
+                                  video_rows,   matrix_rows, NULL};
 
 // clang-format off
 #define INTEGER(name, kind, bits, lanes) {name, kind, bits, lanes, {0, 0, false}}
@@ -22,6 +23,7 @@ static const Type types[] = {
   FLOAT("e4m3x2", 8, 2, 4, 3, true), FLOAT("e5m2x2", 8, 2, 5, 2, false),
   INTEGER("u16x2", KIND_UNSIGNED, 16, 2), INTEGER("s16x2", KIND_SIGNED, 16, 2),
   INTEGER("b128", KIND_BITS, 128, 1), SIZED(4), SIZED(2),
+  FLOAT("e4m3", 8, 1, 4, 3, true), FLOAT("e5m2", 8, 1, 5, 2, false), INTEGER("b1", KIND_BITS, 1, 1),
 };
 
 enum { L = ORDER_LESS, E = ORDER_EQUAL, G = ORDER_GREATER, N = ORDER_NONE };
@@ -142,6 +144,20 @@ static bool row_takes(const Row *row, const char *const *modifiers, unsigned cou
   return left == 0;
 }
 
+static void read_matrix_modifier(Form *form, const char *word) {
+  bool is_layout = same(word, "row") || same(word, "col");
+  if (is_layout && form->layouts < G_N_ELEMENTS(form->by_columns))
+    form->by_columns[form->layouts++] = same(word, "col");
+  if (word[0] != 'm' || !g_ascii_isdigit(word[1]))
+    return;
+  unsigned *const sides[] = {&form->shape.m, &form->shape.n, &form->shape.k};
+  for (size_t i = 0; i < G_N_ELEMENTS(sides) && *word; i++) {
+    char *end;
+    *sides[i] = (unsigned)g_ascii_strtoull(word + 1, &end, 10);
+    word = end;
+  }
+}
+
 static void read_modifier(Form *form, const char *word) {
   unsigned meaning;
   if (look_up(words, word, &meaning))
@@ -155,6 +171,7 @@ static void read_modifier(Form *form, const char *word) {
     look_up(spaces, word, &form->space);
   look_up(relations, word, &form->relation);
   look_up(vectors, word, &form->vector);
+  read_matrix_modifier(form, word);
 }
 
 // Before PTX had a memory model, flags were read and written past the first cache.

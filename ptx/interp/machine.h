@@ -117,6 +117,8 @@ struct Machine {
   Thread *current;
   guint64 memory_used;
   unsigned block_threads;
+  bool second_layout;   // Of wmma's fragments.
+  unsigned layout_line; // Of the first wmma that ran, or 0.
 
   Function *kernel;
   GPtrArray *functions;       // Of Function, by address.

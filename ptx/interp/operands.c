@@ -1,5 +1,6 @@
 // Decodes operands to registers and constants.
 #include "ptx/interp/decoder.h"
+#include "ptx/interp/matrix.h"
 
 static unsigned bits_of(const Type *type) { return type->bits * type->lanes; }
 
@@ -195,10 +196,22 @@ static void add_address(Decoder *d, const PtxOperand *brackets, const Type *type
   append(d, operand);
 }
 
+static void add_fragment(Decoder *d, const PtxOperand *operand, char letter, bool is_result) {
+  static const char letters[] = MATRIX_LETTERS;
+  const Fragment fragment =
+      matrix_fragment(d->form, (MatrixRole)(strchr(letters, letter) - letters));
+  const Type *type = fragment.type;
+  if (fragment.packed > 1 || type == form_type("tf32"))
+    type = form_type("b32");
+  add_vector(d, operand, type, fragment.registers, is_result);
+}
+
 void operands_add(Decoder *d, const PtxOperand *operand, char letter, bool is_result) {
   const Type *type = form_operand_type(d->form, letter);
   if (letter == 'A')
     add_address(d, operand, type);
+  else if (strchr(MATRIX_LETTERS, letter))
+    add_fragment(d, operand, letter, is_result);
   else if (letter == 'M')
     add_movable(d, operand, type, is_result);
   else if (letter == '*' || letter == '#')

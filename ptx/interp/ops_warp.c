@@ -1,7 +1,7 @@
 // Collectives of a warp. A lane waits until all in its mask that have not exited wait too, with
 // the same opcode and mask. Then the last to come computes the results of all.
 #include "ptx/interp/clock.h"
-#include "ptx/interp/machine.h"
+#include "ptx/interp/warp.h"
 
 static void try_to_meet(Warp *warp, const Thread *thread) {
   guint32 lanes = thread->waits_for & warp->live;
@@ -24,7 +24,7 @@ void warp_after_exit(Warp *warp) {
   }
 }
 
-static void meet_lanes(Thread *thread, const Op *op, guint32 mask, Collective *collective) {
+void warp_meet(Thread *thread, const Op *op, guint32 mask, Collective *collective) {
   guint32 own = 1U << thread->lane;
   if (!(mask & own)) {
     findings_stop(thread, PTX_RUN_FAULT, PTX_FINDING_BAD_MASK, op->statement->line, 0,
@@ -42,28 +42,14 @@ static void meet_lanes(Thread *thread, const Op *op, guint32 mask, Collective *c
 // The mask is the last source.
 static void meet(Thread *thread, const Op *op, Collective *collective) {
   guint32 mask = (guint32)decision_read(thread, op, &op->sources[op->source_count - 1], "a mask");
-  meet_lanes(thread, op, mask, collective);
-}
-
-static Value source_of(const Warp *warp, unsigned lane, unsigned index) {
-  const Thread *thread = &warp->threads[lane];
-  return thread_read(thread, &thread->waits_at->sources[index]);
-}
-
-static void give(Warp *warp, unsigned lane, unsigned index, Value value) {
-  Thread *thread = &warp->threads[lane];
-  thread_write(thread, &thread->waits_at->results[index], value);
-}
-
-static const Op *op_of(const Warp *warp, guint32 lanes) {
-  return warp->threads[__builtin_ctz(lanes)].waits_at;
+  warp_meet(thread, op, mask, collective);
 }
 
 // Reads each lane's first source. Returns a zero that depends on them all.
 static Value gather(const Warp *warp, guint32 lanes, Value values[WARP_SIZE]) {
   Value all = {0};
   FOR_LANES(lane, lanes) {
-    values[lane] = source_of(warp, lane, 0);
+    values[lane] = warp_source(warp, lane, 0);
     value_depend(&all, &values[lane]);
   }
   return all;
@@ -88,9 +74,9 @@ static void shuffle_all(Warp *warp, guint32 lanes) {
   Value values[WARP_SIZE];
   gather(warp, lanes, values);
   FOR_LANES(lane, lanes) {
-    Value b = value_masked(source_of(warp, lane, 1), 0x1f);
-    Value c = value_masked(source_of(warp, lane, 2), 0x1f1f);
-    int from = lane_to_read(op_of(warp, lanes)->form, (int)lane, b.bits, c.bits);
+    Value b = value_masked(warp_source(warp, lane, 1), 0x1f);
+    Value c = value_masked(warp_source(warp, lane, 2), 0x1f1f);
+    int from = lane_to_read(warp_op(warp, lanes)->form, (int)lane, b.bits, c.bits);
     Value in_range = value_exact(from >= 0);
     value_depend(&in_range, &b);
     value_depend(&in_range, &c);
@@ -99,13 +85,13 @@ static void shuffle_all(Warp *warp, guint32 lanes) {
       result = lanes >> from & 1 ? values[from] : value_unknown(0);
     result.marks &= ~(unsigned)MARK_PRODUCT;
     value_depend(&result, &in_range);
-    give(warp, lane, 0, result);
-    give(warp, lane, 1, in_range);
+    warp_give(warp, lane, 0, result);
+    warp_give(warp, lane, 1, in_range);
   }
 }
 
 static void vote_all(Warp *warp, guint32 lanes) {
-  const Form *form = op_of(warp, lanes)->form;
+  const Form *form = warp_op(warp, lanes)->form;
   Value votes[WARP_SIZE];
   Value result = gather(warp, lanes, votes);
   Value ballot = {0};
@@ -122,7 +108,7 @@ static void vote_all(Warp *warp, guint32 lanes) {
     result = ballot;
   if ((form->has[WORD_ALL] && some_false) || (form->has[WORD_ANY] && some_true))
     result = value_exact(result.bits);
-  FOR_LANES(lane, lanes) { give(warp, lane, 0, result); }
+  FOR_LANES(lane, lanes) { warp_give(warp, lane, 0, result); }
 }
 
 static void match_all(Warp *warp, guint32 lanes) {
@@ -133,13 +119,13 @@ static void match_all(Warp *warp, guint32 lanes) {
     FOR_LANES(other, lanes) {
       result.bits |= (guint64)(values[other].bits == values[lane].bits) << other;
     }
-    if (op_of(warp, lanes)->form->has[WORD_ALL]) {
+    if (warp_op(warp, lanes)->form->has[WORD_ALL]) {
       Value same = result;
       same.bits = result.bits == lanes;
       result.bits *= same.bits;
-      give(warp, lane, 1, same);
+      warp_give(warp, lane, 1, same);
     }
-    give(warp, lane, 0, result);
+    warp_give(warp, lane, 0, result);
   }
 }
 
@@ -159,11 +145,11 @@ static guint64 reduce_two(const Form *form, guint64 a, guint64 b) {
 static void reduce_all(Warp *warp, guint32 lanes) {
   Value values[WARP_SIZE];
   Value result = gather(warp, lanes, values);
-  result.bits = source_of(warp, (unsigned)__builtin_ctz(lanes), 0).bits;
+  result.bits = warp_source(warp, (unsigned)__builtin_ctz(lanes), 0).bits;
   FOR_LANES(lane, lanes & (lanes - 1)) {
-    result.bits = reduce_two(op_of(warp, lanes)->form, result.bits, values[lane].bits);
+    result.bits = reduce_two(warp_op(warp, lanes)->form, result.bits, values[lane].bits);
   }
-  FOR_LANES(lane, lanes) { give(warp, lane, 0, result); }
+  FOR_LANES(lane, lanes) { warp_give(warp, lane, 0, result); }
 }
 
 // PTX promises only the same leader each time. As with the order of threads, the predicate is not
@@ -171,86 +157,16 @@ static void reduce_all(Warp *warp, guint32 lanes) {
 static void elect_all(Warp *warp, guint32 lanes) {
   unsigned leader = (unsigned)__builtin_ctz(lanes);
   FOR_LANES(lane, lanes) {
-    give(warp, lane, 0, value_unknown(leader));
-    give(warp, lane, 1, value_exact(lane == leader));
+    warp_give(warp, lane, 0, value_unknown(leader));
+    warp_give(warp, lane, 1, value_exact(lane == leader));
   }
 }
 
-static void synchronise_all(Warp *warp, guint32 lanes) {
+void warp_synchronise(Warp *warp, guint32 lanes) {
   Clock *meeting = NULL;
   race_arrive(&meeting, warp, lanes);
   race_depart(meeting, warp, lanes);
   clock_unref(meeting);
-}
-
-// Matrices of 8 × 8 halves. Lanes 8m to 8m + 7 have the addresses of the rows of matrix m. Lane i
-// holds halves 2 × (i % 4) and the next of row i / 4, or with .trans those of that column.
-
-enum { MATRIX_SIDE = 8, HALF_BYTES = 2 };
-
-static bool find_half(Warp *warp, unsigned lane, unsigned matrix, unsigned half, Target *target) {
-  const Op *op = warp->threads[lane].waits_at;
-  unsigned row = lane / 4;
-  unsigned column = lane % 4 * 2 + half;
-  if (op->form->has[WORD_TRANS]) {
-    row = column;
-    column = lane / 4;
-  }
-  Thread *owner = &warp->threads[matrix * MATRIX_SIDE + row];
-  Value address = access_address(owner, owner->waits_at->sources);
-  if (!memory_find(owner, op, op->form->space, address, MATRIX_SIDE * HALF_BYTES,
-                   op->result_count == 0, target))
-    return false;
-  target->offset += column * HALF_BYTES;
-  target->size = HALF_BYTES;
-  return true;
-}
-
-// Loads the lane's part of a matrix into *pair, or stores it from there.
-static bool move_pair(Warp *warp, unsigned lane, unsigned matrix, Value *pair) {
-  Thread *thread = &warp->threads[lane];
-  for (unsigned half = 0; half < 2; half++) {
-    Target target;
-    if (!find_half(warp, lane, matrix, half, &target))
-      return false;
-    Value part = value_slice(*pair, 16 * half, 16);
-    if (thread->waits_at->result_count == 0) {
-      access_store(thread, thread->waits_at, &target, &part, 1);
-      continue;
-    }
-    access_load(thread, thread->waits_at, &target, &part, 1);
-    value_insert(pair, part, 16 * half, 16);
-  }
-  return true;
-}
-
-static void move_matrices_of_all(Warp *warp, guint32 lanes) {
-  const Op *op = op_of(warp, lanes);
-  if (lanes != G_MAXUINT32) {
-    machine_stop(warp->threads->machine, PTX_RUN_UNSUPPORTED, op->statement->line,
-                 "PTX defines %s only for a whole warp", op->statement->instruction.name);
-    return;
-  }
-  // A result may take the place of an address, so none is given until all are loaded.
-  Value pairs[WARP_SIZE][4] = {0};
-  synchronise_all(warp, lanes);
-  FOR_LANES(lane, lanes) {
-    for (unsigned matrix = 0; matrix < op->form->vector; matrix++) {
-      if (op->result_count == 0)
-        pairs[lane][matrix] = source_of(warp, lane, 1 + matrix);
-      if (!move_pair(warp, lane, matrix, &pairs[lane][matrix]))
-        return;
-    }
-  }
-  synchronise_all(warp, lanes);
-  FOR_LANES(lane, lanes) {
-    for (unsigned matrix = 0; matrix < op->result_count; matrix++)
-      give(warp, lane, matrix, pairs[lane][matrix]);
-  }
-}
-
-static void move_matrices(Thread *thread, const Op *op) {
-  meet_lanes(thread, op, G_MAXUINT32, move_matrices_of_all);
 }
 
 static void shuffle(Thread *thread, const Op *op) { meet(thread, op, shuffle_all); }
@@ -258,7 +174,7 @@ static void vote(Thread *thread, const Op *op) { meet(thread, op, vote_all); }
 static void match(Thread *thread, const Op *op) { meet(thread, op, match_all); }
 static void reduce(Thread *thread, const Op *op) { meet(thread, op, reduce_all); }
 static void elect(Thread *thread, const Op *op) { meet(thread, op, elect_all); }
-static void synchronise(Thread *thread, const Op *op) { meet(thread, op, synchronise_all); }
+static void synchronise(Thread *thread, const Op *op) { meet(thread, op, warp_synchronise); }
 
 // It waits until the other lanes have come as far as they can.
 static void ask_activemask(Thread *thread, const Op *op) {
@@ -274,13 +190,12 @@ void warp_answer_activemask(Warp *warp) {
       if (warp->threads[other].waits_at == warp->threads[lane].waits_at)
         together |= 1U << other;
     }
-    give(warp, lane, 0, together == warp->live ? value_exact(together) : value_unknown(together));
+    warp_give(warp, lane, 0,
+              together == warp->live ? value_exact(together) : value_unknown(together));
   }
   warp->ready |= warp->at_activemask;
   warp->at_activemask = 0;
 }
-
-#define MATRICES "sync aligned m8n8 x1|x2|x4 trans? shared|shared::cta? b16"
 
 const Row warp_rows[] = {
     ROW("shfl", "sync up|down|bfly|idx b32", "T|=Tnnm", shuffle),
@@ -293,7 +208,5 @@ const Row warp_rows[] = {
     ROW("elect", "sync", "n|=m", elect),
     ROW("bar", "warp sync", "m", synchronise),
     ROW("activemask", "b32", "T=", ask_activemask),
-    ROW("ldmatrix", MATRICES, "#=A", move_matrices),
-    ROW("stmatrix", MATRICES, "A#", move_matrices),
     {0},
 };

@@ -109,8 +109,12 @@ static void take_contents(Machine *machine) {
   }
 }
 
-PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptions *options) {
+// Sets *layout_line as in Machine.
+static PtxRun *run_with_layout(const PtxModule *module, const PtxLaunch *launch,
+                               const PtxOptions *options, bool second_layout,
+                               unsigned *layout_line) {
   g_autoptr(Machine) machine = machine_new(module, launch, options);
+  machine->second_layout = second_layout;
   PtxRun *run = machine->run;
   if (check_launch(machine) && variables_bind(machine))
     schedule_run(machine);
@@ -123,5 +127,48 @@ PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptio
   }
   run->printed = g_utf8_make_valid(machine->printed->str, (gssize)machine->printed->len);
   run->printed_marks |= run->path_marks;
+  *layout_line = machine->layout_line;
   return g_steal_pointer(&machine->run);
+}
+
+static bool runs_agree(const PtxRun *a, const PtxRun *b) {
+  if (a->status != b->status || a->findings->len != b->findings->len ||
+      !g_str_equal(a->printed, b->printed))
+    return false;
+  for (guint i = 0; i < a->contents->len; i++) {
+    const PtxContent *ours = &g_array_index(a->contents, PtxContent, i);
+    const PtxContent *theirs = &g_array_index(b->contents, PtxContent, i);
+    for (size_t at = 0; at < ours->size; at++) {
+      unsigned known_differ = (ours->data[at] ^ theirs->data[at]) & ~(unsigned)ours->open[at];
+      if (known_differ || ours->open[at] != theirs->open[at])
+        return false;
+    }
+  }
+  return true;
+}
+
+static void doubt_all(PtxRun *run, unsigned line) {
+  if (!run->path_marks)
+    run->path_line = line;
+  run->path_marks |= PTX_UNKNOWN;
+  run->printed_marks |= PTX_UNKNOWN;
+  for (guint i = 0; i < run->contents->len; i++)
+    settle_marks(&g_array_index(run->contents, PtxContent, i), run->path_marks);
+  for (guint i = 0; i < run->findings->len; i++)
+    ((PtxFinding *)run->findings->pdata[i])->certain = false;
+  for (guint i = 0; i < run->unset_copies->len; i++)
+    ((PtxFinding *)run->unset_copies->pdata[i])->certain = false;
+}
+
+PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptions *options) {
+  unsigned line;
+  g_autoptr(PtxRun) run = run_with_layout(module, launch, options, false, &line);
+  if (!line || run->status == PTX_RUN_INTERRUPTED)
+    return g_steal_pointer(&run);
+  g_autoptr(PtxRun) second = run_with_layout(module, launch, options, true, &line);
+  if (second->status == PTX_RUN_INTERRUPTED)
+    return g_steal_pointer(&second);
+  if (!runs_agree(run, second))
+    doubt_all(run, line);
+  return g_steal_pointer(&run);
 }

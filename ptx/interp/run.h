@@ -19,6 +19,10 @@
 //   - Any other such decision could change what is stored, and where. It sets `path_marks`, which
 //     every byte of every region and the printed text then have too.
 //
+// PTX does not say which lane holds which element of a wmma fragment. A kernel with wmma is run
+// with two layouts, and if anything differs, `path_marks` has PTX_UNKNOWN and no finding is
+// certain.
+//
 // Findings. The run is searched to its end whatever is open. Inexact values lie within the error
 // that PTX documents, so a race or an overrun that follows a branch on one is still `certain`. A
 // finding is not certain if its own address is open, or if a decision on an unknown or unset value

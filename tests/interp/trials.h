@@ -5,7 +5,7 @@
 // the memory that an address operand points to, before and after.
 #pragma once
 
-#include "ptx/interp/code.h"
+#include "tests/interp/matrix_trials.h"
 
 enum { THREADS = 256, SLOTS = 16, SLOT_BYTES = 16, CELL_SLOT = 14, RECORD = SLOTS * SLOT_BYTES };
 
@@ -15,6 +15,7 @@ typedef struct {
   GString *body; // One line of PTX.
   const Type *inputs[SLOTS], *outputs[SLOTS];
   unsigned input_count, output_count;
+  const Type *matrices[MATRIX_D]; // The elements of A, B and C, if it multiplies those.
 } Trial;
 
 // For rows whose operands do not say enough. `$` is the opcode, `#` its state space, `^` an address
@@ -313,6 +314,11 @@ static Trial *trial_new(const Form *form, const char *opcode, const char *snippe
   bool has_policy = strstr(opcode, "cache_hint");
   if (has_policy)
     g_string_append(trial->body, "createpolicy.fractional.L2::evict_last.b64 policy; ");
+  if (strpbrk(form->row->operands, MATRIX_LETTERS)) {
+    matrix_trial_write(maker.text, trial->body, form, variant, trial->matrices);
+    trial->text = g_string_free(maker.text, FALSE);
+    return trial;
+  }
   if (snippet) {
     add_snippet(&maker, snippet, opcode, has_policy);
   } else {
@@ -332,7 +338,7 @@ static unsigned count_variants(const Row *row) {
     return 16;
   if (row->name[0] == 'v' && row->effect == EFFECT_NONE)
     return 4;
-  if (strchr(row->operands, 'A'))
+  if (strchr(row->operands, 'A') && !strpbrk(row->operands, MATRIX_LETTERS))
     return 1;
   return strpbrk(row->operands, "?|m") ? 2 : 1;
 }
@@ -425,6 +431,11 @@ static guint64 random_lane(const Type *type, GRand *random) {
 static guint8 *trial_inputs(const Trial *trial) {
   guint8 *bytes = g_malloc0((size_t)THREADS * RECORD);
   g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(trial->text));
+  if (trial->matrices[MATRIX_A]) {
+    for (unsigned warp = 0; warp < THREADS / 32; warp++)
+      matrix_trial_fill(bytes + (size_t)warp * WARP_BYTES, warp, trial->matrices, random);
+    return bytes;
+  }
   bool is_collective = strchr(trial->row->operands, 'm');
   for (unsigned thread = 0; thread < THREADS; thread++) {
     guint8 *record = bytes + (size_t)thread * RECORD;

@@ -41,6 +41,18 @@ typedef struct {
   "W: ld.volatile.b32 y, [out+4]; setp.eq.u32 q, y, 0; @q bra W; ld.global.b32 x, [out+8];" OUT
 #define COPY(wait) "st.global.b32 [out+4], 9; cp.async.ca.shared.global [s], [out+4], 4; cp.async.commit_group; " \
   wait " ld.shared.b32 x, [s];" OUT
+// Each element of the product is 8 × a × b + c, where a and b are pairs of f16.
+#define MMA(a, b, c) "mov.b32 y, " a "; mov.b32 z, " b "; mov.b32 x, " c "; .reg .b32 d<3>; " \
+  "mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 {x, d0, d1, d2}, {y, y}, {z}, {x, x, x, x}; @p" OUT
+#define IMMA(a, b, c) "mov.b32 y, " a "; mov.b32 x, " c "; .reg .b32 d; " b \
+  "mma.sync.aligned.m8n8k16.row.col.satfinite.s32.s8.s8.s32 {x, d}, {y}, {z}, {x, x}; @p" OUT
+// The buffer's words are set to their numbers, and then loaded as a matrix and stored.
+#define WMMA(between) ".reg .b32 c<8>; mov.u32 x, t; mov.u64 a, own; L: st.b32 [a], x; add.u64 a, a, 128; " \
+  "add.u32 x, x, 32; setp.lt.u32 q, x, 256; @q bra L; " \
+  "wmma.load.c.sync.aligned.row.m16n16k16.s32 {c0, c1, c2, c3, c4, c5, c6, c7}, [out]; " between \
+  "wmma.store.d.sync.aligned.col.m16n16k16.s32 [out], {c0, c1, c2, c3, c4, c5, c6, c7}, 16;"
+#define ADD_7(n) "add.u32 c" #n ", c" #n ", 7; "
+#define WARP_MARKED(name, marked, text) {name, 1, 32, text, NONE, .word = OPEN, .marks = (marked)}
 #define HEAP ".extern .func (.param .b64 r) malloc(.param .b64 n); .extern .func free(.param .b64 p);"
 
 static const Example examples[] = {
@@ -62,6 +74,18 @@ static const Example examples[] = {
   CLEAN("known/dropped", 1, 1, 4, "div.u32 y, z, t; selp.b32 x, 4, y, p; and.b32 z, z, 0; or.b32 x, x, z;" OUT),
   CLEAN("known/activemask", 1, 32, 0xffffffff, "activemask.b32 x; @p" OUT),
   {"marks/activemask", 1, 32, "@low activemask.b32 x; bar.warp.sync -1; @p" OUT, NONE, .word = OPEN, .marks = PTX_UNKNOWN},
+
+  CLEAN("matrix/exact", 1, 32, 0x42440000, MMA("0x40004000", "0x42004200", "0x3f800000")),
+  CLEAN("matrix/cancelled", 1, 32, 0, MMA("0x4000c000", "0x42004200", "0x80000000")),
+  WARP_MARKED("matrix/bits-cut-off", PTX_INEXACT, MMA("0x7000f000", "0x70007000", "0x3f800000")),
+  WARP_MARKED("matrix/subnormal", PTX_INEXACT, MMA("0x00010001", "0x3c003c00", "0")),
+  CLEAN("matrix/saturated", 1, 32, 0x7fffffff, IMMA("0x01010101", "mov.b32 z, y; ", "0x7ffffffe")),
+  WARP_MARKED("matrix/saturated-midway", PTX_UNKNOWN, IMMA("0x0101ffff", "mov.b32 z, 0x01010101; ", "0x7ffffffe")),
+  CLEAN("matrix/unset-times-zero", 1, 32, 5, IMMA("0", "", "5")),
+  FINDS("matrix/unset", 1, 32, UNSET, OK, IMMA("1", "", "5")),
+  CLEAN("matrix/any-layout", 1, 32, 7, WMMA(ADD_7(0) ADD_7(1) ADD_7(2) ADD_7(3) ADD_7(4) ADD_7(5) ADD_7(6) ADD_7(7))),
+  WARP_MARKED("matrix/one-layout", PTX_UNKNOWN, WMMA(ADD_7(3))),
+  {"matrix/half-a-warp", 1, 16, MMA("0", "0", "0"), NONE, .status = PTX_RUN_UNSUPPORTED},
 
   FINDS("overrun/global", 1, 1, OVERRUN, FAULT, "st.global.b32 [out+1024], t;"),
   FINDS("overrun/shared", 1, 65, OVERRUN, FAULT, "st.shared.b32 [mine], t;"),

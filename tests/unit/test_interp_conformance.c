@@ -15,6 +15,7 @@ typedef struct {
   Device *interpreter;
   Device *gpu; // Or NULL.
   const char *arch;
+  const Row *const *tables;
   GMutex lock;
   GHashTable *covered; // The rows of which ptxas has taken a form.
   _Atomic unsigned compared, differing;
@@ -117,6 +118,7 @@ static GString *compare(const Trial *trial, const guint8 *input, const RunResult
   const guint8 *marks = g_bytes_get_data(ours->marks->pdata[0], NULL);
   GString *out = g_string_new(NULL);
   unsigned count = 0;
+  unsigned warps = 0; // A bit for each that differs.
   for (unsigned at = 0, size; at < THREADS * RECORD; at += size) {
     const Type *type = trial->outputs[at % RECORD / SLOT_BYTES];
     bool is_float = type && type->kind == KIND_FLOAT;
@@ -127,16 +129,21 @@ static GString *compare(const Trial *trial, const guint8 *input, const RunResult
     bool same = ((a ^ b) & ~bytes_at(open, at, size)) == 0;
     if (is_float && (marks[at] & PTX_INEXACT))
       same = is_close(trial, type, bytes_at(record, 0, size), a, b);
+    warps |= (unsigned)!same << at / WARP_BYTES;
     if (same || count++ >= SHOWN)
       continue;
-    g_string_append(out, " [in");
-    show_inputs(out, trial, record);
+    if (trial->matrices[MATRIX_A]) {
+      g_string_append_printf(out, " [warp %u at %u", at / WARP_BYTES, at % WARP_BYTES);
+    } else {
+      g_string_append(out, " [in");
+      show_inputs(out, trial, record);
+      g_string_append_printf(out, " at %u", at % RECORD);
+    }
     g_string_append_printf(
-        out, " at %u: GPU %" G_GINT64_MODIFIER "x, interpreter %" G_GINT64_MODIFIER "x]",
-        at % RECORD, b, a);
+        out, ": GPU %" G_GINT64_MODIFIER "x, interpreter %" G_GINT64_MODIFIER "x]", b, a);
   }
   if (count)
-    g_string_append_printf(out, " %u in all", count);
+    g_string_append_printf(out, " %u in all, in the warps 0x%x", count, warps);
   return out;
 }
 
@@ -220,7 +227,7 @@ static void try_unit(void *data, void *context) {
 // Those that are not covered yet.
 static void try_rows(Suite *suite, guint64 forms, guint64 memory_forms) {
   g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
-  for (const Row *const *table = form_tables; *table; table++) {
+  for (const Row *const *table = suite->tables; *table; table++) {
     for (const Row *row = *table; row->name; row++) {
       guint64 most = strchr(row->operands, 'A') ? memory_forms : forms;
       if (!g_hash_table_contains(suite->covered, row))
@@ -235,7 +242,7 @@ static void try_rows(Suite *suite, guint64 forms, guint64 memory_forms) {
 
 static unsigned list_uncovered(const Suite *suite) {
   unsigned count = 0;
-  for (const Row *const *table = form_tables; *table; table++) {
+  for (const Row *const *table = suite->tables; *table; table++) {
     for (const Row *row = *table; row->name; row++) {
       if (g_hash_table_contains(suite->covered, row))
         continue;
@@ -246,7 +253,7 @@ static unsigned list_uncovered(const Suite *suite) {
   return count;
 }
 
-static void test_rows(const void *on_gpu) {
+static void try_tables(const Row *const *tables, bool on_gpu) {
   g_autoptr(Toolchains) toolchains = toolchains_discover();
   g_autoptr(GError) error = NULL;
   g_autoptr(Device) gpu = on_gpu ? device_open(DEVICE_GPU, 0, &error) : NULL;
@@ -257,7 +264,7 @@ static void test_rows(const void *on_gpu) {
   }
   g_autoptr(Device) interpreter = device_open(DEVICE_PTX, 0, NULL);
   g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
-  Suite suite = {ptxas->path, interpreter, gpu, "sm_100", .covered = covered};
+  Suite suite = {ptxas->path, interpreter, gpu, "sm_100", tables, .covered = covered};
   if (gpu)
     suite.arch = device_info(gpu)->arch;
   else
@@ -272,11 +279,19 @@ static void test_rows(const void *on_gpu) {
     g_assert_cmpuint(uncovered, ==, 0);
 }
 
+static void test_assembles(void) { try_tables(form_tables, false); }
+
+static void test_gpu(void) { try_tables(form_tables, true); }
+
+// A part of the last, for a quick run.
+static void test_matrices_on_gpu(void) { try_tables((const Row *[]){matrix_rows, NULL}, true); }
+
 int main(int argc, char **argv) {
   if (argc > 1 && g_str_equal(argv[1], "--executor"))
     return device_executor_main(argc, argv);
   g_test_init(&argc, &argv, NULL);
-  g_test_add_data_func("/interp-conformance/assembles", NULL, test_rows);
-  g_test_add_data_func("/interp-conformance/gpu", "", test_rows);
+  g_test_add_func("/interp-conformance/assembles", test_assembles);
+  g_test_add_func("/interp-conformance/gpu", test_gpu);
+  g_test_add_func("/interp-conformance/gpu-matrices", test_matrices_on_gpu);
   return g_test_run();
 }
