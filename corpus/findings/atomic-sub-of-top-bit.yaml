@@ -7,7 +7,8 @@ args:
   - {name: out0, type: u32, count: 1, fill: 0x80000005, output: true, expect: 5}
 verdict: miscompile
 bug:
-  stage: nvvm
+  stage: headers
   versions: 12.0..
   reduced: '`atomicSub(p, a << 31)`, unsigned'
-  effect: Nothing is subtracted
+  effect: Nothing is subtracted, since the header negates the operand as an `int`
+  workaround: Write `atomicAdd(p, 0u - v)`

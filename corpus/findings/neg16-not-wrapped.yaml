@@ -3,12 +3,12 @@ kernel: k
 grid: 1
 block: 1
 args:
-  - {name: in0, type: i16, count: 1, fill: -32768}
-  - {name: out0, type: u32, count: 1, output: true, expect: 0xffff8000}
+  - {name: in, type: u16, count: 1, fill: 0x8000}
+  - {name: out, type: i32, count: 1, output: true, expect: -32768}
 verdict: miscompile
 bug:
   stage: ptxas
   versions: 12.0..13.2
   fixed_in: 13.3
-  reduced: '`(unsigned)neg.s16(a)`'
-  effect: '-32768 does not wrap'
+  reduced: '`(int)(short)-a`, where `a` is an `unsigned short`'
+  effect: -32768 comes out as 32768

@@ -1,7 +1,6 @@
-// The remainder drops its test for a negative dividend, though the wrapping absolute value of
-// INT_MIN is negative.
-extern "C" __global__ void k(const int *in0, const int *in1, int *out0) {
-  unsigned t = threadIdx.x;
-  int v0 = in0[t];
-  out0[t] = (int)((unsigned)(v0 ^ (v0 >> 31u)) - (unsigned)(v0 >> 31u)) % in1[t];
+// The remainder drops its test for a negative dividend, though a magnitude of 2^31 is negative as
+// an int. The negation is unsigned, so nothing overflows.
+extern "C" __global__ void k(const unsigned *in, const int *divisor, int *out) {
+  unsigned a = *in;
+  *out = (int)(a >> 31 ? 0u - a : a) % *divisor;
 }

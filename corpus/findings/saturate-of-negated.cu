@@ -1,11 +1,6 @@
-// The negation is folded into the saturating conversion, where INT_MIN no longer wraps around.
-static __device__ inline int ptx_sat_u8(int a) {
-  int r;
-  asm("cvt.sat.u8.s32 %0, %1;" : "=r"(r) : "r"(a));
-  return r;
-}
-
-extern "C" __global__ void k(const unsigned *in0, int *out0) {
-  unsigned t = threadIdx.x;
-  out0[t] = ptx_sat_u8((int)-in0[t]);
+// An unsigned difference wraps to 2^32 - 1, but it is saturated as if it were -1.
+extern "C" __global__ void k(const unsigned *in, short *out) {
+  asm("{ .reg .u32 negated; sub.u32 negated, 0, %1; cvt.sat.s16.u32 %0, negated; }"
+      : "=h"(*out)
+      : "r"(*in));
 }

@@ -11,5 +11,5 @@ bug:
   stage: ptxas
   versions: 12.0..13.3
   fixed_in: 13.4
-  reduced: '`__vibmax_u16x2(constant, a, &hi, &lo)`'
+  reduced: '`__vibmax_u16x2(constant, a, &hi, &lo)`, or `__vimax_s32_relu(a, b) == b`'
   effect: The predicates are wrong
