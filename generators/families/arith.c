@@ -19,6 +19,7 @@ void family_arith(Gen *g) {
     g->weights[GROUP_COMPOUND] = 0;
   gen_flat_launch(g);
   gen_arguments(g);
+  gen_meet_rich(g);
   if (gen_chance(g, 0.2)) {
     StorageKind kind = gen_chance(g, 0.6) ? STORAGE_CONSTANT : STORAGE_GLOBAL;
     gen_array(g, kind, gen_type(g, ~0u), 8);

@@ -148,6 +148,7 @@ static void control_statement(Gen *g) {
 
 void family_control(Gen *g) {
   gen_plain_start(g);
+  gen_meet_rich(g);
   if (gen_chance(g, 0.15))
     g->kernel->program->value = gen_between(g, 1, 2); // PROGRAM_BLOCKS
   for (unsigned count = gen_between(g, 2, 4); count > 0; count--)

@@ -107,6 +107,8 @@ static Node *unusual_leaf(Gen *g) {
 }
 
 Node *gen_leaf(Gen *g, Type type) {
+  if (type_is_rich(type))
+    return gen_rich_leaf(g, type);
   if (type == TYPE_BOOL) {
     const char *form = gen_chance(g, 0.5) ? "(" ORDERED " ? ?)" : "(" RELATED " ? #)";
     return gen_form(g, gen_type(g, TYPES_NUMBER), 0, form, NULL);
@@ -120,7 +122,7 @@ Node *gen_leaf(Gen *g, Type type) {
     const Variable *variable = pick_variable(g, type);
     leaf = node_new(g->kernel, NODE_VAR, variable->type, variable->ref);
   }
-  return node_cast(g->kernel, leaf, type);
+  return node_cast(g->kernel, gen_rich_part(g, leaf), type);
 }
 
 static double suitability(const Op *op, Type type) {
@@ -131,6 +133,8 @@ static double suitability(const Op *op, Type type) {
     weight /= 2;
   if (!type_in(op->type, TYPES_32))
     weight /= 2;
+  if (type_is_rich(type) && !type_is_rich(op->operands[op->arity - 1]) && op->operands[0] != type)
+    weight /= 6; // Values should stay in their rich types.
   return weight;
 }
 
@@ -138,7 +142,9 @@ static double suitability(const Op *op, Type type) {
 static const Op *pick_op(Gen *g, Type type) {
   for (int attempt = 0; attempt < 12; attempt++) {
     OpGroup group = GROUP_COMPARE;
-    if (type != TYPE_BOOL)
+    if (type_is_rich(type) || (type == TYPE_BOOL && g->rich && gen_chance(g, g->rich_rate)))
+      group = GROUP_RICH;
+    else if (type != TYPE_BOOL)
       group = gen_weighted(g, g->weights, GROUP_COUNT);
     const GPtrArray *ops = g->palette[group];
     g_autofree double *weights = g_new0(double, ops->len + 1);

@@ -5,10 +5,16 @@
 // Name, share of the default mix, and whether seeds 2n and 2n + 1 are twins.
 // clang-format off
 #define FAMILIES(ROW) \
-  ROW(arith, 32, false) ROW(object, 6, false) ROW(loop, 12, false) ROW(binning, 3, false) \
+  ROW(arith, 28, false) ROW(object, 6, false) ROW(loop, 12, false) ROW(binning, 3, false) \
   ROW(index, 4, true) ROW(printf, 2, true) ROW(float, 11, false) ROW(control, 8, false) \
-  ROW(memory, 8, false) ROW(warp, 6, false) ROW(shared, 4, false) ROW(atomic, 4, false)
+  ROW(memory, 8, false) ROW(warp, 6, false) ROW(shared, 4, false) ROW(atomic, 4, false) \
+  ROW(types, 4, false) ROW(large, 0.2, false)
 // clang-format on
+
+// CUDA's headers take as long to read as a dozen kernels take to compile. So the kernels of `types`
+// come in runs of so many seeds, and most batches have none.
+#define TYPES_RUN 16
+#define RICH_PERIOD 41 // Of the other families' seeds, one in so many may have rich types.
 
 struct Family {
   const char *name;
@@ -42,6 +48,14 @@ bool family_all_need_front(const char *const *names) {
   return true;
 }
 
+static const Family *draw_family(const char *stream, uint64_t seed, const double *weights) {
+  Gen g;
+  gen_begin(&g, stream, seed, NULL);
+  const Family *family = &families[gen_weighted(&g, weights, G_N_ELEMENTS(families))];
+  kernel_free(gen_end(&g));
+  return family;
+}
+
 // By pairs of seeds, so that twins stay together.
 static const Family *choose(uint64_t seed, const FamilySettings *settings) {
   double weights[G_N_ELEMENTS(families)] = {0};
@@ -53,11 +67,11 @@ static const Family *choose(uint64_t seed, const FamilySettings *settings) {
     g_assert(named);
     weights[named - families] += named->weight;
   }
-  Gen g;
-  gen_begin(&g, "", seed / 2, settings);
-  const Family *family = &families[gen_weighted(&g, weights, G_N_ELEMENTS(weights))];
-  kernel_free(gen_end(&g));
-  return family;
+  const Family *types = family_find("types");
+  if (draw_family("run", seed / TYPES_RUN, weights) == types)
+    return types;
+  weights[types - families] = 0;
+  return draw_family("", seed / 2, weights);
 }
 
 // NULL if the kernel is past repair.
@@ -76,6 +90,7 @@ Generated *family_generate(uint64_t seed, const FamilySettings *settings) {
     Gen g;
     gen_begin(&g, family->name, (seed >> family->twins) + attempt * 0x9e3779b97f4a7c15, settings);
     g.twin = family->twins && seed % 2;
+    g.may_be_rich = seed % RICH_PERIOD == RICH_PERIOD - 1;
     family->build(&g);
     generated = finish(gen_end(&g));
   }
@@ -91,8 +106,31 @@ static Value draw_count(Gen *g, Type type) {
 
 static Value draw_byte(Gen *g, Type type) { return draw_count(g, type) & 255; }
 
+// No float of any width in these bits has all of its exponent set. Were one a NaN, a cast that
+// keeps the bits would be repaired away.
+static Value draw_no_nan(Gen *g, Type type) { return gen_value(g, type) & ~0x2020202020202020ull; }
+
+// From random bits, except for floats, which may not be made so from a NaN's.
+static Node *rich_operand_input(Gen *g, Type type) {
+  if (type_lane(type) == TYPE_F32) {
+    Node *first = gen_input(g, TYPE_F32, gen_value);
+    Node *lanes[OP_MAX_OPERANDS] = {first, gen_input(g, TYPE_F32, gen_value)};
+    return gen_let(g, node_op(g->kernel, op_get("make", type), lanes));
+  }
+  if (!type_is_wide(type))
+    return gen_let(g, node_cast(g->kernel, gen_input(g, type_carrier(type), gen_value), type));
+  Node *high = gen_input(g, TYPE_U64, gen_value);
+  return gen_let(g, node_join(g->kernel, high, gen_input(g, TYPE_U64, gen_value), type));
+}
+
 static Node *operand_input(Gen *g, const Op *op, unsigned operand) {
   Type type = op->operands[operand];
+  if (type_is_rich(type) && type_holds_floats(type) && op == op_cast(type, type_carrier(type)))
+    return gen_let(g, node_cast(g->kernel, gen_input(g, op->result, draw_no_nan), type));
+  if (type_is_rich(type))
+    return rich_operand_input(g, type);
+  if (type_lane(op->result) == TYPE_F32 && type_is_rich(op->result) && type == TYPE_U64)
+    return gen_input(g, type, draw_no_nan);
   if (type == TYPE_BOOL)
     return GEN_FORM(g, TYPE_U32, "(lt a 100)", gen_input(g, TYPE_U8, gen_value));
   if (op_role(op, operand) != 'n')
@@ -115,7 +153,8 @@ static Node *apply_to_inputs(Gen *g, const Op *op, Node *const *inputs, unsigned
   return node;
 }
 
-Generated *family_conformance(const Op *op, uint64_t seed, bool with_styles) {
+Generated *family_conformance(const Op *op, uint64_t seed, Conformance extent) {
+  bool with_styles = extent == CONFORM_STYLES;
   Gen g;
   gen_begin(&g, op->name, seed, NULL);
   g.kernel->block[0] = KERNEL_MAX_THREADS;
@@ -127,7 +166,7 @@ Generated *family_conformance(const Op *op, uint64_t seed, bool with_styles) {
   for (unsigned i = 0; i < op->arity; i++)
     inputs[i] = operand_input(&g, op, i);
   apply_to_inputs(&g, op, inputs, op->arity);
-  for (unsigned round = 1; round <= 3 * op->arity; round++) {
+  for (unsigned round = 1; extent > CONFORM_INPUTS && round <= 3 * op->arity; round++) {
     Node *node = apply_to_inputs(&g, op, inputs, round % op->arity);
     if (with_styles)
       styles_add(&node->styles, STYLE_IMMEDIATE);

@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 8
+#define FAMILY_VERSION 9
 
 typedef struct Family Family;
 
@@ -21,6 +21,12 @@ bool family_all_need_front(const char *const *names);
 
 Generated *family_generate(uint64_t seed, const FamilySettings *settings);
 
-// A kernel that applies one operation to boundary and random operands, first all from memory and
-// then with each in turn a constant. `with_styles` adds the same for each of its forms in PTX.
-Generated *family_conformance(const Op *op, uint64_t seed, bool with_styles);
+// Each adds to the one before.
+typedef enum {
+  CONFORM_INPUTS,    // All operands come from memory.
+  CONFORM_CONSTANTS, // Each in turn is a constant.
+  CONFORM_STYLES,    // The same for each of the operation's forms in PTX.
+} Conformance;
+
+// A kernel that applies one operation to boundary and random operands.
+Generated *family_conformance(const Op *op, uint64_t seed, Conformance extent);

@@ -44,7 +44,7 @@ unsigned gen_weighted(Gen *g, const double *weights, unsigned count) {
   return choice;
 }
 
-static bool uses_only(const Op *op, unsigned types) {
+bool gen_op_uses_only(const Op *op, uint64_t types) {
   bool allowed = type_in(op->result, types);
   for (unsigned i = 0; i < op->arity; i++)
     allowed &= type_in(op->operands[i], types);
@@ -60,12 +60,14 @@ static void choose_palette(Gen *g) {
   for (unsigned i = 0; i < op_count(); i++) {
     const Op *op = op_at(i);
     OpGroup group = op->row->group;
+    if (group == GROUP_RICH) // They come last, and gen_start_rich chooses among them.
+      break;
     bool large = group >= GROUP_PACKED && group <= GROUP_ROUNDED;
     if (op->row != row)
       kept = gen_chance(g, large ? share / 4 : share);
     row = op->row;
     if ((kept || group == GROUP_CAST || group == GROUP_COMPARE) &&
-        uses_only(op, g->types | TYPES(BOOL)))
+        gen_op_uses_only(op, g->types | TYPES(BOOL)))
       g_ptr_array_add(g->palette[group], (Op *)op);
   }
 }
@@ -90,7 +92,7 @@ void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types, const Ty
     if (gen_chance(g, chances->probability))
       types |= chances->types;
   g->types |= types & allowed_types(g->settings);
-  for (int group = 0; group < GROUP_COUNT; group++)
+  for (int group = 0; group < GROUP_RICH; group++)
     g->weights[group] = weights[group] * GEN_PICK(g, emphases);
   g->depth = g->settings->depth;
   if (!g->depth)
@@ -110,15 +112,15 @@ void gen_scale_size(Gen *g, unsigned numerator, unsigned denominator) {
 }
 
 Type gen_type(Gen *g, unsigned set) {
-  static const double usual[TYPE_COUNT] = {
+  static const double usual[TYPE_FIRST_RICH] = {
       [TYPE_I8] = 0.4, [TYPE_U8] = 0.4,  [TYPE_I16] = 0.4, [TYPE_U16] = 0.4, [TYPE_I32] = 3,
       [TYPE_U32] = 3,  [TYPE_I64] = 1.5, [TYPE_U64] = 1.5, [TYPE_F32] = 1.5, [TYPE_F64] = 1.5};
   g_assert(set & g->types);
-  double weights[TYPE_COUNT] = {0};
-  for (Type type = TYPE_I8; type < TYPE_COUNT; type++)
+  double weights[TYPE_FIRST_RICH] = {0};
+  for (Type type = TYPE_I8; type < TYPE_FIRST_RICH; type++)
     if (type_in(type, set & g->types))
       weights[type] = usual[type];
-  return gen_weighted(g, weights, TYPE_COUNT);
+  return gen_weighted(g, weights, TYPE_FIRST_RICH);
 }
 
 void gen_flat_launch(Gen *g) {
@@ -177,6 +179,10 @@ Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type)) {
 }
 
 void gen_output(Gen *g, Node *value) {
+  if (type_is_rich(value->type)) {
+    gen_rich_output(g, value);
+    return;
+  }
   if (value->type == TYPE_BOOL)
     value = node_cast(g->kernel, value, TYPE_U32);
   Node *store = add_column(g, STORAGE_OUTPUT, value->type);

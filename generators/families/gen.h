@@ -18,7 +18,8 @@ typedef struct Gen {
   Kernel *kernel;
   GRand *rand;
   const FamilySettings *settings;
-  bool twin; // Leave out the part that this family makes kernels with and without.
+  bool twin;        // Leave out the part that this family makes kernels with and without.
+  bool may_be_rich; // It is one of the few kernels in which gen_meet_rich does something.
 
   // The mix, which differs from kernel to kernel.
   unsigned types, depth, target_ops;
@@ -28,7 +29,9 @@ typedef struct Gen {
   GPtrArray *palette[GROUP_COUNT];      // Of Op.
   void (*own_statement)(struct Gen *g); // Makes this share of the random statements.
   double own_rate;
-  void *own; // What own_statement needs to know.
+  uint64_t rich;    // Its rich types.
+  double rich_rate; // The share of the random statements that are about them.
+  void *own;        // What own_statement needs to know.
 
   Node *block;   // Where statements go.
   GArray *scope; // Of Variable.
@@ -58,6 +61,8 @@ void gen_mix(Gen *g, const double weights[GROUP_COUNT], unsigned types, const Ty
 void gen_plain_start(Gen *g);
 // Scales the kernel's size by a fraction, unless the settings give it.
 void gen_scale_size(Gen *g, unsigned numerator, unsigned denominator);
+// Whether the operation takes and gives only these types.
+bool gen_op_uses_only(const Op *op, uint64_t types);
 // One of the kernel's types that is in `set`, which must include one of them.
 Type gen_type(Gen *g, unsigned set);
 void gen_flat_launch(Gen *g);
@@ -127,6 +132,7 @@ void gen_loop_exit(Gen *g); // A `break` or a `continue`, under a random conditi
 void gen_barrier(Gen *g);   // __syncthreads()
 // Calls a new function, inlined or not, whose body and result `build` makes from its parameters.
 Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g, Node **params));
+void gen_update(Gen *g); // Of some variable, mostly from its old value, which then stays live.
 void gen_statement(Gen *g);
 void gen_fill(Gen *g, GenScope outer); // Adds a statement or two, and closes the block.
 Node *gen_condition(Gen *g);
@@ -137,15 +143,29 @@ void gen_finish(Gen *g);
 // loop.c: a loop with carried values, induction variables and the rest, at most two deep.
 void gen_loop(Gen *g);
 
+// rich.c: values of the rich types.
+// Chooses some, as far as the kernel's scalar types allow, and declares a few live variables.
+void gen_start_rich(Gen *g, bool with_headers);
+// For the other families: the same without headers, in a few kernels.
+void gen_meet_rich(Gen *g);
+Node *gen_rich_leaf(Gen *g, Type type);
+Node *gen_rich_literal(Gen *g, Type type);
+Node *gen_rich_part(Gen *g, Node *value); // A scalar from some of it, or itself if it is one.
+void gen_rich_output(Gen *g, Node *value);
+void gen_rich_update(Gen *g, const Node *variable);
+void gen_rich_statement(Gen *g);
+
 void family_arith(Gen *g);
 void family_atomic(Gen *g);
 void family_binning(Gen *g);
 void family_control(Gen *g);
 void family_float(Gen *g);
 void family_index(Gen *g);
+void family_large(Gen *g);
 void family_loop(Gen *g);
 void family_memory(Gen *g);
 void family_object(Gen *g);
 void family_printf(Gen *g);
 void family_shared(Gen *g);
+void family_types(Gen *g);
 void family_warp(Gen *g);

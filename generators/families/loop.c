@@ -260,6 +260,7 @@ void gen_loop(Gen *g) {
 
 void family_loop(Gen *g) {
   gen_plain_start(g);
+  gen_meet_rich(g);
   g->weights[GROUP_PTX] = gen_below(g, 3);
   do {
     gen_loop(g);

@@ -139,8 +139,7 @@ static void define(Gen *g) {
   gen_live(g, gen_expression(g, type, g->depth));
 }
 
-// Mostly from the old value, which then stays live.
-static void update(Gen *g) {
+void gen_update(Gen *g) {
   Variable variable = {0};
   for (int attempt = 0; attempt < 8 && !variable.assignable && g->scope->len; attempt++)
     variable = g_array_index(g->scope, Variable, gen_below(g, g->scope->len));
@@ -149,6 +148,10 @@ static void update(Gen *g) {
     return;
   }
   Node *old = use(g, &variable);
+  if (type_is_rich(old->type)) {
+    gen_rich_update(g, old);
+    return;
+  }
   Type type = type_promoted(old->type, TYPE_I32);
   const char *form = type_is_float(type) ? "(add|sub|mul|max a ?)" : "(add|sub|xor|min|max a ?)";
   if (g->nesting && gen_chance(g, 0.5))
@@ -188,7 +191,7 @@ static void loop(Gen *g) {
 
 static void jump(Gen *g) {
   gen_loop_exit(g);
-  update(g);
+  gen_update(g);
 }
 
 static Node *random_body(Gen *g, Node **params G_GNUC_UNUSED) {
@@ -213,7 +216,11 @@ void gen_statement(Gen *g) {
     g->own_statement(g);
     return;
   }
-  static void (*const makers[])(Gen *) = {define, update, branch, loop, jump, call};
+  if (g->rich && gen_chance(g, g->rich_rate)) {
+    gen_rich_statement(g);
+    return;
+  }
+  static void (*const makers[])(Gen *) = {define, gen_update, branch, loop, jump, call};
   double room = g->nesting < MAX_NESTING && g->scope->len > 3;
   double weights[] = {7, 1, 1.3 * room, 0.5 * room * (g->loops < 2), g->loops > 0, 0.4 * room};
   if (g->nesting) { // Inside a branch or a loop, mostly update what outlives it.

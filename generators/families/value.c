@@ -77,7 +77,11 @@ Value gen_constant(Gen *g, Type type) {
   return type_from_real(type, gen_chance(g, 0.4) ? -real : real);
 }
 
-Node *gen_literal(Gen *g, Type type) { return node_const(g->kernel, type, gen_constant(g, type)); }
+Node *gen_literal(Gen *g, Type type) {
+  if (type_is_rich(type))
+    return gen_rich_literal(g, type);
+  return node_const(g->kernel, type, gen_constant(g, type));
+}
 
 Value gen_value(Gen *g, Type type) {
   if (type_is_float(type) && !g->tame && gen_chance(g, 0.01))
@@ -95,7 +99,8 @@ static Value bit_count(Gen *g, unsigned bits) {
 
 Node *gen_operand_constant(Gen *g, const Op *op, unsigned operand) {
   Type type = op->operands[operand];
-
+  if (type_is_rich(type))
+    return gen_rich_literal(g, type);
   Value value = gen_constant(g, type);
   if (op_role(op, operand) == 'n')
     value = bit_count(g, type_bits(op->type));

@@ -228,7 +228,14 @@ static bool check_format(const Node *node) {
          g_regex_match_simple(allowed, format, G_REGEX_RAW, 0);
 }
 
+static bool may_be_rich(const Node *node) {
+  return node->kind == NODE_VAR || node->kind == NODE_OP || node->kind == NODE_CALL ||
+         node->kind == NODE_FUNCTION;
+}
+
 static bool check_meaning(Checker *c, const Node *node) {
+  if (type_is_rich(node->type) && !may_be_rich(node))
+    return false;
   switch (node->kind) {
   case NODE_CONST:
     return is_literal(node->type, node->value);
@@ -302,6 +309,8 @@ static const char *check_node(Checker *c, const Node *node) {
 static bool check_storage(const Storage *s) {
   bool vector = s->kind == STORAGE_OUTPUT && !s->data && (s->width == 2 || s->width == 4);
   if (s->type <= TYPE_BOOL || !(s->width == 1 || vector) || s->width * type_bytes(s->type) > 16)
+    return false;
+  if (type_is_rich(s->type))
     return false;
   if (!s->count || s->count > KERNEL_MAX_ELEMENTS || (s->kind == STORAGE_PARAM && s->count > 1))
     return false;

@@ -69,10 +69,24 @@ static void cut_to_field(const Machine *m, Type type, unsigned bits, Value *valu
     values[t] = type_extend(values[t], bits, type_is_signed(type));
 }
 
+static void apply_rich(Machine *m, const Node *node, Value *const *operands, const Mask *mask,
+                       Value *values) {
+  Wide *cells = NULL;
+  if (type_is_wide(node->type)) {
+    cells = g_new(Wide, m->threads);
+    g_ptr_array_add(m->answer->cells, cells);
+  }
+  machine_refuse(m, node, op_evaluate_rich(node->op, operands, mask, m->threads, values, cells));
+}
+
 static void apply(Machine *m, const Node *node, const Mask *mask, Value *values) {
   g_autoptr(GPtrArray) operands = g_ptr_array_new_full(node->count, g_free);
   for (unsigned i = 0; i < node->count; i++)
     g_ptr_array_add(operands, machine_evaluate(m, node->kids[i], mask));
+  if (node->op && node->op->row->group == GROUP_RICH) {
+    apply_rich(m, node, (Value **)operands->pdata, mask, values);
+    return;
+  }
   if (node->op) {
     machine_refuse(m, node,
                    op_evaluate(node->op, (Value **)operands->pdata, mask, m->threads, values));
@@ -173,6 +187,7 @@ void machine_print(Machine *m, const Node *node, const Mask *mask) {
 static Answer *new_answer(bool trace) {
   Answer *answer = g_new0(Answer, 1);
   answer->undefined = g_hash_table_new(NULL, NULL);
+  answer->cells = g_ptr_array_new_with_free_func(g_free);
   if (trace)
     answer->trace = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   return answer;
@@ -200,6 +215,8 @@ Answer *interp_run(const Kernel *kernel, bool trace) {
   machine_close_intrinsics(&m);
   machine_close_objects(&m);
   machine_close_memory(&m);
+  if (!trace)
+    g_ptr_array_set_size(m.answer->cells, 0);
   m.answer->printed = interp_sort_lines(printed->str);
   return m.answer;
 }
@@ -218,6 +235,7 @@ void answer_free(Answer *answer) {
   }
   g_hash_table_unref(answer->undefined);
   g_clear_pointer(&answer->trace, g_hash_table_unref);
+  g_ptr_array_unref(answer->cells);
   g_free(answer->printed);
   g_free(answer);
 }

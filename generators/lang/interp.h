@@ -18,6 +18,7 @@ typedef struct {
   Writer *writers[KERNEL_MAX_STORAGE]; // By storage: count of them, or NULL.
   char *printed;                       // The lines, sorted.
   GHashTable *trace;                   // If asked for: by expression, each thread's last value.
+  GPtrArray *cells;                    // What the wide values among those point to.
 } Answer;
 
 Answer *interp_run(const Kernel *kernel, bool trace);

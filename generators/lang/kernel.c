@@ -111,7 +111,8 @@ static void count_node(const Node *node, Census *census) {
     census->needs.sm = MAX(census->needs.sm, GRID_CONSTANT_SM);
     census->needs.clang = MAX(census->needs.clang, GRID_CONSTANT_CLANG);
   }
-  if (type_is_float(node->type))
+  census->needs.headers |= type_info[node->type].header != NULL;
+  if (type_holds_floats(node->type))
     census->float_modes |= FLOAT_FLUSH | FLOAT_FAST;
   for (unsigned i = 0; i < node->count; i++)
     count_node(node->kids[i], census);
@@ -157,6 +158,8 @@ Node *node_with(Kernel *kernel, NodeKind kind, Type type, unsigned ref, ...) {
 }
 
 Node *node_const(Kernel *kernel, Type type, Value value) {
+  if (type_is_rich(type))
+    return node_cast(kernel, node_const(kernel, type_carrier(type), value), type);
   Node *node = node_new(kernel, NODE_CONST, type, 0);
   node->value = type_wrap(type, value);
   return node;
@@ -186,7 +189,24 @@ Node *node_cast(Kernel *kernel, Node *node, Type type) {
   const Op *op = op_cast(node->type, type);
   if (op)
     return node_op(kernel, op, (Node *[OP_MAX_OPERANDS]){node});
-  return node_cast(kernel, node_cast(kernel, node, TYPE_I32), type);
+  Type between = TYPE_I32;
+  if (type_is_rich(node->type))
+    between = type_carrier(node->type);
+  else if (type_is_rich(type))
+    between = type_carrier(type);
+  return node_cast(kernel, node_cast(kernel, node, between), type);
+}
+
+Node *node_join(Kernel *kernel, Node *high, Node *low, Type type) {
+  Node *joined = node_op(kernel, op_get("join", TYPE_U128), (Node *[OP_MAX_OPERANDS]){high, low});
+  return node_cast(kernel, joined, type);
+}
+
+bool node_has_rich_types(const Node *node) {
+  bool found = type_is_rich(node->type);
+  for (unsigned i = 0; i < node->count && !found; i++)
+    found = node_has_rich_types(node->kids[i]);
+  return found;
 }
 
 Node *node_copy(Kernel *kernel, const Node *node) {

@@ -12,6 +12,7 @@
 #define KERNEL_MAX_VARIABLES 2048
 #define KERNEL_MAX_ELEMENTS (1 << 20)
 #define KERNEL_MAX_DEPTH 200
+#define KERNEL_LARGE_OPS 500
 #define KERNEL_POISON 0xa5 // Every byte of an output without data, before the run.
 #define KERNEL_UNROLL_ALL 65
 #define FUNCTION_MAX_FIELDS 7 // The parameters of a function that can be bit-fields.
@@ -179,6 +180,9 @@ Node *kernel_function(const Kernel *kernel, unsigned ref); // Or NULL.
 // The operations in the tree, not counting casts that only change signedness. Each intrinsic
 // and each statement about objects counts as one.
 unsigned kernel_ops(const Kernel *kernel);
+static inline bool kernel_is_large(const Kernel *kernel) {
+  return kernel_ops(kernel) >= KERNEL_LARGE_OPS;
+}
 // The FLOAT_* liberties that could change the kernel's answer.
 unsigned kernel_float_modes(const Kernel *kernel);
 OpNeeds kernel_needs(const Kernel *kernel);
@@ -243,12 +247,16 @@ unsigned node_parts(const Kernel *kernel, const Node *access);
 Node *node_new(Kernel *kernel, NodeKind kind, Type type, unsigned ref);
 // node_new, with kids that end at a NULL.
 Node *node_with(Kernel *kernel, NodeKind kind, Type type, unsigned ref, ...) G_GNUC_NULL_TERMINATED;
+// For a rich type, a cast of the constant that has its low 64 bits.
 Node *node_const(Kernel *kernel, Type type, Value value);
 Node *node_op(Kernel *kernel, const Op *op, Node *const *operands);
 // The row of that name, at the type of `a`. `b` is NULL for one operand.
 Node *node_apply(Kernel *kernel, const char *row_name, Node *a, Node *b);
 // `node` converted to any type, if it is of another.
 Node *node_cast(Kernel *kernel, Node *node, Type type);
+// The value of a wide type that has the bits of these two u64.
+Node *node_join(Kernel *kernel, Node *high, Node *low, Type type);
+bool node_has_rich_types(const Node *node); // It or any below it.
 Node *node_copy(Kernel *kernel, const Node *node);
 void node_insert(Kernel *kernel, Node *parent, unsigned position, Node *kid);
 void node_append(Kernel *kernel, Node *parent, Node *kid);

@@ -8,10 +8,14 @@ typedef struct {
   GHashTable *by_name;
 } Table;
 
-static Type letter_type(char letter, Type generic) {
+static Type letter_type(const OpRow *row, char letter, Type generic) {
   static const char letters[] = "-BcCsSiIlLfd";
   if (letter == 'T')
     return generic;
+  if (letter == 'E')
+    return type_lane(generic);
+  if (letter == 'O')
+    return row->other;
   if (letter == 'h')
     return TYPE_U16;
   if (strchr("npH", letter))
@@ -22,14 +26,14 @@ static Type letter_type(char letter, Type generic) {
 
 static void add_row(Table *table, const OpRow *row) {
   for (Type type = TYPE_BOOL; type < TYPE_COUNT; type++) {
-    Type result = letter_type(row->signature[0], type);
+    Type result = letter_type(row, row->signature[0], type);
     if (!type_in(type, row->types) || (row->group == GROUP_CAST && result == type))
       continue;
     Op *op = g_new(Op, 1);
     *op = (Op){.row = row, .index = table->ops->len, .type = type, .result = result};
     op->name = g_strconcat(row->name, ".", type_info[type].name, NULL);
     for (; op_role(op, op->arity); op->arity++)
-      op->operands[op->arity] = letter_type(op_role(op, op->arity), type);
+      op->operands[op->arity] = letter_type(row, op_role(op, op->arity), type);
     g_ptr_array_add(table->ops, op);
     bool fresh = g_hash_table_insert(table->by_name, (char *)op->name, op);
     g_assert(fresh);
@@ -39,9 +43,9 @@ static void add_row(Table *table, const OpRow *row) {
 static void *make_table(void *unused G_GNUC_UNUSED) {
   static Table table;
   table = (Table){g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
-  const OpRow *parts[] = {op_integer_rows, op_float_rows,        op_packed_rows,
-                          op_ptx_rows,     op_ptx_compound_rows, op_rounded_rows,
-                          op_half_rows,    op_wide_rows,         op_ptx_float_rows};
+  const OpRow *parts[] = {op_integer_rows,      op_float_rows,      op_packed_rows, op_ptx_rows,
+                          op_ptx_compound_rows, op_rounded_rows,    op_half_rows,   op_wide_rows,
+                          op_ptx_float_rows,    op_make_rich_rows()};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
     for (const OpRow *row = parts[i]; row->name; row++)
       add_row(&table, row);
@@ -61,14 +65,14 @@ const Op *op_find(const char *name) { return g_hash_table_lookup(table()->by_nam
 
 const Op *op_get(const char *row_name, Type type) {
   char name[LONGEST_NAME];
-  if (strlen(row_name) + sizeof ".bool" > sizeof name)
+  if (strlen(row_name) + sizeof ".ushort3" > sizeof name)
     return NULL;
   g_stpcpy(g_stpcpy(g_stpcpy(name, row_name), "."), type_info[type].name);
   return op_find(name);
 }
 
 const Op *op_cast(Type from, Type to) {
-  char row_name[sizeof "to_bool"];
+  char row_name[LONGEST_NAME];
   g_stpcpy(g_stpcpy(row_name, "to_"), type_info[to].name);
   return op_get(row_name, from);
 }
@@ -119,7 +123,7 @@ char *op_expand(const Op *op, const char *text) {
   g_auto(GStrv) choices = g_strsplit(text, "@", -1);
   int choice = 0;
   if (choices[1])
-    choice = __builtin_popcount(op->row->types & ((1u << op->type) - 1));
+    choice = __builtin_popcountll(op->row->types & (type_bit(op->type) - 1));
   GString *out = g_string_new(choices[choice]);
   const TypeInfo *info = &type_info[op->type];
   g_string_replace(out, "$T", info->c, 0);

@@ -53,12 +53,14 @@ typedef enum {
   GROUP_HALF,     // f16 and bf16.
   GROUP_WIDE,     // 128-bit integers.
   GROUP_EMULATED, // Instructions that today's GPUs lack, and so are slow to compile.
+  GROUP_RICH,     // All that take or give a rich type. It stays last.
   GROUP_COUNT
 } OpGroup;
 
 // How tightly a spelling binds, tightest first.
 typedef enum {
   BIND_CALL,
+  BIND_MEMBER,
   BIND_UNARY,
   BIND_PRODUCT,
   BIND_SUM,
@@ -87,6 +89,7 @@ typedef struct {
   static Value name(OpCall *x) { return (Value)(expression); }
 
 typedef struct Op Op;
+typedef struct WholeCall WholeCall;
 typedef unsigned OpLanes(const Op *op, Value *const operands[], const uint8_t *active,
                          unsigned lanes, Value *results);
 
@@ -97,7 +100,17 @@ typedef struct {
   unsigned nvrtc; // The release, such as 1204, if NVRTC is.
   unsigned cuda;  // The same, for each of NVIDIA's tools in the build.
   bool specific;  // The architecture must be `sm` itself with the suffix a, as in sm_90a.
+  bool headers;   // CUDA's headers for small floats.
 } OpNeeds;
+#define OP_NO_CLANG 1000
+
+// Who has a function or an operator of GROUP_RICH. For the others the prelude defines it.
+typedef enum {
+  SUPPLIER_CUDA,   // nvcc, NVRTC, and clang with CUDA's headers.
+  SUPPLIER_HEADER, // Every compiler for the GPU, from the type's header.
+  SUPPLIER_CLANG,  // clang, for its own vectors.
+  SUPPLIER_NONE,
+} OpSupplier;
 
 // In the strings, `@` separates one alternative for each type of T, in the order of Type.
 // $T is T's C name, $U its unsigned twin's, $N its bits and $P its PTX name. $? is an `@`.
@@ -105,9 +118,10 @@ typedef struct {
   const char *name;
   // Result, colon, operands. T is generic, B bool, c s i l signed integers of 8 to 64 bits,
   // C S I L unsigned ones, f and d floats. n is an unsigned count of bits, p a byte selector.
-  // h holds the bits of a 16-bit float, and H those of a pair.
+  // h holds the bits of a 16-bit float, and H those of a pair. E is the type of T's lanes, and O
+  // is `other`.
   const char *signature;
-  unsigned types;
+  uint64_t types;
   OpGroup group;
   Value (*evaluate)(OpCall *x);
   // An operator with operands $0 to $3, or with BIND_CALL the name of a function.
@@ -126,6 +140,12 @@ typedef struct {
   const char *support;   // The part of prelude_host.cuh that `portable` needs.
   OpNeeds needs;
   OpLanes *evaluate_lanes; // For a common row: op_evaluate, with the evaluator compiled into it.
+  // For GROUP_RICH, which op_rich.h explains.
+  Type other;
+  Wide (*evaluate_whole)(WholeCall *x);
+  OpSupplier supplier;
+  const char *body;       // The statements that define it. NULL if it is part of the language.
+  const char *clang_body; // Those for clang's vectors. NULL for an operator, which they have.
 } OpRow;
 
 struct Op {
@@ -138,6 +158,7 @@ struct Op {
 // Each ends with an empty row.
 extern const OpRow op_integer_rows[], op_float_rows[], op_packed_rows[], op_ptx_rows[],
     op_ptx_compound_rows[], op_ptx_float_rows[], op_rounded_rows[], op_half_rows[], op_wide_rows[];
+const OpRow *op_make_rich_rows(void);
 
 unsigned op_count(void);
 const Op *op_at(unsigned index);
@@ -155,6 +176,10 @@ bool op_is_free(const Op *op);
 // Evaluates the lanes whose `active` byte is set, and returns their hazards.
 unsigned op_evaluate(const Op *op, Value *const operands[], const uint8_t *active, unsigned lanes,
                      Value *results);
+
+// The same for GROUP_RICH. A wide result is put in `cells`, which then has one for each lane.
+unsigned op_evaluate_rich(const Op *op, Value *const operands[], const uint8_t *active,
+                          unsigned lanes, Value *results, Wide *cells);
 
 // op_evaluate's loop, for any evaluator.
 G_ALWAYS_INLINE static inline unsigned op_evaluate_with(Value (*evaluate)(OpCall *), const Op *op,

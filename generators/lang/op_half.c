@@ -3,9 +3,10 @@
 //
 // The variant is the number of fraction bits, with TOWARD_ZERO for a conversion that truncates.
 #include "generators/lang/op_ptx.h"
+#include "generators/lang/op_rich.h"
 #include <math.h>
 
-enum { TOWARD_ZERO = 16, SIGN = 0x8000 };
+enum { TOWARD_ZERO = 16, SIGN = 0x8000, USUAL_NAN = 0x7fff };
 
 static int fraction_bits(const OpCall *x) { return x->variant & 15; }
 static int bias(const OpCall *x) { return (1 << (14 - fraction_bits(x))) - 1; }
@@ -49,6 +50,24 @@ static double fused(OpCall *x) {
   if (isfinite(sum) && lost != 0 && !(type_from_real(TYPE_F64, sum) & 1))
     return nextafter(sum, copysign(INFINITY, lost));
   return sum;
+}
+
+double op_half_real(int fraction_bits, Value bits) {
+  OpCall x = {.variant = fraction_bits};
+  double real = decode(&x, (Operand){bits});
+  return x.hazards ? NAN : real;
+}
+
+Value op_half_bits(int fraction_bits, double real, bool toward_zero) {
+  if (isnan(real))
+    return USUAL_NAN;
+  return encode(&(OpCall){.variant = fraction_bits | (int)toward_zero * TOWARD_ZERO}, real);
+}
+
+Value op_half_fma(int fraction_bits, Value a, Value b, Value c) {
+  OpCall x = {.a.u = a, .b.u = b, .c.u = c, .variant = fraction_bits};
+  Value bits = encode(&x, fused(&x));
+  return x.hazards ? USUAL_NAN : bits;
 }
 
 // -0 is below 0.

@@ -2,8 +2,6 @@
 // T is the type of the high half, and so gives the signedness.
 #include "generators/lang/op.h"
 
-typedef unsigned __int128 Wide;
-
 static Wide first(const OpCall *x) { return (Wide)x->a.u << 64 | x->b.u; }
 static Wide second(const OpCall *x) { return (Wide)x->c.u << 64 | x->d.u; }
 static Wide widened(const OpCall *x, Operand operand) { return (Wide)op_integer(x, operand); }

@@ -80,16 +80,37 @@ static void define_op(GString *out, const Op *op, Dialect dialect) {
   g_string_append(out, "}\n");
 }
 
-static void define_vector(GString *out, const Storage *storage, const char *name) {
-  g_string_append_printf(out, "struct alignas(%u) %s { %s x, y%s; };\n",
-                         storage->width * type_bytes(storage->type), name,
-                         type_info[storage->type].c, storage->width == 4 ? ", z, w" : "");
+static void define_rich_op(Dialect dialect, GString *out, const Op *op, const char *body) {
+  const OpRow *row = op->row;
+  g_autofree char *name = NULL, *expanded = op_expand(op, body);
+  g_autoptr(GString) statements = g_string_new(expanded);
+  if (dialect == DIALECT_NVIDIA) // NVRTC has only the plain name, and the others only the builtin.
+    g_string_replace(statements, "__builtin_memcpy", "memcpy", 0);
+  if (row->binding == BIND_CALL) {
+    name = op_expand(op, row->cuda);
+  } else {
+    const char *symbol = row->cuda + strspn(row->cuda, "$0 ");
+    name = g_strdup_printf("operator%.*s", (int)strcspn(symbol, "$ "), symbol);
+  }
+  g_string_append(out, "static __device__ inline ");
+  append_signature(out, op, name, "abcd");
+  g_string_append_printf(out, " {\n  %s\n}\n", statements->str);
+}
+
+static void define_vector(GString *out, const char *name, Type lane, unsigned lanes) {
+  unsigned alignment = type_bytes(lane);
+  if (lanes % 2 == 0)
+    alignment *= lanes;
+  g_string_append_printf(out, "struct alignas(%u) %s { %s %.*s; };\n", alignment, name,
+                         type_info[lane].c, 3 * (int)lanes - 2, "x, y, z, w");
 }
 
 typedef struct {
   GString *intrinsics; // What the CUDA headers would define.
   GString *own;        // What no header has.
-  GHashTable *defined; // Of names.
+  GString *includes;
+  GString *native, *structs; // clang's vectors, and what stands for them under another compiler.
+  GHashTable *defined;       // Of names.
   Dialect dialect;
 } Prelude;
 
@@ -107,8 +128,61 @@ static void need_part(Prelude *p, const char *name) {
     append_part(p->intrinsics, p->dialect == DIALECT_HOST ? host_parts : clang_parts, name);
 }
 
+static void define_clang_vector(Prelude *p, const TypeInfo *info) {
+  const char *lane = type_info[info->lane].c;
+  g_string_append_printf(p->native, "typedef %s %s __attribute__((ext_vector_type(%u)));\n", lane,
+                         info->c, info->lanes);
+  g_string_append_printf(p->structs, "struct %s { %s s0", info->c, lane);
+  for (unsigned i = 1; i < info->lanes; i++)
+    g_string_append_printf(p->structs, ", s%u", i);
+  g_string_append(p->structs, "; };\n");
+}
+
+static void need_type(Prelude *p, Type type) {
+  const TypeInfo *info = &type_info[type];
+  if (info->header && p->dialect == DIALECT_HOST) {
+    need_part(p, "half");
+    need_part(p, "small_floats");
+  } else if (info->header && is_new(p, info->header)) {
+    g_string_append_printf(p->includes, "#include <%s>\n", info->header);
+  } else if (info->kind == KIND_CUDA_VECTOR && is_new(p, info->c)) {
+    define_vector(p->intrinsics, info->c, info->lane, info->lanes);
+  } else if (info->kind == KIND_CLANG_VECTOR && is_new(p, info->c)) {
+    define_clang_vector(p, info);
+  }
+}
+
+static void need_rich_op(Prelude *p, const Op *op) {
+  const OpRow *row = op->row;
+  if (!row->body || !is_new(p, op->name))
+    return;
+  for (unsigned i = 0; i < op->arity; i++)
+    need_type(p, op->operands[i]);
+  switch (row->supplier) {
+  case SUPPLIER_HEADER:
+    if (p->dialect == DIALECT_HOST)
+      define_rich_op(p->dialect, p->intrinsics, op, row->body);
+    break;
+  case SUPPLIER_CUDA:
+    define_rich_op(p->dialect, p->intrinsics, op, row->body);
+    break;
+  case SUPPLIER_CLANG:
+    define_rich_op(p->dialect, p->structs, op, row->body);
+    if (row->clang_body)
+      define_rich_op(p->dialect, p->native, op, row->clang_body);
+    break;
+  case SUPPLIER_NONE:
+    define_rich_op(p->dialect, p->own, op, row->body);
+    break;
+  }
+}
+
 static void need_op(Prelude *p, const Op *op) {
   const OpRow *row = op->row;
+  if (row->group == GROUP_RICH) {
+    need_rich_op(p, op);
+    return;
+  }
   bool own = row->ptx || row->nvidia;
   if (!row->portable || (!own && p->dialect == DIALECT_NVIDIA) || !is_new(p, op->name))
     return;
@@ -149,6 +223,7 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
     need_part(p, "__grid_constant__");
   if ((node->object.features & HAS_PARAMETER) && p->dialect == DIALECT_HOST)
     need_part(p, "object_argument");
+  need_type(p, node->type);
   if (node->op)
     need_op(p, node->op);
   if (node->kind == NODE_PRINT) {
@@ -157,9 +232,10 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
       append_part(p->own, clang_parts, "printf_for_nvcc");
   }
   if (node->kind == NODE_STORE && node->count > 2) {
-    g_autofree char *name = print_storage_type(&kernel->storage[node->ref]);
+    const Storage *storage = &kernel->storage[node->ref];
+    g_autofree char *name = print_storage_type(storage);
     if (is_new(p, name))
-      define_vector(p->intrinsics, &kernel->storage[node->ref], name);
+      define_vector(p->intrinsics, name, storage->type, storage->width);
   }
   for (unsigned i = 0; i < node->count; i++)
     define_for(p, kernel, node->kids[i]);
@@ -168,7 +244,8 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
 void print_prelude(GString *out, const Kernel *const *kernels, unsigned count, Dialect dialect) {
   g_autoptr(GString) intrinsics = g_string_new(NULL), own = g_string_new(NULL);
   g_autoptr(GHashTable) defined = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  Prelude prelude = {intrinsics, own, defined, dialect};
+  g_autoptr(GString) native = g_string_new(NULL), structs = g_string_new(NULL);
+  Prelude prelude = {intrinsics, own, out, native, structs, defined, dialect};
   need_part(&prelude, "basics");
   for (unsigned i = 0; i < count; i++)
     define_for(&prelude, kernels[i], kernels[i]->program);
@@ -176,5 +253,8 @@ void print_prelude(GString *out, const Kernel *const *kernels, unsigned count, D
     g_string_append(out, intrinsics->str);
   if (dialect == DIALECT_CLANG) // Its basics open with an #ifndef.
     g_string_append(out, "#endif\n");
+  if (native->len)
+    g_string_append_printf(out, "#if defined __clang__ && !defined __NVCC__\n%s#else\n%s#endif\n",
+                           native->str, structs->str);
   g_string_append(out, own->str);
 }

@@ -143,3 +143,41 @@ enum { round_rn = 0, round_rd = 0x400, round_ru = 0x800, round_rz = 0xc00 };
 #define KEPT(v) ({ volatile auto kept = v; kept; })
 #define ROUNDED(mode, e) [&]() __attribute__((noinline)) { \
   fesetround(mode); auto r = KEPT(e); fesetround(0); return r; }()
+//# small_floats
+template <int M> struct Half { unsigned short bits; };
+typedef Half<10> __half;
+typedef Half<7> __nv_bfloat16;
+struct __half2 { __half x, y; };
+struct __nv_bfloat162 { __nv_bfloat16 x, y; };
+template <int M> static double real(Half<M> h) {
+  return (h.bits & 0x7fff) > 0x8000 - (1 << M) ? __builtin_nan("") : half_value(M, h.bits);
+}
+template <int M> static Half<M> half_of(double x, double y = -0.0, bool nearest = true) {
+  return {(unsigned short)(__builtin_isnan(x + y) ? 0x7fff : half_code(M, x, y, nearest))};
+}
+template <int M> static Half<M> extreme(Half<M> a, Half<M> b, int way) {
+  if (real(a) != real(a) || real(b) != real(b)) return real(a) != real(a) ? b : a;
+  auto rank = [](int h) { return h & 0x8000 ? 0x7fff - h : h; };
+  return way * rank(a.bits) > way * rank(b.bits) ? a : b;
+}
+template <int M, int BIAS, int HIGHEST> struct Fp8 {
+  unsigned char bits;
+  Fp8() = default;
+  explicit Fp8(__half h) : Fp8(real(h)) {}
+  explicit Fp8(double x) {
+    double v = __builtin_fmin(__builtin_fabs(x), 1e6);
+    int e = v < __builtin_ldexp(1, 1 - BIAS) ? 1 - BIAS : __builtin_ilogb(v);
+    int code = ((e + BIAS - 1) << M) + (int)__builtin_rint(__builtin_ldexp(v, M - e));
+    bits = x != x ? 0x7f : (code > HIGHEST ? HIGHEST : code) | (__builtin_signbit(x) ? 0x80 : 0);
+  }
+  explicit operator double() const {
+    int code = bits & 0x7f, e = code >> M, f = code % (1 << M);
+    double v = __builtin_ldexp(e ? f + (1 << M) : 2 * f, e - M - BIAS);
+    if (code > HIGHEST) v = f ? __builtin_nan("") : __builtin_inf();
+    return bits & 0x80 ? -v : v;
+  }
+  explicit operator float() const { return (double)*this; }
+  explicit operator __half() const { return half_of<10>((double)*this); }
+};
+typedef Fp8<3, 7, 0x7e> __nv_fp8_e4m3;
+typedef Fp8<2, 15, 0x7b> __nv_fp8_e5m2;

@@ -30,32 +30,35 @@ static void put_signature(Printer *p, const Node *function, unsigned from) {
   PUT(")");
 }
 
-// All that comes before a function's statements.
-static void put_head(Printer *p, const Node *function) {
+// `inlining` is empty, or ends with a space.
+static void put_prototype(Printer *p, const Node *function, const char *inlining) {
   bool indirect = function->value & FUNCTION_INDIRECT;
   g_autofree char *record = g_strdup_printf("%sr%u", p->prefix, function->ref);
-  const char *inlining =
-      function->value & FUNCTION_NOINLINE ? "__attribute__((noinline))" : "inline";
   const char *result = put_result_field(function) ? record : type_info[function->type].c;
   if (indirect)
     PUT("template <bool which> ");
-  PUT("__device__ %s %s %sf%u", inlining, result, p->prefix, function->ref);
-  if (function->value & FUNCTION_RECORD) {
-    PUT("(%s r) {\n", record);
-    for (unsigned i = 2; i < function->count; i++)
-      PUT("  %s v%u = r.v%u;\n", type_info[function->kids[i]->type].c, function->kids[i]->ref,
-          function->kids[i]->ref);
-    return;
-  }
-  put_signature(p, function, 2 + indirect);
+  PUT("__device__ %s%s %sf%u", inlining, result, p->prefix, function->ref);
+  if (function->value & FUNCTION_RECORD)
+    PUT("(%s r)", record);
+  else
+    put_signature(p, function, 2 + indirect);
+}
+
+// All that comes before a function's statements.
+static void put_head(Printer *p, const Node *function) {
+  if (function->value & FUNCTION_NOINLINE)
+    put_prototype(p, function, "__attribute__((noinline)) ");
+  else
+    put_prototype(p, function, p->role == UNIT_CALLED ? "" : "inline ");
   PUT(" {\n");
-  if (indirect)
+  for (unsigned i = 2; (function->value & FUNCTION_RECORD) && i < function->count; i++)
+    PUT("  %s v%u = r.v%u;\n", type_info[function->kids[i]->type].c, function->kids[i]->ref,
+        function->kids[i]->ref);
+  if (function->value & FUNCTION_INDIRECT)
     PUT("  bool v%u = which;\n", function->kids[2]->ref);
 }
 
-static void put_function(Printer *p, const Node *function) {
-  if (function->value & FUNCTION_RECORD)
-    put_record(p, function);
+static void put_function_body(Printer *p, const Node *function) {
   put_head(p, function);
   put_body(p, function->kids[0], function);
   const Node *field = put_result_field(function);
@@ -73,6 +76,42 @@ static void put_function(Printer *p, const Node *function) {
   PUT("__device__ %s (*%s_table[2])", type_info[function->type].c, name);
   put_signature(p, function, 3);
   PUT(" = {%s<false>, %s<true>};\n", name, name);
+}
+
+// Whether it needs nothing from its kernel's file. The linker refuses a call from a kernel whose
+// registers are limited to a function that takes more.
+static bool can_stand_apart(const Kernel *kernel, const Node *node) {
+  if (kernel->program->value & PROGRAM_BLOCKS || node->kind == NODE_LOAD || node_is_object(node))
+    return false;
+  if (node->kind == NODE_FUNCTION && (node->value & FUNCTION_INDIRECT))
+    return false;
+  if (node->kind == NODE_CALL && !can_stand_apart(kernel, kernel_function(kernel, node->ref)))
+    return false;
+  for (unsigned i = 0; i < node->count; i++)
+    if (!can_stand_apart(kernel, node->kids[i]))
+      return false;
+  return true;
+}
+
+static void put_function(Printer *p, const Node *function) {
+  bool elsewhere = p->role == UNIT_CALLING && can_stand_apart(p->kernel, function);
+  if (function->value & FUNCTION_RECORD)
+    put_record(p, function);
+  if (elsewhere) {
+    PUT("#ifdef __CUDACC_RDC__\n");
+    put_prototype(p, function, "");
+    PUT(";\n#else\n");
+  }
+  put_function_body(p, function);
+  if (elsewhere)
+    PUT("#endif\n");
+}
+
+static void put_functions_apart(Printer *p) {
+  const Node *program = p->kernel->program;
+  for (unsigned i = 0; i < program->count; i++)
+    if (program->kids[i]->kind == NODE_FUNCTION && can_stand_apart(p->kernel, program->kids[i]))
+      put_function(p, program->kids[i]);
 }
 
 // Declares a local or shared array, or tells the compiler how an argument is aligned.
@@ -214,7 +253,8 @@ char *print_kernel_name(unsigned index, unsigned count) {
   return g_strdup_printf("k%u", index);
 }
 
-char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) {
+static char *print_in_role(const Kernel *const *kernels, unsigned count, Dialect dialect,
+                           UnitRole role) {
   GString *out = g_string_new(NULL);
   print_prelude(out, kernels, count, dialect);
   for (unsigned i = 0; i < count; i++) {
@@ -223,9 +263,24 @@ char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) 
     g_autofree const Node **declarations = g_new0(const Node *, kernels[i]->variable_count + 1);
     if (out->len)
       g_string_append_c(out, '\n');
-    put_kernel(&(Printer){out, kernels[i], prefix, .declarations = declarations, .depth = 1,
-                          .dialect = dialect},
-               name);
+    Printer printer = {out,        kernels[i],         prefix,      .declarations = declarations,
+                       .depth = 1, .dialect = dialect, .role = role};
+    if (role == UNIT_CALLED)
+      put_functions_apart(&printer);
+    else
+      put_kernel(&printer, name);
   }
   return g_string_free(out, FALSE);
+}
+
+char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect) {
+  return print_in_role(kernels, count, dialect, UNIT_WHOLE);
+}
+
+char *print_calling_unit(const Kernel *const *kernels, unsigned count) {
+  return print_in_role(kernels, count, DIALECT_NVIDIA, UNIT_CALLING);
+}
+
+char *print_called_unit(const Kernel *const *kernels, unsigned count) {
+  return print_in_role(kernels, count, DIALECT_NVIDIA, UNIT_CALLED);
 }

@@ -11,6 +11,10 @@ typedef enum {
 
 // One translation unit, with the kernels named as print_kernel_name says.
 char *print_unit(const Kernel *const *kernels, unsigned count, Dialect dialect);
+// The same for nvcc, as a program of two files. With -rdc=true the first only declares the
+// functions that can be in another file, and the second defines them. Without, the first is whole.
+char *print_calling_unit(const Kernel *const *kernels, unsigned count);
+char *print_called_unit(const Kernel *const *kernels, unsigned count);
 // "k" in a unit of one kernel, or else "k0", "k1" and so on.
 char *print_kernel_name(unsigned index, unsigned count);
 // What the source calls a storage: "in0", "out0", "n1".

@@ -43,6 +43,8 @@ static bool needs_parentheses(const OpRow *outer, const Node *node, bool first) 
   if (!node->op)
     return false;
   OpBinding inner = node->op->row->binding;
+  if (outer->binding == BIND_MEMBER)
+    return inner > BIND_MEMBER;
   if (inner <= BIND_UNARY)
     return outer->cuda[0] == '-' && node->op->row->cuda[0] == '-';
   if (inner == outer->binding)

@@ -10,6 +10,8 @@ typedef struct OpenLabel {
   const struct OpenLabel *outer;
 } OpenLabel;
 
+typedef enum { UNIT_WHOLE, UNIT_CALLING, UNIT_CALLED } UnitRole;
+
 typedef struct {
   GString *out;
   const Kernel *kernel;
@@ -21,6 +23,7 @@ typedef struct {
   const OpenLabel *label;
   unsigned label_count;
   Dialect dialect;
+  UnitRole role;
 } Printer;
 
 #define PUT(...) g_string_append_printf(p->out, __VA_ARGS__)

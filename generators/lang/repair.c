@@ -106,6 +106,11 @@ static void mend_place(Kernel *kernel, Node *node) {
 }
 
 static void mend(Kernel *kernel, Node *node, unsigned hazards) {
+  if ((hazards & (HAZARD_NAN | HAZARD_NAN_BITS)) && node->op &&
+      node->op->row->group == GROUP_RICH) {
+    *node = *node_const(kernel, node->type, 1); // It is a cast that keeps the bits.
+    return;
+  }
   if (hazards & HAZARD_PLACE)
     mend_place(kernel, node);
   if (hazards & HAZARD_COUNT)

@@ -130,6 +130,8 @@ static void write_node(GString *out, const Node *node) {
 // The oldest that can hold the kernel.
 static int version_for(const Kernel *kernel) {
   const Node *program = kernel->program;
+  if (node_has_rich_types(program))
+    return 5;
   if (node_count(program, NODE_INTRINSIC) || kernel_cluster_blocks(kernel) > 1)
     return 5;
   if (object_any(kernel))

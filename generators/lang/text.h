@@ -8,9 +8,9 @@
 // A node is its kind or its operation, then its styles, as in (add.i32 ~mad ~reused ...), then
 // those of type, ref, mode and value that it has, then its kids. The mode of a collective or an
 // atomic is its CUDA name: (collective u32 __shfl_sync 0 ...). object.h shows the nodes of objects.
-// intrinsic.h shows those of intrinsics. Version 4 has none of these and no clusters, version 3 no
-// objects either, version 2 no styles, and version 1 had a number for that name. A kernel is
-// written with the oldest version that holds it.
+// intrinsic.h shows those of intrinsics. Version 4 has none of these, no clusters and no rich
+// types, version 3 no objects either, version 2 no styles, and version 1 had a number for that
+// name. A kernel is written with the oldest version that holds it.
 #pragma once
 
 #include "generators/lang/kernel.h"

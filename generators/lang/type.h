@@ -1,4 +1,8 @@
-// The scalar types of the test language, and how their values are held.
+// The types of the test language, and how their values are held.
+//
+// After the scalars come the rich types: 128-bit integers, small floats and vectors. Variables,
+// operations and functions can have them, but constants, arrays and objects cannot. Each has a
+// carrier, an unsigned integer with room for its bits, and casts to and from that keep them.
 #pragma once
 
 #include <glib.h>
@@ -19,10 +23,45 @@ typedef enum {
   TYPE_U64,
   TYPE_F32,
   TYPE_F64,
+  TYPE_I128,
+  TYPE_U128,
+  TYPE_F16,
+  TYPE_F16X2,
+  TYPE_BF16,
+  TYPE_BF16X2,
+  TYPE_E4M3,
+  TYPE_E5M2,
+  TYPE_CHAR3,
+  TYPE_UCHAR4,
+  TYPE_SHORT4,
+  TYPE_USHORT3,
+  TYPE_UINT3,
+  TYPE_FLOAT2,
+  TYPE_U8X2,
+  TYPE_I16X2,
+  TYPE_U16X2,
+  TYPE_F32X2,
+  TYPE_I8X3,
+  TYPE_U16X3,
+  TYPE_U32X3,
+  TYPE_I8X4,
+  TYPE_U8X4,
+  TYPE_I32X4,
+  TYPE_U8X5,
+  TYPE_I16X5,
   TYPE_COUNT
 } Type;
+#define TYPE_FIRST_RICH TYPE_I128
 
-// Sets of types.
+typedef enum {
+  KIND_SCALAR,
+  KIND_INT128,
+  KIND_SMALL_FLOAT, // Or a pair of them.
+  KIND_CUDA_VECTOR,
+  KIND_CLANG_VECTOR,
+} TypeKind;
+
+// Sets of scalar types. One that may hold rich types takes 64 bits.
 #define TYPES(name) (1u << TYPE_##name)
 #define TYPES_NARROW (TYPES(I8) | TYPES(U8) | TYPES(I16) | TYPES(U16))
 #define TYPES_32 (TYPES(I32) | TYPES(U32))
@@ -33,20 +72,28 @@ typedef enum {
 #define TYPES_FLOAT (TYPES(F32) | TYPES(F64))
 #define TYPES_NUMBER (TYPES_INT | TYPES_FLOAT)
 
-// An integer, sign- or zero-extended by its type, or the bits of a float.
+// An integer, sign- or zero-extended by its type, or the bits of a float, or of a vector with
+// lane 0 lowest. For a wide type, one of over 64 bits, it is the address of a Wide that holds
+// those.
 typedef uint64_t Value;
+typedef unsigned __int128 Wide;
 
 typedef struct {
   const char *name;   // "u32"
   const char *c;      // "unsigned"
   const char *vector; // The stem of CUDA's vector types: "uint"
   unsigned bits;
-  bool is_signed; // False for floats.
+  bool is_signed; // False for floats and vectors.
+  TypeKind kind;
+  Type lane;
+  unsigned lanes;     // 0 unless it is a vector or a pair.
+  const char *header; // The one of CUDA's that declares it, if it needs one.
 } TypeInfo;
 
 extern const TypeInfo type_info[TYPE_COUNT];
 
-static inline bool type_in(Type type, unsigned set) { return set >> type & 1; }
+static inline uint64_t type_bit(Type type) { return (uint64_t)1 << type; }
+static inline bool type_in(Type type, uint64_t set) { return set >> type & 1; }
 static inline bool type_is_float(Type type) { return type_in(type, TYPES_FLOAT); }
 static inline bool type_is_integer(Type type) { return type_in(type, TYPES_NARROW | TYPES_INT); }
 static inline unsigned type_bits(Type type) { return type_info[type].bits; }
@@ -55,9 +102,20 @@ static inline Type type_unsigned(Type type) { return type | 1; }
 static inline Type type_signed(Type type) { return type & ~1u; }
 
 static inline bool type_is_signed(Type type) { return type_info[type].is_signed; }
+static inline bool type_is_rich(Type type) { return type >= TYPE_FIRST_RICH; }
+static inline bool type_is_wide(Type type) { return type_bits(type) > 64; }
+// The type of a vector's lanes, or else the type itself.
+Type type_lane(Type type);
+// Whether it is a float of any width, or a vector of them.
+bool type_holds_floats(Type type);
+// That of a wide type is u128, and that of u128 is u64, which gets its low half.
+Type type_carrier(Type rich);
+// The bits that a Value stands for.
+Wide type_all_bits(Type type, Value value);
+
 // Arithmetic is not done in bool or the narrow types: `wider` stands in for those.
 static inline Type type_promoted(Type type, Type wider) {
-  if (type_in(type, TYPES_NUMBER))
+  if (type_in(type, TYPES_NUMBER) || type_info[type].kind == KIND_INT128)
     return type;
   return wider;
 }
@@ -72,7 +130,7 @@ static inline Value type_extend(Value value, unsigned bits, bool with_sign) {
 
 // Drops the bits that the type does not have.
 static inline Value type_wrap(Type type, Value value) {
-  return type_extend(value, type_bits(type), type_is_signed(type));
+  return type_extend(value, MIN(type_bits(type), 64), type_is_signed(type));
 }
 
 // The limits of an integer type.

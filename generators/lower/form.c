@@ -126,7 +126,7 @@ static void add_to_named(GArray **by_op, const FormRow *row) {
   bool any = false;
   for (unsigned i = 0; i < op_count(); i++) {
     const Op *op = op_at(i);
-    if (!type_in(op->type, row->types) || !is_named(op, patterns))
+    if (op->row->group == GROUP_RICH || !type_in(op->type, row->types) || !is_named(op, patterns))
       continue;
     add_row(by_op[i], row, op, row->style == STYLE_LANES ? op->row->lane : op->type);
     any = true;

@@ -11,7 +11,8 @@
 static bool can_lower(const Node *node) {
   if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->mode)->row.ptx)
     return false;
-  if (node_is_object(node) || (node->op && !form_plain(node->op, LOWER_OLDEST_SM)))
+  if (node_is_object(node) || type_is_rich(node->type) ||
+      (node->op && !form_plain(node->op, LOWER_OLDEST_SM)))
     return false;
   for (unsigned i = 0; i < node->count; i++)
     if (!can_lower(node->kids[i]))

@@ -42,6 +42,8 @@ static void store_at(Kernel *kernel, Node *block, unsigned position, const Node 
   Node *stored = node_new(kernel, NODE_VAR, value->type, variable);
   if (value->type == TYPE_BOOL)
     stored = node_cast(kernel, stored, TYPE_U32);
+  while (type_is_rich(stored->type))
+    stored = node_cast(kernel, stored, type_carrier(stored->type));
   unsigned ref = kernel_add_storage(kernel, STORAGE_OUTPUT, stored->type, kernel_threads(kernel));
   Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
   node_insert(kernel, block, position + 1,

@@ -109,6 +109,10 @@ static Node *new_store(Site *s, Node *value) {
 }
 
 static Type stored_type(const Node *node) {
+  if (type_is_wide(node->type))
+    return TYPE_U64;
+  if (type_is_rich(node->type))
+    return type_carrier(node->type);
   return node->type == TYPE_BOOL ? TYPE_U32 : node->type;
 }
 
@@ -132,12 +136,45 @@ static bool to_kid(Site *s) {
   return replace(s, node_cast(s->kernel, s->node->kids[s->choice], s->node->type));
 }
 
+// 64 of the bits that the node had in a thread. Only a wide type has a word 1.
+static Value traced_word(const Site *s, unsigned thread, unsigned word) {
+  return (Value)(type_all_bits(s->node->type, s->trace[thread]) >> 64 * word);
+}
+
+static Node *traced_input(Site *s, unsigned word) {
+  Node *load = new_load(s, stored_type(s->node));
+  for (unsigned t = 0; t < kernel_threads(s->kernel); t++)
+    s->kernel->storage[load->ref].data[t] = traced_word(s, t, word);
+  return load;
+}
+
+static Node *traced_param(Site *s, unsigned word) {
+  Type type = stored_type(s->node);
+  unsigned ref = kernel_add_storage(s->kernel, STORAGE_PARAM, type, 1);
+  s->kernel->storage[ref].data[0] = traced_word(s, s->thread, word);
+  return node_new(s->kernel, NODE_PARAM, type, ref);
+}
+
+static Node *traced_constant(Site *s, unsigned word) {
+  Type type = s->node->type;
+  if (type_is_wide(type))
+    type = TYPE_U64;
+  return node_const(s->kernel, type, traced_word(s, s->thread, word));
+}
+
+static bool to_traced(Site *s, Node *(*make)(Site *s, unsigned word)) {
+  Node *low = make(s, 0);
+  if (!type_is_wide(s->node->type))
+    return replace(s, node_cast(s->kernel, low, s->node->type));
+  if (s->kernel->storage_count == KERNEL_MAX_STORAGE)
+    return false;
+  return replace(s, node_join(s->kernel, make(s, 1), low, s->node->type));
+}
+
 static bool to_input(Site *s) {
   if (!s->trace || s->in_function)
     return false;
-  Node *load = new_load(s, stored_type(s->node));
-  memcpy(s->kernel->storage[load->ref].data, s->trace, kernel_threads(s->kernel) * sizeof(Value));
-  return replace(s, node_cast(s->kernel, load, s->node->type));
+  return to_traced(s, traced_input);
 }
 
 // A load of one more element for each thread from an input, which is made if *ref is 0. Otherwise
@@ -179,15 +216,13 @@ static bool to_results(Site *s) {
 static bool to_param(Site *s) {
   if (!s->trace || s->in_function)
     return false;
-  Type type = stored_type(s->node);
-  unsigned ref = kernel_add_storage(s->kernel, STORAGE_PARAM, type, 1);
-  s->kernel->storage[ref].data[0] = s->trace[s->thread];
-  return replace(s,
-                 node_cast(s->kernel, node_new(s->kernel, NODE_PARAM, type, ref), s->node->type));
+  return to_traced(s, traced_param);
 }
 
 static bool to_constant(Site *s) {
-  return replace(s, node_const(s->kernel, s->node->type, s->trace ? s->trace[s->thread] : 1));
+  if (!s->trace)
+    return replace(s, node_const(s->kernel, s->node->type, 1));
+  return to_traced(s, traced_constant);
 }
 
 static bool to_small_value(Site *s) {

@@ -54,10 +54,23 @@ static bool narrows_hidden(const Kernel *kernel, const Node *node) {
   return type_in(narrow, TYPES_NARROW) && type_bits(narrow) >= type_bits(node->type);
 }
 
+static bool tests_hidden_zero(const Kernel *kernel, const Node *node) {
+  return node->op == op_get("eq", TYPE_U32) && node->kids[0]->kind == NODE_LOAD &&
+         is_hidden_zero(&kernel->storage[node->kids[0]->ref]);
+}
+
+// Not every rich type has an operation that changes nothing, so one is `c0[0] == 0 ? value : 0`.
+static bool chooses_hidden(const Kernel *kernel, const Node *node) {
+  if (node->count == 3 && type_is_rich(node->type))
+    node = node->kids[0];
+  return node->type == TYPE_BOOL && tests_hidden_zero(kernel, node);
+}
+
 // The nodes that break a pattern match none. Their form alone tells, so that this still holds once
 // the kernel is stored or reduced.
 static bool hides(const Kernel *kernel, const Node *node) {
-  return mixes_in_zero(kernel, node) || narrows_hidden(kernel, node);
+  return mixes_in_zero(kernel, node) || narrows_hidden(kernel, node) ||
+         chooses_hidden(kernel, node);
 }
 
 static bool widens_hidden(const Flow *flow, unsigned index) {
@@ -156,6 +169,13 @@ static Node *hidden_zero(Kernel *kernel, Type type) {
 
 static void hide(Kernel *kernel, Node **operand) {
   Node *value = *operand;
+  if (type_is_rich(value->type)) {
+    Node *zero = hidden_zero(kernel, TYPE_U32);
+    Node *test = node_apply(kernel, "eq", zero, node_const(kernel, TYPE_U32, 0));
+    Node *operands[OP_MAX_OPERANDS] = {test, value, node_const(kernel, value->type, 0)};
+    *operand = node_op(kernel, op_get("select", value->type), operands);
+    return;
+  }
   Type type = type_promoted(value->type, TYPE_U32);
   Node *hidden = node_apply(kernel, mixing_row(type), node_cast(kernel, value, type),
                             hidden_zero(kernel, type));

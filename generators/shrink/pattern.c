@@ -50,6 +50,10 @@ static void *make_labels(void *unused G_GNUC_UNUSED) {
     g_autofree char *kin = kin_name(op->row->name);
     g_autofree char *label =
         g_strdup_printf("%s.%s%u", kin, type_is_float(op->type) ? "f" : "", type_bits(op->type));
+    if (type_is_rich(op->type) && type_info[op->type].kind != KIND_INT128) {
+      g_free(label);
+      label = g_strconcat(kin, ".", type_info[op->type].name, NULL);
+    }
     labels[i] = g_intern_string(label);
   }
   return labels;

@@ -14,6 +14,7 @@
 // Candidates are tested in rounds, and rounds are what takes the time. So where several of one
 // round still fail, their edits are next tried all at once.
 #include "generators/lang/text.h"
+#include "generators/shrink/coarse.h"
 #include "generators/shrink/edit.h"
 
 // Past this many nodes, only statements are edited: trying every node costs the square of it.
@@ -209,6 +210,8 @@ Generated *shrink(const Generated *start, Witness witness, const Shrinker *shrin
   if (g_ptr_array_find(from, witness.store, &index))
     s.witness.store = to->pdata[index];
   try_plain(&s);
+  if (!s.stopped && kernel_is_large(s.best->kernel))
+    s.stopped = !coarse_shrink(&s.best, &s.witness, shrinker);
   for (EditPass pass = 0; pass < EDIT_PASS_COUNT; pass++)
     run_pass(&s, pass);
   clear_marks(s.best->kernel->program);

@@ -275,6 +275,8 @@ bool report_examine(Report *report, const Runner *runner, GError **error) {
     return false;
   if (test->generated && failure_is_of_ptx(failure))
     report->standalone->ptx = generated_ptx(test, failure->arch);
+  if (test->generated && build_links_units(failure->bad))
+    generated_linked_sources(test, &report->standalone->calling, &report->standalone->called);
   for (Side side = 0; side < SIDE_COUNT; side++)
     if (!compile_side(report, side, runner, error))
       return false;

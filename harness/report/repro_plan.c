@@ -75,6 +75,8 @@ static bool plan_plain(const Plan *plan) {
   standalone_add_flags(plan->standalone, by_hand_kind(plan->build), flags);
   WORDS_ADD(sources, plan->repro->file);
   words_add(sources, words_get(plan->standalone->headers->sources));
+  if (plan->standalone->called && build_links_units(plan->build))
+    WORDS_ADD(sources, COMPILE_FUNCTIONS_FILE);
   const ByHandProgram program = {failure->arch, words_get(flags), words_get(sources),
                                  launches ? "repro" : NULL};
   const Toolchain *tool;
@@ -337,6 +339,8 @@ static void attach_launch(const Report *report, Repro *repro) {
 
 static void attach_sources(const Report *report, Repro *repro) {
   bool launches = report_launches(report);
+  if (report->standalone->called)
+    add_file(repro, COMPILE_FUNCTIONS_FILE, report->standalone->called);
   if (repro->way.form == FORM_INTERPRETED) {
     g_autofree char *kernel = repro_staged_kernel(report);
     add_file(repro, "kernel.cu", kernel);

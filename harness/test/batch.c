@@ -79,7 +79,7 @@ static bool try_part(const Part *part, const Compiled *front, GError **error) {
   else if (device_runs(part->runner->device, image.kind) &&
            !run_part(part, &image, &failure, error))
     return false;
-  if (!failure)
+  if (!failure || generated_may_be_slow(part->kernels, part->count, failure->status))
     return true;
   if (part->count > 1 && !split(part, failure->status, error))
     return false;
@@ -94,15 +94,69 @@ static bool try_part(const Part *part, const Compiled *front, GError **error) {
   return true;
 }
 
-// Fills the part with the kernels that its build can compile. `row` has that build's results.
-static void choose_kernels(Part *part, Generated *const *kernels, unsigned count, Result **row) {
-  part->count = 0;
+// A batch on its way through the builds.
+typedef struct {
+  const Runner *runner;
+  Generated *const *kernels;
+  unsigned count;
+  const unsigned *units; // By kernel: the translation unit that it goes in.
+  const Build *const *builds;
+  unsigned build_count;
+  Result **results;
+} Job;
+
+// Headers change how clang compiles the other kernels too. A large kernel has a unit of its own, so
+// that the others do not share its time limit.
+enum { UNIT_PLAIN, UNIT_WITH_HEADERS, UNIT_FIRST_LARGE };
+
+// Returns how many units there may be.
+static unsigned choose_units(Generated *const *kernels, unsigned count, unsigned *units) {
+  unsigned next = UNIT_FIRST_LARGE;
   for (unsigned i = 0; i < count; i++) {
-    if (!generated_can_compile(part->runner->arch, part->build, kernels[i]->kernel))
+    units[i] = UNIT_PLAIN;
+    if (kernel_is_large(kernels[i]->kernel))
+      units[i] = next++;
+    else if (kernel_needs(kernels[i]->kernel).headers)
+      units[i] = UNIT_WITH_HEADERS;
+  }
+  return next;
+}
+
+// Fills the part with the unit's kernels that its build can compile. `row` has that build's
+// results.
+static void choose_kernels(Part *part, const Job *job, unsigned unit, Result **row) {
+  Generated *const *kernels = job->kernels;
+  part->count = 0;
+  for (unsigned i = 0; i < job->count; i++) {
+    if (job->units[i] != unit ||
+        !generated_can_compile(part->runner->arch, part->build, kernels[i]->kernel))
       continue;
     part->kernels[part->count] = kernels[i];
     part->places[part->count++] = &row[i];
   }
+}
+
+static bool run_unit(const Job *job, unsigned unit, GError **error) {
+  g_autofree Generated **chosen = g_new(Generated *, job->count);
+  g_autofree Result ***places = g_new(Result **, job->count);
+  g_autofree bool *done = g_new0(bool, job->build_count);
+  for (unsigned first = 0; first < job->build_count; first++) {
+    g_autoptr(Compiled) front = NULL;
+    for (unsigned b = first; b < job->build_count; b++) {
+      if (done[b] || !build_shares_front(job->builds[first], job->builds[b]))
+        continue;
+      done[b] = true;
+      Part part = {job->runner, job->builds[b], chosen, places, 0};
+      choose_kernels(&part, job, unit, job->results + (size_t)b * job->count);
+      if (part.count == 0)
+        continue;
+      if (!front)
+        front = generated_compile_front(chosen, part.count, part.build, job->runner, error);
+      if (!front || !try_part(&part, front, error))
+        return false;
+    }
+  }
+  return true;
 }
 
 GPtrArray *batch_run(const Runner *runner, Generated *const *kernels, unsigned count,
@@ -110,24 +164,11 @@ GPtrArray *batch_run(const Runner *runner, Generated *const *kernels, unsigned c
   g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
   for (unsigned i = 0; i < count * build_count; i++)
     g_ptr_array_add(results, result_new(STATUS_NOT_RUN, NULL));
-  g_autofree Generated **chosen = g_new(Generated *, count);
-  g_autofree Result ***places = g_new(Result **, count);
-  g_autofree bool *done = g_new0(bool, build_count);
-  for (unsigned first = 0; first < build_count; first++) {
-    g_autoptr(Compiled) front = NULL;
-    for (unsigned b = first; b < build_count; b++) {
-      if (done[b] || !build_shares_front(builds[first], builds[b]))
-        continue;
-      done[b] = true;
-      Part part = {runner, builds[b], chosen, places, 0};
-      choose_kernels(&part, kernels, count, (Result **)results->pdata + (size_t)b * count);
-      if (part.count == 0)
-        continue;
-      if (!front)
-        front = generated_compile_front(chosen, part.count, builds[b], runner, error);
-      if (!front || !try_part(&part, front, error))
-        return NULL;
-    }
-  }
+  g_autofree unsigned *units = g_new(unsigned, count);
+  unsigned unit_count = choose_units(kernels, count, units);
+  const Job job = {runner, kernels, count, units, builds, build_count, (Result **)results->pdata};
+  for (unsigned unit = 0; unit < unit_count; unit++)
+    if (!run_unit(&job, unit, error))
+      return NULL;
   return g_steal_pointer(&results);
 }

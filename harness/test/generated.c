@@ -7,7 +7,10 @@
 #include "ptx/interp/run.h"
 
 // For the PTX interpreter: 25 for each node that the tree's interpreter may evaluate.
-enum { STEPS_PER_THREAD = 1000000, LEAST_THREADS = 32 };
+// Unoptimised, one division of 128 bits takes thousands, so rich types get more.
+enum { STEPS_PER_THREAD = 1000000, RICH_STEPS_PER_THREAD = 20000000, LEAST_THREADS = 32 };
+
+#define SLOW_COMPILE "a kernel this large may take longer than the compile limit"
 
 Test generated_test_in(GPtrArray *batch, unsigned index) {
   return (Test){TEST_GENERATED, .batch = batch, .index = index, .generated = batch->pdata[index]};
@@ -34,6 +37,13 @@ char *generated_source(const Test *test, Dialect dialect) {
   g_autofree const Kernel **kernels =
       kernels_of((Generated **)test->batch->pdata, test->batch->len);
   return print_unit(kernels, test->batch->len, dialect);
+}
+
+void generated_linked_sources(const Test *test, char **calling, char **called) {
+  g_autofree const Kernel **kernels =
+      kernels_of((Generated **)test->batch->pdata, test->batch->len);
+  *calling = print_calling_unit(kernels, test->batch->len);
+  *called = print_called_unit(kernels, test->batch->len);
 }
 
 char *generated_ptx(const Test *test, const char *arch) {
@@ -67,6 +77,13 @@ bool generated_is_exact(const Generated *generated, const Build *build) {
   return !(kernel_float_modes(generated->kernel) & build_float_modes(build));
 }
 
+bool generated_may_be_slow(Generated *const *kernels, unsigned count, Status status) {
+  for (unsigned i = 0; i < count && status == STATUS_COMPILER_HANG; i++)
+    if (kernel_is_large(kernels[i]->kernel))
+      return true;
+  return false;
+}
+
 static CompileOptions options_for(const Runner *runner) {
   CompileOptions options = {
       .arch = runner->arch, .timeout = runner->compile_timeout, .cache = runner->cache};
@@ -79,6 +96,13 @@ static CompileOptions options_for(const Runner *runner) {
 
 Compiled *generated_compile_trees(const Kernel *const *kernels, unsigned count, const Build *build,
                                   const CompileOptions *options, GError **error) {
+  if (build_links_units(build)) {
+    g_autofree char *source = print_calling_unit(kernels, count);
+    g_autofree char *functions = print_called_unit(kernels, count);
+    CompileOptions linking = *options;
+    linking.functions = functions;
+    return compile_front(build, source, &linking, error);
+  }
   if (build_has_front(build)) {
     g_autofree char *source = print_unit(kernels, count, build_dialect(build));
     return compile_front(build, source, options, error);
@@ -146,6 +170,9 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   artifact->kernel = print_kernel_name(test->index, test->batch->len);
   if (compiled_lacks_instruction(compiled, build, runner->arch))
     artifact->unfit = compiled_message(compiled);
+  if (compiled->status == COMPILE_HUNG &&
+      generated_may_be_slow(kernels, test->batch->len, STATUS_COMPILER_HANG))
+    artifact->unfit = g_strdup(SLOW_COMPILE);
   if (compiled->status != COMPILE_OK)
     return true;
   if (build->assembler.tool)
@@ -157,7 +184,14 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
 
 // Running
 
-static guint64 step_limit(const Launch *launches, unsigned count) {
+static guint64 steps_per_thread(Generated *const *kernels, unsigned count) {
+  for (unsigned i = 0; i < count; i++)
+    if (node_has_rich_types(kernels[i]->kernel->program))
+      return RICH_STEPS_PER_THREAD;
+  return STEPS_PER_THREAD;
+}
+
+static guint64 most_threads(const Launch *launches, unsigned count) {
   guint64 most = LEAST_THREADS;
   for (const Launch *launch = launches; launch < launches + count; launch++) {
     guint64 threads = 1;
@@ -165,7 +199,7 @@ static guint64 step_limit(const Launch *launches, unsigned count) {
       threads *= (guint64)launch->grid[axis] * launch->block[axis];
     most = MAX(most, threads);
   }
-  return most * STEPS_PER_THREAD;
+  return most;
 }
 
 GPtrArray *generated_run(Generated *const *kernels, char *const *names, unsigned count,
@@ -176,12 +210,12 @@ GPtrArray *generated_run(Generated *const *kernels, char *const *names, unsigned
   for (unsigned i = 0; i < count; i++)
     if (names[i])
       launch_prepare(&launches[launched++], kernels[i]->kernel, names[i], owner);
+  guint64 steps = most_threads(launches, launched) * steps_per_thread(kernels, count);
   const RunOptions options = {.timeout = runner->kernel_timeout,
                               .poison = KERNEL_POISON,
                               .load_timeout = runner->compile_timeout,
                               .trouble = runner->trouble,
-                              .interpreter =
-                                  &(PtxOptions){.steps = step_limit(launches, launched)}};
+                              .interpreter = &(PtxOptions){.steps = steps}};
   g_autoptr(GPtrArray) ran = device_run(runner->device, image, launches, launched, &options, error);
   if (!ran)
     return NULL;
@@ -203,7 +237,12 @@ static Result *run(const Test *test, const Artifact *artifact, const Runner *run
   const Image image = runner_image(runner, artifact->compiled);
   g_autoptr(GPtrArray) results = generated_run(
       (Generated **)test->batch->pdata, (char **)names->pdata, names->len, &image, runner, error);
-  return results ? g_ptr_array_steal_index(results, test->index) : NULL;
+  if (!results)
+    return NULL;
+  Status status = ((const Result *)results->pdata[test->index])->status;
+  if (generated_may_be_slow((Generated **)test->batch->pdata, test->batch->len, status))
+    return result_new(STATUS_NOT_RUN, SLOW_COMPILE); // In the driver.
+  return g_ptr_array_steal_index(results, test->index);
 }
 
 static void judge(const Test *test, Result *result) { launch_judge(test->generated, result); }

@@ -10,6 +10,8 @@ Test *generated_test_new(Generated *generated);
 Test generated_test_in(GPtrArray *batch, unsigned index);
 // The source of the test's whole batch.
 char *generated_source(const Test *test, Dialect dialect);
+// The same as the two files that a build which links units gets.
+void generated_linked_sources(const Test *test, char **calling, char **called);
 // The same as PTX.
 char *generated_ptx(const Test *test, const char *arch);
 // For people: the kernel as PTX if the stored build has no front end, and else as CUDA C++.
@@ -22,8 +24,9 @@ Result *generated_try(const Generated *generated, const Build *build, const Runn
                       GError **error);
 
 // The same as test_try for many kernels and builds at once, and far cheaper: the kernels compile
-// together, and builds that share a front end share its run. A batch that does not compile is split
-// until the kernels to blame stand alone. The Result of kernel k in build b is at [b * count + k].
+// together, but for large ones and those that need headers, and builds that share a front end share
+// its run. A batch that does not compile is split until the kernels to blame stand alone. The
+// Result of kernel k in build b is at [b * count + k].
 GPtrArray *batch_run(const Runner *runner, Generated *const *kernels, unsigned count,
                      const Build *const *builds, unsigned build_count, GError **error);
 
@@ -37,6 +40,8 @@ Compiled *generated_compile_front(Generated *const *kernels, unsigned count, con
                                   const Runner *runner, GError **error);
 Compiled *generated_compile_finish(const Compiled *front, const Build *build, const Runner *runner,
                                    GError **error);
+// Whether the compile ran out of time, and a kernel is so large that it may only have been slow.
+bool generated_may_be_slow(Generated *const *kernels, unsigned count, Status status);
 // Whether the build's flags leave the kernel's floats as the interpreter has them.
 bool generated_is_exact(const Generated *generated, const Build *build);
 // Runs kernels[i] as the image's kernel names[i], for each name that is not NULL. The Results are

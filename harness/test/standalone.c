@@ -155,6 +155,8 @@ void standalone_free(Standalone *standalone) {
     return;
   headers_free(standalone->headers);
   g_free(standalone->ptx);
+  g_free(standalone->calling);
+  g_free(standalone->called);
   g_clear_pointer(&standalone->launch, case_free);
   g_free(standalone);
 }
@@ -171,6 +173,8 @@ void standalone_expect(Standalone *standalone, const GPtrArray *outputs) {
 char *standalone_source(const Standalone *standalone, Dialect dialect) {
   if (standalone->ptx)
     return g_strdup(standalone->ptx);
+  if (standalone->calling && dialect == DIALECT_NVIDIA)
+    return g_strdup(standalone->calling);
   if (standalone->test->generated)
     return generated_source(standalone->test, dialect);
   return g_strdup(standalone->headers->source);

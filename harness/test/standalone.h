@@ -12,7 +12,8 @@ typedef struct {
   Case *launch;
   const char *printed; // The sorted lines that it should print, or NULL if it has no such answer.
   char *ptx;           // For a generated kernel that fails as PTX: that, which is then its source.
-  bool guard_start;    // When it is run, its buffers start against an unmapped page.
+  char *calling, *called; // For one that fails in a build that links units: its two sources.
+  bool guard_start;       // When it is run, its buffers start against an unmapped page.
 } Standalone;
 
 // Fails as headers_gather does.

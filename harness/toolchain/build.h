@@ -63,6 +63,8 @@ const BuildStep *build_last_stage(const Build *build);
 Dialect build_dialect(const Build *build);
 // Whether it and the architecture have operations with these needs.
 bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, bool libdevice);
+// True for nvcc with -rdc=true and its own assembler, which links several sources into one image.
+bool build_links_units(const Build *build);
 // True for a build for the CPU under a sanitizer.
 bool build_is_sanitised(const Build *build);
 

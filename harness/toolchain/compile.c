@@ -43,7 +43,14 @@ static bool run_nvcc(Stage *stage, bool quick, GError **error) {
     add_nvcc_directory(stage, arguments);
   const char *output = stage->to_ptx ? "kernel.ptx" : "kernel.cubin";
   const char *input = stage_file(stage, ".cu");
-  g_strv_builder_add_many(arguments, input, "-o", output, NULL);
+  g_strv_builder_add(arguments, input);
+  const char *functions = stage->options->functions;
+  if (functions) {
+    if (!scratch_write(stage->scratch, COMPILE_FUNCTIONS_FILE, functions, -1, error))
+      return false;
+    g_strv_builder_add(arguments, COMPILE_FUNCTIONS_FILE);
+  }
+  g_strv_builder_add_many(arguments, "-o", output, NULL);
   Compiled *result = stage->result;
   if (stage->to_ptx)
     return stage_run(stage, arguments, input, output, &result->ptx, error);

@@ -20,7 +20,12 @@ typedef struct {
   // Otherwise it brings its own prelude and is compiled the fastest way.
   bool headers;
   CompileCache *cache; // Or NULL. Only for a source with no `directory` and no `headers`.
+  // For a build that links units: a second source, or NULL. It must follow from the first, which
+  // alone is the cache's key.
+  const char *functions;
 } CompileOptions;
+
+#define COMPILE_FUNCTIONS_FILE "functions.cu"
 
 typedef enum { COMPILE_OK, COMPILE_REJECTED, COMPILE_CRASHED, COMPILE_HUNG } CompileStatus;
 

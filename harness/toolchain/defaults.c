@@ -3,8 +3,10 @@
 #include "harness/base/text.h"
 #include "harness/toolchain/front_arch.h"
 
+#define LINKED "-rdc=true"
+
 // Only flags that change device code. nvcc shares its front end and ptxas with NVRTC, and starts
-// far more slowly, so one build for each of its two front ends is enough.
+// far more slowly, so one build for each of its two front ends is enough, and two for its linker.
 static const struct {
   ToolchainKind front;
   const char *flags;
@@ -18,10 +20,13 @@ static const struct {
     {TOOLCHAIN_NVRTC, "", TOOLCHAIN_PTXAS, "-O3 --maxrregcount=24"},
     {TOOLCHAIN_NVRTC, "", TOOLCHAIN_DRIVER, ""},
     {TOOLCHAIN_NVRTC, "-G", TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVRTC, "-lineinfo", TOOLCHAIN_PTXAS, "-O3 -lineinfo"},
     {TOOLCHAIN_NVRTC, "--Ofast-compile=mid", TOOLCHAIN_KIND_COUNT, ""},
     {TOOLCHAIN_NVRTC, FRONT_ARCH_SECOND_FLAG, TOOLCHAIN_PTXAS, "-O3"},
     {TOOLCHAIN_NVCC, "", TOOLCHAIN_PTXAS, "-O3"},
     {TOOLCHAIN_NVCC, FRONT_ARCH_SECOND_FLAG, TOOLCHAIN_PTXAS, "-O3"},
+    {TOOLCHAIN_NVCC, LINKED, TOOLCHAIN_KIND_COUNT, ""},
+    {TOOLCHAIN_NVCC, LINKED " -dlto", TOOLCHAIN_KIND_COUNT, ""},
     {TOOLCHAIN_CLANG, "-O1", TOOLCHAIN_PTXAS, "-O3"},
     {TOOLCHAIN_CLANG, "-O2", TOOLCHAIN_PTXAS, "-O3"},
     {TOOLCHAIN_CLANG, "-O3", TOOLCHAIN_PTXAS, "-O3"},
@@ -100,6 +105,8 @@ static void add_row(const Choice *choice, size_t row, const char *front, GPtrArr
   if (g_str_equal(defaults[row].flags, FRONT_ARCH_SECOND_FLAG) &&
       !offers_second_front(choice, front))
     return;
+  if (g_str_has_prefix(defaults[row].flags, LINKED) && choice->device != DEVICE_GPU)
+    return; // Only a GPU runs what the linker makes.
   if (toolchain_kind_is(defaults[row].front, TRAIT_ASSEMBLER)) {
     // With no front end, it would test none of those that were chosen.
     if (!choice->chosen->len || has_any(choice, TRAIT_ASSEMBLER))

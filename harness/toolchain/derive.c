@@ -38,7 +38,7 @@ static bool holds_assembler(const Toolchain *tool) {
 }
 
 const Toolchain *build_own_ptxas(const Toolchains *set, const Build *build) {
-  if (build_is_host(build))
+  if (build_is_host(build) || build_links_units(build))
     return NULL;
   if (toolchain_makes_cubins(build->assembler.tool))
     return build->assembler.tool;

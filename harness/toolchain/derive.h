@@ -6,7 +6,8 @@
 
 enum { BUILD_LEVELS = 4 }; // -O0 to -O3.
 
-// The ptxas that the build names, or else the one that goes with its front end. May be NULL.
+// The ptxas that the build names, or else the one that goes with its front end. May be NULL,
+// as it is for a build that links units, whose PTX is not the whole kernel.
 const Toolchain *build_own_ptxas(const Toolchains *set, const Build *build);
 
 // With more flags for its front end.

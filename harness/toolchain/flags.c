@@ -3,6 +3,7 @@
 #include "generators/lang/float_mode.h"
 #include "harness/toolchain/derive.h"
 #include "harness/toolchain/front_arch.h"
+#include "harness/toolchain/small_floats.h"
 
 enum { FLOAT_ALL = FLOAT_CONTRACT | FLOAT_FLUSH | FLOAT_FAST };
 
@@ -146,9 +147,16 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
     return false;
   if (takes_nvidia_flags(build) && front->cuda < (int)needs.cuda)
     return false;
+  if (needs.headers && !small_floats_are_usable(front))
+    return false;
   if (front->kind == TOOLCHAIN_CLANG)
     return strtoul(front->version, NULL, 10) >= needs.clang && (front->libdevice || !libdevice);
   return front->kind != TOOLCHAIN_NVRTC || front->cuda >= (int)needs.nvrtc;
+}
+
+bool build_links_units(const Build *build) {
+  return build->front.tool->kind == TOOLCHAIN_NVCC && !build->assembler.tool &&
+         is(FLAG(build->front.flags, "rdc", "relocatable-device-code"), "true");
 }
 
 bool build_fronts_are_related(const Build *a, const Build *b) {

@@ -8,6 +8,7 @@
 #include "harness/base/worker.h"
 #include "harness/toolchain/front_arch.h"
 #include "harness/toolchain/pass_limit.h"
+#include "harness/toolchain/small_floats.h"
 #include "harness/toolchain/stage.h"
 
 EMBED(nvrtc_stand_in, "harness/toolchain/nvrtc_stand_in.cuh");
@@ -163,8 +164,9 @@ static GStrv list_options(const Stage *stage) {
   flags_add(options, stage->step->flags);
   if (stage->options->directory)
     flags_add_printf(options, "-I%s", stage->options->directory);
-  if (stage->options->headers) {
+  if (stage->options->headers || small_floats_are_included(stage->source))
     stage_add_cuda_headers(stage, options, "-I");
+  if (stage->options->headers) {
     g_strv_builder_add(options, "-Istand-in");
     if (text_has(stage->source,
                  "^\\s*#\\s*include\\s*[<\"](cuda/|cub/|thrust/|cooperative_groups)"))

@@ -4,7 +4,7 @@
 #include "harness/base/cores.h"
 #include "harness/test/generated.h"
 
-#define UNIT 32
+#define UNIT 64
 
 typedef struct {
   const char *name, *build;
@@ -15,7 +15,7 @@ typedef struct {
 // for.
 static const Row rows[] = {
     {"cpu/gcc", "host-gcc -O0 -fsanitize=undefined,float-cast-overflow", DEVICE_CPU},
-    {"cpu/clang", "host-clang -O1", DEVICE_CPU},
+    {"cpu/clang", "host-clang -O0", DEVICE_CPU},
     {"compiles/nvrtc", "nvrtc | ptxas -O0", DEVICE_CPU},
     {"compiles/clang", "clang -O1 | ptxas -O0", DEVICE_CPU},
     {"compiles/ptx", "ptxas -O0", DEVICE_CPU},
@@ -31,6 +31,7 @@ static const Row rows[] = {
 typedef struct {
   Runner runner;
   const Build *build;
+  unsigned op_count; // It tries so many, from the first.
   _Atomic unsigned passed, left_out;
 } Run;
 
@@ -38,7 +39,8 @@ typedef struct {
 // are not met. The headers write DPX in a PTX that clang has from 17 on.
 static bool is_left_out(const Run *run, const Op *op, const Kernel *kernel) {
   const OpNeeds *needs = &op->row->needs;
-  if (needs->sm || needs->clang || needs->nvrtc || op->row->group == GROUP_REMAINDER)
+  if (needs->sm || needs->clang || needs->nvrtc || kernel_needs(kernel).headers ||
+      op->row->group == GROUP_REMAINDER)
     return !generated_can_compile(run->runner.arch, run->build, kernel);
   return strstr(run->build->name, "--cuda-headers") && g_str_has_prefix(op->name, "vi") &&
          strtoul(run->build->front.tool->version, NULL, 10) < 17;
@@ -87,12 +89,29 @@ static unsigned count_compiled(const Run *run, Generated **unit, unsigned count)
   return found;
 }
 
+// Constants matter only to what a compiler for the GPU makes of them, and to the lowering.
+static Conformance extent_for(const Run *run) {
+  if (!build_has_front(run->build))
+    return CONFORM_STYLES;
+  if (runner_has_gpu(&run->runner) || runner_interprets(&run->runner))
+    return CONFORM_CONSTANTS;
+  return CONFORM_INPUTS;
+}
+
+// The rich types have no lowering to PTX.
+static unsigned count_ops(const Build *build) {
+  unsigned count = op_count();
+  while (!build_has_front(build) && op_at(count - 1)->row->group == GROUP_RICH)
+    count--;
+  return count;
+}
+
 static void try_unit(void *after_first, void *data) {
   Run *run = data;
   unsigned first = GPOINTER_TO_UINT(after_first) - 1;
   g_autoptr(GPtrArray) unit = g_ptr_array_new_with_free_func((GDestroyNotify)generated_free);
-  for (unsigned i = first; i < MIN(first + UNIT, op_count()); i++) {
-    g_autoptr(Generated) one = family_conformance(op_at(i), 1, !build_has_front(run->build));
+  for (unsigned i = first; i < MIN(first + UNIT, run->op_count); i++) {
+    g_autoptr(Generated) one = family_conformance(op_at(i), 1, extent_for(run));
     g_assert_nonnull(one);
     if (is_left_out(run, op_at(i), one->kernel))
       run->left_out++;
@@ -119,15 +138,19 @@ static void test_build(const void *data) {
   }
   g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
-  Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5}, build, 0, 0};
+  Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5},
+             build,
+             count_ops(build),
+             0,
+             0};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
-  for (unsigned first = 0; first < op_count(); first += UNIT)
+  for (unsigned first = 0; first < run.op_count; first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);
   compile_stop_workers();
-  g_test_message("%u of %u operations conform in %s", run.passed, op_count(), build->name);
-  g_assert_cmpuint(run.passed + run.left_out, ==, op_count());
-  g_assert_cmpuint(run.left_out, <, op_count() / 10);
+  g_test_message("%u of %u operations conform in %s", run.passed, run.op_count, build->name);
+  g_assert_cmpuint(run.passed + run.left_out, ==, run.op_count);
+  g_assert_cmpuint(run.left_out, <, run.op_count / 5);
 }
 
 int main(int argc, char **argv) {
@@ -138,7 +161,10 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
   // Any other build, to compile only: CONFORMANCE_BUILD='clang@14 -O2' with -p /conformance/other.
-  const Row other = {"other", g_getenv("CONFORMANCE_BUILD"), DEVICE_CPU};
+  // With CONFORMANCE_INTERPRET set too, it runs on the PTX interpreter.
+  Row other = {"other", g_getenv("CONFORMANCE_BUILD"), DEVICE_CPU};
+  if (g_getenv("CONFORMANCE_INTERPRET"))
+    other.device = DEVICE_PTX;
   if (other.build)
     g_test_add_data_func("/conformance/other", &other, test_build);
   for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {

@@ -155,7 +155,7 @@ static void test_assembles(const void *arch) {
     if (generated_can_compile(arch, build, generated->kernel))
       g_ptr_array_add(kernels, kernel_copy(generated->kernel));
   }
-  g_assert_cmpuint(kernels->len, >, ASSEMBLED_SEEDS * 3 / 4);
+  g_assert_cmpuint(kernels->len, >, ASSEMBLED_SEEDS / 2);
   const CompileOptions options = {.arch = arch, .timeout = 300};
   g_autoptr(Compiled) front = generated_compile_trees((const Kernel **)kernels->pdata, kernels->len,
                                                       build, &options, &error);

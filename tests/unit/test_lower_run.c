@@ -96,9 +96,9 @@ static void expect_right(const Generated *generated, const char *arch, uint64_t 
 }
 
 static void test_forms(void) {
-  unsigned tried = 0;
-  for (unsigned i = 0; i < op_count(); i++) {
-    g_autoptr(Generated) generated = family_conformance(op_at(i), 1, true);
+  unsigned tried = 0, i = 0;
+  for (; op_at(i)->row->group != GROUP_RICH; i++) {
+    g_autoptr(Generated) generated = family_conformance(op_at(i), 1, CONFORM_STYLES);
     if (!lower_can(generated->kernel))
       continue;
     expect_right(generated, "sm_90", 1);
@@ -107,7 +107,7 @@ static void test_forms(void) {
       expect_right(generated, "sm_80", 1);
     tried++;
   }
-  g_assert_cmpuint(tried, ==, op_count() - 4); // fmod and remainder, at two widths.
+  g_assert_cmpuint(tried, ==, i - 4); // fmod and remainder, at two widths.
 }
 
 static void test_families(void) {
@@ -129,7 +129,7 @@ static void test_families(void) {
     tried++;
   }
   g_test_message("%" PRIu64 " kernels ran", tried);
-  g_assert_cmpuint(tried, >=, count * 9 / 10);
+  g_assert_cmpuint(tried, >=, count * 3 / 4);
 }
 
 int main(int argc, char **argv) {

@@ -176,6 +176,8 @@ static void test_reduction_stays_defined(void) {
   for (const char *const *family = family_names(); *family; family++) {
     FamilySettings one = settings;
     one.families = (const char *[]){*family, NULL};
+    if (g_str_equal(*family, "large")) // test_types.c has one of full size.
+      one.min_ops = 60;
     for (unsigned seed = 0; seed < 4; seed += 2) {
       g_autoptr(Generated) start = family_generate(seed, &one);
       if (family != family_names()) // Styles add many steps, and cannot make a kernel undefined.
@@ -343,6 +345,8 @@ static void test_any_kernel_can_be_cut(void) {
   for (const char *const *family = family_names(); *family; family++) {
     FamilySettings one = settings;
     one.families = (const char *[]){*family, NULL};
+    if (g_str_equal(*family, "large")) // test_types.c has one of full size.
+      one.min_ops = 60;
     g_autoptr(Generated) whole = family_generate(2, &one);
     unsigned position = 0, cuts = 0;
     for (Generated *cut; (cut = cut_next(whole->kernel, &position)); cuts++)
