@@ -25,13 +25,14 @@ RECORDER_OBJECTS = $(patsubst %.c,$(BUILD)/recorder/%.o,$(wildcard harness/recor
 MOCK_GPU = $(BUILD)/mock/libcuda.so.1
 MOCK_OBJECTS = $(patsubst %.c,$(BUILD)/mock/%.o,$(wildcard ptx/*.c ptx/*/*.c) tests/record/mock_driver.c)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+CATALOGUER = $(BUILD)/tools/catalogue
 FUZZERS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/fuzz/*.c))
 DATA = $(wildcard configs corpus docs README.md CHANGELOG.md LICENSE) \
   $(addprefix scripts/,binary.sh nightly.sh packages.sh slurm)
 
-.PHONY: all units test test-sanitized lint bench install dist clean FORCE
+.PHONY: all units test test-sanitized lint bench catalogue install dist clean FORCE
 all: $(BUILD)/warpdiff $(BUILD)/$(RECORDER)
-units: $(UNITS) $(MOCK_GPU)
+units: $(UNITS) $(MOCK_GPU) $(CATALOGUER)
 test: all units
 	@python3 tests/run.py --build $(BUILD)
 # A sanitizer's usual status, 1, would pass for "something found".
@@ -43,6 +44,8 @@ lint:
 	@scripts/lint.sh $(COMPILE)
 bench: all
 	@WARPDIFF=$(abspath $(BUILD))/warpdiff scripts/bench.sh
+catalogue: $(CATALOGUER)
+	@$(CATALOGUER)
 install: all $(BUILD)/warpdiff.1
 	install -D $(BUILD)/warpdiff "$(DESTDIR)$(PREFIX)/bin/warpdiff"
 	install -D -m 644 $(BUILD)/$(RECORDER) "$(DESTDIR)$(PREFIX)/lib/warpdiff/$(RECORDER)"
@@ -76,6 +79,8 @@ $(BUILD)/warpdiff.1: $(BUILD)/warpdiff scripts/man.sh
 	scripts/man.sh $< >$@.$$$$ && mv $@.$$$$ $@
 $(UNITS) $(FUZZERS): %: %.o $(BUILD)/libwarpdiff.a $(BUILD)/linked-with
 	$(LINK) $(LIBS)
+$(CATALOGUER): $(patsubst %.c,$(BUILD)/%.o,$(wildcard tools/catalogue*.c)) $(BUILD)/libwarpdiff.a
+	$(LINK) $(LIBS)
 $(BUILD)/libwarpdiff.a: $(CORE)
 	rm -f $@ && $(AR) qcs $@ $^
 $(BUILD)/%.o: %.c
@@ -88,15 +93,18 @@ $(filter $(BUILD)/harness/test/%,$(CORE)): $(wildcard harness/test/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh) generators/lang/fibers.cuh
 $(filter $(BUILD)/harness/report/%,$(CORE)): $(wildcard harness/report/*.cuh)
 $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
+$(BUILD)/harness/bugs/shapes.o: corpus/signatures.txt
+$(BUILD)/harness/bugs/finds.o: $(BUILD)/catalogue-finds.txt
 $(BUILD)/harness/catalogue/catalogue.o: $(BUILD)/catalogue-cases.txt
-$(BUILD)/harness/catalogue/catalogue.o: COMPILE += -Wa,-I$(BUILD)
-# The cases that describe a bug, in one file. It changes only when they do.
-$(BUILD)/catalogue-cases.txt: FORCE
-	@mkdir -p $(@D) && grep -rl --include='*.yaml' '^bug:' corpus | sort | \
-	  xargs awk 'FNR == 1 { print "\n//# " FILENAME } { print }' >$@.$$$$ && \
-	  if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
+$(BUILD)/harness/bugs/finds.o $(BUILD)/harness/catalogue/catalogue.o: COMPILE += -Wa,-I$(BUILD)
+# Each is many files in one, and changes only when they do.
+$(BUILD)/catalogue-cases.txt: PARTS = $(shell grep -rl --include='*.yaml' '^bug:' corpus)
+$(BUILD)/catalogue-finds.txt: PARTS = $(wildcard corpus/finds/*.txt tests/grouping/hunt*.txt)
+$(BUILD)/catalogue-cases.txt $(BUILD)/catalogue-finds.txt: FORCE
+	@mkdir -p $(@D) && awk 'FNR == 1 { print "\n//# " FILENAME } { print }' $(sort $(PARTS)) \
+	  </dev/null >$@.$$$$ && if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 # Changes when STATIC does, so that programs are linked again.
 $(BUILD)/linked-with: FORCE
 	@mkdir -p $(@D) && echo '$(LIBS)' | cmp -s - $@ || echo '$(LIBS)' >$@
 
--include $(wildcard $(BUILD)/ptx/*.d $(BUILD)/*/*/*.d $(RECORDER_OBJECTS:.o=.d) $(MOCK_OBJECTS:.o=.d))
+-include $(wildcard $(BUILD)/ptx/*.d $(BUILD)/tools/*.d $(BUILD)/*/*/*.d $(RECORDER_OBJECTS:.o=.d) $(MOCK_OBJECTS:.o=.d))

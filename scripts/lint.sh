@@ -3,8 +3,8 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-mapfile -t sources < <(find generators ptx harness tests -name '*.c' -printf '%s %p\n' | sort -rn | cut -d' ' -f2-)
-mapfile -t headers < <(find generators ptx harness tests -name '*.h')
+mapfile -t sources < <(find generators ptx harness tools tests -name '*.c' -printf '%s %p\n' | sort -rn | cut -d' ' -f2-)
+mapfile -t headers < <(find generators ptx harness tools tests -name '*.h')
 mapfile -t scripts < <(grep -rlE '^#(!.*\b(ba)?sh$| shellcheck shell=)' .ci scripts tests)
 
 status=0

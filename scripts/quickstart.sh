@@ -20,8 +20,8 @@ done
 
 status=0
 "$warpdiff" fuzz --config configs/quick.yaml "$@" || status=$?
-# Status 1 means that the campaign found something, which is what it is for.
-((status == 1)) || exit "$status"
+# Status 1 means that the campaign found a new bug. With status 0 it may have found a known one.
+((status <= 1)) || exit "$status"
 [[ " $* " != *" --json "* ]] || exit 0
 
 bugs=$("$warpdiff" list --json "${db[@]}")

@@ -11,4 +11,4 @@ bug:
   versions: 13.0..
   reduced: A function returns the low word of a double by `st.param.b32`
   effect: Its value is converted, even at -O0
-  workaround: None by flags, since -O0 has it too
+  even_unoptimised: true

@@ -11,4 +11,4 @@ bug:
   versions: 13.0..
   reduced: '`shl.b64` by the bits of a float sum'
   effect: The count is the sum's value, even at -O0
-  workaround: None by flags, since -O0 has it too
+  even_unoptimised: true

@@ -12,4 +12,4 @@ bug:
   fixed_in: 13.1
   reduced: Storing the low byte of a half's bits
   effect: Its value is converted, even at -O0
-  workaround: None by flags, since -O0 has it too
+  even_unoptimised: true

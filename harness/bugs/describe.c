@@ -1,7 +1,10 @@
 // From a failure to its signature.
 #include "harness/bugs/describe.h"
+#include "generators/shrink/pattern.h"
 #include "harness/test/generated.h"
 #include "ptx/inspect.h"
+
+#define MAX_NEEDED_STYLES 4 // A kernel with more may not have been reduced to the end.
 
 char *describe_head(const char *stage, Status status, const char *detail) {
   if (status_in_compiler(status))
@@ -39,4 +42,18 @@ Signature *describe_failure(const Description *failure, const CompileOptions *op
       signature = signature_of_ptx(head, module);
   }
   return signature ? signature : signature_of_source(head, failure->kernel);
+}
+
+Styles describe_needed_styles(const Kernel *kernel) {
+  if (node_count_styles(kernel->program) > MAX_NEEDED_STYLES)
+    return (Styles){0};
+  return pattern_telling_styles(kernel);
+}
+
+bool describe_needs_one_of(const Kernel *kernel, const Styles *styles) {
+  const Styles needed = describe_needed_styles(kernel);
+  for (unsigned i = 0; i < styles_count(styles); i++)
+    if (styles_have(&needed, styles_at(styles, i)))
+      return true;
+  return false;
 }

@@ -24,3 +24,7 @@ Signature *describe_message(const char *stage, Status status, const char *detail
 // *compiled is set to false if the front end gave no PTX, so that the source had to do.
 Signature *describe_failure(const Description *failure, const CompileOptions *options,
                             bool *compiled, GError **error);
+
+// A reduced kernel's pattern_telling_styles, which say more than its signature does.
+Styles describe_needed_styles(const Kernel *kernel);
+bool describe_needs_one_of(const Kernel *kernel, const Styles *styles);

@@ -12,6 +12,7 @@
 #include "harness/bugs/describe.h"
 #include "harness/bugs/history.h"
 #include "harness/bugs/match.h"
+#include "harness/bugs/recognise.h"
 #include "harness/bugs/stored.h"
 #include "harness/bugs/title.h"
 
@@ -185,16 +186,31 @@ static bool decide(const Match *m, Decision *decision, GError **error) {
   return true;
 }
 
+// A known bug is no news, unless it shows in a version that should have its fix.
+static const char *first_status(const Match *m) {
+  if (naming_is_known(m->naming) &&
+      catalogue_standing(m->naming.entry, m->failure->tool) != CATALOGUE_FIXED)
+    return "known";
+  return "new";
+}
+
+// A kernel that has been reported stays, since the report is about it.
+static bool may_change_example(const Bug *bug) {
+  return g_str_equal(bug->status, "new") || !bug->marked;
+}
+
 static Bug *save_bug(const Match *m, const Filing *filing, gint64 id, GError **error) {
   const Failure *failure = m->failure;
   g_autoptr(Bug) bug = id ? store_load(m->store, &bugs_table, id, error) : g_new0(Bug, 1);
   if (!bug)
     return NULL;
-  if (!id)
-    *bug = (Bug){.status = g_strdup("new"), .campaign = filing->campaign, .created = record_now()};
-  // A kernel that has been reported stays, since the report is about it.
+  if (!id) {
+    *bug = (Bug){
+        .status = g_strdup(first_status(m)), .campaign = filing->campaign, .created = record_now()};
+    naming_store(m->naming, bug);
+  }
   bool smaller = kernel_ops(failure->test->generated->kernel) < bug->ops;
-  if (!id || (smaller && g_str_equal(bug->status, "new")))
+  if (!id || (smaller && may_change_example(bug)))
     take_example(bug, m->runner, filing);
   if (!store_save(m->store, &bugs_table, bug, error))
     return NULL;
@@ -302,7 +318,12 @@ Grouping *group_match(Store *store, const Runner *runner, const Known *known, co
                             .signature = grouping->signature,
                             .pattern = pattern,
                             .differences = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-  if (!grouping->signature || !decide_anew(grouping, error))
+  if (!grouping->signature)
+    return NULL;
+  if (filing->catalogue && !recognise(runner, filing->failure, grouping->signature, pattern,
+                                      &grouping->match.naming, error))
+    return NULL;
+  if (!decide_anew(grouping, error))
     return NULL;
   return g_steal_pointer(&grouping);
 }

@@ -23,6 +23,7 @@ typedef struct {
   gint64 kernel; // Its test's.
   gint64 campaign;
   gint64 own_bug; // The bug whose example is being reduced again, or 0.
+  bool catalogue; // Whether to look for it among the known bugs.
 } Filing;
 
 // Filing has two steps. The first compiles and runs, and many threads may be in it at once.

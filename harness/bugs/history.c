@@ -1,6 +1,7 @@
 // Replays stored bugs, and works out from earlier results whether one is fixed or back.
 #include "harness/bugs/history.h"
 #include "harness/base/error.h"
+#include "harness/bugs/naming.h"
 #include "harness/toolchain/derive.h"
 
 static int compare_names(const char *a, const char *b) {
@@ -23,6 +24,18 @@ static const Replay *nearest(const GPtrArray *replays, const Toolchain *tool, co
   return found;
 }
 
+// The catalogue stands in for a replay in this version, where there has been none.
+static bool was_fixed(const Bug *bug, const Replay *before, const Toolchain *tool) {
+  if (before && g_str_equal(before->result, "fixed"))
+    return true;
+  Naming naming = naming_stored(bug);
+  const Toolchain *named = stored_toolchain_named(tool->name);
+  if (!naming_is_known(naming) || !named ||
+      catalogue_standing(naming.entry, named) != CATALOGUE_FIXED)
+    return false;
+  return !before || !g_str_equal(before->toolchain, tool->name);
+}
+
 bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const char *arch, bool shows,
                   const char **result, GError **error) {
   g_autoptr(GPtrArray) replays = store_children(store, &replays_table, "bug", bug->id, -1, error);
@@ -33,7 +46,7 @@ bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const cha
                    (g_str_equal(arch, bug->arch) && compare_names(tool->name, bug->toolchain) >= 0);
   if (!shows)
     *result = was_there ? "fixed" : "absent";
-  else if (before && g_str_equal(before->result, "fixed"))
+  else if (was_fixed(bug, before, tool))
     *result = "regressed";
   else
     *result = "fails";

@@ -6,7 +6,8 @@
 
 // Records that the bug does or does not show with `tool`, and sets *result to what that means:
 //   "fails"      it shows, as before
-//   "regressed"  it shows, though it was fixed in this version or in the nearest older one tried
+//   "regressed"  it shows, though it was fixed in this version or in the nearest older one tried,
+//                or the catalogue says that it is fixed in this one
 //   "fixed"      it does not, in the version that it was found in or a newer one
 //   "absent"     it does not, in an older version or on another architecture
 bool history_note(Store *store, const Bug *bug, const Toolchain *tool, const char *arch, bool shows,

@@ -1,18 +1,27 @@
 // Two failures are one bug if their signatures match, or if one does not survive breaking the
 // other's pattern, unless a version of the compiler distinguishes them.
 #include "harness/bugs/match.h"
+#include "harness/bugs/describe.h"
 #include "harness/bugs/distinguish.h"
 
-#define MAX_CULPRIT_OPS 10  // Nearly any rewrite may cure a larger kernel.
-#define MAX_NEEDED_STYLES 4 // A kernel with more may not have been reduced to the end.
+#define MAX_CULPRIT_OPS 10 // Nearly any rewrite may cure a larger kernel.
+
+// How they differ, if one is a known bug and the other has been told apart from that. Else NULL.
+static char *compare_names(Naming ours, Naming theirs) {
+  if (!ours.entry || ours.entry != theirs.entry || naming_is_known(ours) == naming_is_known(theirs))
+    return NULL;
+  return g_strconcat(naming_is_known(ours) ? "is " : "is not ", ours.entry->name, NULL);
+}
 
 // Sets *how to what distinguishes the failure from the bug, or to NULL.
 static bool find_difference(const Match *m, gint64 id, const char **how, GError **error) {
   void *key = GSIZE_TO_POINTER(id);
   if (!g_hash_table_contains(m->differences, key)) {
     g_autoptr(Bug) bug = store_load(m->store, &bugs_table, id, error);
-    char *difference;
-    if (!bug || !distinguish(m->store, m->runner, m->failure, bug, &difference, error))
+    if (!bug)
+      return false;
+    char *difference = compare_names(m->naming, naming_stored(bug));
+    if (!difference && !distinguish(m->store, m->runner, m->failure, bug, &difference, error))
       return false;
     g_hash_table_insert(m->differences, key, difference);
   }
@@ -107,14 +116,7 @@ bool match_by_pattern(const Match *m, gint64 *found, GError **error) {
   return confirm(m, found, error);
 }
 
-static Styles needed_styles(const Test *test) {
-  if (!test->generated || test->batch->len > 1)
-    return (Styles){0};
-  const Kernel *kernel = test->generated->kernel;
-  if (node_count_styles(kernel->program) > MAX_NEEDED_STYLES)
-    return (Styles){0};
-  return pattern_telling_styles(kernel);
-}
+static bool is_lone_kernel(const Test *test) { return test->generated && test->batch->len == 1; }
 
 static bool shares_style(const Match *m, const Styles *ours, const Bug *bug, bool *shares,
                          GError **error) {
@@ -124,11 +126,7 @@ static bool shares_style(const Match *m, const Styles *ours, const Bug *bug, boo
   g_autoptr(Test) test = stored_test_load(m->store, bug->kernel, error);
   if (!test)
     return false;
-  const Styles theirs = needed_styles(test);
-  bool has_same = false;
-  for (unsigned i = 0; i < styles_count(ours); i++)
-    has_same |= styles_have(&theirs, styles_at(ours, i));
-  if (!has_same)
+  if (!is_lone_kernel(test) || !describe_needs_one_of(test->generated->kernel, ours))
     return true;
   const char *how;
   if (!find_difference(m, bug->id, &how, error))
@@ -139,7 +137,9 @@ static bool shares_style(const Match *m, const Styles *ours, const Bug *bug, boo
 
 bool match_by_style(const Match *m, gint64 *found, GError **error) {
   *found = 0;
-  const Styles ours = needed_styles(m->failure->test);
+  if (!is_lone_kernel(m->failure->test))
+    return true;
+  const Styles ours = describe_needed_styles(m->failure->test->generated->kernel);
   if (!styles_count(&ours) || m->signature->kind == SIGNATURE_OF_MESSAGE)
     return true;
   g_autoptr(GPtrArray) bugs = store_all(m->store, &bugs_table, error);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/bugs/known.h"
-#include "harness/bugs/signature.h"
+#include "harness/bugs/naming.h"
 #include "harness/bugs/stored_test.h"
 
 // Borrows all that it points to.
@@ -14,6 +14,7 @@ typedef struct {
   const Failure *failure;
   const Signature *signature;
   const Pattern *pattern; // The failure's, or NULL.
+  Naming naming;          // Likewise.
   // By bug, what distinguish() said. Several paths lead to one bug, and it compiles.
   GHashTable *differences;
 } Match;

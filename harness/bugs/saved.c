@@ -161,8 +161,8 @@ static bool save_rows(Store *store, const Failure *failure, const Runner *runner
   return store_save(store, &divergences_table, &hit, error);
 }
 
-bool saved_add(Store *store, const Failure *failure, const Runner *runner, gint64 *id, bool *is_new,
-               GError **error) {
+bool saved_add(Store *store, const Failure *failure, Naming naming, const Runner *runner,
+               gint64 *id, bool *is_new, GError **error) {
   const Test *test = failure->test;
   g_autofree char *text = write_text(test, runner->toolchains, error);
   if (!text)
@@ -187,6 +187,7 @@ bool saved_add(Store *store, const Failure *failure, const Runner *runner, gint6
                .detail = g_strdup(failure->result->detail),
                .hits = 1,
                .created = record_now()};
+  naming_store(naming, bug);
   if (!store_begin(store, error))
     return false;
   bool saved = save_rows(store, failure, runner, &kernel, bug, is_new, error);

@@ -5,6 +5,7 @@
 // has no signature and no pattern, so no generated kernel is ever grouped with it.
 #pragma once
 
+#include "harness/bugs/naming.h"
 #include "harness/diagnose/failure.h"
 #include "harness/store/store.h"
 
@@ -12,8 +13,8 @@ enum { SAVED_MAX_BYTES = 64 << 20 }; // Of its files together.
 
 // Files a case's failure, whose stage must be known, unless the same files fail there already in
 // that way. Sets *id to the bug either way. Fails with WD_ERROR_INPUT if the case is too large.
-bool saved_add(Store *store, const Failure *failure, const Runner *runner, gint64 *id, bool *is_new,
-               GError **error);
+bool saved_add(Store *store, const Failure *failure, Naming naming, const Runner *runner,
+               gint64 *id, bool *is_new, GError **error);
 
 bool saved_is(const KernelRow *row);
 // Its files are in a scratch folder that the test owns. WD_ERROR_INPUT if the row is damaged.

@@ -64,6 +64,20 @@ bool signature_matches(const Signature *a, const Signature *b);
 // For failures that other evidence joins. True for two of PTX that share nothing of note, or in
 // which an unusual instruction has a constant operand in just one.
 bool signature_rules_out(const Signature *a, const Signature *b);
+
+// How like a known bug's signature that of a failure is. A failure that needs only a part of what
+// the known bug needs is not like it at all.
+typedef enum {
+  LIKENESS_NONE,
+  LIKENESS_REMOTE,   // They have something of note in common.
+  LIKENESS_BURIED,   // It holds the known one, among much else.
+  LIKENESS_CORE,     // Each holds the other's core.
+  LIKENESS_CONTAINS, // It holds the known one, and not much else.
+  LIKENESS_EQUAL,
+} SignatureLikeness;
+
+SignatureLikeness signature_likeness(const Signature *found, const Signature *known);
+
 // The gint64 ids of the bugs that a failure may belong to, likeliest first, given all bugs'
 // signatures: those that own an equal one, and then those whose smallest matches.
 GArray *signature_find_bugs(const GPtrArray *owned, const Signature *signature);

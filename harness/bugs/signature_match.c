@@ -215,6 +215,53 @@ bool signature_rules_out(const Signature *a, const Signature *b) {
   return !has_some_of(b, a, only_a_branch);
 }
 
+// Comparing with a known bug
+
+static bool has_rare_node(const Signature *signature) {
+  for (unsigned node = 0; node < signature->count; node++)
+    if (rarity_of(signature, node) > RARITY_ORDINARY)
+      return true;
+  return false;
+}
+
+// As that of a plain branch does, which any number of bugs could have.
+static bool says_too_little(const Signature *signature) {
+  return signature->kind == SIGNATURE_OF_PTX && !has_rare_node(signature) &&
+         !is_particular(signature);
+}
+
+static unsigned count_labels_in(const Signature *found, const Signature *known) {
+  unsigned count = 0;
+  for (unsigned node = 0; node < known->count; node++)
+    count += has_label(found, known->labels[node]);
+  return count;
+}
+
+SignatureLikeness signature_likeness(const Signature *found, const Signature *known) {
+  if (signature_equal(found, known))
+    return says_too_little(known) ? LIKENESS_REMOTE : LIKENESS_EQUAL;
+  if (found->kind != known->kind || !g_str_equal(found->head, known->head))
+    return LIKENESS_NONE;
+  unsigned shared = count_labels_in(found, known);
+  if (!shared)
+    return LIKENESS_NONE;
+  bool small = MAX(found->count, known->count) <= MAX_COMPARED_NODES;
+  bool contains = shared == known->count && signature_contains(found, known);
+  if (contains && small && grows_from(found, known))
+    return LIKENESS_CONTAINS;
+  if (!contains && signature_contains(known, found))
+    return LIKENESS_NONE;
+  if (found->kind == SIGNATURE_OF_SOURCE)
+    return 2 * shared >= known->count ? LIKENESS_REMOTE : LIKENESS_NONE;
+  if (small && share_core(found, known))
+    return LIKENESS_CORE;
+  if (contains && is_particular(known) && has_rare_node(known))
+    return LIKENESS_BURIED;
+  if (signature_rules_out(found, known))
+    return LIKENESS_NONE;
+  return LIKENESS_REMOTE;
+}
+
 // Choosing among bugs
 
 const Signature *signature_smallest(const GPtrArray *owned, gint64 bug) {

@@ -141,6 +141,13 @@ bool stored_bug_shares_front(const Bug *bug, const Failure *failure) {
   return g_strcmp0(needed, failure_front_arch(failure, failure->stage)) == 0;
 }
 
+const Toolchain *stored_toolchain_named(const char *name) {
+  g_autoptr(Build) build = build_read(NULL, name ? name : "", NULL);
+  if (!build)
+    return NULL;
+  return build->front.tool;
+}
+
 bool stored_bug_shows(const Bug *bug, const Result *result) {
   const Result stored = {.status = status_find(bug->kind), .detail = bug->detail};
   return result_same_failure(&stored, result);

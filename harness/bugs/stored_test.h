@@ -21,5 +21,7 @@ bool stored_fail_as_suspect(const char *id, GError **error);
 // Whether a blamed failure and a bug need the same one of NVIDIA's two front ends. True where
 // neither is in such a front end.
 bool stored_bug_shares_front(const Bug *bug, const Failure *failure);
+// A record with no path for a stored name such as "ptxas@13.0". NULL for any other text, or NULL.
+const Toolchain *stored_toolchain_named(const char *name);
 // Whether a result is the bug's failure.
 bool stored_bug_shows(const Bug *bug, const Result *result);

@@ -8,7 +8,7 @@
 
 typedef struct Triage Triage;
 
-typedef enum { TRIAGE_NEW_BUG, TRIAGE_REGRESSED, TRIAGE_SUSPECT } TriageEvent;
+typedef enum { TRIAGE_NEW_BUG, TRIAGE_KNOWN_BUG, TRIAGE_REGRESSED, TRIAGE_SUSPECT } TriageEvent;
 // Called on the thread that did the work. The id is a bug's, or a suspect divergence's.
 typedef void (*TriageListener)(TriageEvent event, gint64 id, const char *text, void *data);
 

@@ -4,6 +4,7 @@
 #include "harness/base/process.h"
 #include "harness/bugs/group.h"
 #include "harness/bugs/history.h"
+#include "harness/bugs/naming.h"
 #include "harness/bugs/triage_state.h"
 #include "harness/diagnose/blame.h"
 #include "harness/diagnose/hang.h"
@@ -52,6 +53,11 @@ static void announce(Triage *t, TriageEvent event, gint64 id, const char *text) 
     t->listener(event, id, text, t->listener_data);
 }
 
+static void announce_bug(Triage *t, TriageEvent event, const Bug *bug) {
+  g_autofree char *text = naming_title(naming_stored(bug), bug->title);
+  announce(t, event, bug->id, text);
+}
+
 static double seconds_left(const Triage *t) {
   if (!t->runner.deadline)
     return G_MAXDOUBLE;
@@ -69,7 +75,7 @@ static bool count_hit(Triage *t, const Divergence *d, const Toolchain *tool, GEr
   if (!history_note(t->store, bug, tool, t->runner.arch, true, &result, error))
     return false;
   if (g_str_equal(result, "regressed") && !g_str_equal(bug->status, "invalid"))
-    announce(t, TRIAGE_REGRESSED, bug->id, bug->title);
+    announce_bug(t, TRIAGE_REGRESSED, bug);
   return true;
 }
 
@@ -257,9 +263,20 @@ static bool find_own_bug(const Job *job, gint64 *own, GError **error) {
   return true;
 }
 
+// A known bug that has come back is announced when its hit is counted.
+static void announce_first_hit(Job *job, const Bug *bug) {
+  if (!naming_is_known(naming_stored(bug))) {
+    job->siblings->new_bugs++;
+    announce_bug(job->triage, TRIAGE_NEW_BUG, bug);
+  } else if (g_str_equal(bug->status, "known")) {
+    announce_bug(job->triage, TRIAGE_KNOWN_BUG, bug);
+  }
+}
+
 static bool file_failure(Job *job, gint64 kernel, GError **error) {
   Triage *t = job->triage;
-  Filing filing = {job->failure, kernel, job->divergence->campaign, 0};
+  Filing filing = {job->failure, kernel, job->divergence->campaign,
+                   .catalogue = t->config->triage.catalogue};
   if (!find_own_bug(job, &filing.own_bug, error))
     return false;
   g_autoptr(Pattern) pattern = NULL;
@@ -276,10 +293,8 @@ static bool file_failure(Job *job, gint64 kernel, GError **error) {
   g_autoptr(Bug) bug = group_file(grouping, latest, &is_new, error);
   if (!bug || !triage_reload_known(t, error))
     return false;
-  if (is_new) {
-    job->siblings->new_bugs++;
-    announce(t, TRIAGE_NEW_BUG, bug->id, bug->title);
-  }
+  if (is_new)
+    announce_first_hit(job, bug);
   return settle(job, "grouped", bug->id, error);
 }
 

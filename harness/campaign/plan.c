@@ -25,6 +25,7 @@ static const struct {
     {"compile_timeout", "timeouts.compile", 'd', offsetof(Config, timeouts.compile)},
     {"kernel_timeout", "timeouts.kernel", 'd', offsetof(Config, timeouts.kernel)},
     {"triage", "triage.enabled", 'b', offsetof(Config, triage.enabled)},
+    {"catalogue", "triage.catalogue", 'b', offsetof(Config, triage.catalogue)},
     {"share", "triage.share", 'd', offsetof(Config, triage.share)},
     {"avoid", "triage.avoid", 'd', offsetof(Config, triage.avoid)},
     {"resample", "triage.resample", 'd', offsetof(Config, triage.resample)},

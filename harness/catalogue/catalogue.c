@@ -36,8 +36,7 @@ static int by_name(const void *a, const void *b) {
   return strcmp((*first)->name, (*second)->name);
 }
 
-static void *read_entries(void *unused) {
-  (void)unused;
+static void *read_entries(void *unused G_GNUC_UNUSED) {
   GPtrArray *entries = g_ptr_array_new();
   g_auto(GStrv) files = g_strsplit(catalogue_cases, "\n//# ", -1);
   for (guint i = 1; files[0] && files[i]; i++) {
@@ -90,7 +89,7 @@ CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, con
 
 CatalogueStanding catalogue_standing(const CatalogueEntry *entry, const Toolchain *tool) {
   if (entry->bug->stage == BUG_IN_PTXAS && toolchain_is(tool, TRAIT_JIT)) {
-    if (!tool->cuda)
+    if (!tool->path || !tool->cuda) // A stored name does not say.
       return CATALOGUE_UNTRIED;
     g_autofree char *release = g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
     return catalogue_standing_of_version(entry, release);
@@ -120,7 +119,7 @@ char *catalogue_fix(const CatalogueEntry *entry) {
 const char *catalogue_workaround(const CatalogueEntry *entry) {
   if (entry->bug->workaround)
     return entry->bug->workaround;
-  if (entry->bug->stage == BUG_IN_PTXAS)
+  if (entry->bug->stage == BUG_IN_PTXAS && !entry->bug->even_unoptimised)
     return "Build the kernel with `-Xptxas -O0`";
   return NULL;
 }

@@ -264,6 +264,7 @@ void check_result_free(CheckResult *result) {
   g_ptr_array_unref(result->evidence);
   g_ptr_array_unref(result->unchecked);
   g_free(result->log);
+  g_free(result->bad_ptx);
   failure_free(result->failure);
   g_clear_pointer(&result->kernels, g_ptr_array_unref);
   g_clear_pointer(&result->scratch, scratch_free);

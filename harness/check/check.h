@@ -26,6 +26,7 @@ typedef struct {
   // What shows the difference or the crash, for reduction and reports. Its test is as it was tried:
   // at that round, and perhaps with contraction off. NULL if no CUDA build shows anything.
   Failure *failure;
+  char *bad_ptx; // What its bad build's front end wrote, or NULL.
   bool same_ptx; // Its builds give two answers from one PTX, which proves a miscompile.
 
   // Where launches were recorded. Otherwise zeros.

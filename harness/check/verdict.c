@@ -68,8 +68,11 @@ static char *its_absence(const Compared *entry) {
 static void set_failure(const Judging *judging, const Compared *entry, const Build *good) {
   CheckResult *result = judging->result;
   g_clear_pointer(&result->failure, failure_free);
+  g_clear_pointer(&result->bad_ptx, g_free);
   if (!entry->build)
     return;
+  if (entry->artifact && entry->artifact->compiled->ptx)
+    result->bad_ptx = compiled_ptx_text(entry->artifact->compiled);
   Failure *failure = result->failure = failure_of_test(test_copy(judging->comparison->test));
   failure_set_builds(failure, entry->build, good);
   failure->result = result_copy_status(entry->seen);

@@ -1,5 +1,6 @@
 // Shows what has changed since a baseline.
 #include "harness/cli/changes.h"
+#include "harness/bugs/naming.h"
 #include <inttypes.h>
 
 Changes *changes_new(const Baseline *comparison, GPtrArray *bugs, GError **error) {
@@ -52,7 +53,8 @@ void changes_add_case(Junit *junit, const Bug *bug, const char *toolchain, Junit
                       const char *word, const char *note) {
   g_autofree char *id = g_strdup_printf("B%" PRId64, bug->id);
   g_autofree char *name = g_strjoin(" in ", id, toolchain, NULL);
-  g_autofree char *message = g_strjoin(": ", word, bug->title, NULL);
+  g_autofree char *title = naming_title(naming_stored(bug), bug->title);
+  g_autofree char *message = g_strjoin(": ", word, title, NULL);
   g_autofree char *details = g_strjoin("\n", bug->bad_build, bug->detail, note, NULL);
   junit_add(junit, name, result, message, details);
 }

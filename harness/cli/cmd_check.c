@@ -2,6 +2,7 @@
 #include "harness/base/error.h"
 #include "harness/base/text.h"
 #include "harness/check/application.h"
+#include "harness/check/known_bug.h"
 #include "harness/cli/launch_targets.h"
 #include "harness/cli/saving.h"
 #include "harness/pack/pack.h"
@@ -116,7 +117,18 @@ static void print_list(const char *title, const GPtrArray *sentences) {
   }
 }
 
-static void print_text(const Test *test, const CheckResult *result, const char *next, bool brief) {
+static void print_naming(const CheckResult *result, Naming naming) {
+  g_autofree char *words = naming_words(naming);
+  if (!words)
+    return;
+  g_print("  Known bug: %s.\n", words);
+  const char *workaround = catalogue_workaround(naming.entry);
+  if (workaround && !result->workaround && naming.kind == NAMING_SAME)
+    g_print("  Workaround: %s.\n", workaround);
+}
+
+static void print_text(const Test *test, const CheckResult *result, Naming naming, const char *next,
+                       bool brief) {
   g_autofree char *name = g_filename_display_name(test->name);
   g_print("%s: %s", name, verdict_name(result->verdict));
   if (result->stage)
@@ -131,6 +143,7 @@ static void print_text(const Test *test, const CheckResult *result, const char *
     return;
   g_print("  %s\n", result->summary);
   print_list("Evidence", result->evidence);
+  print_naming(result, naming);
   if (result->workaround) {
     g_autofree char *indented = text_replace(result->workaround, "\\n", "\n    ");
     g_print("  Workaround: %s\n", indented);
@@ -165,9 +178,10 @@ static GVariant *list_kernels(const CheckResult *result) {
   return g_variant_builder_end(&array);
 }
 
-static void print_json(const Test *test, const CheckResult *result, const char *next) {
+static void print_json(const Test *test, const CheckResult *result, Naming naming,
+                       const char *next) {
   g_autofree char *valid = next ? g_utf8_make_valid(next, -1) : NULL;
-  cli_print_json(g_variant_new_parsed(
+  g_autoptr(GVariant) common = g_variant_ref_sink(g_variant_new_parsed(
       "{'case': <%^ay>, 'verdict': <%s>, 'stage': <%ms>, 'wrong': %v, 'agreeing': %v, 'summary': "
       "<%s>, 'evidence': %v, 'not_checked': %v, 'known': <%ms>, 'passed': <%b>, 'next': <%ms>, "
       "'launches': <%t>, 'compared': <%u>, 'workaround': <%ms>, 'kernels': %v}",
@@ -176,6 +190,9 @@ static void print_json(const Test *test, const CheckResult *result, const char *
       strings(result->unchecked), test->has_verdict ? verdict_name(result->due) : NULL,
       status_of(test, result) == EXIT_CLEAN, valid, result->launches, result->compared,
       result->workaround, list_kernels(result)));
+  g_autoptr(GVariantDict) fields = g_variant_dict_new(common);
+  naming_add_fields(naming, fields);
+  cli_print_json(g_variant_dict_end(fields));
 }
 
 static void print_log(const char *log) {
@@ -184,14 +201,15 @@ static void print_log(const char *log) {
     g_printerr("%.300s\n", lines[i]);
 }
 
-static int print_result(const Test *test, const CheckResult *result, const CliArgs *args,
-                        bool many) {
+static int print_result(const Checking *checking, const Test *test, const CheckResult *result,
+                        const CliArgs *args, bool many) {
   int status = status_of(test, result);
   g_autofree char *next = next_command(test, result, args);
+  Naming naming = check_name_bug(result, checking->runner->arch);
   if (args->json)
-    print_json(test, result, next);
+    print_json(test, result, naming, next);
   else
-    print_text(test, result, next, many && status == EXIT_CLEAN);
+    print_text(test, result, naming, next, many && status == EXIT_CLEAN);
   fflush(stdout);
   if (result->log && status != EXIT_CLEAN)
     print_log(result->log);
@@ -208,7 +226,7 @@ static int check_one(const Checking *checking, Test *loaded, GError *error, cons
   g_autoptr(CheckResult) result = test ? checking_run(checking, test, &cause) : NULL;
   if (!result)
     return cli_fail(cause);
-  int status = print_result(test, result, args, many);
+  int status = print_result(checking, test, result, args, many);
   if (given.save && test->c && saving_is_due(result) &&
       !saving_add(args, result, checking->runner, &cause))
     return cli_fail(cause);
@@ -225,7 +243,8 @@ static int check_pack(const Checking *checking, char *path, const CliArgs *args,
                test_ignore(pack->own_test, (const char *const *)checking_given.ignore, &error));
   g_autoptr(CheckResult) result =
       ready ? pack_check(pack, &wanted, checking->runner->device, &error) : NULL;
-  return result ? print_result(&(Test){.name = path}, result, args, many) : cli_fail(error);
+  return result ? print_result(checking, &(Test){.name = path}, result, args, many)
+                : cli_fail(error);
 }
 
 static int check_recording(const Checking *checking, char *path, const CliArgs *args, bool many) {
@@ -233,7 +252,7 @@ static int check_recording(const Checking *checking, char *path, const CliArgs *
   g_autoptr(CheckResult) result = checking_run_recording(checking, path, &error);
   if (!result)
     return cli_fail(error);
-  return print_result(&(Test){.name = path}, result, args, many);
+  return print_result(checking, &(Test){.name = path}, result, args, many);
 }
 
 static int worse(int a, int b) {

@@ -96,7 +96,7 @@ static bool make_matrix(Setup *s, const char *toolchain_list, GError **error) {
 
 // What the command line says beside its SettingFlags.
 typedef struct {
-  gboolean no_triage, resume;
+  gboolean no_triage, no_catalogue, resume;
 } Switches;
 
 static bool make_plan(Plan *plan, const CliArgs *args, const SettingFlags *flags,
@@ -111,6 +111,10 @@ static bool make_plan(Plan *plan, const CliArgs *args, const SettingFlags *flags
   if (switches->no_triage) {
     config->triage.enabled = false;
     config_set_given(config, &config->triage.enabled, true);
+  }
+  if (switches->no_catalogue) {
+    config->triage.catalogue = false;
+    config_set_given(config, &config->triage.catalogue, true);
   }
   return read_shard(flags->shard, plan, error);
 }
@@ -208,6 +212,8 @@ int cmd_fuzz(int argc, char **argv) {
       {"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain, "Test only these", "T,…"},
       {"jobs", 'j', 0, G_OPTION_ARG_STRING, &flags.jobs, "Compilers at once (one a core)", "N"},
       {"no-triage", 0, 0, G_OPTION_ARG_NONE, &switches.no_triage, "Only store divergences", NULL},
+      {"no-catalogue", 0, 0, G_OPTION_ARG_NONE, &switches.no_catalogue,
+       "Call the known bugs new too", NULL},
       {"shard", 0, 0, G_OPTION_ARG_STRING, &flags.shard, "Run one of N equal parts", "I/N"},
       {"resume", 0, 0, G_OPTION_ARG_NONE, &switches.resume, "Go on with the last campaign", NULL},
       CHANGES_OPTIONS(flags),

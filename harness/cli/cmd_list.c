@@ -1,4 +1,5 @@
 // warpdiff list: the stored bugs.
+#include "harness/bugs/naming.h"
 #include "harness/cli/settings.h"
 #include "harness/report/describe.h"
 #include <inttypes.h>
@@ -26,12 +27,17 @@ int cmd_list(int argc, char **argv) {
     g_print(bugs->len ? "ID     STATUS        HITS  OPS  TITLE\n" : "No bugs are stored.\n");
   for (unsigned i = 0; i < bugs->len; i++) {
     const Bug *bug = bugs->pdata[i];
+    Naming naming;
+    if (!naming_of_bug(store, bug, &naming, &error))
+      return cli_fail(error);
     if (args.json) {
       g_autoptr(GVariantDict) fields = describe_fields(&bugs_table, bug);
+      naming_add_fields(naming, fields);
       cli_print_json(g_variant_dict_end(fields));
     } else {
+      g_autofree char *title = naming_title(naming, bug->title);
       g_print("B%-5" PRId64 " %-9s %8" PRId64 " %4" PRId64 "  %s\n", bug->id, bug->status,
-              bug->hits, bug->ops, bug->title);
+              bug->hits, bug->ops, title);
     }
   }
   g_autofree char *db = settings_db_option(&args);

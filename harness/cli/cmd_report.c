@@ -1,5 +1,6 @@
 // warpdiff report: writes a bug report, with a repro that has been tried.
 #include "harness/base/error.h"
+#include "harness/check/known_bug.h"
 #include "harness/cli/file_targets.h"
 #include "harness/cli/settings.h"
 #include "harness/diagnose/reduce.h"
@@ -27,6 +28,7 @@ static void print_json(const Output *output, const Report *report, const Repro *
       repro_check_name(repro->check), repro->check == CHECK_CONFIRMED, repro->verdict, bad, good));
   g_autoptr(GVariantDict) fields = g_variant_dict_new(common);
   g_variant_dict_insert(fields, output->store ? "id" : "case", "^ay", test->name);
+  naming_add_fields(report->naming, fields);
   if (!output->store)
     g_variant_dict_insert(fields, "lines", "u",
                           report->reduced ? reduce_count_lines(test->source) : 0);
@@ -45,6 +47,9 @@ static void print_text(const Output *output, const Report *report, const Repro *
   if (*good)
     g_print("Passes with:\n%s", good);
   g_print("\n%s%s\n", repro->check == CHECK_CONFIRMED ? "" : "NOT CONFIRMED. ", repro->verdict);
+  g_autofree char *known = naming_words(report->naming);
+  if (known)
+    g_print("Before you send it: %s.\n", known);
   g_autofree char *db = settings_db_option(output->args);
   if (test->generated && !report->reduced)
     g_print("The kernel is not reduced. For a smaller one, first run:\n  warpdiff reduce %s%s\n",
@@ -91,6 +96,7 @@ static int report_file(const CliArgs *args, const char *folder, bool reduce) {
       !check_has_failure(file.test, file.found, &error))
     return cli_fail(error);
   g_autoptr(Report) report = report_of_check(file.found, reduce ? file.reduced->source : NULL);
+  report->naming = check_name_bug(file.found, file.checking.runner->arch);
   return write_report(&output, report, file.checking.runner);
 }
 

@@ -25,12 +25,14 @@ static void on_progress(const Progress *p, void *data) {
 static void on_event(TriageEvent event, gint64 id, const char *text, void *data) {
   static const char *const leads[] = {
       [TRIAGE_NEW_BUG] = "New bug B",
+      [TRIAGE_KNOWN_BUG] = "Known bug B",
       [TRIAGE_REGRESSED] = "Regressed: B",
       [TRIAGE_SUSPECT] = "ORACLE SUSPECT, as no build gives the kernel's answer: D",
   };
   Display *d = data;
   g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&d->lock);
-  if (event == TRIAGE_NEW_BUG && !d->new_bugs++)
+  d->new_bugs += event == TRIAGE_NEW_BUG;
+  if (event != TRIAGE_SUSPECT && d->first_bug_seconds == 0)
     d->first_bug_seconds = (double)(g_get_monotonic_time() - d->start) / G_USEC_PER_SEC;
   d->regressed += event == TRIAGE_REGRESSED;
   if (event == TRIAGE_REGRESSED && d->regressed_ids)

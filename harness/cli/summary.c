@@ -1,6 +1,7 @@
 // Says what a campaign came to.
 #include "harness/cli/summary.h"
 #include "harness/base/process.h"
+#include "harness/bugs/naming.h"
 #include "harness/cli/settings.h"
 #include <inttypes.h>
 
@@ -66,6 +67,14 @@ static void print_shares(const Summary *all) {
     g_print("%10" PRIu64 "  %s\n", all->campaign->builds[i].kernels, build_name(all, i));
 }
 
+// Of the bugs that were hit.
+static unsigned count_catalogued(const Summary *all) {
+  unsigned count = 0;
+  for (unsigned i = 0; i < all->bugs->len; i++)
+    count += naming_is_known(naming_stored(all->bugs->pdata[i]));
+  return count;
+}
+
 static void print_json(const Summary *all) {
   const CampaignSummary *s = all->campaign;
   const Display *display = all->display;
@@ -84,14 +93,15 @@ static void print_json(const Summary *all) {
       " 'unconfirmed': <%x>, 'suspect': <%x>, 'first_bug_seconds': <%md>, 'cpu_busy': <%d>,"
       " 'main_megabytes': <%d>, 'worker_megabytes': <%d>, 'interrupted': <%b>, 'gpus': <%u>,"
       " 'blocks_left': <%u>, 'baseline': <%m@a{sv}>, 'not_run': <%@aa{sv}>,"
-      " 'kernels_by_build': <%@aa{sv}>, 'interpreter_cpu_share': <%d>, 'ptxas_tested': <%b>}",
+      " 'kernels_by_build': <%@aa{sv}>, 'interpreter_cpu_share': <%d>, 'ptxas_tested': <%b>,"
+      " 'catalogued': <%u>}",
       device_names[device->kind], s->totals.kernels, all->matrix->builds->len, t->divergences,
       t->bugs, t->new_bugs, s->totals.seconds, s->median_ops, s->compiler_cpu_share, s->id,
       all->plan->config->seed, s->totals.compared, regressed, t->queued, t->unconfirmed, t->suspect,
-      display->new_bugs > 0, display->first_bug_seconds, s->cpu_busy, s->main_megabytes,
+      display->first_bug_seconds > 0, display->first_bug_seconds, s->cpu_busy, s->main_megabytes,
       s->worker_megabytes, process_interrupted(), device->gpu ? all->devices->count : 0,
       s->batches_left, baseline, unrun_to_json(all), kernels_by_build(all),
-      s->interpreter_cpu_share, device->gpu));
+      s->interpreter_cpu_share, device->gpu, count_catalogued(all)));
 }
 
 static void print_words(const Summary *all, const char *db) {
@@ -106,6 +116,10 @@ static void print_words(const Summary *all, const char *db) {
           s->totals.kernels, shared ? "shared among" : "in", all->matrix->builds->len,
           s->totals.seconds, (double)s->totals.kernels / s->totals.seconds, s->tally.divergences,
           s->tally.bugs, s->tally.new_bugs);
+  unsigned catalogued = count_catalogued(all);
+  if (catalogued)
+    g_print("The catalogue of known bugs has %u of them; `warpdiff list` names each.\n",
+            catalogued);
   if (device_runs(all->devices->first.device, IMAGE_HOST))
     g_print("Kernels ran on the CPU, so no GPU code was checked.\n");
   if (runner_interprets(&all->devices->first))

@@ -71,9 +71,9 @@ static bool read_fix(const DocNode *map, CaseBug *bug, GError **error) {
 
 CaseBug *case_bug_read(const DocNode *node, GError **error) {
   static const char *const required[] = {"stage", "versions", "reduced", "effect", NULL};
-  static const char *const keys[] = {"stage",       "versions",      "fixed_in",
-                                     "reduced",     "effect",        "workaround",
-                                     "seen_on_gpu", "found_by_fuzz", NULL};
+  static const char *const keys[] = {
+      "stage",      "versions",    "fixed_in",      "reduced",          "effect",
+      "workaround", "seen_on_gpu", "found_by_fuzz", "even_unoptimised", NULL};
   g_autoptr(CaseBug) bug = g_new(CaseBug, 1);
   *bug = (CaseBug){.seen_on_gpu = true, .found_by_fuzz = true};
   if (!doc_allow(node, keys, error) || !doc_require(node, required, error) ||
@@ -82,6 +82,7 @@ CaseBug *case_bug_read(const DocNode *node, GError **error) {
       !read_line(doc_get(node, "reduced"), &bug->reduced, error) ||
       !read_line(doc_get(node, "effect"), &bug->effect, error) ||
       !read_line(doc_get(node, "workaround"), &bug->workaround, error) ||
+      !doc_bool(doc_get(node, "even_unoptimised"), &bug->even_unoptimised, error) ||
       !doc_bool(doc_get(node, "seen_on_gpu"), &bug->seen_on_gpu, error) ||
       !doc_bool(doc_get(node, "found_by_fuzz"), &bug->found_by_fuzz, error))
     return NULL;

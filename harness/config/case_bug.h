@@ -23,13 +23,14 @@ const BugStageInfo *bug_stage_info(BugStage stage);
 
 typedef struct {
   BugStage stage;
-  char *first, *last; // The versions known to have it. `last` is NULL while it is open.
-  char *fixed_in;     // The first version known not to have it. NULL if and only if `last` is.
-  char *reduced;      // What sets it off, in a line of Markdown.
-  char *effect;       // What goes wrong, likewise.
-  char *workaround;   // Or NULL.
-  bool seen_on_gpu;   // Or else only on the PTX interpreter, or in compiling.
-  bool found_by_fuzz; // Or else taken from a public report.
+  char *first, *last;    // The versions known to have it. `last` is NULL while it is open.
+  char *fixed_in;        // The first version known not to have it. NULL if and only if `last` is.
+  char *reduced;         // What sets it off, in a line of Markdown.
+  char *effect;          // What goes wrong, likewise.
+  char *workaround;      // Or NULL.
+  bool even_unoptimised; // A bug of ptxas that shows at -O0 too.
+  bool seen_on_gpu;      // Or else only on the PTX interpreter, or in compiling.
+  bool found_by_fuzz;    // Or else taken from a public report.
 } CaseBug;
 
 // Fails with WD_ERROR_INPUT, as the readers of document.h do.

@@ -10,7 +10,12 @@ static const Config defaults = {
     .batch = 32,
     .generator = {.narrow = true, .wide = true, .floats = true},
     .timeouts = {.compile = 60, .kernel = 1},
-    .triage = {.enabled = true, .share = 0.5, .avoid = 0.99, .resample = 0.05, .reduce_time = 30},
+    .triage = {.enabled = true,
+               .catalogue = true,
+               .share = 0.5,
+               .avoid = 0.99,
+               .resample = 0.05,
+               .reduce_time = 30},
 };
 
 void config_set_given(Config *config, const void *field, bool given) {
@@ -175,6 +180,7 @@ static const Key timeout_keys[] = {
 
 static const Key triage_keys[] = {
     {"enabled", KEY_BOOL, AT(triage.enabled)},
+    {"catalogue", KEY_BOOL, AT(triage.catalogue)},
     {"share", KEY_SHARE, AT(triage.share)},
     {"avoid", KEY_SHARE, AT(triage.avoid)},
     {"resample", KEY_SHARE, AT(triage.resample)},

@@ -41,6 +41,7 @@ typedef struct {
   } timeouts;
   struct {
     bool enabled;
+    bool catalogue;  // Whether a known bug is recognised, and so is not new.
     double share;    // Of the cores.
     double avoid;    // The share of kernels in which known patterns are broken up.
     double resample; // The share of hits put down to a known bug that are reduced anyway.

@@ -8,6 +8,7 @@
 #include "harness/base/redact.h"
 #include "harness/base/text.h"
 #include "harness/base/version.h"
+#include "harness/bugs/naming.h"
 #include "harness/bugs/saved.h"
 #include "harness/report/describe.h"
 #include "harness/store/overview.h"
@@ -51,6 +52,23 @@ static GVariant *kernel_to_json(const Bug *owner, const KernelRow *row) {
                               bug, source, inputs, row->unit != NULL);
 }
 
+// Consumes `kernel`.
+static GVariant *with_naming(GVariant *kernel, Naming naming) {
+  g_autoptr(GVariant) owned = g_variant_ref_sink(kernel);
+  g_autoptr(GVariantDict) fields = g_variant_dict_new(owned);
+  if (naming.entry) {
+    g_autofree char *words = naming_words(naming);
+    g_autofree char *fix = catalogue_fix(naming.entry);
+    g_variant_dict_insert_value(
+        fields, "naming",
+        g_variant_new_parsed("{'name': <%s>, 'likeness': <%s>, 'words': <%s>, 'fix': <%s>, "
+                             "'workaround': <%ms>}",
+                             naming.entry->name, naming_kind_name(naming.kind), words, fix,
+                             catalogue_workaround(naming.entry)));
+  }
+  return g_variant_dict_end(fields);
+}
+
 static char *kernels_json(Store *store, unsigned *count, GError **error) {
   g_autoptr(GPtrArray) bugs = store_bugs(store, false, error);
   if (!bugs)
@@ -59,9 +77,10 @@ static char *kernels_json(Store *store, unsigned *count, GError **error) {
   for (unsigned i = 0; i < bugs->len; i++) {
     const Bug *bug = bugs->pdata[i];
     g_autoptr(KernelRow) row = store_load(store, &kernels_table, bug->kernel, error);
-    if (!row)
+    Naming naming;
+    if (!row || !naming_of_bug(store, bug, &naming, error))
       return NULL;
-    g_variant_builder_add_value(&list, kernel_to_json(bug, row));
+    g_variant_builder_add_value(&list, with_naming(kernel_to_json(bug, row), naming));
   }
   *count = bugs->len;
   return json_from_variant(g_variant_new("aa{sv}", &list));

@@ -1,6 +1,7 @@
 // What `show` prints.
 #include "harness/report/describe.h"
 #include "harness/base/text.h"
+#include "harness/bugs/naming.h"
 #include "harness/bugs/saved.h"
 #include "harness/bugs/stored_test.h"
 #include "harness/test/generated_launch.h"
@@ -257,6 +258,22 @@ static bool add_device_of_bug(Description *d, Store *store, const Bug *bug, GErr
   return true;
 }
 
+static bool add_naming(Description *d, Store *store, const Bug *bug, GError **error) {
+  Naming naming;
+  if (!naming_of_bug(store, bug, &naming, error))
+    return false;
+  naming_add_fields(naming, d->fields);
+  g_autofree char *words = naming_words(naming);
+  if (words)
+    SAY("Catalogue: %s\n", words);
+  if (!naming_is_known(naming))
+    return true;
+  const char *workaround = catalogue_workaround(naming.entry);
+  if (workaround)
+    SAY("Avoid it:  %s\n", workaround);
+  return true;
+}
+
 Description *describe_bug(Store *store, gint64 id, GError **error) {
   g_autoptr(Bug) bug = store_load(store, &bugs_table, id, error);
   if (!bug)
@@ -270,6 +287,8 @@ Description *describe_bug(Store *store, gint64 id, GError **error) {
     SAY("Status:    %s of B%" PRId64 "\n", bug->status, bug->duplicate_of);
   else
     SAY("Status:    %s\n", bug->status);
+  if (!add_naming(d, store, bug, error))
+    return NULL;
   if (bug->url)
     SAY("URL:       %s\n", bug->url);
   SAY("Hits:      %" PRId64 ", since %.10s\n", bug->hits, bug->created);

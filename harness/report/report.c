@@ -58,6 +58,8 @@ Report *report_load(Store *store, const Toolchains *set, char letter, gint64 id,
   if (!load_rows(report, store, letter, id, error))
     return NULL;
   const Bug *bug = report->bug;
+  if (bug && !naming_of_bug(store, bug, &report->naming, error))
+    return NULL;
   if (letter == 'B' || (bug && bug->kernel == report->example->reduced)) {
     report->failure = stored_failure_of_bug(store, set, bug, error);
     if (!report->failure)

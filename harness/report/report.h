@@ -4,6 +4,7 @@
 //   report_load or report_of_check   ->  report_examine  ->  repro_make  ->  writeup_add
 #pragma once
 
+#include "harness/bugs/naming.h"
 #include "harness/bugs/stored_test.h"
 #include "harness/check/check.h"
 #include "harness/test/standalone.h"
@@ -14,6 +15,7 @@ typedef struct {
   Failure *failure; // A toolchain that is not installed is a stand-in with no path.
   char *title;
   bool reduced;
+  Naming naming;
 
   // Where it came from: either a check, or a database.
   const CheckResult *checked;

@@ -109,6 +109,9 @@ static void say_summary(Page *page) {
   say_escaped(page, "- **What goes wrong:** ", report->failure->result->detail, "\n");
   g_autofree char *flags = workaround(report->failure);
   say_escaped(page, "- **Cheapest flag that avoids it:** ", flags ? flags : "none was found", "\n");
+  g_autofree char *known = naming_words(report->naming);
+  if (known)
+    say_escaped(page, "- **In warpdiff's catalogue of known bugs:** ", known, "\n");
   const Divergence *example = report->example;
   if (example && example->tries)
     SAY("- **Repeats:** in %" PRId64 " of %" PRId64

@@ -162,6 +162,25 @@ static bool find_by_case(Merge *m, const Bug *bug, GArray *equals) {
   return true;
 }
 
+// Whether triage has taken one for a known bug, and has told the other apart from that.
+static bool are_told_apart(const Bug *a, const Bug *b) {
+  if (!a->catalogue || g_strcmp0(a->catalogue, b->catalogue) != 0)
+    return false;
+  return (g_strcmp0(a->likeness, "unlike") == 0) != (g_strcmp0(b->likeness, "unlike") == 0);
+}
+
+static bool drop_told_apart(Merge *m, const Bug *bug, GArray *equals) {
+  for (unsigned i = equals->len; i-- > 0;) {
+    g_autoptr(Bug) ours =
+        store_load(m->to, &bugs_table, g_array_index(equals, gint64, i), m->error);
+    if (!ours)
+      return false;
+    if (are_told_apart(bug, ours))
+      g_array_remove_index(equals, i);
+  }
+  return true;
+}
+
 // The bug may show two of the target's to be one. Unless somebody has marked the second, it
 // becomes a duplicate.
 static bool join_equals(Merge *m, const GArray *equals) {
@@ -224,7 +243,7 @@ static bool merge_bug(Merge *m, void *record) {
   if (id)
     g_array_append_val(equals, id);
   if (!find_by_signatures(m, bug, equals) || !find_by_patterns(m, bug, equals) ||
-      !find_by_case(m, bug, equals))
+      !find_by_case(m, bug, equals) || !drop_told_apart(m, bug, equals))
     return false;
   if (!equals->len) {
     if (!add_bug(m, bug))
@@ -254,6 +273,10 @@ static bool merge_mark(Merge *m, void *record) {
   }
   record_set(&ours->status, theirs->status);
   record_set(&ours->marked, theirs->marked);
+  if (!ours->catalogue) {
+    record_set(&ours->catalogue, theirs->catalogue);
+    record_set(&ours->likeness, theirs->likeness);
+  }
   if (theirs->url)
     record_set(&ours->url, theirs->url);
   return sql_save_mark(m->to, ours, m->error);

@@ -26,7 +26,8 @@ static const struct {
      "SELECT json_group_array(json_object('id', b.id, 'title', title, 'status', status,"
      "  'kind', kind, 'stage', stage, 'arch', arch, 'ops', ops, 'bad', bad_build,"
      "  'good', good_build, 'detail', detail, 'url', url, 'hits', o.hits, 'created', o.created,"
-     "  'campaign', o.campaign, 'family', (SELECT family FROM kernels WHERE id = ifnull("
+     "  'campaign', o.campaign, 'likeness', likeness,"
+     "  'family', (SELECT family FROM kernels WHERE id = ifnull("
      "    (SELECT kernel FROM divergences WHERE bug = o.first ORDER BY id LIMIT 1), b.kernel))))"
      "FROM originals o JOIN bugs b ON b.id = o.id"},
     {"duplicates", "SELECT json_group_array(json_object('id', id, 'bug', duplicate_of))"

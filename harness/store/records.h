@@ -27,7 +27,8 @@
 #define BUG_FIELDS(F) \
   F(TEXT, title) F(TEXT, status) F(TEXT, kind) F(TEXT, stage) F(TEXT, toolchain) F(TEXT, arch) \
   F(REF, kernel) F(INT, ops) F(TEXT, bad_build) F(TEXT, good_build) F(TEXT, detail) F(INT, hits) \
-  F(TEXT, url) F(REF, duplicate_of) F(REF, campaign) F(TEXT, created) F(TEXT, marked)
+  F(TEXT, url) F(REF, duplicate_of) F(REF, campaign) F(TEXT, created) F(TEXT, marked) \
+  F(TEXT, catalogue) F(TEXT, likeness)
 #define SIGNATURE_ROW_FIELDS(F) F(REF, bug) F(TEXT, key)
 #define BUG_PATTERN_FIELDS(F) F(REF, bug) F(TEXT, stage) F(TEXT, pattern)
 #define REPLAY_FIELDS(F) F(REF, bug) F(TEXT, toolchain) F(TEXT, arch) F(TEXT, result) F(TEXT, at)

@@ -60,6 +60,7 @@ static const char *const steps[] = {
     "  campaign INTEGER NOT NULL REFERENCES campaigns, bug INTEGER NOT NULL REFERENCES bugs,"
     "  family TEXT NOT NULL, hits INTEGER NOT NULL, UNIQUE (bug, campaign, family));",
     "ALTER TABLE blocks ADD COLUMN builds TEXT;",
+    "ALTER TABLE bugs ADD COLUMN catalogue TEXT; ALTER TABLE bugs ADD COLUMN likeness TEXT;",
 };
 
 #define VERSION (FIRST_VERSION - 1 + (gint64)G_N_ELEMENTS(steps))

@@ -130,14 +130,17 @@ class PageTest(DashboardTest):
 
     def test_news_and_plots(self):
         self.add_two_nights()
+        self.add_bug(11, on=2, status="known", catalogue="min-of-negated", likeness="same")
+        self.add("divergences", campaign=2, bug=11, state="grouped")
         page = self.open()
-        self.assertEqual(page.each(".tile"), ["1new", "1regressed", "1fixed", "1seen again", "7hits"])
+        self.assertEqual(page.each(".tile"), ["1new", "1regressed", "1fixed", "1known", "1seen again", "8hits"])
+        self.assertEqual(page.each("#catalogued li"), ["min-of-negatedB11 fixed in CUDA 13.4" + "1 hit"])
         self.assertEqual(page.each("#changes a"), ["B2", "B10", "B3"])
         self.assertEqual(page.each("#changes .tag"), ["regressed", "new", "fixed"])
         self.assertIn("Not triaged yet: 1 divergence.", page.each("#notices")[0])
-        self.assertEqual(page.each("#growth .strong"), ["4"])
+        self.assertEqual(page.each("#growth .strong"), ["5"])
         self.assertEqual(page.each("#speed .strong"), ["100", "250"])
-        self.assertEqual(page.each("#yield .strong"), ["index", "25", "arith", "18.8"])
+        self.assertEqual(page.each("#yield .strong"), ["arith", "25", "index", "25"])
 
     def test_shards_are_one_campaign(self):
         self.add_two_nights()

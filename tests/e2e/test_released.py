@@ -12,6 +12,7 @@ PLANTED = ["min-of-max", "compiler-crash=__clz(", "compiler-killed=__brev(", "ab
 LOP3 = "(to_i32.u32 (ptx_lop3_0xb8.u32 (to_u32.i32 A) (to_u32.i32 B) (to_u32.i32 C)))"
 KEPT = "campaigns", "blocks", "kernels", "divergences", "bugs", "bug_patterns"
 BLOCK_COLUMNS = 10
+BUG_COLUMNS = 18
 
 
 class Released(GroupTest):
@@ -32,6 +33,7 @@ class Released(GroupTest):
 
     def rows(self, db="results/warpdiff.db"):
         rows = {table: self.query(f"SELECT * FROM {table}", db=db) for table in KEPT}
+        rows["bugs"] = [row[:BUG_COLUMNS] for row in rows["bugs"]]
         return {**rows, "blocks": [row[:BLOCK_COLUMNS] for row in rows["blocks"]]}
 
     def test_it_opens_whole(self):

@@ -54,7 +54,8 @@ static void test_standing(void) {
     g_assert_cmpint(catalogue_standing(catalogue_find(examples[i].bug), &tool), ==,
                     examples[i].standing);
   }
-  Toolchain driver = {.kind = TOOLCHAIN_DRIVER, .version = "580.65", .cuda = 1300};
+  Toolchain driver = {
+      .kind = TOOLCHAIN_DRIVER, .version = "580.65", .path = "libcuda.so.1", .cuda = 1300};
   g_assert_cmpint(catalogue_standing(catalogue_find("min-of-negated"), &driver), ==,
                   CATALOGUE_AFFECTED);
 }

@@ -59,7 +59,8 @@ function recent(bug, result) {
 function changeOf(bug) {
   const back = recent(bug, "regressed");
   const gone = recent(bug, "fixed");
-  if (latest.some(({ id, started }) => id === bug.campaign || started <= bug.created))
+  const catalogued = bug.likeness === "same" || bug.likeness === "alike";
+  if (!catalogued && latest.some(({ id, started }) => id === bug.campaign || started <= bug.created))
     return { name: "new", note: count(bug.hits, "hit") };
   if (back) return { name: "regressed", note: `back in ${placeOf(back)}` };
   return gone && { name: "fixed", note: `in ${placeOf(gone)}` };
@@ -67,9 +68,11 @@ function changeOf(bug) {
 
 for (const bug of bugs) {
   bug.versions = versionsOf(bug);
+  bug.naming = bug.kernel.naming;
+  bug.known = bug.naming?.likeness === "unlike" ? undefined : bug.naming;
   bug.change = bug.status === "invalid" ? undefined : changeOf(bug);
   const ids = [bug, ...bug.duplicates].map(({ id }) => `B${id}`);
-  bug.words = [...ids, bug.title, bug.detail, bug.bad, bug.family, bug.kernel.source].join(" ").toLowerCase();
+  bug.words = [...ids, bug.title, bug.detail, bug.bad, bug.family, bug.naming?.name, bug.kernel.source].join(" ").toLowerCase();
 }
 
 // Makes an element. Strings among the children become text, never markup.

@@ -1,4 +1,4 @@
-// The news, the bug table and the heat map.
+// The news, the known bugs, the bug table and the heat map.
 
 const NEWS_ROWS = 6, TABLE_ROWS = 15, MAPPED_BUGS = 200;
 const CHANGES = ["regressed", "new", "fixed"];
@@ -33,24 +33,46 @@ function drawNotices() {
 
 function drawChanges(changed, limit) {
   const rows = changed.slice(0, limit).map((bug) =>
-    html("li", {}, tag(bug.change.name), bugLink(bug), html("span", { class: "title" }, bug.title),
+    html("li", {}, tag(bug.change.name), bugLink(bug), html("span", { class: "title" }, bug.title, bug.known && [" ", tag(nameOf(bug), "name")]),
       html("span", { class: "quiet" }, bug.change.note)));
   const more = html("button", { class: "more", onclick: () => drawChanges(changed, Infinity) },
     `Show all ${number(changed.length)}`);
   put("#changes", rows, changed.length > limit && html("li", {}, more));
 }
 
+const nameOf = ({ known }) => known.likeness === "same" ? known.name : `looks like ${known.name}`;
+
+// One row for each known bug, which may have shown in several groups.
+function drawKnown(hit, limit) {
+  const rows = distinct(hit.map((bug) => bug.known.name))
+    .map((name) => hit.filter((bug) => bug.known.name === name))
+    .map((groups) => ({ groups, hits: sum(groups.flatMap((bug) => bug.latestHits), "hits") }))
+    .sort((a, b) => b.hits - a.hits);
+  const items = rows.slice(0, limit).map(({ groups, hits }) => {
+    const best = groups.find((bug) => bug.known.likeness === "same") ?? groups[0];
+    return html("li", {}, html("b", {}, nameOf(best)), html("span", {}, groups.map((bug) => [bugLink(bug), " "])),
+      html("span", {}, best.known.fix), html("span", { class: "quiet" }, count(hits, "hit")));
+  });
+  const more = html("button", { class: "more", onclick: () => drawKnown(hit, Infinity) }, `Show all ${number(rows.length)}`);
+  put("#catalogued", items, rows.length > limit && html("li", {}, more));
+  document.getElementById("known").hidden = !rows.length;
+}
+
 function drawNews() {
   const changed = CHANGES.map((name) => validBugs.filter((bug) => bug.change?.name === name));
   const tile = (value, words, kind) =>
     html("div", { class: `tile ${(value && kind) || "card"}` }, html("b", {}, number(value)), html("span", {}, words));
+  const unchanged = validBugs.filter((bug) => !bug.change && bug.latestHits.length);
+  const known = unchanged.filter((bug) => bug.known);
   put("#latest", describeLatest());
   put("#tiles",
     [1, 0, 2].map((i) => tile(changed[i].length, CHANGES[i], CHANGES[i])),
-    tile(validBugs.filter((bug) => !bug.change && bug.latestHits.length).length, "seen again"),
+    tile(known.length, "known"),
+    tile(unchanged.length - known.length, "seen again"),
     tile(sum(validBugs.flatMap((bug) => bug.latestHits), "hits"), "hits"));
   drawNotices();
   drawChanges(changed.flat(), NEWS_ROWS);
+  drawKnown(known, NEWS_ROWS);
 }
 
 function valuesOf(bug) {
@@ -81,6 +103,8 @@ function factsOf(bug) {
     "Passes in": bug.good && html("code", {}, bug.good),
     "Found": `${minute(bug.created)}, in campaign ${bug.campaign}, family ${bug.family}`,
     "Status": bug.status,
+    "Catalogue": bug.naming?.words,
+    "Workaround": bug.known?.workaround?.split("`").map((part, i) => i % 2 ? html("code", {}, part) : part),
     "Link": isWeb ? html("a", { href: bug.url }, bug.url) : bug.url,
     "Duplicates": bug.duplicates.map(({ id }) => `B${id}`).join(", "),
     "To report": command(`report B${bug.id} -o b${bug.id}`),
@@ -106,7 +130,7 @@ function detailsOf(bug) {
 // `first` is the direction of the first click.
 const columns = [
   { key: "id", name: "Bug", show: (bug) => html("button", { "aria-expanded": false }, `B${bug.id}`) },
-  { key: "title", name: "Title" },
+  { key: "title", name: "Title", show: (bug) => [bug.title, bug.known && [" ", tag(nameOf(bug), "name")]] },
   { key: "status", name: "Status", show: (bug) => tag(bug.status) },
   { key: "stage", name: "Stage" },
   { key: "kind", name: "Kind" },

@@ -1,0 +1,124 @@
+"""Known bugs are named and are no news, and other bugs do not hide behind them."""
+
+import subprocess
+import xml.etree.ElementTree as ElementTree
+
+from planted import PlantedTest
+from queued import branch_on, kernel_text
+from support import ROOT, WARPDIFF, needs
+
+
+def conversion(rounding, type="i32"):
+    """The stored form of a kernel that makes a float of 2^31 - 1."""
+    value = f"(to_f32_{rounding}.{type} (load {type} 0 0 (builtin u32 0)))"
+    return (
+        f"warpdiff-kernel 3 arith 1 1 1 1 1 1\ninput {type} 1 1 7fffffff\noutput f32 1 1\n"
+        f"(program (block (store 1 0 (builtin u32 0) {value})))\n"
+    )
+
+
+class CatalogueTest(PlantedTest):
+    def fuzz(self, text, build, *options, status, symptom="wrong-value"):
+        """Runs a campaign of one harmless kernel, in which `text` is queued too."""
+        self.write("c.yaml", f"device: ptx\nbuilds: ['{build}']\ngenerator: {{min_ops: 1}}\n")
+        campaign = ("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1, "--family", "memory", "-j", 1)
+        if not (self.folder / "results").exists():
+            self.warpdiff(*campaign, "--no-triage")
+        [(row,)] = self.query(
+            "INSERT INTO kernels (seed, family, ops, unit_index, text)"
+            " VALUES ((SELECT count(*) + 1 FROM kernels), 'arith', 9, 0, ?) RETURNING id",
+            text,
+        )
+        self.query(
+            "INSERT INTO divergences (campaign, kernel, build, symptom, detail, tries, repeats, state,"
+            " reduce_seconds) VALUES ((SELECT max(id) + 1 FROM campaigns), ?, ?, ?, '', 1, 1, 'queued', 0)",
+            row,
+            build,
+            symptom,
+        )
+        return self.warpdiff(*campaign, "--junit", "fuzz.xml", *options, status=status)
+
+    def bugs(self):
+        return [(bug["status"], bug["catalogue"], bug["likeness"]) for bug in self.warpdiff_json("list")]
+
+    def failures(self):
+        return [node.get("message") for node in ElementTree.parse(self.folder / "fuzz.xml").iter("failure")]
+
+
+@needs("clang-14")
+class Clang(CatalogueTest):
+    NAME = "int-to-float-toward-zero"
+    WORDS = f"this is {NAME}, fixed in clang 22"
+
+    def test_a_known_bug_is_named_and_does_not_fail_the_campaign(self):
+        done = self.fuzz(conversion("rz"), "clang@14 -O2", status=0)
+        self.assertRegex(done.stderr, rf"Known bug B1 .*\[{self.WORDS}\]")
+        self.assertIn("from 1 bugs, 0 of them new", done.stdout)
+        self.assertEqual(self.failures(), [])
+        self.assertEqual(self.bugs(), [("known", self.NAME, "same")])
+        self.assertIn(self.WORDS, self.warpdiff("list").stdout)
+        self.assertIn(self.WORDS, self.warpdiff("show", "B1").stdout)
+        self.warpdiff("merge", "results/warpdiff.db", "--db", "team.db")
+        [merged] = self.warpdiff_json("list", "--db", "team.db")
+        self.assertEqual((merged["status"], merged["likeness"], merged["fixed_in"]), ("known", "same", "22"))
+
+    def test_without_the_catalogue_it_is_new(self):
+        self.fuzz(conversion("rz"), "clang@14 -O2", "--no-catalogue", status=1)
+        self.assertEqual(self.bugs(), [("new", self.NAME, "alike")])
+
+    def test_a_planted_bug_in_the_same_operation_is_new(self):
+        self.wrap("clang-14")
+        self.plant("wrong-value== __int2float_rd(")
+        self.fuzz(conversion("rd"), "clang@14 -O2", status=1)
+        self.assertEqual(self.bugs(), [("new", None, None)])
+
+    @needs("clang-22")
+    def test_a_planted_bug_of_the_same_shape_is_told_apart_by_a_version(self):
+        self.fuzz(conversion("rz"), "clang@14 -O2", status=0)
+        self.wrap("clang-22")
+        self.plant("wrong-value== __uint2float_rz(")
+        self.fuzz(conversion("rz", "u32"), "clang@14 -O2", status=1)
+        self.assertEqual(self.bugs(), [("known", self.NAME, "same"), ("new", self.NAME, "unlike")])
+
+    @needs("clang-19")
+    def test_a_hit_in_a_version_with_the_fix_is_a_regression(self):
+        script = '#!/bin/sh\n[ "$1" = --version ] && exec echo "clang version 99.0.0"\nexec clang-19 "$@"\n'
+        self.write("bin/clang-99", script).chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        done = self.fuzz(conversion("rz"), "clang@99 -O2", status=1)
+        self.assertRegex(done.stderr, rf"Regressed: B1 .*\[{self.WORDS}\]")
+        self.assertRegex(self.failures()[0], f"^regressed: .*{self.NAME}")
+
+    def test_check_names_it(self):
+        case = ROOT / "corpus/findings/bit-fields-by-value-crash.yaml"
+        self.write("k.cu", case.with_suffix(".cu").read_text())
+        self.write("k.yaml", case.read_text().split("verdict:")[0].replace(case.stem, "k"))
+        done = self.warpdiff("check", "k.yaml", "--toolchain", "clang@14", "--device", "ptx", "--save", status=1)
+        self.assertIn(f"Known bug: this looks like {case.stem}, fixed in clang 16.", done.stdout)
+        self.assertEqual(self.bugs(), [("new", case.stem, "alike")])
+
+
+@needs("nvcc", "ptxas")
+class Ptxas(CatalogueTest):
+    def test_a_crash_with_no_message_is_known_by_its_ptx(self):
+        text = kernel_text(branch_on("(to_i32.u32 (ptx_lop3_0xb8.u32 (to_u32.i32 A) (to_u32.i32 B) (to_u32.i32 C)))"))
+        self.fuzz(text, "nvrtc | ptxas", status=0, symptom="compiler-crash")
+        if not self.bugs():
+            self.skipTest("needs a ptxas that has this bug")
+        self.assertEqual([bug[:2] for bug in self.bugs()], [("known", "lop3-compared-crash")])
+        self.report("B1", "--device", "ptx")
+        self.assertIn("lop3-compared-crash, not fixed yet", (self.folder / "B1/report.md").read_text())
+
+    def test_check_is_sure_of_the_same_ptx(self):
+        case = ROOT / "corpus/findings/lop3-compared-crash.yaml"
+        [result] = self.warpdiff_json("check", case, "--toolchain", "nvrtc | ptxas", "--device", "ptx")
+        if result["verdict"] != "compiler-crash":
+            self.skipTest("needs a ptxas that has this bug")
+        self.assertEqual((result["catalogue"], result["likeness"], result["fixed_in"]), (case.stem, "same", None))
+
+
+class Generated(PlantedTest):
+    def test_the_pages_and_the_signatures_are_current(self):
+        tool = WARPDIFF.parent / "tools/catalogue"
+        done = subprocess.run([tool, "--check"], cwd=ROOT, capture_output=True, text=True, timeout=60)
+        self.assertEqual(done.returncode, 0, done.stderr)

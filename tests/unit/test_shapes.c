@@ -1,0 +1,130 @@
+// Which known bug a signature is taken for. A campaign has more evidence, which takes a device.
+#include "generators/lang/text.h"
+#include "harness/bugs/naming.h"
+
+#define LEAST_RECALL 0.6   // Of the finds whose cause is known, with their campaign held out.
+#define MOST_MISNAMED 0.06 // Of all finds.
+#define MOST_HIDDEN 0.2
+
+static const Sighting in_ptxas_13 = {
+    TOOLCHAIN_PTXAS, .tool = &(const Toolchain){TOOLCHAIN_PTXAS, .version = "13.0.88"}};
+
+static SignatureLikeness likeness(const char *found, const char *known) {
+  g_autofree char *first = g_strdup_printf("v%d ptx{%s} head", SIGNATURE_VERSION, found);
+  g_autofree char *second = g_strdup_printf("v%d ptx{%s} head", SIGNATURE_VERSION, known);
+  g_autoptr(Signature) a = signature_parse(first), b = signature_parse(second);
+  return signature_likeness(a, b);
+}
+
+static void test_likeness(void) {
+  const char *clamp = "0=div.float 1=minmax.float#<0 2=minmax.float#<1";
+  const char *least = "0=minmax.32<1 1=minmax.32<2 2=neg.32";
+  g_assert_cmpint(likeness(least, least), ==, LIKENESS_EQUAL);
+  g_assert_cmpint(likeness("0=logic.32<1 1=minmax.32<2 2=minmax.32<3 3=neg.32", least), ==,
+                  LIKENESS_CONTAINS);
+  g_assert_cmpint(likeness("0=mul.float 1=minmax.float#<0 2=minmax.float#<1", clamp), ==,
+                  LIKENESS_CORE);
+  g_assert_cmpint(likeness("0=abs.32<1 1=neg.32", least), ==, LIKENESS_REMOTE);
+  g_assert_cmpint(likeness(clamp, least), ==, LIKENESS_NONE);
+  const char *branch = "0=bra<1 1=set.32";
+  g_assert_cmpint(likeness(branch, branch), ==, LIKENESS_REMOTE);
+  // A bug that needs only some of those instructions is another.
+  g_assert_cmpint(likeness("0=minmax.32<1 1=neg.32", least), ==, LIKENESS_NONE);
+  g_assert_cmpint(likeness("0=minmax.float# 1=minmax.float#<0", clamp), ==, LIKENESS_NONE);
+}
+
+// A kernel that stores %r9 after `body` and `sums` further sums and products.
+static char *words_for(const Sighting *sighting, const char *body, unsigned sums) {
+  g_autoptr(GString) ptx = g_string_new(
+      ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u64 p) {\n"
+      ".reg .b32 %r<10>;\n.reg .b64 %rd;\nld.param.u64 %rd, [p];\n"
+      "ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%rd];\n");
+  g_string_append(ptx, body);
+  for (unsigned i = 0; i < sums; i++)
+    g_string_append(ptx, "add.s32 %r9, %r9, %r3;\nmul.lo.s32 %r9, %r9, %r3;\n");
+  g_string_append(ptx, "st.global.u32 [%rd], %r9;\nret;\n}\n");
+  return naming_words(naming_of_code(sighting, STATUS_WRONG_VALUE, NULL, ptx->str));
+}
+
+static void test_users_code(void) {
+  const char *least = "neg.s32 %r4, %r0;\nmin.s32 %r5, %r4, %r1;\nmin.s32 %r9, %r5, %r2;\n";
+  g_autofree char *alone = words_for(&in_ptxas_13, least, 0);
+  g_assert_cmpstr(alone, ==, "this is min-of-negated, fixed in CUDA 13.4");
+  g_autofree char *buried = words_for(&in_ptxas_13, least, 20);
+  g_assert_cmpstr(buried, ==, "this looks like min-of-negated, fixed in CUDA 13.4");
+  g_autofree char *no_version = words_for(&(Sighting){.stage = TOOLCHAIN_PTXAS}, least, 0);
+  g_assert_cmpstr(no_version, ==, buried);
+  g_assert_null(words_for(&in_ptxas_13, "min.s32 %r9, %r0, %r1;\n", 20));
+  g_assert_null(words_for(&(Sighting){.stage = TOOLCHAIN_NVRTC}, least, 0));
+  const Toolchain before = {TOOLCHAIN_PTXAS, .version = "12.4"};
+  const Toolchain after = {TOOLCHAIN_PTXAS, .version = "13.4"};
+  g_assert_null(words_for(&(Sighting){TOOLCHAIN_PTXAS, .tool = &before}, least, 0));
+  g_assert_null(words_for(&(Sighting){TOOLCHAIN_PTXAS, .tool = &after}, least, 0));
+}
+
+// Files of one campaign start alike, as hunt-ptx.txt and hunt-ptx-later.txt do.
+static bool share_campaign(const Find *a, const Find *b) {
+  g_autofree char *first = g_path_get_basename(a->file), *second = g_path_get_basename(b->file);
+  if (g_str_has_prefix(first, "hunt-ptx"))
+    return g_str_has_prefix(second, "hunt-ptx");
+  return g_str_equal(first, second);
+}
+
+// No version is given, so every bug of the stage is a candidate.
+static GArray *match_find(const Shape *shape) {
+  const Sighting sighting = {toolchain_kind_named(shape->find->stage), .in_second_front = true};
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel = text_read(shape->find->kernel, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  return shapes_match(shape->signature, kernel, &sighting, LIKENESS_CORE);
+}
+
+// Whether it would get a name if its cause were a new bug.
+static bool hides_behind_another(const Shape *shape, const GArray *matches) {
+  for (guint i = 0; i < matches->len; i++)
+    if (g_array_index(matches, ShapeMatch, i).shape->entry != shape->entry)
+      return true;
+  return false;
+}
+
+static const CatalogueEntry *name_without_its_campaign(const Shape *shape, const GArray *matches) {
+  for (guint i = 0; i < matches->len; i++) {
+    const Shape *known = g_array_index(matches, ShapeMatch, i).shape;
+    if (!known->find || !share_campaign(known->find, shape->find))
+      return known->entry;
+  }
+  return NULL;
+}
+
+static void test_held_out_finds(void) {
+  const GPtrArray *shapes = shapes_all();
+  guint finds = 0, known = 0, named = 0, misnamed = 0, hidden = 0;
+  for (guint i = 0; i < shapes->len; i++) {
+    const Shape *shape = shapes->pdata[i];
+    if (!shape->find)
+      continue;
+    g_autoptr(GArray) matches = match_find(shape);
+    const CatalogueEntry *entry = name_without_its_campaign(shape, matches);
+    hidden += hides_behind_another(shape, matches);
+    finds++;
+    known += shape->entry != NULL;
+    named += entry && entry == shape->entry;
+    misnamed += entry && entry != shape->entry;
+    if (g_test_verbose())
+      g_test_message("%s %s%s: %s", shape->find->file, shape->find->cause,
+                     shape->entry ? "" : " (no case)", entry ? entry->name : "new");
+  }
+  g_test_message("%u finds, %u of known bugs: %u named rightly, %u wrongly; %u match another", finds, known, named, misnamed, hidden);
+  g_assert_cmpuint(known, >, 100);
+  g_assert_cmpfloat(named, >=, LEAST_RECALL * known);
+  g_assert_cmpfloat(hidden, <=, MOST_HIDDEN * finds);
+  g_assert_cmpfloat(misnamed, <=, MOST_MISNAMED * finds);
+}
+
+int main(int argc, char **argv) {
+  g_test_init(&argc, &argv, NULL);
+  g_test_add_func("/shapes/likeness", test_likeness);
+  g_test_add_func("/shapes/users-code", test_users_code);
+  g_test_add_func("/shapes/held-out-finds", test_held_out_finds);
+  return g_test_run();
+}
