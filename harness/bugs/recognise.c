@@ -179,7 +179,7 @@ static bool share_cure(Inquiry *inquiry, const Shape *shape, Example *example, b
 static bool weigh(Inquiry *inquiry, const ShapeMatch *match, Example *example, bool *holds,
                   GError **error) {
   example_load(inquiry, match->shape->find, example);
-  SignatureLikeness enough = LIKENESS_CORE;
+  SignatureLikeness enough = LIKENESS_BURIED;
   if (match->standing == CATALOGUE_FIXED)
     enough = LIKENESS_CONTAINS;
   *holds = match->likeness >= enough;

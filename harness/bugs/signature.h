@@ -71,7 +71,7 @@ typedef enum {
   LIKENESS_NONE,
   LIKENESS_REMOTE,   // They have something of note in common.
   LIKENESS_BURIED,   // It holds the known one, among much else.
-  LIKENESS_CORE,     // Each holds the other's core.
+  LIKENESS_CORE,     // It has the known one's core, or all of it but for constant operands.
   LIKENESS_CONTAINS, // It holds the known one, and not much else.
   LIKENESS_EQUAL,
 } SignatureLikeness;

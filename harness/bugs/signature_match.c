@@ -237,6 +237,29 @@ static unsigned count_labels_in(const Signature *found, const Signature *known) 
   return count;
 }
 
+// Whether the known core joins two unusual instructions, and the failure has that too.
+static bool has_telling_core(const Signature *found, const Signature *known) {
+  Signature core = core_of(known);
+  unsigned unusual = 0;
+  for (unsigned node = 0; node < core.count; node++)
+    unusual += rarity_of(&core, node) >= RARITY_UNUSUAL;
+  return unusual >= 2 && signature_contains(found, &core);
+}
+
+static Signature without_constants(const Signature *signature) {
+  Signature bare = *signature;
+  for (unsigned node = 0; node < bare.count; node++) {
+    g_autofree char *label = g_strndup(bare.labels[node], strcspn(bare.labels[node], "#"));
+    bare.labels[node] = g_intern_string(label);
+  }
+  return bare;
+}
+
+static bool grows_but_for_constants(const Signature *found, const Signature *known) {
+  Signature whole = without_constants(found), part = without_constants(known);
+  return part.count > 1 && grows_from(&whole, &part);
+}
+
 SignatureLikeness signature_likeness(const Signature *found, const Signature *known) {
   if (signature_equal(found, known))
     return says_too_little(known) ? LIKENESS_REMOTE : LIKENESS_EQUAL;
@@ -253,7 +276,8 @@ SignatureLikeness signature_likeness(const Signature *found, const Signature *kn
     return LIKENESS_NONE;
   if (found->kind == SIGNATURE_OF_SOURCE)
     return 2 * shared >= known->count ? LIKENESS_REMOTE : LIKENESS_NONE;
-  if (small && share_core(found, known))
+  if (small && (share_core(found, known) || has_telling_core(found, known) ||
+                grows_but_for_constants(found, known)))
     return LIKENESS_CORE;
   if (contains && is_particular(known) && has_rare_node(known))
     return LIKENESS_BURIED;

@@ -4,7 +4,7 @@
 
 #define LEAST_RECALL 0.6   // Of the finds whose cause is known, with their campaign held out.
 #define MOST_MISNAMED 0.06 // Of all finds.
-#define MOST_HIDDEN 0.2
+#define MOST_HIDDEN 0.12   // Likewise.
 
 static const Sighting in_ptxas_13 = {
     TOOLCHAIN_PTXAS, .tool = &(const Toolchain){TOOLCHAIN_PTXAS, .version = "13.0.88"}};
@@ -76,7 +76,7 @@ static GArray *match_find(const Shape *shape) {
   const char *problem = NULL;
   g_autoptr(Kernel) kernel = text_read(shape->find->kernel, &problem);
   g_assert_cmpstr(problem, ==, NULL);
-  return shapes_match(shape->signature, kernel, &sighting, LIKENESS_CORE);
+  return shapes_match(shape->signature, kernel, &sighting, LIKENESS_BURIED);
 }
 
 // Whether it would get a name if its cause were a new bug.
@@ -114,7 +114,8 @@ static void test_held_out_finds(void) {
       g_test_message("%s %s%s: %s", shape->find->file, shape->find->cause,
                      shape->entry ? "" : " (no case)", entry ? entry->name : "new");
   }
-  g_test_message("%u finds, %u of known bugs: %u named rightly, %u wrongly; %u match another", finds, known, named, misnamed, hidden);
+  g_test_message("%u finds, %u of known bugs: %u named rightly, %u wrongly; %u match another",
+                 finds, known, named, misnamed, hidden);
   g_assert_cmpuint(known, >, 100);
   g_assert_cmpfloat(named, >=, LEAST_RECALL * known);
   g_assert_cmpfloat(hidden, <=, MOST_HIDDEN * finds);
