@@ -20,7 +20,7 @@ CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*
 # It is loaded into users' programs, so it gets neither GLib nor the sanitizers of CFLAGS.
 RECORDER = libwarpdiff-recorder.so
 RECORDER_OBJECTS = $(patsubst %.c,$(BUILD)/recorder/%.o,$(wildcard harness/record/recorder/*.c) \
-  harness/record/cubin.c harness/record/hash.c)
+  harness/record/cubin.c harness/record/fatbin.c harness/record/hash.c)
 # The tests' GPU is loaded into other programs too, and so gets no sanitizers either.
 MOCK_GPU = $(BUILD)/mock/libcuda.so.1
 MOCK_OBJECTS = $(patsubst %.c,$(BUILD)/mock/%.o,$(wildcard ptx/*.c ptx/*/*.c) tests/record/mock_driver.c)
@@ -96,11 +96,14 @@ $(BUILD)/harness/report/dashboard.o: $(wildcard harness/report/dashboard/*)
 $(BUILD)/harness/bugs/shapes.o: corpus/signatures.txt
 $(BUILD)/harness/bugs/finds.o: $(BUILD)/catalogue-finds.txt
 $(BUILD)/harness/catalogue/catalogue.o: $(BUILD)/catalogue-cases.txt
-$(BUILD)/harness/bugs/finds.o $(BUILD)/harness/catalogue/catalogue.o: COMPILE += -Wa,-I$(BUILD)
+$(BUILD)/harness/scan/patterns.o: $(BUILD)/scan-patterns.txt
+$(BUILD)/harness/bugs/finds.o $(BUILD)/harness/catalogue/catalogue.o \
+  $(BUILD)/harness/scan/patterns.o: COMPILE += -Wa,-I$(BUILD)
 # Each is many files in one, and changes only when they do.
 $(BUILD)/catalogue-cases.txt: PARTS = $(shell grep -rl --include='*.yaml' '^bug:' corpus)
 $(BUILD)/catalogue-finds.txt: PARTS = $(wildcard corpus/finds/*.txt tests/grouping/hunt*.txt)
-$(BUILD)/catalogue-cases.txt $(BUILD)/catalogue-finds.txt: FORCE
+$(BUILD)/scan-patterns.txt: PARTS = $(wildcard corpus/*.scan corpus/*/*.scan)
+$(BUILD)/catalogue-cases.txt $(BUILD)/catalogue-finds.txt $(BUILD)/scan-patterns.txt: FORCE
 	@mkdir -p $(@D) && awk 'FNR == 1 { print "\n//# " FILENAME } { print }' $(sort $(PARTS)) \
 	  </dev/null >$@.$$$$ && if cmp -s $@.$$$$ $@; then rm $@.$$$$; else mv $@.$$$$ $@; fi
 # Changes when STATIC does, so that programs are linked again.

@@ -14,6 +14,11 @@
 
 typedef struct PtxGraph PtxGraph;
 
+typedef struct {
+  const PtxStatement **items;
+  unsigned count;
+} PtxStatements;
+
 PtxGraph *ptx_graph_new(const PtxFunction *function);
 void ptx_graph_free(PtxGraph *graph);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PtxGraph, ptx_graph_free)
@@ -27,6 +32,12 @@ unsigned ptx_result_count(const PtxInstruction *instruction);
 // Where there are several, finding them takes time in proportion to the function's length.
 GPtrArray *ptx_graph_writers(const PtxGraph *graph, const PtxStatement *reader,
                              const PtxVariable *reg);
+// These take no search. Each list is borrowed, and in the order of the text.
+PtxStatements ptx_graph_all_writers(const PtxGraph *graph, const PtxVariable *reg);
+PtxStatements ptx_graph_all_readers(const PtxGraph *graph, const PtxVariable *reg);
+PtxStatements ptx_graph_jumps(const PtxGraph *graph, const PtxStatement *label);
+// Whether the statement after this one can run next.
+bool ptx_falls_through(const PtxStatement *statement);
 // Whether any instruction reads a register that this one writes.
 bool ptx_graph_is_used(const PtxGraph *graph, const PtxInstruction *instruction);
 // Whether the function reads a register that is no parameter, and that nothing writes.

@@ -2,19 +2,26 @@
 #include "ptx/module.h"
 
 bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
-  size_t length = strlen(modifier);
-  for (const char *const *each = instruction->modifiers; *each; each++)
-    if (strcspn(*each, ":") == length && strncmp(*each, modifier, length) == 0)
+  for (const char *const *each = instruction->modifiers; *each; each++) {
+    if (**each != *modifier)
+      continue;
+    size_t length = strcspn(*each, ":");
+    if (strncmp(*each, modifier, length) == 0 && !modifier[length])
       return true;
+  }
   return false;
 }
 
 bool ptx_is_one_of(const PtxInstruction *instruction, const char *names) {
   while (*names) {
-    size_t length = strcspn(names, " ");
-    if (strncmp(names, instruction->name, length) == 0 && !instruction->name[length])
+    const char *name = instruction->name;
+    for (; *name && *name == *names; name++)
+      names++;
+    if (!*name && (*names == ' ' || !*names))
       return true;
-    names += length + strspn(names + length, " ");
+    while (*names && *names != ' ')
+      names++;
+    names += *names == ' ';
   }
   return false;
 }

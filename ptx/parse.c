@@ -17,6 +17,8 @@ static bool is_among(PtxToken token, const char *const *texts) {
 
 // PTX_SPACE_COUNT if the token names none.
 static PtxSpace space_of(PtxToken token) {
+  if (token.kind != PTX_TOKEN_DOTTED)
+    return PTX_SPACE_COUNT;
   const char *colon = memchr(token.start, ':', (size_t)(token.end - token.start));
   if (colon)
     token.end = colon;
@@ -409,7 +411,9 @@ PtxModule *ptx_parse(const char *text, GError **error) {
       g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref), g_string_chunk_new(4096)};
   g_autoptr(GHashTable) opcodes = g_hash_table_new(g_str_hash, g_str_equal);
   g_autoptr(GString) buffer = g_string_new(NULL);
-  PtxParser parser = {module, ptx_token_first(text), .opcodes = opcodes, .buffer = buffer};
+  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(PtxOperand));
+  PtxParser parser = {module, ptx_token_first(text), .opcodes = opcodes, .buffer = buffer,
+                      .items = items};
   PtxScope scope;
   open_scope(&parser, &scope);
   while (parser.token.kind != PTX_TOKEN_END)

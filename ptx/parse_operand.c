@@ -3,6 +3,7 @@
 
 #define MAX_QUOTED 40
 #define MAX_INDEX_DIGITS 10
+#define BLOCK_BYTES (16 << 10)
 
 void parser_fail(PtxParser *p, const char *format, ...) {
   if (!p->error) {
@@ -77,9 +78,17 @@ const char *parser_take(PtxParser *p, PtxTokenKind kind, const char *what) {
   return text;
 }
 
+// Copies share blocks, since one allocation for each would take a third of the parser's time.
 void *parser_keep(PtxParser *p, const void *data, size_t size) {
-  void *copy = g_memdup2(data, size);
-  g_ptr_array_add(p->module->blocks, copy);
+  size_t rounded = (size + sizeof(gint64) - 1) / sizeof(gint64) * sizeof(gint64);
+  if (rounded > p->spare_size) {
+    p->spare_size = MAX(rounded, BLOCK_BYTES);
+    p->spare = g_malloc(p->spare_size);
+    g_ptr_array_add(p->module->blocks, p->spare);
+  }
+  void *copy = memcpy(p->spare, data, size);
+  p->spare += rounded;
+  p->spare_size -= rounded;
   return copy;
 }
 
@@ -212,14 +221,19 @@ static bool at_operand_end(const PtxParser *p) {
   return p->token.kind == PTX_TOKEN_END || at_sign(p, ",;)]}");
 }
 
-static void keep_items(PtxParser *p, GArray *items, PtxOperand *operand) {
-  operand->count = items->len;
-  operand->items = parser_keep(p, items->data, items->len * sizeof(PtxOperand));
+// Gives it the parser's items from `first` on.
+static void keep_items(PtxParser *p, unsigned first, PtxOperand *operand) {
+  operand->count = p->items->len - first;
+  operand->items = NULL;
+  if (operand->count)
+    operand->items = parser_keep(p, &g_array_index(p->items, PtxOperand, first),
+                                 operand->count * sizeof(PtxOperand));
+  g_array_set_size(p->items, first);
 }
 
 static PtxOperand parse_expression(PtxParser *p) {
   PtxToken first = p->token;
-  g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(PtxOperand));
+  unsigned first_name = p->items->len;
   bool after_value = false;
   for (unsigned open = 0; open || !at_operand_end(p);) {
     bool is_value = p->token.kind == PTX_TOKEN_WORD || p->token.kind == PTX_TOKEN_NUMBER;
@@ -235,7 +249,7 @@ static PtxOperand parse_expression(PtxParser *p) {
     open -= at_sign(p, ")]}");
     if (p->token.kind == PTX_TOKEN_WORD) {
       PtxOperand name = parser_name(p);
-      g_array_append_val(names, name);
+      g_array_append_val(p->items, name);
     } else {
       parser_advance(p);
     }
@@ -243,7 +257,7 @@ static PtxOperand parse_expression(PtxParser *p) {
   if (p->token.start == first.start)
     parser_fail_expecting(p, "an operand");
   PtxOperand expression = {PTX_EXPRESSION, .text = parser_text_since(p, first), .selector = ""};
-  keep_items(p, names, &expression);
+  keep_items(p, first_name, &expression);
   return expression;
 }
 
@@ -265,11 +279,11 @@ PtxOperand parser_operand(PtxParser *p, unsigned depth) {
 }
 
 void parser_operands(PtxParser *p, const char *closing, unsigned depth, PtxOperand *list) {
-  g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(PtxOperand));
+  unsigned first = p->items->len;
   for (bool more = !parser_at(p, closing); more; more = parser_accept(p, ",")) {
     PtxOperand item = parser_operand(p, depth);
-    g_array_append_val(items, item);
+    g_array_append_val(p->items, item);
   }
   parser_expect(p, closing);
-  keep_items(p, items, list);
+  keep_items(p, first, list);
 }

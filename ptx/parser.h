@@ -22,7 +22,10 @@ typedef struct {
   PtxScope *scope;
   GHashTable *opcodes; // A PtxInstruction with no operands, by opcode.
   GString *buffer;
+  GArray *items; // Of PtxOperand: those of the lists that are still open.
   GError *error;
+  char *spare; // What is left of the module's last block.
+  size_t spare_size;
 } PtxParser;
 
 void parser_fail(PtxParser *p, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -86,11 +86,6 @@ PtxToken ptx_token_first(const char *text) {
   return ptx_token_next((PtxToken){.end = text, .line = 1});
 }
 
-bool ptx_token_is(PtxToken token, const char *text) {
-  size_t length = (size_t)(token.end - token.start);
-  return *token.start == *text && strncmp(token.start, text, length) == 0 && !text[length];
-}
-
 PtxToken ptx_token_find(const char *text, const char *wanted) {
   PtxToken token = ptx_token_first(text);
   while (token.kind != PTX_TOKEN_END && !ptx_token_is(token, wanted))

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 typedef enum {
   PTX_TOKEN_END,
@@ -23,6 +23,9 @@ typedef struct {
 
 PtxToken ptx_token_first(const char *text);
 PtxToken ptx_token_next(PtxToken token);
-bool ptx_token_is(PtxToken token, const char *text);
+static inline bool ptx_token_is(PtxToken token, const char *text) {
+  size_t length = (size_t)(token.end - token.start);
+  return *token.start == *text && strncmp(token.start, text, length) == 0 && !text[length];
+}
 // The first token of the text that is `wanted`, or else its end.
 PtxToken ptx_token_find(const char *text, const char *wanted);

@@ -19,19 +19,25 @@ static void take_sources(CliArgs *args) {
   words_store(&checking_given.sources, sources);
 }
 
-bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *args,
-                    GError **error) {
-  g_autoptr(GPtrArray) words = words_new();
-  int end = 0;
-  for (; end < argc && !g_str_equal(argv[end], "--"); end++) {
-    // GLib does not take a short option joined to its value.
-    if (text_has(argv[end], "\\A-[ID].")) {
-      text_add(words, "%.2s", argv[end]);
-      WORDS_ADD(words, argv[end] + 2);
+GPtrArray *checking_split_options(int argc, char **argv) {
+  GPtrArray *words = words_new();
+  for (int i = 0; i < argc; i++) {
+    if (text_has(argv[i], "\\A-[ID].")) {
+      text_add(words, "%.2s", argv[i]);
+      WORDS_ADD(words, argv[i] + 2);
     } else {
-      WORDS_ADD(words, argv[end]);
+      WORDS_ADD(words, argv[i]);
     }
   }
+  return words;
+}
+
+bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *args,
+                    GError **error) {
+  int end = 0;
+  while (end < argc && !g_str_equal(argv[end], "--"))
+    end++;
+  g_autoptr(GPtrArray) words = checking_split_options(end, argv);
   CliCommand lenient = *command;
   lenient.min_operands = 0;
   lenient.max_operands = G_MAXINT;

@@ -15,15 +15,17 @@ extern CheckingGiven checking_given;
 
 // Rows for a command's table of options.
 // clang-format off
+#define CHECKING_COMPILE_OPTIONS \
+  {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.includes, \
+   "Look for your file's headers here too; may be repeated", "DIR"}, \
+  {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.defines, \
+   "Define a macro for your file; may be repeated", "NAME[=VALUE]"}
 #define CHECKING_SOURCE_OPTIONS \
   {"build", 0, 0, G_OPTION_ARG_FILENAME, &checking_given.build, \
    "The command that builds the project in this folder", "CMD"}, \
   {"run", 0, 0, G_OPTION_ARG_FILENAME, &checking_given.run, \
    "The command that runs its test", "CMD"}, \
-  {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.includes, \
-   "Look for your file's headers here too; may be repeated", "DIR"}, \
-  {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &checking_given.defines, \
-   "Define a macro for your file; may be repeated", "NAME[=VALUE]"}, \
+  CHECKING_COMPILE_OPTIONS, \
   {"ignore", 0, 0, G_OPTION_ARG_STRING_ARRAY, &checking_given.ignore, \
    "Do not compare the lines, or the written files' names, that match; may be repeated", "REGEX"}
 #define CHECKING_OPTIONS \
@@ -44,6 +46,8 @@ typedef struct {
   CheckOptions options;
 } Checking;
 
+// The words, with each -I and -D apart from its value, as GLib needs them.
+GPtrArray *checking_split_options(int argc, char **argv);
 // As cli_parse. What follows "--" after an operand is a program's arguments, and the sources with
 // no main function among the operands are its further sources.
 bool checking_parse(const CliCommand *command, int argc, char **argv, CliArgs *args,

@@ -26,6 +26,7 @@
   ROW(replay, "Run the stored bugs on today's toolchains") \
   ROW(reduce, "Reduce a failure, or triage all that are queued") \
   ROW(check, "Say whether a wrong result is your code's doing or the compiler's") \
+  ROW(scan, "Look for known compiler bugs in your code") \
   ROW(record, "Keep a program's launches, to check its kernels one by one") \
   ROW(bisect, "Find the compiler versions, or the pass, in which something fails") \
   ROW(pack, "Compile here, to run on another machine") \

@@ -64,7 +64,9 @@ bool cubin_ptx_defines(const char *ptx, const char *kernel) {
 }
 
 // The section has a NUL for each line's end.
-static char *with_newlines(Slice section) {
+char *cubin_section_ptx(const char *name, Slice section) {
+  if (!section.data || strncmp(name, PTX_SECTION, strlen(PTX_SECTION)) != 0)
+    return NULL;
   char *text = calloc(section.size + 1, 1);
   if (!text)
     return NULL;
@@ -79,9 +81,7 @@ char *cubin_ptx(Slice cubin, const char *kernel) {
   const char *name;
   Slice content;
   for (size_t i = 0; cubin_read_section(cubin, i, &name, &content); i++) {
-    if (!content.data || strncmp(name, PTX_SECTION, strlen(PTX_SECTION)) != 0)
-      continue;
-    char *ptx = with_newlines(content);
+    char *ptx = cubin_section_ptx(name, content);
     if (ptx && cubin_ptx_defines(ptx, kernel))
       return ptx;
     free(ptx);

@@ -17,6 +17,8 @@ size_t cubin_size(const char *image);
 Slice cubin_section(Slice cubin, const char *name);
 // The name and the content of a section by its number. False past the last.
 bool cubin_read_section(Slice cubin, size_t index, const char **name, Slice *content);
+// The PTX in a section, to be freed with free(), or NULL if it is another kind of section.
+char *cubin_section_ptx(const char *name, Slice section);
 // The PTX that a cubin with line information holds, to be freed with free(), or NULL. A linked one
 // holds that of each of its parts; this is the one that defines `kernel`.
 char *cubin_ptx(Slice cubin, const char *kernel);

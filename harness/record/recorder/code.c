@@ -1,10 +1,9 @@
-// Remembers the code behind each module and library, and takes fat binaries apart.
+// Remembers the code behind each module and library, and chooses among a fat binary's parts.
 //
 // A framework loads thousands of fat binaries and launches from few. So code is only looked at when
 // one of its kernels is launched, and is not copied if it is part of a loaded file.
+#include "harness/record/fatbin.h"
 #include "harness/record/recorder/recorder.h"
-#include <dlfcn.h>
-#include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,127 +25,54 @@ static struct {
 
 // Fat binaries
 
-static const char WRAPPER_MAGIC[] = "\xb1\x43\x62\x46", FAT_MAGIC[] = "\x50\xed\x55\xba";
-enum { MAGIC_BYTES = 4, ENTRY_PTX = 1, ENTRY_CUBIN = 2 };
-enum { PACKED_LZ4 = 0x2000, PACKED_ZSTD = 0x8000, ONE_ARCH_ONLY = 0x100000 };
+static const char WRAPPER_MAGIC[] = "\xb1\x43\x62\x46";
 
 typedef struct {
   uint32_t magic, version;
   const char *image;
 } FatWrapper;
 
-typedef struct {
-  uint32_t magic;
-  uint16_t version, header_size;
-  uint64_t size;
-} FatHeader;
-
-typedef struct {
-  uint16_t kind, version;
-  uint32_t header_size;
-  uint64_t size;
-  uint32_t packed_size, options_at, code_version, arch, name_at, name_size;
-  uint64_t flags, unused, unpacked_size;
-} FatEntry;
-
-typedef struct {
-  FatEntry entry; // Its kind is 0 if there is none.
-  const char *payload;
-} FatPart;
-
 static bool runs_on(const FatEntry *entry, unsigned arch) {
-  if (entry->flags & ONE_ARCH_ONLY)
+  if (entry->flags & FAT_ONE_ARCH_ONLY)
     return entry->arch == arch;
-  if (entry->kind == ENTRY_CUBIN && entry->arch / 10 != arch / 10)
+  if (entry->kind == FAT_CUBIN && entry->arch / 10 != arch / 10)
     return false;
   return entry->arch <= arch;
 }
 
 // The newest entry of this kind that runs on the architecture.
 static FatPart find_part(Slice fat, unsigned kind, unsigned arch) {
-  FatHeader header;
-  memcpy(&header, fat.data, sizeof header);
   FatPart best = {0};
-  FatEntry entry;
-  for (size_t at = header.header_size; at + sizeof entry <= fat.size;
-       at += entry.header_size + entry.size) {
-    memcpy(&entry, fat.data + at, sizeof entry);
-    size_t left = fat.size - at;
-    if (entry.header_size < sizeof entry || entry.header_size > left ||
-        entry.size > left - entry.header_size)
-      break;
-    bool better = entry.arch > best.entry.arch || entry.flags & ONE_ARCH_ONLY;
-    if (entry.kind == kind && runs_on(&entry, arch) && better)
-      best = (FatPart){entry, fat.data + at + entry.header_size};
+  for (FatPart part = {0}; fatbin_next(fat, &part);) {
+    bool better = part.entry.arch > best.entry.arch || part.entry.flags & FAT_ONE_ARCH_ONLY;
+    if (part.entry.kind == kind && runs_on(&part.entry, arch) && better)
+      best = part;
   }
   return best;
 }
 
-static void *find_function(const char *library, const char *name) {
-  void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
-  if (!handle)
-    return NULL;
-  return dlsym(handle, name);
-}
-
-static bool decompress(const FatPart *part, char *to) {
-  const FatEntry *entry = &part->entry;
-  if (entry->packed_size > entry->size || entry->unpacked_size > INT_MAX)
-    return false;
-  if (entry->flags & PACKED_ZSTD) {
-    size_t (*zstd)(char *, size_t, const char *, size_t) =
-        find_function("libzstd.so.1", "ZSTD_decompress");
-    if (!zstd)
-      return false;
-    return zstd(to, entry->unpacked_size, part->payload, entry->packed_size) <= INT_MAX;
-  }
-  int (*lz4)(const char *, char *, int, int) = find_function("liblz4.so.1", "LZ4_decompress_safe");
-  if (!lz4)
-    return false;
-  return lz4(part->payload, to, (int)entry->packed_size, (int)entry->unpacked_size) > 0;
-}
-
-// A copy with a NUL after its end, or NULL.
-static char *unpack(const FatPart *part, size_t *size) {
-  if (!part->payload)
-    return NULL;
-  bool packed = part->entry.flags & (PACKED_LZ4 | PACKED_ZSTD);
-  *size = packed ? part->entry.unpacked_size : part->entry.size;
-  char *bytes = calloc(*size + 1, 1);
-  if (!bytes)
-    return NULL;
-  if (!packed)
-    return memcpy(bytes, part->payload, *size);
-  if (decompress(part, bytes))
-    return bytes;
-  free(bytes);
-  return NULL;
-}
-
 static void choose_from_fat(Slice fat, unsigned arch) {
   CodeChoice *choice = &chosen.choice;
-  FatPart cubin = find_part(fat, ENTRY_CUBIN, arch);
+  FatPart cubin = find_part(fat, FAT_CUBIN, arch);
   size_t size = 0;
   if (!cubin.payload) {
-    FatPart ptx = find_part(fat, ENTRY_PTX, arch);
-    chosen.image = unpack(&ptx, &size);
+    FatPart ptx = find_part(fat, FAT_PTX, arch);
+    chosen.image = fatbin_unpack(&ptx, &size);
     choice->is_ptx = true;
     if (chosen.image)
       choice->image = (Slice){chosen.image, strlen(chosen.image)};
     return;
   }
-  chosen.image = unpack(&cubin, &size);
+  chosen.image = fatbin_unpack(&cubin, &size);
   if (chosen.image)
     choice->image = (Slice){chosen.image, size};
   // PTX for another architecture is not what the cubin was made from.
-  FatPart ptx = find_part(fat, ENTRY_PTX, cubin.entry.arch);
-  bool same_kind = !((ptx.entry.flags ^ cubin.entry.flags) & ONE_ARCH_ONLY);
+  FatPart ptx = find_part(fat, FAT_PTX, cubin.entry.arch);
+  bool same_kind = !((ptx.entry.flags ^ cubin.entry.flags) & FAT_ONE_ARCH_ONLY);
   if (ptx.entry.arch == cubin.entry.arch && same_kind)
-    chosen.ptx = unpack(&ptx, &size);
+    chosen.ptx = fatbin_unpack(&ptx, &size);
   choice->ptx = chosen.ptx;
 }
-
-static bool is_fat(const char *image) { return strncmp(image, FAT_MAGIC, MAGIC_BYTES) == 0; }
 
 const CodeChoice *code_choose(Code *code, unsigned arch) {
   if (chosen.code == code && chosen.arch == arch)
@@ -157,7 +83,7 @@ const CodeChoice *code_choose(Code *code, unsigned arch) {
   chosen.code = code;
   chosen.arch = arch;
   CodeChoice *choice = &chosen.choice;
-  if (is_fat(code->image.data)) {
+  if (fatbin_has_magic(code->image.data)) {
     choose_from_fat(code->image, arch);
   } else {
     choice->image = code->image;
@@ -172,11 +98,9 @@ const CodeChoice *code_choose(Code *code, unsigned arch) {
 static size_t image_size(const char *image) {
   if (cubin_has_magic(image))
     return cubin_size(image);
-  if (!is_fat(image))
+  if (!fatbin_has_magic(image))
     return strlen(image);
-  FatHeader header;
-  memcpy(&header, image, sizeof header);
-  return header.header_size + header.size;
+  return fatbin_size(image);
 }
 
 static int holds_for_good(struct dl_phdr_info *file, size_t size __attribute__((unused)),
@@ -201,7 +125,7 @@ static void add_code(void *handle, Slice image, char *copy) {
 }
 
 void code_loaded(void *handle, const char *image) {
-  if (strncmp(image, WRAPPER_MAGIC, MAGIC_BYTES) == 0)
+  if (strncmp(image, WRAPPER_MAGIC, FAT_MAGIC_BYTES) == 0)
     image = ((const FatWrapper *)image)->image;
   size_t size = image_size(image);
   if (dl_iterate_phdr(holds_for_good, (void *)image)) {

@@ -1,0 +1,141 @@
+// Searches a binary file for fat binaries, and between those for PTX as plain text.
+#include "harness/scan/binary.h"
+#include "harness/base/process.h"
+#include "harness/base/text.h"
+#include "harness/record/fatbin.h"
+#include "ptx/module.h"
+#include <ar.h>
+#include <elf.h>
+
+// The magic number, the format's version and the size of the header.
+static const char FAT_START[] = FAT_MAGIC "\x01\x00\x10\x00";
+enum { MOST_CUBIN_BYTES = 1 << 30, HEAD_BYTES = 200 };
+
+typedef struct {
+  BinaryTaker *take;
+  void *data;
+  BinaryTally tally;
+} Finder;
+
+static bool starts_with(Slice bytes, const char *prefix) {
+  return bytes.size >= strlen(prefix) && memcmp(bytes.data, prefix, strlen(prefix)) == 0;
+}
+
+static Slice from(Slice bytes, const char *start) {
+  return (Slice){start, bytes.size - (size_t)(start - bytes.data)};
+}
+
+bool binary_is_known(Slice file) {
+  return starts_with(file, ELFMAG) || starts_with(file, ARMAG) || starts_with(file, FAT_MAGIC) ||
+         starts_with(file, "MZ\x90");
+}
+
+static bool is_cubin(Slice file) {
+  Elf64_Ehdr header;
+  if (file.size < sizeof header || !starts_with(file, ELFMAG))
+    return false;
+  memcpy(&header, file.data, sizeof header);
+  return header.e_machine == EM_CUDA;
+}
+
+// One with line information holds its PTX.
+static void read_cubin(Finder *finder, Slice cubin) {
+  bool has_code = false, has_ptx = false;
+  const char *name;
+  Slice content;
+  size_t sections = 0;
+  for (; cubin_read_section(cubin, sections, &name, &content); sections++) {
+    has_code |= g_str_has_prefix(name, ".text.");
+    g_autofree char *ptx = cubin_section_ptx(name, content);
+    if (ptx)
+      finder->take(ptx, finder->data);
+    has_ptx |= ptx != NULL;
+  }
+  finder->tally.with_ptx += has_ptx;
+  finder->tally.machine_only += has_code && !has_ptx;
+  finder->tally.unreadable += sections == 0;
+}
+
+static char *unpack(Finder *finder, const FatPart *part, size_t limit, size_t *size) {
+  char *content = NULL;
+  if (fatbin_unpacked_size(part) <= limit)
+    content = fatbin_unpack(part, size);
+  finder->tally.unreadable += !content;
+  return content;
+}
+
+// Front ends write other PTX for each architecture, so all of it is read.
+static void read_fat(Finder *finder, Slice fat) {
+  FatPart part = {0}, cubin = {0};
+  bool has_ptx = false, gave_ptx = false;
+  size_t size = 0;
+  while (fatbin_next(fat, &part)) {
+    if (part.entry.kind == FAT_CUBIN)
+      cubin = part;
+    if (part.entry.kind != FAT_PTX)
+      continue;
+    has_ptx = true;
+    g_autofree char *ptx = unpack(finder, &part, PTX_MAX_BYTES, &size);
+    if (ptx)
+      finder->take(ptx, finder->data);
+    gave_ptx |= ptx != NULL;
+  }
+  finder->tally.with_ptx += gave_ptx;
+  if (part.payload && part.payload + part.entry.size != fat.data + fat.size)
+    finder->tally.unreadable++;
+  if (has_ptx)
+    return;
+  if (!cubin.payload) { // It may hold the IR for link-time optimisation.
+    finder->tally.machine_only += part.payload != NULL;
+    finder->tally.unreadable += !part.payload && fat.size > FAT_HEADER_BYTES;
+    return;
+  }
+  g_autofree char *code = unpack(finder, &cubin, MOST_CUBIN_BYTES, &size);
+  if (code)
+    read_cubin(finder, (Slice){code, size});
+}
+
+// Programs that use the driver's API often hold their PTX as a string.
+static void read_texts(Finder *finder, Slice bytes) {
+  for (const char *start; (start = memmem(bytes.data, bytes.size, ".version", 8));) {
+    bytes = from(bytes, start);
+    g_autofree char *head = g_strndup(start, MIN(bytes.size, HEAD_BYTES));
+    size_t length = 1;
+    if (g_str_is_ascii(head) &&
+        text_has(head, "\\A\\.version\\s+\\d+\\.\\d+\\s+\\.target\\s+sm_")) {
+      length = strnlen(start, bytes.size);
+      g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
+      finder->take(ptx, finder->data);
+      finder->tally.with_ptx++;
+    }
+    bytes = from(bytes, start + length);
+  }
+}
+
+BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
+  Finder finder = {take, data, {0}};
+  if (is_cubin(file)) {
+    read_cubin(&finder, file);
+    return finder.tally;
+  }
+  while (!process_interrupted()) {
+    const char *start = memmem(file.data, file.size, FAT_START, sizeof FAT_START - 1);
+    if (!start) {
+      read_texts(&finder, file);
+      break;
+    }
+    read_texts(&finder, (Slice){file.data, (size_t)(start - file.data)});
+    file = from(file, start);
+    size_t size = 0;
+    if (file.size >= FAT_HEADER_BYTES)
+      size = fatbin_size(start);
+    if (size < FAT_HEADER_BYTES || size > file.size) {
+      finder.tally.unreadable++;
+      size = FAT_MAGIC_BYTES;
+    } else {
+      read_fat(&finder, (Slice){start, size});
+    }
+    file = from(file, start + size);
+  }
+  return finder.tally;
+}

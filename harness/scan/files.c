@@ -1,0 +1,286 @@
+// Walks folders, tells files apart, and gets each one's PTX.
+#include "harness/scan/files.h"
+#include "harness/base/error.h"
+#include "harness/base/text.h"
+#include "harness/scan/binary.h"
+#include "harness/test/kinds.h"
+#include "ptx/token.h"
+#include <errno.h>
+#include <sys/stat.h>
+
+enum { HEAD_BYTES = 64 << 10 };
+
+typedef struct {
+  const FilesReader *reader;
+  GPtrArray *gaps;
+  GHashTable *seen; // The device and inode of each file and folder.
+  const char *file; // That is being read.
+  unsigned modules; // That have been taken, from all files.
+  GError *error;
+} Walk;
+
+static void free_gap(void *data) {
+  Gap *gap = data;
+  g_free(gap->file);
+  g_free(gap->reason);
+  g_free(gap);
+}
+
+// That of the file being read, or NULL.
+static Gap *gap_of_file(const Walk *walk) {
+  if (!walk->gaps->len)
+    return NULL;
+  Gap *last = walk->gaps->pdata[walk->gaps->len - 1];
+  return g_str_equal(last->file, walk->file) ? last : NULL;
+}
+
+// A file keeps its first.
+G_GNUC_PRINTF(3, 4) static void add_gap(Walk *walk, GapKind kind, const char *format, ...) {
+  if (gap_of_file(walk))
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  const Gap gap = {kind, g_strdup(walk->file), g_strdup_vprintf(format, arguments), false};
+  va_end(arguments);
+  g_ptr_array_add(walk->gaps, g_memdup2(&gap, sizeof gap));
+}
+
+// Takes the error. Only one that is about the file is a gap.
+static void add_failure(Walk *walk, GError *cause) {
+  if (cause->domain == WD_ERROR && cause->code != WD_ERROR_INPUT) {
+    g_propagate_error(&walk->error, cause);
+    return;
+  }
+  add_gap(walk, GAP_BAD, "%s", cause->message);
+  g_error_free(cause);
+}
+
+static void take_ptx(Walk *walk, const char *ptx, bool embedded) {
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
+  if (module) {
+    walk->reader->take(walk->file, module, embedded, walk->reader->data);
+    walk->modules++;
+  } else if (embedded) {
+    add_gap(walk, GAP_UNTESTED, "some PTX in it cannot be read, at its %s", cause->message);
+  } else {
+    add_gap(walk, GAP_BAD, "%s", cause->message);
+  }
+}
+
+static void take_embedded(const char *ptx, void *walk) { take_ptx(walk, ptx, true); }
+
+// Kinds of file
+
+static Slice without_bom(Slice text) {
+  if (text.size >= 3 && memcmp(text.data, "\xEF\xBB\xBF", 3) == 0)
+    return (Slice){text.data + 3, text.size - 3};
+  return text;
+}
+
+static bool starts_as_ptx(Slice text) {
+  g_autofree char *head = g_strndup(text.data, MIN(text.size, HEAD_BYTES));
+  return ptx_token_is(ptx_token_first(head), ".version");
+}
+
+static void read_ptx(Walk *walk, Slice text) {
+  if (text.size > PTX_MAX_BYTES) {
+    add_gap(walk, GAP_BAD, "PTX may have at most %d MiB; split it", PTX_MAX_BYTES >> 20);
+    return;
+  }
+  while (text.size > 0 && !text.data[text.size - 1]) // NVRTC's PTX is often saved with its NUL.
+    text.size--;
+  g_autofree char *ptx = g_strndup(text.data, text.size);
+  if (strlen(ptx) != text.size) {
+    add_gap(walk, GAP_BAD, "it is not plain text; save it as UTF-8");
+    return;
+  }
+  if (!strchr(ptx, '\n'))
+    g_strdelimit(ptx, "\r", '\n');
+  if (ptx_token_is(ptx_token_first(ptx), ".version"))
+    take_ptx(walk, ptx, false);
+  else
+    add_gap(walk, GAP_BAD, "it is no PTX, which starts with .version");
+}
+
+// The compiler ran in a folder of ours, and put that before the source's name.
+static char *with_users_paths(const char *ptx) {
+  g_autoptr(GString) text = g_string_new(ptx);
+  scratch_hide_paths(text);
+  return text_replace(text->str, "\"\\./", "\"");
+}
+
+static void read_source(Walk *walk) {
+  const FilesReader *reader = walk->reader;
+  if (!reader->build) {
+    add_gap(walk, GAP_UNTESTED, "there is no CUDA compiler; %s", toolchain_job_advice(JOB_SOURCE));
+    return;
+  }
+  GError *cause = NULL;
+  g_autoptr(Test) test = test_load_source(walk->file, &cause);
+  g_autoptr(Compiled) compiled = NULL;
+  if (test) {
+    const CompileOptions options = {reader->runner->arch, reader->runner->compile_timeout,
+                                    walk->file, test->directory, .headers = true};
+    compiled = compile_front(reader->build, test->source, &options, &cause);
+  }
+  if (!compiled) {
+    add_failure(walk, cause);
+    return;
+  }
+  if (compiled->status != COMPILE_OK || !compiled->ptx) {
+    g_autofree char *message = compiled_message(compiled);
+    add_gap(walk, GAP_BAD, "%s does not compile it; give its -I and -D, or scan what you build: %s",
+            compiled->tool->name, message);
+    return;
+  }
+  g_autofree char *made = compiled_ptx_text(compiled);
+  g_autofree char *ptx = with_users_paths(made);
+  take_ptx(walk, ptx, true);
+}
+
+// As in Triton's cache, where the PTX that a cubin was made from lies beside it.
+static bool has_ptx_beside(const char *path) {
+  if (!g_str_has_suffix(path, ".cubin"))
+    return false;
+  g_autofree char *ptx = g_strdup_printf("%.*s.ptx", (int)(strlen(path) - strlen(".cubin")), path);
+  return g_file_test(ptx, G_FILE_TEST_IS_REGULAR);
+}
+
+// Returns whether it has any GPU code.
+static bool read_binary(Walk *walk, Slice bytes) {
+  static const char ADVICE[] = "scan its sources, or build it with nvcc's -arch, which keeps PTX";
+  BinaryTally tally = binary_find_ptx(bytes, take_embedded, walk);
+  unsigned all = tally.with_ptx + tally.machine_only;
+  if (tally.unreadable)
+    add_gap(walk, GAP_BAD,
+            "some of its GPU code is damaged, is PTX of over %d MiB, or is compressed and needs "
+            "libzstd or liblz4",
+            PTX_MAX_BYTES >> 20);
+  else if (tally.machine_only && tally.with_ptx)
+    add_gap(walk, GAP_UNTESTED, "%u of its %u modules have no PTX; %s", tally.machine_only, all,
+            ADVICE);
+  else if (tally.machine_only)
+    add_gap(walk, GAP_UNTESTED, "it has GPU code, but no PTX; %s", ADVICE);
+  return all + tally.unreadable > 0;
+}
+
+// Returns whether it has any GPU code.
+static bool read_file(Walk *walk) {
+  if (text_has(walk->file, "(?i)\\.cu\\z")) {
+    read_source(walk);
+    return true;
+  }
+  GError *cause = NULL;
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new(walk->file, FALSE, &cause);
+  if (!mapped) {
+    add_failure(walk, cause);
+    return true;
+  }
+  Slice bytes = {g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped)};
+  if (!bytes.data)
+    bytes.data = "";
+  if (binary_is_known(bytes))
+    return read_binary(walk, bytes);
+  bool named_so = text_has(walk->file, "(?i)\\.ptx\\z");
+  if (!named_so && !starts_as_ptx(without_bom(bytes)))
+    return false;
+  read_ptx(walk, without_bom(bytes));
+  return true;
+}
+
+static void read_recording(Walk *walk) {
+  GError *cause = NULL;
+  g_autoptr(Recording) recording = recording_open(walk->file, &cause);
+  if (!recording) {
+    add_failure(walk, cause);
+    return;
+  }
+  g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+  unsigned without = 0;
+  for (guint i = 0; i < recording->kernels->len; i++) {
+    const RecordedKernel *kernel = recording->kernels->pdata[i];
+    without += !kernel->ptx;
+    if (!kernel->ptx || !g_hash_table_add(taken, kernel->ptx))
+      continue;
+    g_autoptr(GBytes) object = recording_object(recording, kernel->ptx);
+    g_autofree char *ptx = ptx_text(object);
+    take_ptx(walk, ptx, true);
+  }
+  if (without || !recording->kernels->len)
+    add_gap(walk, GAP_UNTESTED, "%u of its %u kernels were recorded with PTX",
+            recording->kernels->len - without, recording->kernels->len);
+}
+
+// Folders
+
+static void read_path(Walk *walk, const char *path, bool named);
+
+static void read_folder(Walk *walk, const char *path) {
+  GError *cause = NULL;
+  g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
+  if (!folder) {
+    add_failure(walk, cause);
+    return;
+  }
+  g_autoptr(GPtrArray) paths = words_new();
+  for (const char *name; (name = g_dir_read_name(folder));)
+    g_ptr_array_add(paths, g_build_filename(path, name, NULL));
+  g_ptr_array_sort(paths, words_compare);
+  for (guint i = 0; i < paths->len; i++)
+    if (!has_ptx_beside(paths->pdata[i]))
+      read_path(walk, paths->pdata[i], false);
+}
+
+// `named`: the user gave this very path.
+static void read_path(Walk *walk, const char *path, bool named) {
+  if (walk->error || process_interrupted())
+    return;
+  walk->file = path;
+  struct stat about;
+  if (stat(path, &about) != 0) { // Such as a link to nothing.
+    GapKind kind = errno == ENOENT ? GAP_NO_CODE : GAP_BAD;
+    add_gap(walk, kind, "%s", g_strerror(errno));
+    return;
+  }
+  if (!g_hash_table_add(walk->seen, g_strdup_printf("%ju %ju", about.st_dev, about.st_ino)))
+    return;
+  unsigned before = walk->modules;
+  bool has_code = false;
+  if (S_ISREG(about.st_mode)) {
+    has_code = read_file(walk);
+  } else if (S_ISDIR(about.st_mode) && recording_is_at(path)) {
+    read_recording(walk);
+    has_code = true;
+  } else if (S_ISDIR(about.st_mode)) {
+    read_folder(walk, path);
+    walk->file = path;
+    has_code = !named || walk->modules > before;
+  }
+  if (!has_code)
+    add_gap(walk, named ? GAP_UNTESTED : GAP_NO_CODE, "it holds no PTX");
+  Gap *gap = gap_of_file(walk);
+  if (gap)
+    gap->in_part = walk->modules > before;
+}
+
+GPtrArray *files_read(char *const *paths, const FilesReader *reader, GError **error) {
+  for (char *const *path = paths; *path; path++) {
+    struct stat about;
+    if (stat(*path, &about) != 0) {
+      wd_fail(error, WD_ERROR_INPUT, "%s: %s", *path, g_strerror(errno));
+      return NULL;
+    }
+  }
+  g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(free_gap);
+  g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Walk walk = {reader, gaps, .seen = seen};
+  for (; *paths; paths++)
+    read_path(&walk, *paths, true);
+  if (!walk.error && process_interrupted())
+    wd_fail(&walk.error, WD_ERROR_INTERRUPTED, "interrupted");
+  if (!walk.error)
+    return g_steal_pointer(&gaps);
+  g_propagate_error(error, walk.error);
+  return NULL;
+}

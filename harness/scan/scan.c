@@ -1,0 +1,240 @@
+// Tries the patterns at each instruction, gathers the matches, and has them run.
+#include "harness/scan/scan.h"
+#include "harness/base/parallel.h"
+#include "harness/test/kinds.h"
+#include "harness/toolchain/user_build.h"
+#include "ptx/place.h"
+
+enum { CUTS_PER_MATCH = 3 };
+
+typedef struct {
+  Scan *scan;
+  const ScanRelease *release;
+  const Runner *runner;
+  GHashTable *starters; // By opcode: the ScanPatterns that can start there.
+  GHashTable *matches;  // By what tells them apart. NULL for one that is left out.
+  unsigned cuts_left;
+  // Of the module that is being read:
+  const char *file;
+  bool embedded;
+  PtxPlaces *places; // NULL until it is needed.
+} Scanner;
+
+static bool has_bug(const ScanRelease *release, const ScanPattern *pattern) {
+  if (!release->version)
+    return true;
+  CatalogueStanding standing = catalogue_standing_of_version(pattern->entry, release->version);
+  return standing == CATALOGUE_AFFECTED || standing == CATALOGUE_UNTRIED;
+}
+
+// Matching
+
+static const GPtrArray *starters_for(Scanner *scanner, const PtxInstruction *instruction) {
+  GPtrArray *starters = g_hash_table_lookup(scanner->starters, instruction->opcode);
+  if (starters)
+    return starters;
+  starters = g_ptr_array_new();
+  const GArray *patterns = scan_patterns();
+  for (guint i = 0; i < patterns->len; i++) {
+    ScanPattern *pattern = &g_array_index(patterns, ScanPattern, i);
+    if (ptx_pattern_may_start(pattern->pattern, instruction))
+      g_ptr_array_add(starters, pattern);
+  }
+  g_hash_table_insert(scanner->starters, g_strdup(instruction->opcode), starters);
+  return starters;
+}
+
+// The match that this place belongs to, or NULL if the release does not have the bug.
+static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const PtxValues *values,
+                             const PtxStatement *root, const PtxStatement *location) {
+  if (!scanner->places)
+    scanner->places = ptx_places_new(values->module);
+  const char *source = NULL, *function = values->function->name;
+  unsigned line = 0;
+  if (location)
+    source = ptx_places_source(scanner->places, location, &line);
+  char *key = g_strdup_printf("%s %s %u %s", pattern->entry->name, function, line, scanner->file);
+  ScanMatch *match = NULL;
+  if (g_hash_table_lookup_extended(scanner->matches, key, NULL, (void **)&match)) {
+    g_free(key);
+    return match;
+  }
+  if (has_bug(scanner->release, pattern)) {
+    match = g_new(ScanMatch, 1);
+    *match = (ScanMatch){pattern,
+                         g_strdup(scanner->file),
+                         g_strdup(ptx_places_kernel(scanner->places, values->function)->name),
+                         g_strdup(function),
+                         g_strdup(source),
+                         line,
+                         .cuts = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_cut_free)};
+    if (!scanner->embedded)
+      match->ptx_line = root->line;
+    g_ptr_array_add(scanner->scan->matches, match);
+  } else {
+    scanner->scan->left_out++;
+  }
+  g_hash_table_insert(scanner->matches, key, match);
+  return match;
+}
+
+static void add_place(Scanner *scanner, ScanMatch *match, const PtxValues *values,
+                      const GPtrArray *statements) {
+  match->places++;
+  if (match->places > CUTS_PER_MATCH || scanner->cuts_left == 0)
+    return;
+  scanner->cuts_left--;
+  PtxCut *cut = ptx_cut(values, statements, scanner->runner->arch);
+  if (cut)
+    g_ptr_array_add(match->cuts, cut);
+}
+
+static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFunction *function) {
+  g_autoptr(PtxValues) values = ptx_values_new(module, function);
+  const PtxStatement *location = NULL;
+  for (guint i = 0; i < function->body->len; i++) {
+    const PtxStatement *statement = function->body->pdata[i];
+    if (statement->kind == PTX_LOCATION)
+      location = statement;
+    if (statement->kind != PTX_INSTRUCTION)
+      continue;
+    const GPtrArray *starters = starters_for(scanner, &statement->instruction);
+    for (guint j = 0; j < starters->len; j++) {
+      const ScanPattern *pattern = starters->pdata[j];
+      g_autoptr(GPtrArray) statements = ptx_pattern_match(pattern->pattern, values, statement);
+      if (!statements)
+        continue;
+      ScanMatch *match = find_match(scanner, pattern, values, statement, location);
+      if (match)
+        add_place(scanner, match, values, statements);
+    }
+  }
+}
+
+static void scan_module(const char *file, const PtxModule *module, bool embedded, void *data) {
+  Scanner *scanner = data;
+  scanner->file = file;
+  scanner->embedded = embedded;
+  scanner->scan->modules++;
+  for (guint i = 0; i < module->functions->len && !process_interrupted(); i++) {
+    const PtxFunction *function = module->functions->pdata[i];
+    scanner->scan->kernels += function->is_kernel;
+    scan_function(scanner, module, function);
+  }
+  ptx_places_free(g_steal_pointer(&scanner->places));
+}
+
+// Running
+
+typedef struct {
+  const PtxCut *cut;
+  const ScanPattern *pattern;
+  Trial trial;
+} Job;
+
+typedef struct {
+  GPtrArray *jobs;
+  const BuildStep *assembler;
+  const Runner *runner;
+} Jobs;
+
+static bool run_job(void *context, guint index, GError **error) {
+  const Jobs *all = context;
+  Job *job = all->jobs->pdata[index];
+  return trial_run(job->cut, ptx_pattern_inputs(job->pattern->pattern), all->assembler, all->runner,
+                   &job->trial, error);
+}
+
+static void free_job(void *job) {
+  g_free(((Job *)job)->trial.inputs);
+  g_free(job);
+}
+
+static void settle(ScanMatch *match, GHashTable *by_text) {
+  for (guint i = 0; i < match->cuts->len && !match->evidence; i++) {
+    const PtxCut *cut = match->cuts->pdata[i];
+    const Job *job = g_hash_table_lookup(by_text, cut->text);
+    match->outcome = MAX(match->outcome, job->trial.outcome);
+    if (job->trial.outcome == TRIAL_WRONG)
+      match->evidence = trial_describe(&job->trial, cut);
+  }
+}
+
+// Cuts with the same text, as from the instances of a template, are run once.
+static bool run_matches(Scan *scan, const Toolchain *assembler, const Runner *runner,
+                        GError **error) {
+  g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(free_job);
+  g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+  for (guint i = 0; i < scan->matches->len; i++) {
+    const ScanMatch *match = scan->matches->pdata[i];
+    for (guint j = 0; j < match->cuts->len; j++) {
+      const PtxCut *cut = match->cuts->pdata[j];
+      if (g_hash_table_contains(by_text, cut->text))
+        continue;
+      Job *job = g_new(Job, 1);
+      *job = (Job){cut, .pattern = match->pattern};
+      g_ptr_array_add(jobs, job);
+      g_hash_table_insert(by_text, cut->text, job);
+    }
+  }
+  g_autoptr(Build) build = build_usual(assembler, true, assembler, true);
+  if (!parallel_run(jobs->len, run_job, &(Jobs){jobs, &build->assembler, runner}, error))
+    return false;
+  for (guint i = 0; i < scan->matches->len; i++)
+    settle(scan->matches->pdata[i], by_text);
+  return true;
+}
+
+// The whole scan
+
+static Build *source_build(const ScanRelease *release, char *const *flags, const Runner *runner) {
+  if (!release->front)
+    return NULL;
+  // It never runs. With an assembler after it, a front end stops at PTX.
+  const Toolchain *assembler = toolchains_for(runner->toolchains, JOB_ASSEMBLE);
+  g_autoptr(Test) paths = test_new(TEST_PROGRAM, "");
+  test_take_flags(paths, flags, NULL);
+  g_autoptr(Build) usual = build_usual(release->front, true, assembler, true);
+  g_autoptr(Build) flagged = build_with_user_flags(usual, paths->flags, false, 0);
+  return build_with_lines(flagged);
+}
+
+static void free_match(void *data) {
+  ScanMatch *match = data;
+  g_free(match->file);
+  g_free(match->kernel);
+  g_free(match->function);
+  g_free(match->source);
+  g_ptr_array_unref(match->cuts);
+  g_free(match->evidence);
+  g_free(match);
+}
+
+Scan *scan_run(char *const *paths, char *const *flags, const ScanRelease *release,
+               const Runner *runner, GError **error) {
+  g_autoptr(Scan) scan = g_new0(Scan, 1);
+  scan->matches = g_ptr_array_new_with_free_func(free_match);
+  for (guint i = 0; i < scan_patterns()->len; i++)
+    scan->bugs += has_bug(release, &g_array_index(scan_patterns(), ScanPattern, i));
+  g_autoptr(GHashTable) starters =
+      g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+  g_autoptr(GHashTable) matches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Scanner scanner = {scan, release, runner, starters, .matches = matches};
+  bool runs = runner_has_gpu(runner) && release->assembler;
+  if (runs)
+    scanner.cuts_left = SCAN_MOST_CUTS;
+  g_autoptr(Build) build = source_build(release, flags, runner);
+  scan->gaps = files_read(paths, &(FilesReader){runner, build, scan_module, &scanner}, error);
+  if (!scan->gaps || (runs && !run_matches(scan, release->assembler, runner, error)))
+    return NULL;
+  return g_steal_pointer(&scan);
+}
+
+void scan_free(Scan *scan) {
+  if (!scan)
+    return;
+  g_ptr_array_unref(scan->matches);
+  if (scan->gaps)
+    g_ptr_array_unref(scan->gaps);
+  g_free(scan);
+}

@@ -1,0 +1,31 @@
+// Runs a match that has been cut out on the GPU, and compares it with the PTX interpreter.
+//
+// Inputs are drawn, always in the same way, from the boundaries of integers and floats, the cut's
+// own constants, the pattern's inputs and random bits. Only bits that PTX defines are compared.
+#pragma once
+
+#include "harness/run/runner.h"
+#include "ptx/cut.h"
+
+// In the order of how much they tell.
+typedef enum {
+  TRIAL_NOT_RUN,
+  TRIAL_RIGHT, // No input that was tried goes wrong.
+  TRIAL_WRONG,
+} TrialOutcome;
+
+typedef struct {
+  TrialOutcome outcome;
+  // TRIAL_WRONG:
+  guint64 *inputs; // One for each of the cut's. To be freed.
+  unsigned row, output;
+  guint64 got, wanted;
+} Trial;
+
+// `suspects` are the pattern's inputs. Safe to call from many threads, which take turns on the GPU
+// and so share one executor. A cut that does not assemble or run is TRIAL_NOT_RUN.
+bool trial_run(const PtxCut *cut, const GArray *suspects, const BuildStep *assembler,
+               const Runner *runner, Trial *trial, GError **error);
+// "with %r1 = 0x5 and k_param_2 = 0x25, %r7 is 0x5 and should be 0xffffffdb". The cut may be any
+// with the text of the one that was run.
+char *trial_describe(const Trial *trial, const PtxCut *cut);

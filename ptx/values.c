@@ -1,0 +1,245 @@
+// Follows operands to their writers, and results to their readers.
+#include "ptx/values.h"
+
+enum { MOST_COPIES = 16, MOST_READERS = 32 };
+
+static const PtxStatement *statement_at(const PtxValues *values, unsigned index) {
+  return values->function->body->pdata[index];
+}
+
+PtxValues *ptx_values_new(const PtxModule *module, const PtxFunction *function) {
+  unsigned length = function->body->len;
+  PtxValues *values = g_new(PtxValues, 1);
+  *values = (PtxValues){module, function, ptx_graph_new(function), g_new0(unsigned, length + 1),
+                        g_new0(int, length + 1)};
+  unsigned stretch = 0;
+  int loops = 0;
+  for (unsigned i = 0; i < length; i++) {
+    const PtxStatement *statement = statement_at(values, i);
+    PtxStatements jumps = ptx_graph_jumps(values->graph, statement);
+    if (jumps.count) {
+      stretch = i;
+      const PtxStatement *last = jumps.items[jumps.count - 1];
+      if (last->index > i) {
+        loops++;
+        values->loops[last->index + 1]--;
+      }
+    }
+    values->stretch[i] = stretch;
+    loops += values->loops[i];
+    values->loops[i] = loops;
+  }
+  return values;
+}
+
+void ptx_values_free(PtxValues *values) {
+  if (!values)
+    return;
+  ptx_graph_free(values->graph);
+  g_free(values->stretch);
+  g_free(values->loops);
+  g_free(values);
+}
+
+bool ptx_reads_carry(const PtxInstruction *instruction) {
+  return ptx_is_one_of(instruction, "addc subc madc");
+}
+
+const char *ptx_last_type(const PtxInstruction *instruction) {
+  const char *type = "";
+  for (const char *const *modifier = instruction->modifiers; *modifier; modifier++)
+    if (ptx_type_bits(*modifier))
+      type = *modifier;
+  return type;
+}
+
+// Constants
+
+static guint64 float_bits(const char *text, unsigned width) {
+  char form = g_ascii_tolower(text[1]);
+  if (form == 'f' || (form == 'd' && width == 64))
+    return g_ascii_strtoull(text + 2, NULL, 16);
+  union {
+    double real;
+    guint64 bits;
+  } wide = {g_ascii_strtod(text, NULL)};
+  if (form == 'd')
+    wide.bits = g_ascii_strtoull(text + 2, NULL, 16);
+  if (width == 64)
+    return wide.bits;
+  const union {
+    float real;
+    guint32 bits;
+  } narrow = {(float)wide.real};
+  return narrow.bits;
+}
+
+static PtxValue constant_of(const PtxInstruction *reader, const PtxOperand *operand) {
+  unsigned width = ptx_type_bits(ptx_last_type(reader));
+  if (width == 0 || width > 64)
+    width = 64;
+  guint64 bits = (guint64)operand->value;
+  if (operand->kind == PTX_FLOAT)
+    bits = float_bits(operand->text, width);
+  return (PtxValue){PTX_VALUE_CONSTANT, .bits = bits & G_MAXUINT64 >> (64 - width), .width = width};
+}
+
+gint64 ptx_value_signed(PtxValue constant) {
+  guint64 sign = (guint64)1 << (constant.width - 1);
+  return (gint64)((constant.bits ^ sign) - sign);
+}
+
+// Writers
+
+// How many of the statements come before this index.
+static unsigned count_before(PtxStatements statements, unsigned index) {
+  unsigned low = 0, high = statements.count;
+  while (low < high) {
+    unsigned middle = low + (high - low) / 2;
+    if (statements.items[middle]->index < index)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+static bool runs_whenever(const PtxStatement *writer, const PtxStatement *reader) {
+  const PtxOperand *first = writer->instruction.guard, *second = reader->instruction.guard;
+  if (!first)
+    return true;
+  return second && first->variable == second->variable && first->negated == second->negated;
+}
+
+static PtxValue value_in(const PtxValues *values, const PtxStatement *reader,
+                         const PtxVariable *reg) {
+  PtxValue value = {PTX_VALUE_MERGED, .reg = reg};
+  PtxStatements writers = ptx_graph_all_writers(values->graph, reg);
+  unsigned earlier = count_before(writers, reader->index);
+  if (earlier == 0)
+    return value;
+  value.statement = writers.items[earlier - 1];
+  unsigned stretch = values->stretch[reader->index];
+  if (writers.count > 1 && value.statement->index < stretch)
+    value.statement = statement_at(values, stretch);
+  else if (writers.count == 1 || runs_whenever(value.statement, reader))
+    value.kind = PTX_VALUE_RESULT;
+  return value;
+}
+
+// A conversion between integers of one width counts.
+static bool is_copy(const PtxInstruction *instruction) {
+  if (instruction->count != 2 || instruction->operands[0].kind != PTX_NAME ||
+      instruction->operands[1].kind == PTX_VECTOR || *instruction->operands[0].selector)
+    return false;
+  if (ptx_is_one_of(instruction, "mov"))
+    return true;
+  const char *const *types = instruction->modifiers;
+  if (!ptx_is_one_of(instruction, "cvt") || !types[0] || !types[1] || types[2])
+    return false;
+  if (ptx_type_is_float(types[0]) || ptx_type_is_float(types[1]))
+    return false;
+  return ptx_type_bits(types[0]) >= 32 && ptx_type_bits(types[0]) == ptx_type_bits(types[1]);
+}
+
+PtxValue ptx_value_of(const PtxValues *values, const PtxStatement *reader,
+                      const PtxOperand *operand) {
+  for (unsigned copies = 0;; copies++) {
+    if (operand->kind == PTX_INTEGER || operand->kind == PTX_FLOAT)
+      return constant_of(&reader->instruction, operand);
+    if (operand->kind != PTX_NAME)
+      return (PtxValue){.kind = PTX_VALUE_OTHER};
+    if (!ptx_register(operand))
+      return (PtxValue){PTX_VALUE_NAMED, .name = operand};
+    if (*operand->selector)
+      return (PtxValue){.kind = PTX_VALUE_OTHER};
+    PtxValue value = value_in(values, reader, operand->variable);
+    value.copied = copies > 0;
+    if (value.kind != PTX_VALUE_RESULT || copies == MOST_COPIES ||
+        !is_copy(&value.statement->instruction))
+      return value;
+    reader = value.statement;
+    operand = &reader->instruction.operands[1];
+  }
+}
+
+PtxValue ptx_value_read(const PtxValues *values, const PtxStatement *reader, unsigned number) {
+  const PtxInstruction *instruction = &reader->instruction;
+  for (unsigned i = ptx_result_count(instruction); i < instruction->count; i++) {
+    const PtxOperand *operands = &instruction->operands[i];
+    unsigned count = 1;
+    if (operands->kind == PTX_VECTOR) {
+      count = operands->count;
+      operands = operands->items;
+    }
+    if (number < count)
+      return ptx_value_of(values, reader, &operands[number]);
+    number -= count;
+  }
+  if (number == 0 && ptx_reads_carry(instruction))
+    return value_in(values, reader, &ptx_carry);
+  return (PtxValue){.kind = PTX_VALUE_OTHER};
+}
+
+PtxValue ptx_value_made(const PtxStatement *statement) {
+  PtxValue value = {PTX_VALUE_RESULT, .statement = statement};
+  if (!ptx_result_count(&statement->instruction))
+    return value;
+  const PtxOperand *result = statement->instruction.operands;
+  if (result->count)
+    result = result->items;
+  value.reg = ptx_register(result);
+  return value;
+}
+
+bool ptx_value_equal(PtxValue a, PtxValue b) {
+  if (a.kind != b.kind || a.kind == PTX_VALUE_OTHER)
+    return false;
+  if (a.kind == PTX_VALUE_CONSTANT)
+    return a.bits == b.bits;
+  if (a.kind == PTX_VALUE_NAMED)
+    return g_str_equal(a.name->text, b.name->text) &&
+           g_str_equal(a.name->selector, b.name->selector) && a.name->value == b.name->value;
+  return a.statement == b.statement && a.reg == b.reg;
+}
+
+// Readers
+
+static void add_readers(const PtxValues *values, PtxValue value, unsigned copies,
+                        GPtrArray *found) {
+  PtxStatements readers = ptx_graph_all_readers(values->graph, value.reg);
+  unsigned first = 0;
+  if (value.statement)
+    first = count_before(readers, value.statement->index + 1);
+  unsigned end = MIN(readers.count, first + MOST_READERS);
+  for (unsigned i = first; i < end && found->len < MOST_READERS; i++) {
+    const PtxStatement *reader = readers.items[i];
+    if (value_in(values, reader, value.reg).statement != value.statement)
+      continue;
+    unsigned before = found->len;
+    if (copies < MOST_COPIES && is_copy(&reader->instruction))
+      add_readers(values, ptx_value_made(reader), copies + 1, found);
+    // A copy whose readers cannot be told, as at the end of a loop, stands for them.
+    if (found->len == before)
+      g_ptr_array_add(found, (void *)reader);
+  }
+}
+
+GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value) {
+  GPtrArray *found = g_ptr_array_new();
+  if (value.reg)
+    add_readers(values, value, 0, found);
+  return found;
+}
+
+const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStatement *load) {
+  const PtxInstruction *instruction = &load->instruction;
+  if (!ptx_is_one_of(instruction, "ld") || !ptx_has_modifier(instruction, "param") ||
+      instruction->count < 2 || instruction->operands[1].count != 1)
+    return NULL;
+  PtxValue address = ptx_value_of(values, load, instruction->operands[1].items);
+  if (address.kind != PTX_VALUE_NAMED ||
+      !g_ptr_array_find(values->function->params, address.name->variable, NULL))
+    return NULL;
+  return address.name->variable;
+}

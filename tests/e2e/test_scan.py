@@ -1,0 +1,182 @@
+"""warpdiff scan: the files that it reads, what it says, and confirming on a mock GPU and a real one."""
+
+import os
+import re
+import subprocess
+
+from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs, needs_gpu
+
+PTX = """.version 8.0
+.target sm_90
+.address_size 64
+.visible .entry least(.param .u64 data, .param .u32 n) {
+  .reg .b32 %a, %b, %n, %least; .reg .b64 %at; .reg .pred %p;
+  ld.param.u64 %at, [data];
+  ld.param.u32 %n, [n];
+  ld.global.u32 %a, [%at];
+  ld.global.u32 %b, [%at+4];
+  FEED
+  neg.s32 %n, %n;
+  min.s32 %least, %a, %n;
+  .loc 1 7 3
+  min.s32 %least, %least, %b;
+  st.global.u32 [%at], %least;
+END:
+  ret;
+}
+.file 1 "least.py"
+"""
+LEAST = PTX.replace("FEED", "")
+CLEAN = LEAST.replace("neg.s32", "abs.s32")
+SOURCE = """#include "limit.h"
+extern "C" __global__ void clamp(float *x) {
+  *x = fmaxf(fminf(*x, LIMIT), FLOOR);
+}
+"""
+OLD = ("--toolchain", "ptxas@13.0")
+
+
+class ScanTest(WarpdiffTest):
+    def scan(self, *args, status=1):
+        return self.warpdiff_json("scan", "--device", "ptx", *OLD, *args, status=status)
+
+    def complaint(self, *args, status):
+        done = self.warpdiff("scan", "--device", "ptx", *args, status=status)
+        return done.stdout + done.stderr
+
+    def test_a_match(self):
+        self.write("k.ptx", LEAST)
+        [match] = self.scan("k.ptx")
+        wanted = dict(file="k.ptx", kernel="least", bug="min-of-negated", confirmed=False)
+        wanted.update(source="least.py", line=7, ptx_line=14, versions="12.6 to 13.3")
+        self.assertEqual({key: match[key] for key in wanted}, wanted)
+        self.assertRegex(
+            self.complaint("k.ptx", *OLD, status=1),
+            r"(?s)k.ptx:14: min-of-negated in least.*least.py:7.*fixed in CUDA 13.4.*-O0.*None was run",
+        )
+
+    def test_the_toolchain_chooses_the_bugs(self):
+        self.write("k.ptx", LEAST)
+        for version, status in {"12.4": 0, "12.6": 1, "13.3": 1, "13.4": 0, "all": 1}.items():
+            said = self.complaint("k.ptx", "--toolchain", f"ptxas@{version}", status=status)
+            self.assertEqual("Left out: 1 match" in said, status == 0, said)
+        self.assertIn("ptxs", self.complaint("k.ptx", "--toolchain", "ptxs@13.0", status=2))
+
+    def test_ptx_as_it_is_saved(self):
+        forms = {
+            "crlf é.PTX": b"\xef\xbb\xbf" + LEAST.replace("\n", "\r\n").encode(),
+            "cr.ptx": ("// made by hand\n" + LEAST).replace("\n", "\r").encode(),
+            "no-suffix": LEAST.encode() + b"\0",
+            "program": b"\x7fELF" + bytes(100) + LEAST.encode() + b"\0\xff",
+        }
+        for name, content in forms.items():
+            self.write(name, content)
+        self.assertEqual([match["file"] for match in self.scan(*forms)], list(forms))
+
+    def test_a_folder(self):
+        self.write("cache/A/k.ptx", CLEAN)
+        self.write("cache/A/k.json", "{}")
+        (self.folder / "cache/A/again").symlink_to("..")
+        os.mkfifo(self.folder / "cache/pipe")
+        said = self.complaint("cache", status=0)
+        self.assertRegex(said, "0 matches in 1 kernel")
+        self.assertRegex(said, "not scanned.*cache/A/k.json and cache/pipe")
+        self.write("cache/B/k.ptx", LEAST)
+        self.assertEqual([match["file"] for match in self.scan("cache")], ["cache/B/k.ptx"])
+
+    def test_what_is_not_scanned_is_not_clean(self):
+        self.write("clean.ptx", CLEAN)
+        self.write("empty/notes.txt", "notes")
+        self.write("cut.ptx", LEAST[:300])
+        self.write("wide.ptx", LEAST.encode("utf-16"))
+        self.write("cut.fatbin", b"\x50\xed\x55\xba\x01\x00\x10\x00" + b"\xff" * 30)
+        for name, status, words in [
+            ("empty", 125, "holds no PTX"),
+            ("empty/notes.txt", 125, "holds no PTX"),
+            ("cut.ptx", 2, r"line \d+"),
+            ("wide.ptx", 2, "UTF-8"),
+            ("cut.fatbin", 2, "damaged"),
+        ]:
+            said = self.complaint("clean.ptx", name, status=status)
+            self.assertRegex(said, f"{name}: not scanned: .*{words}")
+        self.assertIn("absent", self.complaint("clean.ptx", "absent", status=2))
+        self.assertNotIn("0 matches", self.complaint("empty", status=125))
+
+    @needs("nvcc")
+    def test_a_source(self):
+        self.write("my kernel.cu", SOURCE)
+        self.write("include/limit.h", "#define LIMIT 1.0f\n")
+        [match] = self.scan("my kernel.cu", "-Iinclude", "-D", "FLOOR=0.0f")
+        self.assertEqual(
+            [match[key] for key in ("kernel", "bug", "source", "line", "ptx_line")],
+            ["clamp", "clamp-of-nan", "my kernel.cu", 3, None],
+        )
+        self.assertIn("limit.h", self.complaint("my kernel.cu", status=2))
+
+    @needs("nvcc", "ptxas", "ar")
+    def test_binaries(self):
+        self.write("k.ptx", re.sub(r"\.(loc|file) .*", "", LEAST))
+        nvcc = [find_tool("nvcc"), "-fatbin", "k.ptx", "-o"]
+        ptxas = [find_tool("ptxas"), "-arch=sm_90", "k.ptx", "-o"]
+        for command in [
+            [*nvcc, "plain", "-arch=sm_90", "-no-compress"],
+            [*nvcc, "packed", "-arch=sm_90", "-Xfatbin=-compress-all"],
+            [*nvcc, "bare", "-gencode=arch=compute_90,code=sm_90"],
+            [*ptxas, "lines.cubin", "-lineinfo"],
+            ["ar", "qc", "lib.a", "packed", "bare"],
+        ]:
+            subprocess.run(command, cwd=self.folder, check=True)
+        self.assertNotIn(b"min.s32 %least, %a", (self.folder / "packed").read_bytes())
+        names = ["plain", "packed", "lines.cubin", "lib.a"]
+        self.assertEqual([match["file"] for match in self.scan(*names)], names)
+        self.assertIn("GPU code, but no PTX", self.complaint("bare", status=125))
+        said = self.complaint("lib.a", "--toolchain", "ptxas@13.4", status=125)
+        self.assertIn("lib.a: not scanned in full: 1 of its 2 modules", said)
+
+
+class MockGpuScanTest(WarpdiffTest):
+    """Its ptxas drops a negation that feeds a minimum."""
+
+    def setUp(self):
+        super().setUp()
+        path = f"{ROOT}/tests/check:/usr/bin:/bin"
+        self.env.update(PATH=path, LD_LIBRARY_PATH=str(WARPDIFF.parent / "mock"))
+        self.env.update(dict.fromkeys(["WARPDIFF_SYSTEM_ROOTS", "CUDA_HOME", "CUDA_PATH"], ""))
+
+    def test_the_input_goes_wrong(self):
+        self.write("k.ptx", LEAST)
+        said = self.warpdiff("scan", "k.ptx", status=1).stdout
+        self.assertIn("Whether the program ever sees that input is not known", said)
+        line = re.search("confirmed +(with .*)", said)[1]
+        n, a, b, got, wanted = (int(word, 16) for word in re.findall(r"0x\w+", line))
+        signed = lambda word: (word + 2**31) % 2**32 - 2**31
+        self.assertEqual(signed(got), min(map(signed, (n, a, b))), line)
+        self.assertEqual(signed(wanted), min(map(signed, (-n, a, b))), line)
+        self.assertNotEqual(got, wanted)
+
+    def test_only_possible_and_defined_inputs_confirm(self):
+        feeds = {
+            "a-free": "and.b32 %a, %a, 0xff;",
+            "b-lowest": "shr.u32 %b, %b, 31; shl.b32 %b, %b, 31; or.b32 %b, %b, 0x80000000;",
+            "c-branch": "setp.ne.u32 %p, %n, 0; @%p bra END;",
+            "d-undefined": "sub.u32 %least, %a, %a; div.u32 %a, %a, %least;",
+            "e-unknown": "activemask.b32 %a;",
+        }
+        for name, feed in feeds.items():
+            self.write(f"{name}.ptx", PTX.replace("FEED", feed))
+        matches = self.warpdiff_json("scan", ".", status=1)
+        self.assertEqual(
+            [(match["trial"], match["confirmed"]) for match in matches],
+            [("wrong", True), *[("right", False)] * 3, ("not-run", False)],
+        )
+
+
+@needs_gpu
+@needs("ptxas")
+class GpuScanTest(WarpdiffTest):
+    def test_an_open_bug_is_confirmed(self):
+        clamp = "min.f32 %a, %a, 0f3f800000; max.f32 %b, %a, 0f00000000; st.u32 [%at+8], %b;"
+        self.write("k.ptx", CLEAN.replace("  abs.s32", f"{clamp} abs.s32"))
+        [match] = self.warpdiff_json("scan", "k.ptx", status=1)
+        self.assertEqual((match["bug"], match["confirmed"]), ("clamp-of-nan", True), match)
+        self.assertIn("is 0x0 and should be 0x3f800000", match["evidence"])
