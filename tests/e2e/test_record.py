@@ -70,6 +70,8 @@ class CheckRunTest(RecorderCase):
         self.assertRegex(result["evidence"][0], r"least \(\S*kernels.cu:7\), launch 2 of 3: .* gives 9 for out\[0\], and -37")
         self.assertEqual(result["evidence"][1], "With only this kernel built at -O0, your test passes.")
         self.assertIn("-Xptxas=-O0", result["workaround"])
+        if re.search(r"ptxas@(12\.[6-9]|13\.[0-3])\b", result["evidence"][0]):
+            self.assertEqual((result["catalogue"], result["fixed_in"]), ("min-of-negated", "13.4"))
 
     def test_a_program_that_checks_nothing(self):
         result = self.run_check(PIPELINE + "open('out.txt', 'w').write(str(read(b, 4)))")
