@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 9
+#define FAMILY_VERSION 10
 
 typedef struct Family Family;
 

@@ -167,5 +167,6 @@ void family_memory(Gen *g);
 void family_object(Gen *g);
 void family_printf(Gen *g);
 void family_shared(Gen *g);
+void family_tensor(Gen *g);
 void family_types(Gen *g);
 void family_warp(Gen *g);

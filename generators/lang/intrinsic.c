@@ -269,6 +269,8 @@ unsigned intrinsic_alignment(const Kernel *kernel, unsigned ref) {
 
 static bool can_print(const Node *node, Dialect dialect) {
   const Intrinsic *intrinsic = intrinsic_of(node);
+  if (intrinsic && intrinsic->row.is_only_ptx)
+    return false;
   if (intrinsic)
     return intrinsic_source(intrinsic, dialect) || (intrinsic->row.ptx && dialect != DIALECT_HOST);
   for (unsigned i = 0; i < node->count; i++)

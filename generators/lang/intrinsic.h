@@ -31,6 +31,7 @@
 // Each stands for a function intrinsic_add_TOPIC.
 // clang-format off
 #define INTRINSIC_TOPICS(TOPIC) \
+  TOPIC(mma) TOPIC(wmma) TOPIC(wgmma) \
   TOPIC(fences)
 // clang-format on
 
@@ -69,6 +70,7 @@ typedef struct {
   // a brace, and declare registers and labels. A shared address has 32 bits, and the others 64. No
   // value may be a bool or have 8 bits.
   const char *ptx;
+  bool is_only_ptx; // What a front end may put around it would make it undefined.
   // For nvcc and NVRTC, for clang, and for the CPU device. An address is a pointer to its element.
   // An operand may name a result's variable, so read all operands before writing a result.
   const char *cuda, *clang, *host;

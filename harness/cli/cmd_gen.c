@@ -5,6 +5,7 @@
 #include "harness/base/error.h"
 #include "harness/base/suggest.h"
 #include "harness/cli/settings.h"
+#include "harness/test/generated.h"
 
 // The dialects come first, in the order of Dialect.
 static const char *const formats[] = {"cuda", "clang", "host", "ptx", "stored", NULL};
@@ -16,7 +17,8 @@ static char *render(const Kernel *kernel, const Config *config, unsigned format)
   guint64 seed = config->seed;
   g_autofree char *source = NULL;
   if (format == FORMAT_PTX)
-    source = lower_unit(&kernel, 1, config->arch ? config->arch : RUNNER_DEFAULT_ARCH);
+    source = lower_unit(&kernel, 1,
+                        generated_arch(kernel, config->arch ? config->arch : RUNNER_DEFAULT_ARCH));
   else
     source = print_unit(&kernel, 1, format);
   return g_strdup_printf("// Seed %" G_GUINT64_FORMAT ", family %s, %u operations.\n"

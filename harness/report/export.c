@@ -44,6 +44,8 @@ static GPtrArray *needed_flags(const Failure *failure) {
   by_hand_case_flags(failure->bad, flags);
   if (failure_is_of_ptx(failure))
     return flags;
+  if (kernel_needs(generated->kernel).specific)
+    text_add(flags, "-arch=%s", generated_arch(generated->kernel, failure->arch));
   g_autofree char *all = g_strjoinv(" ", (char **)words_get(flags));
   if (kernel_float_modes(generated->kernel) & FLOAT_CONTRACT && !text_has(all, "fmad|fast_math"))
     WORDS_ADD(flags, "--fmad=false");

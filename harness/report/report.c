@@ -269,7 +269,7 @@ bool report_examine(Report *report, const Runner *runner, GError **error) {
   if (test->generated && !report->title && !blame(report, runner, error))
     return false;
   Failure *failure = report->failure;
-  failure->arch = g_intern_string(test->generated ? runner->arch : arch_for_test(test, runner));
+  failure->arch = arch_for_test(test, runner);
   if (!report->title)
     report->title = title_of_whole_test(failure);
   report->standalone = standalone_new(test, runner->toolchains, error);

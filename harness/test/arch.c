@@ -1,6 +1,7 @@
 // Reads the targets that a test names, and picks one.
 #include "harness/test/arch.h"
 #include "harness/base/text.h"
+#include "harness/test/generated.h"
 
 static guint64 number_of(const char *arch) {
   return g_ascii_strtoull(arch + strlen("sm_"), NULL, 10);
@@ -33,6 +34,8 @@ static GPtrArray *named_targets(const Test *test) {
 }
 
 const char *arch_for_test(const Test *test, const Runner *runner) {
+  if (test->generated)
+    return g_intern_string(generated_arch(test->generated->kernel, runner->arch));
   g_autoptr(GPtrArray) targets = named_targets(test);
   bool all_newer = targets->len > 0;
   for (guint i = 0; i < targets->len; i++) {

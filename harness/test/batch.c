@@ -69,7 +69,10 @@ static bool is_explained_by_pieces(const Part *part, const Result *failure) {
 }
 
 static bool try_part(const Part *part, const Compiled *front, GError **error) {
-  g_autoptr(Compiled) compiled = generated_compile_finish(front, part->build, part->runner, error);
+  Runner targeted = *part->runner;
+  for (unsigned i = 0; i < part->count; i++)
+    targeted.arch = generated_arch(part->kernels[i]->kernel, targeted.arch);
+  g_autoptr(Compiled) compiled = generated_compile_finish(front, part->build, &targeted, error);
   if (!compiled)
     return false;
   g_autoptr(Result) failure = NULL;
@@ -105,19 +108,22 @@ typedef struct {
   Result **results;
 } Job;
 
-// Headers change how clang compiles the other kernels too. A large kernel has a unit of its own, so
-// that the others do not share its time limit.
-enum { UNIT_PLAIN, UNIT_WITH_HEADERS, UNIT_FIRST_LARGE };
+// Headers change how clang compiles the other kernels too, and so may a target such as sm_90a. A
+// large kernel has a unit of its own, so that the others do not share its time limit.
+enum { UNIT_PLAIN, UNIT_WITH_HEADERS, UNIT_SPECIFIC, UNIT_FIRST_LARGE };
 
 // Returns how many units there may be.
 static unsigned choose_units(Generated *const *kernels, unsigned count, unsigned *units) {
   unsigned next = UNIT_FIRST_LARGE;
   for (unsigned i = 0; i < count; i++) {
     units[i] = UNIT_PLAIN;
+    const OpNeeds needs = kernel_needs(kernels[i]->kernel);
     if (kernel_is_large(kernels[i]->kernel))
       units[i] = next++;
-    else if (kernel_needs(kernels[i]->kernel).headers)
+    else if (needs.headers)
       units[i] = UNIT_WITH_HEADERS;
+    else if (needs.specific)
+      units[i] = UNIT_SPECIFIC;
   }
   return next;
 }

@@ -2,6 +2,7 @@
 #include "generators/lang/intrinsic.h"
 #include "generators/lower/lower.h"
 #include "harness/base/error.h"
+#include "harness/test/arch.h"
 #include "harness/test/generated_launch.h"
 #include "harness/test/kinds.h"
 #include "ptx/interp/run.h"
@@ -33,6 +34,20 @@ static const Kernel **kernels_of(Generated *const *batch, unsigned count) {
   return kernels;
 }
 
+const char *generated_arch(const Kernel *kernel, const char *arch) {
+  const OpNeeds needs = kernel_needs(kernel);
+  g_autofree char *variant = g_strdup_printf("sm_%ua", needs.sm);
+  if (needs.specific && arch_is_variant(variant, arch))
+    return g_intern_string(variant);
+  return arch;
+}
+
+static const char *arch_for_batch(const Test *test, const char *arch) {
+  for (unsigned i = 0; i < test->batch->len; i++)
+    arch = generated_arch(((const Generated *)test->batch->pdata[i])->kernel, arch);
+  return arch;
+}
+
 char *generated_source(const Test *test, Dialect dialect) {
   g_autofree const Kernel **kernels =
       kernels_of((Generated **)test->batch->pdata, test->batch->len);
@@ -49,13 +64,13 @@ void generated_linked_sources(const Test *test, char **calling, char **called) {
 char *generated_ptx(const Test *test, const char *arch) {
   g_autofree const Kernel **kernels =
       kernels_of((Generated **)test->batch->pdata, test->batch->len);
-  return lower_unit(kernels, test->batch->len, arch);
+  return lower_unit(kernels, test->batch->len, arch_for_batch(test, arch));
 }
 
 char *generated_show(const Kernel *kernel, const char *build_name, const char *arch) {
   g_autoptr(Build) build = build_read(NULL, build_name, NULL);
   if (build && !build_has_front(build) && lower_can(kernel))
-    return lower_unit(&kernel, 1, arch);
+    return lower_unit(&kernel, 1, generated_arch(kernel, arch));
   return print_unit(&kernel, 1, DIALECT_NVIDIA);
 }
 
@@ -70,7 +85,8 @@ bool generated_can_compile(const char *arch, const Build *build, const Kernel *k
   } else if (!intrinsic_can_print(kernel, build_dialect(build))) {
     return false;
   }
-  return build_has_operations(build, arch, needs, kernel_needs_libdevice(kernel));
+  return build_has_operations(build, generated_arch(kernel, arch), needs,
+                              kernel_needs_libdevice(kernel));
 }
 
 bool generated_is_exact(const Generated *generated, const Build *build) {
@@ -95,19 +111,21 @@ static CompileOptions options_for(const Runner *runner) {
 }
 
 Compiled *generated_compile_trees(const Kernel *const *kernels, unsigned count, const Build *build,
-                                  const CompileOptions *options, GError **error) {
+                                  const CompileOptions *given, GError **error) {
+  CompileOptions options = *given;
+  for (unsigned i = 0; i < count; i++)
+    options.arch = generated_arch(kernels[i], options.arch);
   if (build_links_units(build)) {
     g_autofree char *source = print_calling_unit(kernels, count);
     g_autofree char *functions = print_called_unit(kernels, count);
-    CompileOptions linking = *options;
-    linking.functions = functions;
-    return compile_front(build, source, &linking, error);
+    options.functions = functions;
+    return compile_front(build, source, &options, error);
   }
   if (build_has_front(build)) {
     g_autofree char *source = print_unit(kernels, count, build_dialect(build));
-    return compile_front(build, source, options, error);
+    return compile_front(build, source, &options, error);
   }
-  char *ptx = lower_unit(kernels, count, options->arch);
+  char *ptx = lower_unit(kernels, count, options.arch);
   Compiled *lowered = g_new(Compiled, 1);
   *lowered = (Compiled){.tool = build->assembler.tool,
                         .log = g_strdup(""),
@@ -164,7 +182,10 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
     return false;
   if (front->ptx && probe != PTX_UNPROBED)
     plant_probe(front, probe);
-  Compiled *compiled = artifact->compiled = generated_compile_finish(front, build, runner, error);
+  Runner targeted = *runner;
+  targeted.arch = arch_for_batch(test, runner->arch);
+  Compiled *compiled = artifact->compiled =
+      generated_compile_finish(front, build, &targeted, error);
   if (!compiled)
     return false;
   artifact->kernel = print_kernel_name(test->index, test->batch->len);

@@ -201,7 +201,8 @@ static void try_batch(Suite *suite, guint64 batch) {
   for (unsigned i = 0; i < BATCH; i++) {
     guint64 seed = suite->first_seed + batch * BATCH + i;
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    if (!generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
+    bool has_wgmma = kernel_needs(generated->kernel).specific; // The interpreter lacks it.
+    if (has_wgmma || !generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
       path->counts[OUTCOME_UNCOMPILED]++;
       continue;
     }

@@ -156,7 +156,9 @@ static void test_assembles(const void *arch) {
       g_ptr_array_add(kernels, kernel_copy(generated->kernel));
   }
   g_assert_cmpuint(kernels->len, >, ASSEMBLED_SEEDS / 2);
-  const CompileOptions options = {.arch = arch, .timeout = 300};
+  CompileOptions options = {.arch = arch, .timeout = 300};
+  for (unsigned i = 0; i < kernels->len; i++)
+    options.arch = generated_arch(kernels->pdata[i], options.arch);
   g_autoptr(Compiled) front = generated_compile_trees((const Kernel **)kernels->pdata, kernels->len,
                                                       build, &options, &error);
   g_autoptr(Compiled) compiled = compile_finish(build, front, &options, &error);

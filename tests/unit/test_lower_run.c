@@ -123,7 +123,8 @@ static void test_families(void) {
   uint64_t tried = 0;
   for (uint64_t seed = first; seed < first + count; seed++) {
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    if (!lower_can(generated->kernel))
+    bool has_wgmma = kernel_needs(generated->kernel).specific; // The interpreter lacks it.
+    if (!lower_can(generated->kernel) || has_wgmma)
       continue;
     expect_right(generated, "sm_90", seed);
     tried++;

@@ -135,8 +135,10 @@ static void test_pruning_keeps_patterns_broken(void) {
   g_autoptr(Pattern) widening = pattern_parse("(to_32.16 !(*))");
   const Pattern *all[] = {negation, narrowing, widening};
   unsigned rewrites = 0;
+  FamilySettings arith = settings;
+  arith.families = (const char *[]){"arith", NULL};
   for (unsigned seed = 0; seed < 100; seed++) {
-    g_autoptr(Generated) generated = family_generate(seed, &settings);
+    g_autoptr(Generated) generated = family_generate(seed, &arith);
     rewrites += pattern_break(all, G_N_ELEMENTS(all), generated->kernel);
     kernel_prune(generated->kernel);
     g_assert_false(pattern_occurs(all, G_N_ELEMENTS(all), generated->kernel));
