@@ -157,9 +157,42 @@ static const char TIME_WORDS[] =
     "/s(?:ec)?\\b|per.sec|(?<![a-z])(?:[mnu]s|[mu]?secs?|\\w*seconds)(?![a-z])|[[(]s[])]";
 static const char BETWEEN_CELLS[] = "\\s*[,;|\\t]\\s*|(?<=\\S)\\s{2,}";
 
+// The lines of a text. They must be looked at in order, and most never are.
+typedef struct {
+  GStrv all;
+  guint count;
+  const char *header; // That of the line `passed`.
+  guint passed;
+} Lines;
+
+static void lines_clear(Lines *lines) { g_strfreev(lines->all); }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
+
+// A progress bar draws itself again after each carriage return, as often as time allows.
+static Lines lines_split(const PrintoutRules *rules, const char *text) {
+  g_autofree char *shown = text_replace(text, "^.*\\r(?=.)", "");
+  g_autofree char *ordered = set_apart_printf(rules->printed, shown);
+  GStrv all = g_strsplit_set(ordered, "\n", -1);
+  return (Lines){all, g_strv_length(all), .header = ""};
+}
+
+// The last line before this one that has no numbers, or "".
+static const char *lines_header(Lines *lines, guint index) {
+  for (guint i = index; i > lines->passed; i--) {
+    const char *earlier = lines->all[i - 1];
+    if (!text_has(earlier, NUMBER) && text_has(earlier, "\\w")) {
+      lines->header = earlier;
+      break;
+    }
+  }
+  lines->passed = index;
+  return lines->header;
+}
+
 // A line, cut at its numbers.
 typedef struct {
-  const char *header; // The last line before it with no numbers, or "".
+  Lines *lines;
+  guint index;
   GStrv parts;
   guint numbers;
 } Line;
@@ -167,12 +200,9 @@ typedef struct {
 static void line_clear(Line *line) { g_strfreev(line->parts); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Line, line_clear)
 
-static Line line_cut(const char *text, const char **header) {
-  Line line = {*header, g_regex_split(text_regex(NUMBER), text, 0), 0};
-  line.numbers = g_strv_length(line.parts) / 3;
-  if (line.numbers == 0 && text_has(text, "\\w"))
-    *header = text;
-  return line;
+static Line line_cut(Lines *lines, guint index) {
+  GStrv parts = g_regex_split(text_regex(NUMBER), lines->all[index], 0);
+  return (Line){lines, index, parts, g_strv_length(parts) / 3};
 }
 
 static const char *text_before(const Line *line, guint number) { return line->parts[3 * number]; }
@@ -180,13 +210,14 @@ static const char *digits_of(const Line *line, guint number) { return line->part
 static const char *unit_of(const Line *line, guint number) { return line->parts[3 * number + 2]; }
 
 static bool column_is_timing(const Line *line, guint number) {
-  if (!text_has(line->header, TIME_WORDS))
+  const char *header = lines_header(line->lines, line->index);
+  if (!text_has(header, TIME_WORDS))
     return false;
   g_autoptr(GString) start = g_string_new(NULL);
   for (guint i = 0; i <= 3 * number + 1; i++)
     g_string_append(start, line->parts[i]);
   g_auto(GStrv) cells = g_regex_split(text_regex(BETWEEN_CELLS), start->str, 0);
-  g_auto(GStrv) titles = g_regex_split(text_regex(BETWEEN_CELLS), line->header, 0);
+  g_auto(GStrv) titles = g_regex_split(text_regex(BETWEEN_CELLS), header, 0);
   guint column = g_strv_length(cells) - 1;
   return column < g_strv_length(titles) && text_has(titles[column], TIME_WORDS);
 }
@@ -241,25 +272,17 @@ static void learn_line(PrintoutRules *rules, const Line *first, const Line *seco
     g_ptr_array_add(rules->examples, without_timings(rules, first, PRINTOUT_LEARNT_TIMINGS));
 }
 
-// A progress bar draws itself again after each carriage return, as often as time allows.
-static GStrv split_lines(const PrintoutRules *rules, const char *text) {
-  g_autofree char *shown = text_replace(text, "^.*\\r(?=.)", "");
-  g_autofree char *ordered = set_apart_printf(rules->printed, shown);
-  return g_strsplit_set(ordered, "\n", -1);
-}
-
 void printout_learn_timings(PrintoutRules *rules, const char *first, const char *second) {
   if (g_str_equal(first, second))
     return;
   g_autoptr(GRWLockWriterLocker) locked = g_rw_lock_writer_locker_new(&rules->lock);
-  g_auto(GStrv) a = split_lines(rules, first);
-  g_auto(GStrv) b = split_lines(rules, second);
-  const char *header = "", *other_header = "";
-  for (guint i = 0; a[i] && b[i]; i++) {
-    g_auto(Line) one = line_cut(a[i], &header);
-    if (g_str_equal(a[i], b[i]))
+  g_auto(Lines) a = lines_split(rules, first);
+  g_auto(Lines) b = lines_split(rules, second);
+  for (guint i = 0; i < MIN(a.count, b.count); i++) {
+    if (g_str_equal(a.all[i], b.all[i]))
       continue;
-    g_auto(Line) other = line_cut(b[i], &other_header);
+    g_auto(Line) one = line_cut(&a, i);
+    g_auto(Line) other = line_cut(&b, i);
     learn_line(rules, &one, &other);
   }
 }
@@ -287,34 +310,50 @@ void printout_explain(PrintoutRules *rules, GPtrArray *sentences) {
 
 // Comparing
 
+static char *settle_line(const PrintoutRules *rules, Lines *lines, guint index,
+                         PrintoutTimings timings) {
+  if (timings == PRINTOUT_LEARNT_TIMINGS && g_hash_table_size(rules->timings) == 0)
+    return g_strdup(lines->all[index]);
+  g_auto(Line) line = line_cut(lines, index);
+  char *masked = without_timings(rules, &line, timings);
+  if (masked)
+    return masked;
+  return g_strdup(lines->all[index]);
+}
+
+// With its line's end, if it has one. Past the last line it is empty.
+static char *settle_whole_line(const PrintoutRules *rules, Lines *lines, guint index,
+                               PrintoutTimings timings) {
+  if (index >= lines->count)
+    return g_strdup("");
+  char *settled = settle_line(rules, lines, index, timings);
+  if (index + 1 < lines->count)
+    text_set(&settled, "%s\n", settled);
+  return settled;
+}
+
 char *printout_settle(PrintoutRules *rules, const char *text, PrintoutTimings timings) {
   g_autoptr(GRWLockReaderLocker) locked = g_rw_lock_reader_locker_new(&rules->lock);
-  g_auto(GStrv) lines = split_lines(rules, text);
-  if (timings == PRINTOUT_LEARNT_TIMINGS && g_hash_table_size(rules->timings) == 0)
-    return g_strjoinv("\n", lines);
+  g_auto(Lines) lines = lines_split(rules, text);
   GString *settled = g_string_new(NULL);
-  const char *header = "";
-  for (guint i = 0; lines[i]; i++) {
-    g_auto(Line) line = line_cut(lines[i], &header);
-    g_autofree char *masked = without_timings(rules, &line, timings);
-    g_string_append(settled, masked ? masked : lines[i]);
-    if (lines[i + 1])
-      g_string_append_c(settled, '\n');
+  for (guint i = 0; i < lines.count; i++) {
+    g_autofree char *line = settle_whole_line(rules, &lines, i, timings);
+    g_string_append(settled, line);
   }
   return g_string_free(settled, FALSE);
 }
 
-// The line from `start` on. Of a long one, the part around `at`.
-static char *quote_line(const char *text, size_t start, size_t at) {
-  if (!text[start])
+// Of a long line, the part around `at`.
+static char *quote_line(const char *line, size_t at) {
+  if (!*line)
     return g_strdup("nothing");
   const char *before = "";
-  if (at - start > QUOTED_BYTES / 2) {
-    start = at - QUOTED_BYTES / 4;
+  if (at > QUOTED_BYTES / 2) {
+    line += at - QUOTED_BYTES / 4;
     before = "…";
   }
-  size_t length = MIN(strcspn(text + start, "\n"), QUOTED_BYTES);
-  g_autofree char *cut = g_utf8_make_valid(text + start, (gssize)length);
+  size_t length = MIN(strcspn(line, "\n"), QUOTED_BYTES);
+  g_autofree char *cut = g_utf8_make_valid(line, (gssize)length);
   return g_strdup_printf("\"%s%s\"", before, cut);
 }
 
@@ -322,14 +361,22 @@ char *printout_describe(PrintoutRules *rules, const char *what, const char *actu
                         const char *wanted, PrintoutTimings timings) {
   if (g_str_equal(actual, wanted))
     return NULL;
-  g_autofree char *a = printout_settle(rules, actual, timings);
-  g_autofree char *b = printout_settle(rules, wanted, timings);
-  if (g_str_equal(a, b))
-    return NULL;
-  size_t start = 0, at = 0;
-  for (; a[at] == b[at]; at++)
-    if (a[at] == '\n')
-      start = at + 1;
-  g_autofree char *got = quote_line(a, start, at), *due = quote_line(b, start, at);
-  return g_strdup_printf("%s has %s instead of %s", what, got, due);
+  g_autoptr(GRWLockReaderLocker) locked = g_rw_lock_reader_locker_new(&rules->lock);
+  g_auto(Lines) ours = lines_split(rules, actual);
+  g_auto(Lines) theirs = lines_split(rules, wanted);
+  guint common = MIN(ours.count, theirs.count);
+  for (guint i = 0; i < MAX(ours.count, theirs.count); i++) {
+    if (i + 1 < common && g_str_equal(ours.all[i], theirs.all[i]))
+      continue;
+    g_autofree char *a = settle_whole_line(rules, &ours, i, timings);
+    g_autofree char *b = settle_whole_line(rules, &theirs, i, timings);
+    if (g_str_equal(a, b))
+      continue;
+    size_t at = 0;
+    while (a[at] == b[at])
+      at++;
+    g_autofree char *got = quote_line(a, at), *due = quote_line(b, at);
+    return g_strdup_printf("%s has %s instead of %s", what, got, due);
+  }
+  return NULL;
 }
