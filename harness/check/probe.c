@@ -191,6 +191,8 @@ static void plan_jobs(const Comparison *comparison, Compared *entry, const Evide
   const Test *test = comparison->test;
   if (!entry->build || !entry->has_ptx || entry->probed.build)
     return;
+  if (test->source && entry->seen->idle) // No probe can change a program that launches no kernel.
+    return;
   bool unoptimised = !entry->optimised && entry->seen->status == STATUS_OK;
   bool is_wanted = entry->difference || (unoptimised && (test->c || witnesses));
   if (is_wanted && needs_ptx_probes(comparison, entry, witnesses)) {
