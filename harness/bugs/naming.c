@@ -2,6 +2,7 @@
 #include "harness/bugs/naming.h"
 #include "harness/bugs/describe.h"
 #include "harness/bugs/stored_test.h"
+#include "harness/scan/patterns.h"
 #include "harness/toolchain/front_arch.h"
 
 static const char *const kind_names[] = {
@@ -112,14 +113,52 @@ bool naming_of_bug(Store *store, const Bug *bug, Naming *naming, GError **error)
   return true;
 }
 
-Naming naming_of_code(const Sighting *sighting, Status status, const char *detail,
-                      const char *ptx) {
-  g_autoptr(Signature) signature = describe_message("", status, detail);
-  if (!signature && ptx) {
-    g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
-    if (module)
-      signature = signature_of_ptx("", module);
+// Users' code
+
+static bool has_pattern(const PtxValues *values, const PtxPattern *pattern) {
+  const GPtrArray *body = values->function->body;
+  for (guint i = 0; i < body->len; i++) {
+    const PtxStatement *root = body->pdata[i];
+    if (root->kind != PTX_INSTRUCTION || !ptx_pattern_may_start(pattern, &root->instruction))
+      continue;
+    g_autoptr(GPtrArray) statements = ptx_pattern_match(pattern, values, root);
+    if (statements)
+      return true;
   }
+  return false;
+}
+
+// Adds the entries of that version which `scan` would report.
+static void scan_function(const PtxModule *module, const PtxFunction *function,
+                          const Sighting *sighting, GPtrArray *entries) {
+  g_autoptr(PtxValues) values = ptx_values_new(module, function);
+  const GArray *patterns = scan_patterns();
+  for (guint i = 0; i < patterns->len; i++) {
+    const ScanPattern *known = &g_array_index(patterns, ScanPattern, i);
+    CatalogueStanding standing = shapes_standing(known->entry, sighting);
+    if (standing != CATALOGUE_AFFECTED && standing != CATALOGUE_UNTRIED)
+      continue;
+    if (!g_ptr_array_find(entries, known->entry, NULL) && has_pattern(values, known->pattern))
+      g_ptr_array_add(entries, (void *)known->entry);
+  }
+}
+
+// A signature has room for a small kernel only, and has no conditions on operands. So where it
+// leaves doubt, a lone match of a scan decides.
+static Naming name_wrong_assembly(const PtxModule *module, const Sighting *sighting,
+                                  Naming by_signature) {
+  if (by_signature.kind == NAMING_SAME)
+    return by_signature;
+  g_autoptr(GPtrArray) entries = g_ptr_array_new();
+  for (guint i = 0; i < module->functions->len; i++)
+    scan_function(module, module->functions->pdata[i], sighting, entries);
+  if (entries->len == 1)
+    return (Naming){NAMING_ALIKE, entries->pdata[0]};
+  return by_signature;
+}
+
+static Naming name_unreduced(const Signature *signature, const Sighting *sighting, Status status,
+                             const char *detail) {
   if (!signature)
     return (Naming){0};
   g_autoptr(Signature) shape = shapes_signature(signature, status, detail, NULL);
@@ -131,4 +170,19 @@ Naming naming_of_code(const Sighting *sighting, Status status, const char *detai
   if (naming.entry)
     naming.kind = NAMING_ALIKE;
   return naming;
+}
+
+Naming naming_of_code(const Sighting *sighting, Status status, const char *detail,
+                      const char *ptx) {
+  g_autoptr(Signature) message = describe_message("", status, detail);
+  if (message || !ptx)
+    return name_unreduced(message, sighting, status, detail);
+  g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+  if (!module)
+    return (Naming){0};
+  g_autoptr(Signature) signature = signature_of_ptx("", module);
+  Naming naming = name_unreduced(signature, sighting, status, detail);
+  if (status_in_compiler(status) || !toolchain_kind_is(sighting->stage, TRAIT_ASSEMBLER))
+    return naming;
+  return name_wrong_assembly(module, sighting, naming);
 }

@@ -35,10 +35,11 @@ static void test_likeness(void) {
 
 // A kernel that stores %r9 after `body` and `sums` further sums and products.
 static char *words_for(const Sighting *sighting, const char *body, unsigned sums) {
-  g_autoptr(GString) ptx = g_string_new(
-      ".version 8.0\n.target sm_90\n.address_size 64\n.visible .entry k(.param .u64 p) {\n"
-      ".reg .b32 %r<10>;\n.reg .b64 %rd;\nld.param.u64 %rd, [p];\n"
-      "ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%rd];\n");
+  g_autoptr(GString) ptx =
+      g_string_new(".version 8.0\n.target sm_90\n.address_size 64\n"
+                   ".visible .entry k(.param .u64 p, .param .u32 n) {\n"
+                   ".reg .b32 %r<10>;\n.reg .b64 %rd;\nld.param.u64 %rd, [p];\n"
+                   "ld.global.v4.u32 {%r0, %r1, %r2, %r3}, [%rd];\nld.param.u32 %r8, [n];\n");
   g_string_append(ptx, body);
   for (unsigned i = 0; i < sums; i++)
     g_string_append(ptx, "add.s32 %r9, %r9, %r3;\nmul.lo.s32 %r9, %r9, %r3;\n");
@@ -47,11 +48,13 @@ static char *words_for(const Sighting *sighting, const char *body, unsigned sums
 }
 
 static void test_users_code(void) {
-  const char *least = "neg.s32 %r4, %r0;\nmin.s32 %r5, %r4, %r1;\nmin.s32 %r9, %r5, %r2;\n";
+  const char *least = "neg.s32 %r4, %r8;\nmin.s32 %r5, %r4, %r1;\nmin.s32 %r9, %r5, %r2;\n";
   g_autofree char *alone = words_for(&in_ptxas_13, least, 0);
   g_assert_cmpstr(alone, ==, "this is min-of-negated, fixed in CUDA 13.4");
   g_autofree char *buried = words_for(&in_ptxas_13, least, 20);
   g_assert_cmpstr(buried, ==, "this looks like min-of-negated, fixed in CUDA 13.4");
+  g_autofree char *deep = words_for(&in_ptxas_13, least, 5000);
+  g_assert_cmpstr(deep, ==, buried);
   g_autofree char *no_version = words_for(&(Sighting){.stage = TOOLCHAIN_PTXAS}, least, 0);
   g_assert_cmpstr(no_version, ==, buried);
   g_assert_null(words_for(&in_ptxas_13, "min.s32 %r9, %r0, %r1;\n", 20));
