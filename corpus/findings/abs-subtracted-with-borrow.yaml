@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`a - llabs(b)` in 128 bits'
   effect: The borrow is wrong when `b` is 0

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`(double)(unsigned)(signed char)a` in a function that is not inlined'
   effect: The byte is converted with its sign

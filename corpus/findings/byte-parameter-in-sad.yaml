@@ -9,6 +9,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`sad.s16(a, b, n)`, where `n` is a `signed char` parameter'
   effect: '`n` loses its sign'

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: 'The signed low byte of `a`, by `prmt` and `bfe`, beside `p ? load : a`'
   effect: The byte comes from the loaded value

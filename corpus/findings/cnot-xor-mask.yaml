@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`cnot(a) ^ -(b != c)`'
   effect: It gives 1 where it should give all ones

@@ -9,4 +9,4 @@ bug:
   stage: ptxas
   versions: 13.5..
   reduced: '`__fsub_rn(71833992.0f, 12.0f)`'
-  effect: The tie is not rounded to even
+  effect: The tie is not rounded to even. 12.0 to 12.9 have it too

@@ -8,8 +8,8 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 12.4..13.0
-  fixed_in: 13.2
+  versions: 12.0..13.0
+  fixed_in: 13.1
   reduced: A derived class with a virtual method is copied or passed by value
   effect: A member of its base is never set
   seen_on_gpu: false

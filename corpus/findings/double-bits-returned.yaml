@@ -8,7 +8,7 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: A function returns the low word of a double by `st.param.b32`
   effect: Its value is converted, even at -O0
   even_unoptimised: true

@@ -8,7 +8,7 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`shl.b64` by the bits of a float sum'
   effect: The count is the sum's value, even at -O0
   even_unoptimised: true

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`set.ge.or(set.ge.or(a, b, !false), 0, !false)`'
   effect: It is folded to false

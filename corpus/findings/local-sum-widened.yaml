@@ -3,28 +3,30 @@ kernel: k
 grid: 1
 block: 1
 args:
-  - {name: in, type: i32, count: 1, fill: -2147483648}
-  - {name: index, type: u32, count: 1, fill: 2}
-  - {name: wide, type: u64, count: 1, fill: 0}
-  - {name: limit, type: i32, count: 1, fill: 0}
-  - {name: a, type: u32, count: 4, fill: 0}
+  - {name: in, type: u32, count: 1, fill: 1}
+  - {name: a, type: u32, count: 1, fill: 0}
   - {name: b, type: u32, count: 1, fill: 0}
-  - {name: c, type: i64, count: 1, fill: 0}
-  - {name: d, type: u32, count: 1, fill: 0}
-  - {name: e, type: u32, count: 1, fill: 0}
-  - {name: other, type: u64, count: 1, fill: 2}
-  - {name: mask, type: i64, count: 1, fill: 7}
-  - {name: out_a, type: u32, count: 4, fill: 0}
-  - {name: out_sum, type: u64, count: 1, output: true, expect: 0x40000000}
-  - {name: out_b, type: u32, count: 1, fill: 0}
-  - {name: out_c, type: i64, count: 1, fill: 0}
-  - {name: out_d, type: u32, count: 1, fill: 0}
-  - {name: out_e, type: u32, count: 1, fill: 0}
-  - {name: out_long, type: u64, count: 1, fill: 0}
-  - {name: out_word, type: i32, count: 1, fill: 0}
+  - {name: c, type: u32, count: 1, fill: 0}
+  - {name: d, type: i32, count: 1, fill: 0}
+  - {name: e, type: i64, count: 1, fill: 0}
+  - {name: f, type: i64, count: 1, fill: 0}
+  - {name: g, type: i32, count: 1, fill: 0}
+  - {name: h, type: u32, count: 1, fill: 0}
+  - {name: i, type: i16, count: 1, fill: 0}
+  - {name: j, type: i32, count: 1, fill: 0}
+  - {name: bins, type: u32, count: 1, fill: 0}
+  - {name: out_d, type: i32, count: 1, fill: 0}
+  - {name: out_e, type: i64, count: 1, fill: 0}
+  - {name: out_f, type: i64, count: 1, fill: 0}
+  - {name: out_g, type: i32, count: 1, fill: 0}
+  - {name: out_h, type: u32, count: 1, fill: 0}
+  - {name: out_wide, type: i64, count: 1, output: true, expect: 3}
+  - {name: out_sum, type: i64, count: 1, output: true, expect: -2147483648}
+  - {name: out_i, type: i16, count: 1, fill: 0}
+  - {name: out_j, type: i32, count: 1, fill: 0}
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 13.0..
-  reduced: '`(long long)(int)(a - 0x40000000u)`, where `(long long)a` is at hand'
+  versions: 12.0..
+  reduced: '`(long long)(int)(a + 0x7ffffffdu)` after a branch, where `a` is also widened'
   effect: The sum does not wrap

@@ -1,5 +1,7 @@
-// Where only the low word of a maximum of doubles is used, the comparison becomes a test for NaN.
+// Where only the low word of a maximum of doubles is used, one operand is compared with 0 instead
+// of with the other.
 extern "C" __global__ void k(const double *in, double *out, int low) {
-  double a = in[0];
-  *out = low ? (unsigned)__double_as_longlong(fmax(in[1], a)) : fmax(in[2], a);
+  unsigned t = threadIdx.x;
+  double a = in[t];
+  out[t] = low ? (unsigned)__double_as_longlong(fmax(in[t + 2], a)) : fmax(in[t + 4], a);
 }

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`b + ((0 - (a & 0)) << 2)` in 64 bits, in PTX'
   effect: The upper word is one too small

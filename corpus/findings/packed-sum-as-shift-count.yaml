@@ -9,6 +9,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`shr.s16(a, __vadd2(b, c) >> 24)`, where `c` is a byte'
   effect: The upper lane of `b` is added to the lower lane of `c`

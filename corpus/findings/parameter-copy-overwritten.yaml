@@ -11,7 +11,7 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 12.4..
+  versions: 12.0..
   reduced: '`P copy = p; p = …;` for a large kernel parameter'
   effect: The copy sees the new value
   seen_on_gpu: false

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`__float2int_rz((float)set.lt.u32(a, b))`'
   effect: All ones is taken as -1, and both conversions are dropped

@@ -7,7 +7,7 @@ args:
 verdict: compiler-crash
 bug:
   stage: nvvm
-  versions: 12.4..
+  versions: 12.0..
   reduced: '`U u = {5}`, where the first member of the union is a bit-field'
   effect: An internal compiler error
   seen_on_gpu: false

@@ -9,7 +9,7 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 12.4..
+  versions: 12.0..
   reduced: '`#pragma unroll 3` on a loop of `min(a, 8)` turns'
   effect: No remainder is kept, so it runs too often
   seen_on_gpu: false

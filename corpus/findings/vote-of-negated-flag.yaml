@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`vote.ballot` of `selp.s16(-1, 0, p) < 0`'
   effect: The vote is on the opposite of `p`
