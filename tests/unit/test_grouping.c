@@ -86,11 +86,18 @@ static void load(const char *path, Toolchains *set, GPtrArray *finds) {
   }
 }
 
-// The one pair that signatures can mix, as both negate an `abs`. Only the first fails in
-// ptxas 13.0.
+// The pairs that signatures can mix, and that only versions tell apart.
 static bool need_versions(const char *cause, const char *other) {
-  static const char *const pair[] = {"negated-abs-compared", "abs-of-upper-word", NULL};
-  return g_strv_contains(pair, cause) && g_strv_contains(pair, other);
+  static const char *const pairs[][3] = {
+      // Both negate an `abs`. Only the first fails in ptxas 13.0.
+      {"negated-abs-compared", "abs-of-upper-word", NULL},
+      // Both widen a function's narrow argument. Only the first fails in ptxas 13.5.
+      {"byte-converted-as-signed", "char-argument-widened", NULL},
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+    if (g_strv_contains(pairs[i], cause) && g_strv_contains(pairs[i], other))
+      return true;
+  return false;
 }
 
 // Files the finds in order, as a campaign does, and checks that no group has two causes.
