@@ -6,7 +6,9 @@
 #include "harness/toolchain/compile.h"
 #include "harness/toolchain/home.h"
 #include "harness/toolchain/search.h"
+#include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { TRIES_PER_CLIENT = 3 }; // Some versions are listed but do not install.
 static const char NO_MATCH[] = "\n  no such version is offered";
@@ -122,10 +124,26 @@ static Toolchain *find_in(const char *tree, ToolchainKind kind, GError **error) 
   return NULL;
 }
 
+// For -dlto, nvlink loads nvvm/lib64/libnvvm.so, which the wheels have under another name in lib.
+static bool link_nvvm(const char *tree, GError **error) {
+  g_auto(GStrv) found = search_glob(tree, "lib/libnvvm.so.*");
+  g_autofree char *folder = g_build_filename(tree, "nvvm", "lib64", NULL);
+  if (!found[0] || mkdir(folder, 0755) != 0)
+    return true;
+  g_autofree char *target = g_strconcat("../../lib", strrchr(found[0], '/'), NULL);
+  g_autofree char *link = g_build_filename(folder, "libnvvm.so", NULL);
+  if (symlink(target, link) != 0)
+    return wd_fail(error, WD_ERROR_MACHINE, "cannot make %s: %s", link, g_strerror(errno));
+  return true;
+}
+
 // Moves what the toolchain needs from where the client put it to `tree`.
 static bool trim(const Toolchain *tool, const char *tree, GError **error) {
-  if (!client_is_lone(tool->kind))
-    return home_move(tool->root, tree, error);
+  if (!client_is_lone(tool->kind)) {
+    if (!home_move(tool->root, tree, error))
+      return false;
+    return link_nvvm(tree, error);
+  }
   bool library = tool->kind == TOOLCHAIN_NVRTC;
   g_autofree char *real = search_real_path(tool->path);
   g_autofree char *folder = g_path_get_dirname(real);

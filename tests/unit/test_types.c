@@ -4,6 +4,7 @@
 #include "generators/lower/lower.h"
 #include "generators/shrink/pattern.h"
 #include "generators/shrink/shrink.h"
+#include "harness/campaign/matrix.h"
 #include "harness/test/generated.h"
 
 static Generated *generate(const char *family, uint64_t seed) {
@@ -277,6 +278,11 @@ static void test_linked_on_gpu(const void *build_name) {
   g_auto(Bench) bench = {0};
   if (!bench_open(&bench, DEVICE_GPU, build_name))
     return;
+  g_autoptr(GError) unusable = NULL;
+  if (strstr(build_name, "-dlto") && !matrix_prove(&bench.runner, bench.build, &unusable)) {
+    g_test_skip(unusable->message); // As where the toolkit has no nvvm/lib64.
+    return;
+  }
   g_autoptr(GPtrArray) batch = batch_with_calls(16);
   g_autoptr(GPtrArray) results = run_batch(&bench, batch);
   for (unsigned i = 0; i < results->len; i++) {
