@@ -179,7 +179,10 @@ static void print_output(Cutter *c, const PtxOperand *guard, const char *type,
 }
 
 static void print_store(Cutter *c, const PtxInstruction *store) {
-  const PtxVariable *reg = ptx_register(&store->operands[1]);
+  const PtxOperand *value = &store->operands[1];
+  if (value->kind == PTX_VECTOR && value->count)
+    value = value->items;
+  const PtxVariable *reg = ptx_register(value);
   if (reg)
     print_output(c, store->guard, ptx_last_type(store), reg);
 }

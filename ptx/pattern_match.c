@@ -173,6 +173,8 @@ static bool holds(const Search *search, const Term *term, PtxValue value) {
     return true;
   if (term->kind == TERM_MAY_BE)
     return ptx_value_may_be(search->values, value, (guint64)term->items[0]->low);
+  if (term->kind == TERM_MAY_BE_NAN)
+    return ptx_value_may_be_nan(search->values, value);
   if (value.kind == PTX_VALUE_RESULT)
     return holds_of_result(search->values, term, value);
   if (value.kind == PTX_VALUE_CONSTANT)
@@ -284,7 +286,9 @@ static bool solve_near(Search *search, const Term *term, PtxValue value, const G
 static bool solve_guard(Search *search, const Term *term, const PtxStatement *statement,
                         bool passed, const Goal *next) {
   const PtxOperand *guard = statement->instruction.guard;
-  if (!guard || (passed != guard->negated) != (term->kind == TERM_IF))
+  if (!guard || (passed != guard->negated) == (term->kind == TERM_UNLESS))
+    return false;
+  if (term->kind == TERM_TAKEN && !passed)
     return false;
   return solve(search, term->items[0], ptx_value_of(search->values, statement, guard), next);
 }
@@ -337,6 +341,7 @@ static bool solve(Search *search, const Term *term, PtxValue value, const Goal *
     return solve_near(search, first, value, next);
   case TERM_IF:
   case TERM_UNLESS:
+  case TERM_TAKEN:
     return solve_condition(search, term, value, next);
   default:
     return holds(search, term, value) && solve_rest(search, next);

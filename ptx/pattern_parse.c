@@ -37,11 +37,13 @@ static const Word WORDS[] = {
     {"bits", TERM_BITS, 2, 2},
     {"minus", TERM_MINUS, 2, 1},
     {"may_be", TERM_MAY_BE, 1, 1},
+    {"may_be_nan", TERM_MAY_BE_NAN, 0, 0},
     {"operand", TERM_OPERAND, 2, 1},
     {"result", TERM_RESULT, 2, 1},
     {"read_by", TERM_READ_BY, 1, 0},
     {"if", TERM_IF, 1, 0},
     {"unless", TERM_UNLESS, 1, 0},
+    {"taken", TERM_TAKEN, 1, 0},
     {"near", TERM_NEAR, 1, 0},
 };
 

@@ -57,6 +57,9 @@ gint64 ptx_value_signed(PtxValue constant);
 GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value);
 // False if the instructions that make the value show that it never has these bits.
 bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits);
+// False if it is computed from integers, constants and floats that have been limited. It overlooks
+// a NaN that takes an overflow to make.
+bool ptx_value_may_be_nan(const PtxValues *values, PtxValue value);
 // The function's parameter that a load reads, or NULL.
 const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStatement *load);
 

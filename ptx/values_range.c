@@ -4,7 +4,7 @@
 // that it does not know may give anything that fits its register.
 #include "ptx/values.h"
 
-enum { MOST_DEPTH = 5, MOST_THREADS = 1024 };
+enum { MOST_DEPTH = 5, MOST_FLOAT_STEPS = 100, MOST_THREADS = 1024 };
 
 typedef struct {
   guint64 low, high;
@@ -94,4 +94,31 @@ static Range range_of(const PtxValues *values, PtxValue value, unsigned depth) {
 bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits) {
   Range range = range_of(values, value, 0);
   return bits >= range.low && bits <= range.high;
+}
+
+static bool may_be_nan(const PtxValues *values, PtxValue value, unsigned *steps) {
+  if (value.kind == PTX_VALUE_CONSTANT || value.kind == PTX_VALUE_OTHER)
+    return false;
+  if (value.kind != PTX_VALUE_RESULT || ++*steps > MOST_FLOAT_STEPS)
+    return true;
+  const PtxInstruction *instruction = &value.statement->instruction;
+  bool from_float = ptx_type_is_float(ptx_last_type(instruction));
+  if (ptx_has_modifier(instruction, "sat") || (ptx_is_one_of(instruction, "cvt") && !from_float))
+    return false;
+  PtxValue a = ptx_value_read(values, value.statement, 0);
+  PtxValue b = ptx_value_read(values, value.statement, 1);
+  if (ptx_is_one_of(instruction, "selp"))
+    return may_be_nan(values, a, steps) || may_be_nan(values, b, steps);
+  if (ptx_is_one_of(instruction, "min max") && !ptx_has_modifier(instruction, "NaN"))
+    return may_be_nan(values, a, steps) && may_be_nan(values, b, steps);
+  if (ptx_is_one_of(instruction, "div") && b.kind == PTX_VALUE_CONSTANT)
+    return may_be_nan(values, a, steps);
+  if (!from_float || !ptx_is_one_of(instruction, "cvt add sub mul fma neg abs min max ex2 tanh"))
+    return true;
+  return may_be_nan(values, a, steps) || may_be_nan(values, b, steps) ||
+         may_be_nan(values, ptx_value_read(values, value.statement, 2), steps);
+}
+
+bool ptx_value_may_be_nan(const PtxValues *values, PtxValue value) {
+  return may_be_nan(values, value, &(unsigned){0});
 }

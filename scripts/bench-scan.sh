@@ -24,8 +24,8 @@ write() {
         for (i = 1; i <= NR; i++) {
           line = lines[i]
           if (line ~ /^\.(version|target|address_size)/) continue
-          if (line ~ /\.(entry|func) /) sub(/\.entry k/, ".entry k" ++kernels, line)
-          if (joined && line ~ /\.(entry|func) /) line = line ~ /\{$/ ? "{" : ""
+          if (joined && line ~ /^\./) continue
+          if (line ~ /\.entry k/) sub(/\.entry k/, ".entry k" ++kernels, line)
           print line
           written += length(line) + 1
         }

@@ -2,7 +2,7 @@
 #include "harness/scan/trial.h"
 #include "harness/base/text.h"
 
-enum { LAUNCHES = 48, SEED = 1, PARAM_FILL = 0xA5, MOST_SHOWN = 12 };
+enum { LAUNCHES = 96, SEED = 1, PARAM_FILL = 0xA5, MOST_SHOWN = 12 };
 
 // Inputs
 
@@ -35,7 +35,7 @@ static guint64 draw(const Drawing *drawing, unsigned width) {
   guint64 nudge = (guint64)below(drawing, 3) - 1;
   guint64 bits = (guint64)g_rand_int(drawing->random) << 32;
   bits |= g_rand_int(drawing->random);
-  switch (below(drawing, 10)) {
+  switch (below(drawing, 11)) {
   case 0:
     return draw_from(drawing, drawing->suspects);
   case 1:
@@ -52,6 +52,8 @@ static guint64 draw(const Drawing *drawing, unsigned width) {
     return bits % 40;
   case 7:
     return bits % 2048 - 1024;
+  case 8: // For the lengths of loops.
+    return bits % 8;
   default:
     return bits;
   }

@@ -192,11 +192,15 @@ static guint64 approximate(Call *x) {
   // With .ftz.f64, only the upper words count.
   guint64 kept = G_MAXUINT64 << (32 * (call_bits(x) == 64 && call_has(x, WORD_FTZ)));
   x->a &= kept;
+  if (call_bits(x) < 64 && source(x, 0).kind == REAL_NAN) // However rough it is, a NaN gives a NaN.
+    return result(x, source(x, 0));
   double number = functions[x->form->row->variant](real_to_double(source(x, 0)));
   return inexact(x, result(x, real_from_double(number)) & kept);
 }
 
 static guint64 divide_approximately(Call *x) {
+  if (source(x, 0).kind == REAL_NAN || source(x, 1).kind == REAL_NAN)
+    return divide(x);
   Real inverted = real_divide(real_from_integer(1), source(x, 1));
   if (!call_has(x, WORD_APPROX) || !real_is_tiny(&x->form->types[0]->format, inverted))
     return inexact(x, divide(x));
