@@ -13,15 +13,15 @@ bool ptx_has_modifier(const PtxInstruction *instruction, const char *modifier) {
 }
 
 bool ptx_is_one_of(const PtxInstruction *instruction, const char *names) {
-  while (*names) {
-    const char *name = instruction->name;
-    for (; *name && *name == *names; name++)
-      names++;
-    if (!*name && (*names == ' ' || !*names))
+  const char *name = instruction->name;
+  for (const char *at = names; (at = strchr(at, *name)); at++) {
+    if (at > names && at[-1] != ' ')
+      continue;
+    size_t same = 1;
+    while (name[same] && name[same] == at[same])
+      same++;
+    if (!name[same] && (at[same] == ' ' || !at[same]))
       return true;
-    while (*names && *names != ' ')
-      names++;
-    names += *names == ' ';
   }
   return false;
 }

@@ -10,6 +10,8 @@
 
 enum { MOST_STEPS = 20000, MOST_STATEMENTS = 32, NEAR_STATEMENTS = 400, MOST_OPCODE = 64 };
 
+static const char COMMUTATIVE[] = "add addc mul mad madc mul24 mad24 fma min max and or xor";
+
 typedef struct Goal Goal;
 struct Goal {
   const Term *term;
@@ -50,10 +52,8 @@ static bool fits_glob(const char *glob, const char *text) {
 // Whether it fits when its first two operands change places: a < b is b > a.
 static bool fits_swapped(const char *glob, const PtxInstruction *instruction) {
   static const char *const mirrors[] = {"lt", "gt", "le", "ge", "lo", "hi", "ls", "hs"};
-  if (ptx_is_one_of(instruction, "add addc mul mad madc mul24 mad24 fma min max and or xor"))
-    return fits_glob(glob, instruction->opcode);
-  if (!ptx_is_one_of(instruction, "set setp") || !instruction->modifiers[0])
-    return false;
+  if (!g_str_has_prefix(instruction->name, "set") || !instruction->modifiers[0])
+    return fits_glob(glob, instruction->opcode) && ptx_is_one_of(instruction, COMMUTATIVE);
   char opcode[MOST_OPCODE] = "";
   g_strlcpy(opcode, instruction->opcode, sizeof opcode);
   for (size_t i = 0; i < G_N_ELEMENTS(mirrors); i++)
@@ -219,8 +219,6 @@ static bool solve_instruction(Search *search, const Term *term, PtxValue value, 
   if (fits_glob(term->text, instruction->opcode) &&
       solve_operands(search, term, value.statement, false, next))
     return true;
-  if (*term->text != '{' && *term->text != '*' && *term->text != *instruction->name)
-    return false;
   return fits_swapped(term->text, instruction) &&
          solve_operands(search, term, value.statement, true, next);
 }

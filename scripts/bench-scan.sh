@@ -1,30 +1,32 @@
 #!/usr/bin/env bash
 # Times `scan` on about 5 and 50 MB of PTX: as many kernels, and as one long kernel.
-# The kernels are generated ones, which match far more often than real code does.
+# The PTX is what nvcc makes of generated kernels, over and over.
 set -euo pipefail
-export LC_ALL=C
+export LC_ALL=C PATH=$PATH:/usr/local/cuda/bin
 root=$(cd "$(dirname "$0")/.." && pwd)
 warpdiff=${WARPDIFF:-$root/build/warpdiff}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-for seed in {1..40}; do
-  "$warpdiff" gen --seed "$seed" --family arith --format ptx
-done >seeds.ptx
+for seed in {1..8}; do
+  "$warpdiff" gen --seed "$seed" --family arith >kernel.cu
+  nvcc -w -arch=sm_90 -ptx kernel.cu
+  cat kernel.ptx >>seeds.ptx
+done
 
 # write BYTES JOINED: repeats the kernels. If JOINED is 1, their bodies are scopes of one kernel.
 write() {
   awk -v bytes="$1" -v joined="$2" '
-    { lines[NR] = $0 }
+    /\.(entry|func) / { in_head = 1 }
+    /^\{/ { in_head = 0 }
+    !(joined && in_head) && !/^\.(version|target|address_size)/ { lines[++count] = $0 }
     END {
       print ".version 8.0\n.target sm_90\n.address_size 64"
       if (joined) print ".entry all() {"
       while (written < bytes)
-        for (i = 1; i <= NR; i++) {
+        for (i = 1; i <= count; i++) {
           line = lines[i]
-          if (line ~ /^\.(version|target|address_size)/) continue
-          if (joined && line ~ /^\./) continue
           if (line ~ /\.entry k/) sub(/\.entry k/, ".entry k" ++kernels, line)
           print line
           written += length(line) + 1
