@@ -175,6 +175,24 @@ static char *mirror(const PtxModule *module) {
   return ptx_print(module, print_mirrored, &threads_too);
 }
 
+// Copies
+
+static void print_copied(GString *out, const PtxStatement *statement, G_GNUC_UNUSED void *data) {
+  ptx_print_statement(out, statement);
+  const PtxInstruction *instruction = &statement->instruction;
+  if (statement->kind != PTX_INSTRUCTION || !instruction->count)
+    return;
+  // Nothing may come between a call and the loads of its result.
+  if (ptx_is_one_of(instruction, "call") || ptx_has_modifier(instruction, "param"))
+    return;
+  const PtxVariable *result = ptx_register(instruction->operands);
+  if (!result || result->lanes > 1)
+    return;
+  unsigned bits = ptx_type_bits(result->type);
+  if (bits >= 16 && bits <= 64)
+    g_string_append_printf(out, "mov.b%u %s, %s;\n", bits, result->name, result->name);
+}
+
 char *ptx_probe(const char *ptx, PtxProbe probe) {
   if (probe == PTX_UNPROBED)
     return g_strdup(ptx);
@@ -185,6 +203,8 @@ char *ptx_probe(const char *ptx, PtxProbe probe) {
     return ptx_guard(module, probe == PTX_ARITHMETIC_GUARDED);
   if (probe == PTX_MIRRORED)
     return mirror(module);
+  if (probe == PTX_COPIED)
+    return ptx_print(module, print_copied, NULL);
   g_autoptr(GPtrArray) shared = g_ptr_array_new();
   return ptx_print(module, print_filled, &(Filler){probe == PTX_START_DIRTY, .shared = shared});
 }

@@ -9,6 +9,8 @@ typedef enum {
   PTX_START_DIRTY,
   // Blocks take each other's places. So do threads, unless the code has PTX_WARP.
   PTX_MIRRORED,
+  // Each result is copied onto itself. That hides from an unoptimising ptxas how it was made.
+  PTX_COPIED,
   // The kernel traps where an instruction gets operands for which C++ leaves its counterpart
   // undefined. That may be no bug, as a front end uses the same instructions for defined code.
   PTX_ABS_GUARDED,        // abs of the lowest integer.

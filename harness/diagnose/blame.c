@@ -88,6 +88,20 @@ static bool find_passing_level(Search *search, const Toolchain *ptxas) {
   return false;
 }
 
+// ptxas has bugs at -O0 too, where it still looks at how an operand was made. It is at fault if it
+// gets PTX right that means the same. A user's kernel might only have won a race.
+static bool passes_with_copies(Search *search, const Toolchain *ptxas) {
+  const Failure *failure = search->failure;
+  if (!failure->test->generated || status_in_compiler(failure->result->status) || search->error)
+    return false;
+  g_autoptr(Build) build = build_through_ptxas(failure->bad, ptxas, 0);
+  if (!build || !build->assembler.tool)
+    return false;
+  g_autoptr(Result) result =
+      test_confirm(failure->test, build, PTX_COPIED, search->runner, &search->error);
+  return result && result_grade(failure->result, result) == GRADE_GOOD;
+}
+
 static void find_assembler(Search *search, const Toolchain *ptxas) {
   Failure *failure = search->failure;
   const Build *bad = failure->bad;
@@ -103,7 +117,8 @@ static void find_assembler(Search *search, const Toolchain *ptxas) {
   }
   if (verdict == PTX_VERDICT_WRONG && failure->test->generated)
     return;
-  if (find_passing_level(search, ptxas) || verdict == PTX_VERDICT_RIGHT)
+  if (find_passing_level(search, ptxas) || verdict == PTX_VERDICT_RIGHT ||
+      passes_with_copies(search, ptxas))
     failure_set_tool(failure, assembler_of(bad, ptxas));
   else if (status_is_crash(status))
     failure_set_tool(failure, crashing_assembler(search));

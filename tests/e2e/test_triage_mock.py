@@ -2,7 +2,7 @@
 
 import queued
 from planted import PlantedTest
-from support import needs
+from support import find_tool, needs
 from test_check import FAKES, FakeGpuCase
 
 # The index is 0, unless the negation is dropped.
@@ -13,6 +13,23 @@ case "$*" in *-O0*) exec {FAKES}/ptxas "$@" ;; esac
 for word; do
   case $word in *.ptx) /bin/sed -zi '/%tid.x;\\s*and/s/st.global.s32/st.global.s8/g' "$word" ;; esac
 done
+exec {FAKES}/ptxas "$@"
+"""
+# When it optimises, it writes an instruction that the interpreter lacks.
+CLANG = """#!/bin/sh
+{real} "$@" || exit
+case "$*" in *-O0*) exit ;; esac
+[ ! -f kernel.ptx ] || /bin/sed -i 's/^\\tret;/pmevent 1; ret;/; {edit}' kernel.ptx
+"""
+# At every level it loses the stores of such a kernel, unless results are copied onto themselves.
+PEEKING_PTXAS = f"""#!/bin/sh
+for word; do
+  case $word in *.ptx) ptx=$word ;; esac
+done
+if [ -n "$ptx" ] && /bin/grep -q pmevent "$ptx"; then
+  /bin/grep -Eq 'mov.b32 (%r[0-9]+), \\1;' "$ptx" || /bin/sed -i /st.global/d "$ptx"
+  /bin/sed -Ei 's/pmevent\\s+1;//' "$ptx"
+fi
 exec {FAKES}/ptxas "$@"
 """
 STORE = "(store 3 0 (builtin u32 0) C)"
@@ -46,3 +63,20 @@ class GpuTriageTest(FakeGpuCase, PlantedTest):
         self.warpdiff("reduce", "--config", "c.yaml", "-j", 3, status=1)
         self.assertEqual(self.query("SELECT kind, ops, hits FROM bugs"), [("wrong-value", 2, 3)])
         self.assertEqual(self.query("SELECT count(reduced) FROM divergences"), [(1,)])
+
+    def stages_blamed(self, edit):
+        self.write("first/ptxas", PEEKING_PTXAS).chmod(0o755)
+        self.write("first/clang-14", CLANG.format(real=find_tool("clang-14"), edit=edit)).chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/first:{self.env['PATH']}"
+        self.queue("(not.i32 A)", build="clang@14 -O2 | ptxas -O3")
+        self.write("c.yaml", "device: gpu\ntriage: {reduce_time: 0.01s}\n")
+        self.warpdiff("reduce", "--config", "c.yaml", "-j", 1, status=1)
+        return self.query("SELECT stage FROM bugs")
+
+    @needs("clang-14")
+    def test_ptxas_is_blamed_at_every_level_where_the_interpreter_lacks_an_instruction(self):
+        self.assertEqual(self.stages_blamed(""), [("ptxas",)])
+
+    @needs("clang-14")
+    def test_the_front_end_is_still_blamed_there_for_wrong_ptx(self):
+        self.assertEqual(self.stages_blamed("/st.global/d"), [("clang",)])
