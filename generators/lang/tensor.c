@@ -43,6 +43,16 @@ bool tensor_row(const Intrinsic *intrinsic, TensorRow *what) {
   return true;
 }
 
+static bool is_under(const Node *node) {
+  TensorRow what;
+  bool found = tensor_row(intrinsic_of(node), &what);
+  for (unsigned i = 0; i < node->count && !found; i++)
+    found = !node_is_expression(node->kids[i]) && is_under(node->kids[i]);
+  return found;
+}
+
+bool tensor_is_in(const Kernel *kernel) { return is_under(kernel_body(kernel)); }
+
 TensorRow tensor_row_called(const IntrinsicCall *x) {
   TensorRow what = {0};
   bool is_tensor = tensor_row(x->intrinsic, &what);

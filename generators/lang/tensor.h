@@ -8,6 +8,8 @@
 #include "generators/lang/intrinsic.h"
 
 #define TENSOR_MAX_REGISTERS 32 // Of one matrix, in one thread.
+// ptxas refuses an instruction whose operands do not fit under a cap. Any row fits under this one.
+#define TENSOR_ENOUGH_REGISTERS 96
 
 typedef enum {
   TENSOR_F16,
@@ -69,6 +71,8 @@ typedef struct {
 void tensor_add(const TensorRow *what, IntrinsicRow row);
 // False for any other intrinsic, or for NULL.
 bool tensor_row(const Intrinsic *intrinsic, TensorRow *what);
+// Whether the kernel has such a row.
+bool tensor_is_in(const Kernel *kernel);
 // For an evaluator of such a row.
 TensorRow tensor_row_called(const IntrinsicCall *x);
 

@@ -1,5 +1,6 @@
 // Modules and kernels: their declarations, and what a kernel does first.
 #include "generators/lang/intrinsic.h"
+#include "generators/lang/tensor.h"
 #include "generators/lower/form.h"
 #include "generators/lower/writer.h"
 
@@ -126,15 +127,8 @@ static void number_thread(Writer *w) {
     }
 }
 
-// An instruction that names many registers cannot be given fewer.
-static bool has_wide_intrinsic(const Node *node) {
-  bool found = node->kind == NODE_INTRINSIC && node->count > FEW_REGISTERS / 3;
-  for (unsigned i = 0; i < node->count && !found; i++)
-    found = has_wide_intrinsic(node->kids[i]);
-  return found;
-}
-
-// A kernel that calls may get no more registers than its callees need.
+// A kernel that calls may get no more registers than its callees need, and a product of matrices
+// takes more than a few.
 static void put_limits(Writer *w, GString *head) {
   const Node *program = w->kernel->program;
   const unsigned *block = w->kernel->block;
@@ -147,7 +141,7 @@ static void put_limits(Writer *w, GString *head) {
     return;
   if (lower_styled(w, program, STYLE_REQNTID))
     g_string_append_printf(head, "\n.reqntid %u, %u, %u", block[0], block[1], block[2]);
-  else if (!has_wide_intrinsic(program) && lower_styled(w, program, STYLE_MAXNREG))
+  else if (!tensor_is_in(w->kernel) && lower_styled(w, program, STYLE_MAXNREG))
     g_string_append_printf(head, "\n.maxnreg %d", FEW_REGISTERS);
 }
 

@@ -1,4 +1,5 @@
 // Takes a batch of generated kernels through each build, and splits the ones that do not compile.
+#include "generators/lang/tensor.h"
 #include "harness/base/words.h"
 #include "harness/test/generated_launch.h"
 
@@ -110,7 +111,9 @@ typedef struct {
 
 // Headers change how clang compiles the other kernels too, and so may a target such as sm_90a. A
 // large kernel has a unit of its own, so that the others do not share its time limit.
-enum { UNIT_PLAIN, UNIT_WITH_HEADERS, UNIT_SPECIFIC, UNIT_FIRST_LARGE };
+// A build with a cap on registers lacks tensor cores, and can still share its front end for the
+// rest.
+enum { UNIT_PLAIN, UNIT_WITH_HEADERS, UNIT_SPECIFIC, UNIT_TENSOR, UNIT_FIRST_LARGE };
 
 // Returns how many units there may be.
 static unsigned choose_units(Generated *const *kernels, unsigned count, unsigned *units) {
@@ -124,6 +127,8 @@ static unsigned choose_units(Generated *const *kernels, unsigned count, unsigned
       units[i] = UNIT_WITH_HEADERS;
     else if (needs.specific)
       units[i] = UNIT_SPECIFIC;
+    else if (tensor_is_in(kernels[i]->kernel))
+      units[i] = UNIT_TENSOR;
   }
   return next;
 }
@@ -142,6 +147,17 @@ static void choose_kernels(Part *part, const Job *job, unsigned unit, Result **r
   }
 }
 
+// Builds that share a front end may still differ in which kernels their assemblers take.
+static bool takes_same_kernels(const Job *job, unsigned unit, const Build *a, const Build *b) {
+  for (unsigned i = 0; i < job->count && a != b; i++) {
+    const Kernel *kernel = job->kernels[i]->kernel;
+    if (job->units[i] == unit && generated_can_compile(job->runner->arch, a, kernel) !=
+                                     generated_can_compile(job->runner->arch, b, kernel))
+      return false;
+  }
+  return true;
+}
+
 static bool run_unit(const Job *job, unsigned unit, GError **error) {
   g_autofree Generated **chosen = g_new(Generated *, job->count);
   g_autofree Result ***places = g_new(Result **, job->count);
@@ -149,7 +165,8 @@ static bool run_unit(const Job *job, unsigned unit, GError **error) {
   for (unsigned first = 0; first < job->build_count; first++) {
     g_autoptr(Compiled) front = NULL;
     for (unsigned b = first; b < job->build_count; b++) {
-      if (done[b] || !build_shares_front(job->builds[first], job->builds[b]))
+      if (done[b] || !build_shares_front(job->builds[first], job->builds[b]) ||
+          !takes_same_kernels(job, unit, job->builds[first], job->builds[b]))
         continue;
       done[b] = true;
       Part part = {job->runner, job->builds[b], chosen, places, 0};

@@ -1,5 +1,5 @@
 // The kind of test that is a generated kernel.
-#include "generators/lang/intrinsic.h"
+#include "generators/lang/tensor.h"
 #include "generators/lower/lower.h"
 #include "harness/base/error.h"
 #include "harness/test/arch.h"
@@ -78,6 +78,8 @@ char *generated_show(const Kernel *kernel, const char *build_name, const char *a
 
 bool generated_can_compile(const char *arch, const Build *build, const Kernel *kernel) {
   OpNeeds needs = kernel_needs(kernel);
+  if (build_most_registers(build) < TENSOR_ENOUGH_REGISTERS && tensor_is_in(kernel))
+    return false;
   if (!build_has_front(build)) {
     needs.sm = MAX(needs.sm, LOWER_OLDEST_SM);
     if (build->assembler.tool->cuda < LOWER_OLDEST_CUDA || !lower_can(kernel))

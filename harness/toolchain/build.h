@@ -75,6 +75,8 @@ bool build_is_host(const Build *build);
 // True if the last stage does not optimise: ptxas or the driver at -O0, -G, a host compiler at -O0.
 bool build_is_unoptimised(const Build *build);
 
+// What its --maxrregcount says, or G_MAXUINT.
+unsigned build_most_registers(const Build *build);
 // True if the front end does not optimise: -G, or clang at -O0.
 bool build_front_is_unoptimised(const Build *build);
 // True if their front ends share their code, and so their bugs: NVRTC and nvcc, or two clangs.

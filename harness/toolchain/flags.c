@@ -105,6 +105,17 @@ bool build_is_unoptimised(const Build *build) {
   return debug || ptxas_is_unoptimised(passed);
 }
 
+unsigned build_most_registers(const Build *build) {
+  g_auto(GStrv) passed = passed_to_ptxas(build->front.flags);
+  char *const *const lists[] = {build->assembler.flags, passed, build->front.flags};
+  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+    const char *cap = FLAG(lists[i], "maxrregcount");
+    if (cap)
+      return (unsigned)strtoul(cap, NULL, 10);
+  }
+  return G_MAXUINT;
+}
+
 static bool takes_nvidia_flags(const Build *build) {
   return toolchain_is(build->front.tool, TRAIT_OWN_ASSEMBLER);
 }

@@ -137,7 +137,7 @@ typedef struct {
 // Unoptimised where it runs on the GPU, since optimised code may be wrong.
 static const Setting settings[] = {
     {"ptx", DEVICE_PTX, {"ptxas -O0"}},
-    {"nvrtc", DEVICE_PTX, {"nvrtc | ptxas -O0"}},
+    {"nvrtc", DEVICE_PTX, {"nvrtc | ptxas -O0", "nvrtc | ptxas -O3 --maxrregcount=24"}},
     {"clang", DEVICE_PTX, {"clang -O1 | ptxas -O0"}},
     {"gpu", DEVICE_GPU, {"ptxas -O0", "nvrtc | ptxas -O0"}},
 };
