@@ -29,7 +29,9 @@ struct PtxGraph {
 unsigned ptx_result_count(const PtxInstruction *instruction) {
   if (!instruction->count || instruction->operands[0].kind == PTX_ADDRESS)
     return 0;
-  if (ptx_is_one_of(instruction, "add mov ld fma mul")) // The commonest, to save the tests below.
+  // This saves most instructions the tests below, which find no other with several operands.
+  char letter = *instruction->name;
+  if (instruction->count > 1 && letter != 'b' && letter != 'c' && letter != 't')
     return 1;
   if (ptx_is_one_of(instruction, "call"))
     return instruction->operands[0].kind == PTX_LIST;

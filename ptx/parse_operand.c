@@ -34,17 +34,6 @@ void parser_advance(PtxParser *p) {
     parser_fail(p, "a comment or a string starts here and does not end");
 }
 
-bool parser_at(const PtxParser *p, const char *text) {
-  return !p->error && ptx_token_is(p->token, text);
-}
-
-bool parser_accept(PtxParser *p, const char *text) {
-  if (!parser_at(p, text))
-    return false;
-  parser_advance(p);
-  return true;
-}
-
 void parser_expect(PtxParser *p, const char *sign) {
   if (!parser_accept(p, sign))
     parser_fail_expecting(p, (const char[]){'\'', *sign, '\'', '\0'});

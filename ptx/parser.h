@@ -31,8 +31,18 @@ typedef struct {
 void parser_fail(PtxParser *p, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void parser_fail_expecting(PtxParser *p, const char *what);
 void parser_advance(PtxParser *p);
-bool parser_at(const PtxParser *p, const char *text);
-bool parser_accept(PtxParser *p, const char *text);
+
+static inline bool parser_at(const PtxParser *p, const char *text) {
+  return !p->error && ptx_token_is(p->token, text);
+}
+
+static inline bool parser_accept(PtxParser *p, const char *text) {
+  if (!parser_at(p, text))
+    return false;
+  parser_advance(p);
+  return true;
+}
+
 void parser_expect(PtxParser *p, const char *sign);
 // The current token's text, interned. Fails unless it is of this kind.
 const char *parser_take(PtxParser *p, PtxTokenKind kind, const char *what);

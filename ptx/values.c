@@ -132,10 +132,10 @@ static bool is_copy(const PtxInstruction *instruction) {
   if (instruction->count != 2 || instruction->operands[0].kind != PTX_NAME ||
       instruction->operands[1].kind == PTX_VECTOR || *instruction->operands[0].selector)
     return false;
-  if (ptx_is_one_of(instruction, "mov"))
+  if (strcmp(instruction->name, "mov") == 0)
     return true;
   const char *const *types = instruction->modifiers;
-  if (!ptx_is_one_of(instruction, "cvt") || !types[0] || !types[1] || types[2])
+  if (strcmp(instruction->name, "cvt") != 0 || !types[0] || !types[1] || types[2])
     return false;
   if (ptx_type_is_float(types[0]) || ptx_type_is_float(types[1]))
     return false;

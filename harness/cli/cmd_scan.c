@@ -59,7 +59,7 @@ static void print_match(const ScanMatch *match, bool can_run) {
             "              Whether the program ever sees that input is not known.\n",
             match->evidence);
   else if (match->outcome == TRIAL_RIGHT)
-    g_print("  confirmed   no: cut out of its kernel, it is right on every input that was tried\n");
+    g_print("  confirmed   no: cut out of its kernel, it goes wrong on no input that was tried\n");
   else if (can_run)
     g_print("  confirmed   no: it could not be cut out and run\n");
   g_print("\n");
@@ -138,7 +138,7 @@ static int conclude(const Scan *scan, const ScanRelease *release, const Runner *
   }
   print_gaps(scan->gaps);
   g_autofree char *summary = summarise(scan, release, runner);
-  if (!scan->modules)
+  if (!scan->functions)
     g_printerr("Nothing was scanned.\n");
   else if (json)
     g_printerr("%s", summary);

@@ -101,8 +101,7 @@ static void read_texts(Finder *finder, Slice bytes) {
     bytes = from(bytes, start);
     g_autofree char *head = g_strndup(start, MIN(bytes.size, HEAD_BYTES));
     size_t length = 1;
-    if (g_str_is_ascii(head) &&
-        text_has(head, "\\A\\.version\\s+\\d+\\.\\d+\\s+\\.target\\s+sm_")) {
+    if (text_has(head, "\\A\\.version\\s+\\d+\\.\\d+\\s+\\.target\\s+sm_")) {
       length = strnlen(start, bytes.size);
       g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
       finder->take(ptx, finder->data);

@@ -13,9 +13,9 @@ enum { HEAD_BYTES = 64 << 10 };
 typedef struct {
   const FilesReader *reader;
   GPtrArray *gaps;
-  GHashTable *seen; // The device and inode of each file and folder.
+  GHashTable *seen; // By device and inode: how many modules a file or a folder has given.
   const char *file; // That is being read.
-  unsigned modules; // That have been taken, from all files.
+  unsigned modules; // Grows whenever a file gives PTX, or has done so before.
   GError *error;
 } Walk;
 
@@ -60,7 +60,7 @@ static void take_ptx(Walk *walk, const char *ptx, bool embedded) {
   g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
   if (module) {
     walk->reader->take(walk->file, module, embedded, walk->reader->data);
-    walk->modules++;
+    walk->modules += module->functions->len > 0;
   } else if (embedded) {
     add_gap(walk, GAP_UNTESTED, "some PTX in it cannot be read, at its %s", cause->message);
   } else {
@@ -147,8 +147,7 @@ static bool has_ptx_beside(const char *path) {
   return g_file_test(ptx, G_FILE_TEST_IS_REGULAR);
 }
 
-// Returns whether it has any GPU code.
-static bool read_binary(Walk *walk, Slice bytes) {
+static void read_binary(Walk *walk, Slice bytes) {
   static const char ADVICE[] = "scan its sources, or build it with nvcc's -arch, which keeps PTX";
   BinaryTally tally = binary_find_ptx(bytes, take_embedded, walk);
   unsigned all = tally.with_ptx + tally.machine_only;
@@ -162,31 +161,26 @@ static bool read_binary(Walk *walk, Slice bytes) {
             ADVICE);
   else if (tally.machine_only)
     add_gap(walk, GAP_UNTESTED, "it has GPU code, but no PTX; %s", ADVICE);
-  return all + tally.unreadable > 0;
 }
 
-// Returns whether it has any GPU code.
-static bool read_file(Walk *walk) {
+static void read_file(Walk *walk) {
   if (text_has(walk->file, "(?i)\\.cu\\z")) {
     read_source(walk);
-    return true;
+    return;
   }
   GError *cause = NULL;
   g_autoptr(GMappedFile) mapped = g_mapped_file_new(walk->file, FALSE, &cause);
   if (!mapped) {
     add_failure(walk, cause);
-    return true;
+    return;
   }
   Slice bytes = {g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped)};
   if (!bytes.data)
     bytes.data = "";
   if (binary_is_known(bytes))
-    return read_binary(walk, bytes);
-  bool named_so = text_has(walk->file, "(?i)\\.ptx\\z");
-  if (!named_so && !starts_as_ptx(without_bom(bytes)))
-    return false;
-  read_ptx(walk, without_bom(bytes));
-  return true;
+    read_binary(walk, bytes);
+  else if (text_has(walk->file, "(?i)\\.ptx\\z") || starts_as_ptx(without_bom(bytes)))
+    read_ptx(walk, without_bom(bytes));
 }
 
 static void read_recording(Walk *walk) {
@@ -243,22 +237,27 @@ static void read_path(Walk *walk, const char *path, bool named) {
     add_gap(walk, kind, "%s", g_strerror(errno));
     return;
   }
-  if (!g_hash_table_add(walk->seen, g_strdup_printf("%ju %ju", about.st_dev, about.st_ino)))
+  g_autofree char *key = g_strdup_printf("%ju %ju", about.st_dev, about.st_ino);
+  void *modules = NULL;
+  if (g_hash_table_lookup_extended(walk->seen, key, NULL, &modules)) {
+    walk->modules += modules != NULL;
     return;
-  unsigned before = walk->modules;
-  bool has_code = false;
-  if (S_ISREG(about.st_mode)) {
-    has_code = read_file(walk);
-  } else if (S_ISDIR(about.st_mode) && recording_is_at(path)) {
-    read_recording(walk);
-    has_code = true;
-  } else if (S_ISDIR(about.st_mode)) {
-    read_folder(walk, path);
-    walk->file = path;
-    has_code = !named || walk->modules > before;
   }
-  if (!has_code)
-    add_gap(walk, named ? GAP_UNTESTED : GAP_NO_CODE, "it holds no PTX");
+  g_hash_table_insert(walk->seen, g_strdup(key), NULL);
+  unsigned before = walk->modules;
+  bool is_folder = S_ISDIR(about.st_mode);
+  if (S_ISREG(about.st_mode))
+    read_file(walk);
+  else if (is_folder && recording_is_at(path))
+    read_recording(walk);
+  else if (is_folder)
+    read_folder(walk, path);
+  walk->file = path;
+  if (walk->modules == before && named)
+    add_gap(walk, GAP_UNTESTED, "it holds no PTX of any kernel or function");
+  else if (walk->modules == before && !is_folder)
+    add_gap(walk, GAP_NO_CODE, "it holds no PTX");
+  g_hash_table_insert(walk->seen, g_strdup(key), GUINT_TO_POINTER(walk->modules - before));
   Gap *gap = gap_of_file(walk);
   if (gap)
     gap->in_part = walk->modules > before;

@@ -84,7 +84,7 @@ static void add_place(Scanner *scanner, ScanMatch *match, const PtxValues *value
   if (match->places > CUTS_PER_MATCH || scanner->cuts_left == 0)
     return;
   scanner->cuts_left--;
-  PtxCut *cut = ptx_cut(values, statements, scanner->runner->arch);
+  PtxCut *cut = ptx_cut(values, statements, device_info(scanner->runner->device)->arch);
   if (cut)
     g_ptr_array_add(match->cuts, cut);
 }
@@ -115,7 +115,7 @@ static void scan_module(const char *file, const PtxModule *module, bool embedded
   Scanner *scanner = data;
   scanner->file = file;
   scanner->embedded = embedded;
-  scanner->scan->modules++;
+  scanner->scan->functions += module->functions->len;
   for (guint i = 0; i < module->functions->len && !process_interrupted(); i++) {
     const PtxFunction *function = module->functions->pdata[i];
     scanner->scan->kernels += function->is_kernel;

@@ -33,11 +33,11 @@ typedef struct {
 } ScanMatch;
 
 typedef struct {
-  GPtrArray *matches; // Of ScanMatch, in the order of the files and their text.
-  GPtrArray *gaps;    // Of Gap.
-  guint64 modules, kernels;
-  unsigned bugs;     // That were looked for.
-  unsigned left_out; // Matches of bugs that the release does not have.
+  GPtrArray *matches;         // Of ScanMatch, in the order of the files and their text.
+  GPtrArray *gaps;            // Of Gap.
+  guint64 functions, kernels; // That were scanned. Kernels are functions too.
+  unsigned bugs;              // That were looked for.
+  unsigned left_out;          // Matches of bugs that the release does not have.
 } Scan;
 
 // `flags` are the user's for CUDA sources, and may be NULL. Fails as files_read and device_run do.

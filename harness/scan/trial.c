@@ -182,7 +182,8 @@ bool trial_run(const PtxCut *cut, const GArray *suspects, const BuildStep *assem
                const Runner *runner, Trial *trial, GError **error) {
   *trial = (Trial){.outcome = TRIAL_NOT_RUN};
   g_autoptr(GBytes) ptx = g_bytes_new(cut->text, strlen(cut->text));
-  const CompileOptions options = {.arch = runner->arch, .timeout = runner->compile_timeout};
+  const CompileOptions options = {.arch = device_info(runner->device)->arch,
+                                  .timeout = runner->compile_timeout};
   g_autoptr(Compiled) compiled = compile_ptx(assembler, ptx, &options, error);
   if (!compiled || compiled->status != COMPILE_OK)
     return compiled != NULL;

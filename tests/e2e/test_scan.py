@@ -81,18 +81,21 @@ class ScanTest(WarpdiffTest):
         said = self.complaint("cache", status=0)
         self.assertRegex(said, "0 matches in 1 kernel")
         self.assertRegex(said, "not scanned.*cache/A/k.json and cache/pipe")
+        self.assertIn("in 1 kernel", self.complaint("cache/A/k.ptx", "cache", status=0))
         self.write("cache/B/k.ptx", LEAST)
         self.assertEqual([match["file"] for match in self.scan("cache")], ["cache/B/k.ptx"])
 
     def test_what_is_not_scanned_is_not_clean(self):
         self.write("clean.ptx", CLEAN)
         self.write("empty/notes.txt", "notes")
+        self.write("head.ptx", LEAST[: LEAST.index(".visible")])
         self.write("cut.ptx", LEAST[:300])
         self.write("wide.ptx", LEAST.encode("utf-16"))
         self.write("cut.fatbin", b"\x50\xed\x55\xba\x01\x00\x10\x00" + b"\xff" * 30)
         for name, status, words in [
             ("empty", 125, "holds no PTX"),
             ("empty/notes.txt", 125, "holds no PTX"),
+            ("head.ptx", 125, "holds no PTX"),
             ("cut.ptx", 2, r"line \d+"),
             ("wide.ptx", 2, "UTF-8"),
             ("cut.fatbin", 2, "damaged"),
