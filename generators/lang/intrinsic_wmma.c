@@ -289,6 +289,13 @@ static const char *for_each_register(const Fragment *fragment, const char *patte
   return intrinsic_text("%s", text->str);
 }
 
+// nvcc reads a kernel for the host too, where it has no such builtins.
+static const char support[] = "#ifdef __CUDA_ARCH__\n"
+                              "#define ON_GPU(call) call\n"
+                              "#else\n"
+                              "#define ON_GPU(call)\n"
+                              "#endif\n";
+
 static void add_row(const TensorRow *what, unsigned sm, IntrinsicRow row) {
   row.label = "wmma";
   row.align = LINE_ALIGNMENT;
@@ -296,6 +303,7 @@ static void add_row(const TensorRow *what, unsigned sm, IntrinsicRow row) {
   row.pure = row.results != NULL;
   row.needs.sm = sm;
   row.clang = row.cuda;
+  row.cuda_support = row.clang_support = support;
   tensor_add(what, row);
 }
 
@@ -315,10 +323,10 @@ static void add_load(const TensorRow *what, const char *stem, const char *ending
           .evaluate = load,
           .ptx = intrinsic_text("wmma.load.%c.sync.aligned.%s.shared.%s {%s}, [%%%u], %%%u;",
                                 letter, form, element, intrinsic_list(0, count), count, count + 1),
-          .cuda = intrinsic_text("{ %s d[%u]; __%s_%s_ld_%c%s(d, (const %s *)%%%u, %%%u, %d);%s }",
-                                 type, count, stem, shape_of(what), letter, ending, type, count,
-                                 count + 1, fragment.by_columns,
-                                 for_each_register(&fragment, "%# = d[#];"))});
+          .cuda = intrinsic_text(
+              "{ %s d[%u]; ON_GPU(__%s_%s_ld_%c%s(d, (const %s *)%%%u, %%%u, %d));%s }", type,
+              count, stem, shape_of(what), letter, ending, type, count, count + 1,
+              fragment.by_columns, for_each_register(&fragment, "%# = d[#];"))});
 }
 
 static void add_store(const TensorRow *what, const SumNames *names, unsigned sm) {
@@ -333,7 +341,7 @@ static void add_store(const TensorRow *what, const SumNames *names, unsigned sm)
               .evaluate = store,
               .ptx = intrinsic_text("wmma.store.d.sync.aligned.%s.shared.%s [%%%u], {%s}, %%%u;",
                                     form, element, count, intrinsic_list(0, count), count + 1),
-              .cuda = intrinsic_text("{ %s __%s_%s_st_c%s((%s *)%%%u, d, %%%u, %d); }",
+              .cuda = intrinsic_text("{ %s ON_GPU(__%s_%s_st_c%s((%s *)%%%u, d, %%%u, %d)); }",
                                      array_from(&fragment, 'd', 0), names->store_stem,
                                      shape_of(what), names->store_ending, c_type_of(&fragment),
                                      count, count + 1, fragment.by_columns)});
@@ -420,12 +428,12 @@ static void add_product(const TensorRow *what, const Product *product) {
                                     intrinsic_list(0, d), intrinsic_list(d, left.registers),
                                     intrinsic_list(first_b, right.registers),
                                     intrinsic_list(first_c, d)),
-              .cuda = intrinsic_text("{ %s %s %s %s d[%u]; __%s_%s_mma_%s(d, a, b, c, %d, %d);%s }",
-                                     array_from(&left, 'a', d), array_from(&right, 'b', first_b),
-                                     array_from(&sum, 'c', first_c), c_type_of(&sum), d,
-                                     product->stem, shape_of(what), product->product_ending,
-                                     2 * left.by_columns + right.by_columns, saturates,
-                                     for_each_register(&sum, "%# = d[#];"))});
+              .cuda = intrinsic_text(
+                  "{ %s %s %s %s d[%u]; ON_GPU(__%s_%s_mma_%s(d, a, b, c, %d, %d));%s }",
+                  array_from(&left, 'a', d), array_from(&right, 'b', first_b),
+                  array_from(&sum, 'c', first_c), c_type_of(&sum), d, product->stem, shape_of(what),
+                  product->product_ending, 2 * left.by_columns + right.by_columns, saturates,
+                  for_each_register(&sum, "%# = d[#];"))});
 }
 
 // Products with the same factors share their loads, and those with the same sums theirs.

@@ -153,6 +153,9 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
   unsigned long sm = strtoul(arch + strcspn(arch, "123456789"), &suffix, 10);
   if (sm < needs.sm || (needs.specific && (sm != needs.sm || *suffix != 'a')))
     return false;
+  // nvcc refuses -dlto beside the -gencode that such a target takes.
+  if (needs.specific && FLAG(build->front.flags, "dlto", "dlink-time-opt"))
+    return false;
   const Toolchain *front = build->front.tool, *assembler = build->assembler.tool;
   if (assembler && assembler->cuda && assembler->cuda < (int)needs.cuda)
     return false;

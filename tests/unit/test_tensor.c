@@ -126,6 +126,27 @@ static void test_fragments(void) {
   expect_refused(reading);
 }
 
+// nvcc reads a linked build's source for the host too, and has no -dlto for sm_90a.
+static void test_linked(void) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Toolchains) set = toolchains_discover();
+  g_autoptr(Build) linked = build_parse_one(set, "nvcc -rdc=true", &error);
+  if (!linked) {
+    g_test_skip(error->message);
+    return;
+  }
+  unsigned place;
+  g_autoptr(Generated) wmma = generated_new(kernel_with("wmma.store", &place));
+  const Runner runner = {set, NULL, RUNNER_DEFAULT_ARCH, .compile_timeout = 300};
+  g_autoptr(Result) result = generated_try(wmma, linked, &runner, &error);
+  g_assert_no_error(error);
+  g_assert_cmpint(result->status, ==, STATUS_NOT_RUN);
+  g_autoptr(Kernel) wgmma = kernel_with("wgmma.m64", &place);
+  g_autoptr(Build) optimising = build_parse_one(set, "nvcc -rdc=true -dlto", NULL);
+  g_assert_true(generated_can_compile(runner.arch, linked, wgmma));
+  g_assert_false(generated_can_compile(runner.arch, optimising, wgmma));
+}
+
 // Running
 
 typedef struct {
@@ -291,6 +312,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/tensor/sums", test_sums);
   g_test_add_func("/tensor/pipelines", test_pipelines);
   g_test_add_func("/tensor/fragments", test_fragments);
+  g_test_add_func("/tensor/linked", test_linked);
   for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
     g_autofree char *path = g_strconcat("/tensor/runs/", settings[i].name, NULL);
     g_test_add_data_func(path, &settings[i], test_setting);
