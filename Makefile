@@ -87,7 +87,7 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) $(OPTIMISE) $(CFLAGS) -MMD -MP -c -o $@ $<
 # The assembler embeds these, so the compiler does not list them.
-$(BUILD)/generators/lang/prelude.o: $(wildcard generators/lang/*.cuh)
+$(BUILD)/generators/lang/prelude.o $(BUILD)/generators/lang/intrinsic.o: $(wildcard generators/lang/*.cuh)
 $(filter $(BUILD)/harness/toolchain/%,$(CORE)): $(wildcard harness/toolchain/*.cuh)
 $(filter $(BUILD)/harness/test/%,$(CORE)): $(wildcard harness/test/*.cuh)
 $(filter $(BUILD)/harness/check/%,$(CORE)): $(wildcard harness/check/*.cuh) generators/lang/fibers.cuh

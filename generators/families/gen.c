@@ -154,6 +154,17 @@ void gen_assign(Gen *g, const Node *variable, Node *value) {
   gen_add(g, node_with(g->kernel, NODE_ASSIGN, TYPE_VOID, variable->ref, value, NULL));
 }
 
+Node *gen_intrinsic(Gen *g, const Intrinsic *intrinsic, Node *const *operands) {
+  Node **results = kernel_alloc(g->kernel, (intrinsic->result_count + 1) * sizeof(Node *));
+  for (unsigned i = 0; i < intrinsic->result_count; i++) {
+    Variable variable = {g->kernel->variable_count++, intrinsic->results[i].type, true, true};
+    g_array_append_val(g->scope, variable);
+    results[i] = node_new(g->kernel, NODE_VAR, variable.type, variable.ref);
+  }
+  gen_add(g, intrinsic_node(g->kernel, intrinsic, operands, results));
+  return results[0];
+}
+
 // An access to one more element per thread, in the one array for this kind and type.
 static Node *add_column(Gen *g, StorageKind kind, Type type) {
   Kernel *kernel = g->kernel;

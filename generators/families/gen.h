@@ -6,6 +6,7 @@
 #pragma once
 
 #include "generators/families/family.h"
+#include "generators/lang/intrinsic.h"
 
 typedef struct {
   unsigned ref;
@@ -75,6 +76,8 @@ Node *gen_let(Gen *g, Node *value);
 // The same, but later statements may assign to it, and it is written out when its scope ends.
 Node *gen_live(Gen *g, Node *value);
 void gen_assign(Gen *g, const Node *variable, Node *value);
+// Adds the statement, with a live variable for each result. Returns a use of the first, or NULL.
+Node *gen_intrinsic(Gen *g, const Intrinsic *intrinsic, Node *const *operands);
 // A variable loaded from a new per-thread input, with values from `draw`.
 Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type));
 Node *gen_param(Gen *g, Type type, Value value);
@@ -156,9 +159,11 @@ void gen_rich_update(Gen *g, const Node *variable);
 void gen_rich_statement(Gen *g);
 
 void family_arith(Gen *g);
+void family_async(Gen *g);
 void family_atomic(Gen *g);
 void family_binning(Gen *g);
 void family_control(Gen *g);
+void family_fetch(Gen *g);
 void family_float(Gen *g);
 void family_index(Gen *g);
 void family_large(Gen *g);

@@ -5,7 +5,6 @@
 
 #define MAX_PRINTED_VALUES 16
 #define MAX_LOCAL_BYTES 4096
-#define MAX_SHARED_BYTES 32768
 
 typedef struct {
   const Kernel *kernel;
@@ -349,7 +348,7 @@ const char *kernel_check(const Kernel *kernel) {
     if (!check_storage(&kernel->storage[i]))
       return "an array has a wrong type, size or value";
   if (bytes_of(kernel, STORAGE_LOCAL) > MAX_LOCAL_BYTES ||
-      bytes_of(kernel, STORAGE_SHARED) > MAX_SHARED_BYTES)
+      bytes_of(kernel, STORAGE_SHARED) > KERNEL_MAX_SHARED_BYTES)
     return "the local or shared arrays are too large";
   const Node *program = kernel->program;
   if (program->kind != NODE_PROGRAM || !program->count)

@@ -9,7 +9,7 @@ asm(".pushsection .text; .globl wd_switch; .hidden wd_switch; wd_switch:\n"
 namespace wd {
 
 enum { MOST_THREADS = 1024 };
-enum State { READY, AT_BARRIER, AT_WARP, DONE };
+enum State { READY, AT_BARRIER, AT_WARP, POLLING, DONE };
 
 struct Thread {
   void *stack;
@@ -63,18 +63,22 @@ static bool release_warp(Thread *warp, unsigned lanes, unsigned mask) {
   return true;
 }
 
-// Lets waiting threads go on: those in warp operations if there are any, or else those at the
-// barrier. False if none can.
+// Lets waiting threads go on: those that poll memory or are in warp operations if there are any, or
+// else those at the barrier. False if none can.
 static bool release(unsigned count) {
   bool released = false, in_warp = false;
   for (unsigned t = 0; t < count; t++) {
+    if (threads[t].state == POLLING) {
+      threads[t].state = READY;
+      released = true;
+    }
     if (threads[t].state != AT_WARP)
       continue;
     in_warp = true;
     unsigned first = t / 32 * 32, lanes = count - first < 32 ? count - first : 32;
     released |= release_warp(threads + first, lanes, threads[t].mask);
   }
-  if (in_warp)
+  if (in_warp || released)
     return released;
   votes = voters = 0;
   for (unsigned t = 0; t < count; t++) {

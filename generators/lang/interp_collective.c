@@ -51,13 +51,20 @@ void machine_barrier(Machine *m, const Node *node, const Mask *mask) {
   m->clock++;
   if (!node->count) {
     require_whole_blocks(m, node, mask);
-    EACH_ACTIVE(t) { m->block_met[t] = m->clock; }
+    EACH_ACTIVE(t) {
+      m->block_met[t] = m->clock;
+      if (t % m->block_size == 0)
+        machine_share_clocks(m, t, m->block_size);
+    }
     return;
   }
   g_autofree Value *masks = agreed_masks(m, node, mask);
   EACH_ACTIVE(t) {
-    if (masks && masks[t] == UINT32_MAX)
-      m->warp_met[t] = m->clock;
+    if (!masks || masks[t] != UINT32_MAX)
+      continue;
+    m->warp_met[t] = m->clock;
+    if (t == machine_warp(m, t))
+      machine_share_clocks(m, t, WARP_SIZE);
   }
 }
 

@@ -1,6 +1,6 @@
 // Runs an intrinsic's evaluator for each party, and gives it the kernel's memory.
-#include "generators/lang/intrinsic.h"
 #include "generators/lang/machine.h"
+#include "generators/lang/order.h"
 
 #define ARGUMENT_ALIGNMENT 16
 
@@ -31,9 +31,10 @@ static void free_state(void *data) {
 }
 
 void machine_close_intrinsics(Machine *m) {
-  if (memchr(m->in_flight, true, m->kernel->variable_count))
+  if (m->unfinished || memchr(m->in_flight, true, m->kernel->variable_count))
     machine_refuse(m, m->kernel->program, HAZARD_MISUSE);
   g_slist_free_full(m->states, free_state);
+  g_free(m->clocks);
 }
 
 bool intrinsic_require(IntrinsicCall *x, bool condition) {
@@ -113,6 +114,26 @@ void intrinsic_store(IntrinsicCall *x, IntrinsicAddress at, unsigned thread, uns
   }
 }
 
+Value *intrinsic_update(IntrinsicCall *x, IntrinsicAddress at, unsigned thread, uint16_t kind) {
+  const Storage *s = &x->kernel->storage[at.ref];
+  if (!require_inside(x, at, type_bytes(s->type)) || !intrinsic_require(x, storage_is_writable(s)))
+    return NULL;
+  Value element = first_piece(s, at, 1).element;
+  machine_note_update(x->machine, x->node, at.ref, element, thread, kind);
+  return &x->machine->memory[at.ref][element];
+}
+
+void order_hand_over(IntrinsicCall *x, IntrinsicAddress at, unsigned bytes, unsigned who) {
+  const Storage *s = &x->kernel->storage[at.ref];
+  if (!require_inside(x, at, bytes) || !intrinsic_require(x, storage_is_writable(s)))
+    return;
+  for (unsigned done = 0; done < bytes;) {
+    Piece piece = first_piece(s, intrinsic_offset(at, done), bytes - done);
+    machine_hand_over(x->machine, at.ref, piece.element, who);
+    done += piece.bytes;
+  }
+}
+
 // The statement
 
 static unsigned party_size(const Machine *m, Party party) {
@@ -168,6 +189,7 @@ static void assign_results(IntrinsicCall *x, const Mask *mask) {
 
 void machine_intrinsic(Machine *m, const Node *node, const Mask *mask) {
   machine_step(m, node);
+  m->clock++;
   const Intrinsic *intrinsic = intrinsic_at(node->mode);
   const IntrinsicRow *row = &intrinsic->row;
   IntrinsicCall x = {intrinsic,    row->variant, m->kernel, .count = party_size(m, row->party),

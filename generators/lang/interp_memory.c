@@ -2,6 +2,7 @@
 //
 // Two threads' accesses to an element conflict unless both read it, both update it with the same
 // atomic, or a barrier that both took part in lies between them. Bytes count as their element.
+// Intrinsics can order accesses in finer ways, as order.h explains.
 #include "generators/lang/machine.h"
 
 // How far apart the threads are that made some accesses.
@@ -11,6 +12,7 @@ typedef enum { BY_NONE, BY_THREAD, BY_WARP, BY_BLOCK, BY_GRID } Spread;
 typedef struct {
   uint16_t thread : 12, spread : 4; // The last of them.
   uint16_t time;
+  uint16_t lowest, highest; // Of their threads.
 } Accesses;
 
 struct Cell {
@@ -29,19 +31,35 @@ static Spread spread_with(const Machine *m, Accesses past, unsigned t) {
   return MAX(apart, (Spread)past.spread);
 }
 
+static bool follows_each(const Machine *m, Accesses past, unsigned t) {
+  for (unsigned who = past.lowest; who <= past.highest; who++)
+    if (!machine_follows(m, t, who, past.time))
+      return false;
+  return true;
+}
+
 static bool follows(const Machine *m, Accesses past, unsigned t) {
   if (past.spread == BY_NONE)
     return true;
+  if (m->clocks || past.thread >= m->threads)
+    return follows_each(m, past, t);
   Spread spread = spread_with(m, past, t);
   return spread == BY_THREAD || (spread == BY_WARP && m->warp_met[t] > past.time) ||
          (spread <= BY_BLOCK && m->block_met[t] > past.time);
 }
 
+static Accesses only_by(const Machine *m, unsigned who) {
+  return (Accesses){who & 0xfff, BY_THREAD, m->clock, (uint16_t)who, (uint16_t)who};
+}
+
 static void note(const Machine *m, Accesses *past, unsigned t) {
-  Spread spread = BY_THREAD;
-  if (!follows(m, *past, t))
-    spread = spread_with(m, *past, t);
-  *past = (Accesses){t & 0xfff, spread & 0xf, m->clock};
+  Accesses now = only_by(m, t);
+  if (!follows(m, *past, t)) {
+    now.spread = spread_with(m, *past, t) & 0xf;
+    now.lowest = MIN(now.lowest, past->lowest);
+    now.highest = MAX(now.highest, past->highest);
+  }
+  *past = now;
 }
 
 // Which copy of the storage the thread sees.
@@ -131,6 +149,24 @@ void machine_note_write(Machine *m, const Node *node, unsigned ref, Value elemen
   note_writer(m, node, ref, element, t);
 }
 
+void machine_note_update(Machine *m, const Node *node, unsigned ref, Value element, unsigned t,
+                         uint16_t kind) {
+  Cell *cell = &m->cells[ref][element];
+  if (cell->update != kind && cell->updates.spread != BY_NONE) {
+    use_cell(m, node, ref, element, t);
+    cell->writes = cell->updates; // To this kind, those of the kind before are plain writes.
+  }
+  if (!follows(m, use_cell(m, node, ref, element, t)->reads, t))
+    machine_refuse(m, node, HAZARD_RACE);
+  cell->update = kind;
+  note(m, &cell->updates, t);
+  note_writer(m, node, ref, element, t);
+}
+
+void machine_hand_over(Machine *m, unsigned ref, Value element, unsigned who) {
+  m->cells[ref][element].writes = only_by(m, who);
+}
+
 void machine_load(Machine *m, const Node *node, const Mask *mask, Value *values) {
   g_autofree Value *at = locate(m, node, mask);
   unsigned parts = node_parts(m->kernel, node), shift = g_bit_storage(parts) - 1;
@@ -180,14 +216,7 @@ void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
   else
     update |= (uint8_t)node->kids[1]->value;
   EACH_ACTIVE(t) {
-    Cell *cell = &m->cells[node->ref][at[t]];
-    if (cell->update != update && cell->updates.spread != BY_NONE)
-      cell->writes = cell->updates; // To this kind, those of the kind before are plain writes.
-    if (!follows(m, use_cell(m, node, node->ref, at[t], t)->reads, t))
-      machine_refuse(m, node, HAZARD_RACE);
-    cell->update = update;
-    note(m, &cell->updates, t);
-    note_writer(m, node, node->ref, at[t], t);
+    machine_note_update(m, node, node->ref, at[t], t, update);
     Value *element = &m->memory[node->ref][at[t]];
     *element = updated(node, op, *element, values[t]);
   }

@@ -1,7 +1,10 @@
 // Builds the table of intrinsics, and makes and checks their nodes.
 #include "generators/lang/intrinsic.h"
+#include "generators/lang/embed.h"
 
 #define USUAL_ALIGNMENT 16
+
+EMBED(support_parts, "generators/lang/intrinsic_support.cuh");
 
 static GPtrArray *table;
 static GHashTable *by_name;
@@ -22,6 +25,7 @@ static uint64_t parse_immediates(const char *list) {
 
 static Slot parse_slot(char *word) {
   static const char *const kinds[] = {[SLOT_IMMEDIATE] = "imm",
+                                      [SLOT_CHOICE] = "choice",
                                       [SLOT_SHARED] = "shared",
                                       [SLOT_GLOBAL] = "global",
                                       [SLOT_GENERIC] = "generic"};
@@ -30,6 +34,8 @@ static Slot parse_slot(char *word) {
     *detail++ = '\0';
   if (g_str_equal(word, kinds[SLOT_IMMEDIATE]))
     return (Slot){SLOT_IMMEDIATE, TYPE_U32, parse_immediates(detail)};
+  if (g_str_equal(word, kinds[SLOT_CHOICE]))
+    return (Slot){SLOT_CHOICE, TYPE_U32, ((uint64_t)1 << strtoul(detail, NULL, 10)) - 1};
   for (SlotKind kind = SLOT_SHARED; kind <= SLOT_GENERIC; kind++)
     if (g_str_equal(word, kinds[kind]))
       return (Slot){kind, type_find(detail), 0};
@@ -95,6 +101,11 @@ const char *intrinsic_list(unsigned first, unsigned count) {
     g_string_append_printf(list, "%%%u", first + i);
   }
   return intrinsic_text("%s", list->str);
+}
+
+const char *intrinsic_support(const char *name) {
+  g_autofree char *part = embed_part(support_parts, name);
+  return g_intern_string(part);
 }
 
 static void *build_table(void *unused G_GNUC_UNUSED) {
@@ -200,6 +211,27 @@ const Node *intrinsic_numbered(const Node *node, unsigned number, const Slot **s
   g_assert(operand < intrinsic->operand_count);
   *slot = &intrinsic->operands[operand];
   return node->kids[operand];
+}
+
+char *intrinsic_choose(const Node *node, const char *spelling) {
+  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  unsigned first = intrinsic->operand_count;
+  while (first > 0 && intrinsic->operands[first - 1].kind == SLOT_CHOICE)
+    first--;
+  GString *out = g_string_new(NULL);
+  while (*spelling) {
+    if (spelling[0] != '%' || !g_ascii_isupper(spelling[1]) || spelling[2] != '<') {
+      g_string_append_c(out, *spelling++);
+      continue;
+    }
+    const char *text = spelling + strlen("%A<");
+    for (Value skipped = node->kids[first + (unsigned)(spelling[1] - 'A')]->value; skipped;
+         skipped--)
+      text = strchr(text, '|') + 1;
+    g_string_append_len(out, text, (gssize)strcspn(text, "|>"));
+    spelling = strchr(text, '>') + 1;
+  }
+  return g_string_free(out, FALSE);
 }
 
 static bool fits_address(const Kernel *kernel, const Slot *slot, const Node *node) {

@@ -32,7 +32,7 @@
 // clang-format off
 #define INTRINSIC_TOPICS(TOPIC) \
   TOPIC(mma) TOPIC(wmma) TOPIC(wgmma) \
-  TOPIC(fences)
+  TOPIC(fences) TOPIC(atomics) TOPIC(barriers) TOPIC(copies) TOPIC(clusters)
 // clang-format on
 
 // The threads that must all be at the statement, if one of them is.
@@ -46,6 +46,7 @@ typedef struct {
   // Lists of words, such as "f32*4 shared imm:0-3", where *4 repeats a word. NULL for none.
   //   u32, f64, ...        a value of that type
   //   imm:0-3, imm:4,8,16  a u32 constant, one of these, all below 64
+  //   choice:3             a u32 constant below 3, which chooses among spellings. These come last.
   //   shared, global       the address of an element of a shared array, or of an input or output
   //   generic              either. After any of the three, :u32 demands that type of element.
   const char *results, *operands;
@@ -63,8 +64,9 @@ typedef struct {
   int variant[8]; // For an evaluator that serves several rows.
 
   // The spellings are whole statements. As in inline assembly, %0, %1 and so on are the results
-  // and then the operands that are not updated, and %% is a percent sign. A build leaves out the
-  // kernels that have a row with no spelling for it.
+  // and then the operands that are not updated, and %% is a percent sign. %A<x|y|z> is one of
+  // those texts, by the first choice, and %B<...> by the second. A build leaves out the kernels
+  // that have a row with no spelling for it.
   //
   // For generators/lower, and as inline assembly where `cuda` or `clang` is NULL. It may open with
   // a brace, and declare registers and labels. A shared address has 32 bits, and the others 64. No
@@ -79,13 +81,20 @@ typedef struct {
   const char *cuda_support, *clang_support, *host_support;
 } IntrinsicRow;
 
-typedef enum { SLOT_VALUE, SLOT_IMMEDIATE, SLOT_SHARED, SLOT_GLOBAL, SLOT_GENERIC } SlotKind;
+typedef enum {
+  SLOT_VALUE,
+  SLOT_IMMEDIATE,
+  SLOT_CHOICE,
+  SLOT_SHARED,
+  SLOT_GLOBAL,
+  SLOT_GENERIC
+} SlotKind;
 
 // One result or operand.
 typedef struct {
   SlotKind kind;
   Type type;        // For an address, its element's, or TYPE_VOID for any.
-  uint64_t allowed; // For an immediate, a bit for each value.
+  uint64_t allowed; // For an immediate or a choice, a bit for each value.
 } Slot;
 
 typedef struct {
@@ -104,6 +113,9 @@ void intrinsic_add(const IntrinsicRow *row);
 const char *intrinsic_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
 // The same for "%4, %5, %6", from 4 and 3.
 const char *intrinsic_list(unsigned first, unsigned count);
+
+// The part of intrinsic_support.cuh with that name.
+const char *intrinsic_support(const char *name);
 
 unsigned intrinsic_count(void);
 const Intrinsic *intrinsic_at(unsigned index);
@@ -131,6 +143,8 @@ Node *intrinsic_element(Kernel *kernel, unsigned ref, Node *index);
 const Intrinsic *intrinsic_of(const Node *node);
 // The operand or the assignment that has this number in a spelling, and its slot.
 const Node *intrinsic_numbered(const Node *node, unsigned number, const Slot **slot);
+// One of its row's spellings, with its choices made.
+char *intrinsic_choose(const Node *node, const char *spelling);
 // Whether the kids are what the row asks for.
 bool intrinsic_check(const Kernel *kernel, const Node *node);
 // What the kernel's intrinsics need a shared array to be aligned to, or 0.
@@ -180,6 +194,9 @@ bool intrinsic_require_aligned(IntrinsicCall *x, IntrinsicAddress at, unsigned b
 Value intrinsic_load(IntrinsicCall *x, IntrinsicAddress at, unsigned thread, unsigned bytes);
 void intrinsic_store(IntrinsicCall *x, IntrinsicAddress at, unsigned thread, unsigned bytes,
                      Value value);
+// A whole element, for an atomic update. Other threads may update it at the same time if they give
+// the same `kind`. NULL if it is refused.
+Value *intrinsic_update(IntrinsicCall *x, IntrinsicAddress at, unsigned thread, uint16_t kind);
 // Memory that lasts for the run, and starts as zeros. The same key gives the same memory. `clear`,
 // if not NULL, is called on it at the end.
 void *intrinsic_state(IntrinsicCall *x, const void *key, size_t size, GDestroyNotify clear);

@@ -1,16 +1,25 @@
 // Fences. The interpreter trusts none of them to order memory, so they change no answer.
-#include "generators/lang/intrinsic.h"
+#include "generators/lang/atomic.h"
 
 static void do_nothing(IntrinsicCall *x G_GNUC_UNUSED) {}
 
+static void add_fence(IntrinsicRow row) {
+  row.label = "fence";
+  row.evaluate = do_nothing;
+  row.host = ";";
+  intrinsic_add(&row);
+}
+
 void intrinsic_add_fences(void) {
-  static const char *const levels[][2] = {{"cta", "_block"}, {"gl", ""}, {"sys", "_system"}};
-  for (size_t i = 0; i < G_N_ELEMENTS(levels); i++)
-    intrinsic_add(&(IntrinsicRow){.name = intrinsic_text("membar.%s", levels[i][0]),
-                                  .label = "fence",
-                                  .evaluate = do_nothing,
-                                  .ptx = intrinsic_text("membar.%s;", levels[i][0]),
-                                  .cuda = intrinsic_text("__threadfence%s();", levels[i][1]),
-                                  .clang = intrinsic_text("__nvvm_membar_%s();", levels[i][0]),
-                                  .host = ";"});
+  const char *operands = "choice:2 choice:3";
+  const char *ptx = "fence.%A<acq_rel|sc>." ATOMIC_PTX_SCOPE ";";
+  add_fence((IntrinsicRow){"fence.intrinsic", .operands = operands, .ptx = "membar.%B<gl|cta|sys>;",
+                           .cuda = "__threadfence%B<|_block|_system>();",
+                           .clang = "__nvvm_membar_%B<gl|cta|sys>();"});
+  add_fence((IntrinsicRow){
+      "fence.builtin", .operands = operands, .needs = ATOMIC_BUILTIN_NEEDS, .ptx = ptx,
+      .cuda = "__nv_atomic_thread_fence(__NV_ATOMIC_%A<ACQ_REL|SEQ_CST>, " ATOMIC_NV_SCOPE ");"});
+  add_fence((IntrinsicRow){"fence.ptx", .operands = operands, .needs = {.sm = 70}, .ptx = ptx});
+  add_fence((IntrinsicRow){"fence.proxy.async", .needs = {.sm = 90, .clang = 17, .cuda = 1200},
+                           .ptx = "fence.proxy.async.shared::cta;"});
 }

@@ -91,6 +91,7 @@ static void add_needs(OpNeeds *all, const OpNeeds *own) {
   all->nvrtc = MAX(all->nvrtc, own->nvrtc);
   all->cuda = MAX(all->cuda, own->cuda);
   all->specific |= own->specific;
+  all->atomic_header |= own->atomic_header;
 }
 
 static void count_node(const Node *node, Census *census) {

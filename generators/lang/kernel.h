@@ -11,6 +11,7 @@
 #define KERNEL_MAX_STORAGE 96
 #define KERNEL_MAX_VARIABLES 2048
 #define KERNEL_MAX_ELEMENTS (1 << 20)
+#define KERNEL_MAX_SHARED_BYTES 32768
 #define KERNEL_MAX_DEPTH 200
 #define KERNEL_LARGE_OPS 500
 #define KERNEL_POISON 0xa5 // Every byte of an output without data, before the run.

@@ -20,11 +20,15 @@ typedef struct Machine {
   // its own, and who last used each.
   Value *memory[KERNEL_MAX_STORAGE];
   Cell *cells[KERNEL_MAX_STORAGE];
-  // The clock ticks at each barrier. By thread: when its block, and its whole warp, last met.
+  // The clock ticks at each barrier and intrinsic. By thread: when its block, and its whole warp,
+  // last met.
   uint16_t clock, block_met[KERNEL_MAX_THREADS], warp_met[KERNEL_MAX_THREADS];
   Objects *objects;                     // NULL if the kernel has none.
   bool in_flight[KERNEL_MAX_VARIABLES]; // By variable: an intrinsic is still writing it.
   GSList *states;                       // What the evaluators of intrinsics keep.
+  struct Clock *clocks;                 // By thread, or NULL. order.h explains these three.
+  unsigned agents;
+  int unfinished;
 } Machine;
 
 #define EACH_ACTIVE(t)                                                                             \
@@ -62,6 +66,17 @@ void machine_atomic(Machine *m, const Node *node, const Mask *mask);
 Value machine_read_element(Machine *m, const Node *node, unsigned ref, Value element, unsigned t);
 void machine_note_write(Machine *m, const Node *node, unsigned ref, Value element, unsigned t,
                         bool part);
+// The same for an atomic, which other threads may apply too if `kind` is the same.
+void machine_note_update(Machine *m, const Node *node, unsigned ref, Value element, unsigned t,
+                         uint16_t kind);
+// Makes the element count as last written now, by that thread or agent.
+void machine_hand_over(Machine *m, unsigned ref, Value element, unsigned who);
+
+// interp_order.c
+// Whether thread t comes after what a thread or an agent did at that time.
+bool machine_follows(const Machine *m, unsigned t, unsigned who, uint16_t time);
+// For a barrier of these threads: each now follows what any of them did.
+void machine_share_clocks(Machine *m, unsigned first, unsigned count);
 
 // interp_intrinsic.c
 void machine_intrinsic(Machine *m, const Node *node, const Mask *mask);

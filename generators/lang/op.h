@@ -95,12 +95,13 @@ typedef unsigned OpLanes(const Op *op, Value *const operands[], const uint8_t *a
 
 // What a build for the GPU must have at least. 0 where any will do.
 typedef struct {
-  unsigned sm;    // The architecture: 80.
-  unsigned clang; // The major version, if clang is the front end.
-  unsigned nvrtc; // The release, such as 1204, if NVRTC is.
-  unsigned cuda;  // The same, for each of NVIDIA's tools in the build.
-  bool specific;  // The architecture must be `sm` itself with the suffix a, as in sm_90a.
-  bool headers;   // CUDA's headers for small floats.
+  unsigned sm;        // The architecture: 80.
+  unsigned clang;     // The major version, if clang is the front end.
+  unsigned nvrtc;     // The release, such as 1204, if NVRTC is.
+  unsigned cuda;      // The same, for each of NVIDIA's tools in the build.
+  bool specific;      // The architecture must be `sm` itself with the suffix a, as in sm_90a.
+  bool headers;       // CUDA's headers for small floats.
+  bool atomic_header; // <cuda/atomic>, if the front end is NVIDIA's.
 } OpNeeds;
 #define OP_NO_CLANG 1000
 

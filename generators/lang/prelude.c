@@ -202,7 +202,7 @@ static void need_intrinsic(Prelude *p, const Intrinsic *intrinsic) {
                                   [DIALECT_HOST] = row->host_support};
   const char *support = supports[p->dialect];
   if (support && is_new(p, support))
-    g_string_append(p->own, support);
+    g_string_append(g_str_has_prefix(support, "#include") ? p->includes : p->own, support);
 }
 
 static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {

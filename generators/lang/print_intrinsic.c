@@ -55,7 +55,8 @@ static void put_asm_operand(Printer *p, const Slot *slot, const Node *operand) {
 
 static void put_asm(Printer *p, const Node *node, const Intrinsic *intrinsic) {
   const IntrinsicRow *row = &intrinsic->row;
-  g_autofree char *text = g_strescape(row->ptx, NULL);
+  g_autofree char *ptx = intrinsic_choose(node, row->ptx);
+  g_autofree char *text = g_strescape(ptx, NULL);
   PUT("asm volatile(\"%s\" :", text);
   for (unsigned i = 0; i < intrinsic->result_count; i++) {
     if (i > 0)
@@ -66,6 +67,8 @@ static void put_asm(Printer *p, const Node *node, const Intrinsic *intrinsic) {
   PUT(" :");
   bool addresses = false;
   for (unsigned i = row->updates; i < intrinsic->operand_count; i++) {
+    if (intrinsic->operands[i].kind == SLOT_CHOICE)
+      break;
     if (i > row->updates)
       PUT(",");
     PUT(" ");
@@ -108,5 +111,6 @@ void put_intrinsic(Printer *p, const Node *node) {
   }
   if (!source) // No build of this dialect takes the kernel, but a person may ask to see it.
     source = row->cuda ? row->cuda : row->clang;
-  intrinsic_expand(p->out, source, put_numbered, &(Statement){p, node});
+  g_autofree char *chosen = intrinsic_choose(node, source);
+  intrinsic_expand(p->out, chosen, put_numbered, &(Statement){p, node});
 }

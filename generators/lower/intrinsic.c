@@ -39,7 +39,7 @@ static Term address_in(Writer *w, const Slot *slot, const Node *element) {
 }
 
 static Term operand_term(Writer *w, const Slot *slot, const Node *operand) {
-  if (slot->kind == SLOT_IMMEDIATE)
+  if (slot->kind == SLOT_IMMEDIATE || slot->kind == SLOT_CHOICE)
     return lower_immediate(TYPE_U32, operand->value);
   if (slot->kind == SLOT_VALUE)
     return lower_in_register(w, lower_value(w, operand));
@@ -64,7 +64,8 @@ void lower_intrinsic(Writer *w, const Node *node) {
     else
       terms[i] = lower_temporary(w, intrinsic->results[i].type);
   g_autoptr(GString) text = g_string_new(w->guard);
-  intrinsic_expand(text, intrinsic->row.ptx, put_term, &(Instruction){text, terms});
+  g_autofree char *ptx = intrinsic_choose(node, intrinsic->row.ptx);
+  intrinsic_expand(text, ptx, put_term, &(Instruction){text, terms});
   lower_line(w, "  %s", text->str);
   for (unsigned i = updates; i < results; i++)
     lower_move(w, lower_variable(w, assignments[i]->ref, terms[i].type), terms[i]);

@@ -8,6 +8,7 @@
 //
 // where c0 is constant memory that holds 0. The answer is the same, but a compiler can no longer
 // join the two operations. If a failure goes away with that, it needed the pattern.
+#include "generators/lang/intrinsic.h"
 #include "generators/shrink/pattern_tree.h"
 
 typedef struct {
@@ -118,7 +119,30 @@ static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const No
   return false;
 }
 
+Node **pattern_intrinsic_operand(const Node *node, unsigned operand) {
+  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  if (node->kids[operand]->kind == NODE_ELEMENT)
+    return &node->kids[operand]->kids[0];
+  if (operand < intrinsic->row.updates || intrinsic->operands[operand].kind != SLOT_VALUE)
+    return NULL;
+  return &node->kids[operand];
+}
+
+static bool match_intrinsic(Match *m, const Pattern *pattern, const Node *node) {
+  const Intrinsic *intrinsic = intrinsic_of(node);
+  if (!intrinsic || intrinsic->row.label != pattern->label)
+    return false;
+  for (unsigned i = 0; i < intrinsic->operand_count; i++) {
+    Node **operand = pattern_intrinsic_operand(node, i);
+    if (operand && match_operand(m, pattern->kids[0], operand))
+      return true;
+  }
+  return false;
+}
+
 static bool match_node(Match *m, const Pattern *pattern, const Node *node) {
+  if (pattern->of_intrinsic)
+    return match_intrinsic(m, pattern, node);
   if (pattern->constant)
     return flow_is_constant(m->flow, node);
   bool fits = node->op && pattern->ops[node->op->index] && !hides(m->flow->kernel, node);
@@ -136,10 +160,11 @@ static bool find(Match *m, const Pattern *const *patterns, unsigned count) {
   for (; m->next < m->flow->nodes->len; m->next++) {
     const Node *node = m->flow->nodes->pdata[m->next];
     bool is_operation = node->op && !widens_hidden(m->flow, m->next);
-    if (!is_operation && !styles_count(&node->styles) && !node_is_loop(node))
+    bool is_intrinsic = node->kind == NODE_INTRINSIC;
+    if (!is_operation && !is_intrinsic && !styles_count(&node->styles) && !node_is_loop(node))
       continue;
     for (unsigned j = 0; j < count; j++) {
-      if (!is_operation && !pattern_is_of_any_node(patterns[j]))
+      if (!is_operation && !patterns[j]->of_intrinsic && !pattern_is_of_any_node(patterns[j]))
         continue;
       found |= match_node(m, patterns[j], node);
       if (found && !m->involved)

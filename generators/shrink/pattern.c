@@ -75,6 +75,14 @@ static bool allow(Pattern *pattern, const char *label) {
   return known;
 }
 
+static bool allow_intrinsic(Pattern *pattern, const char *label) {
+  for (unsigned i = 0; i < intrinsic_count() && !pattern->of_intrinsic; i++)
+    pattern->of_intrinsic = g_str_equal(intrinsic_at(i)->row.label, label);
+  if (pattern->of_intrinsic)
+    pattern->label = g_intern_string(label);
+  return pattern->of_intrinsic;
+}
+
 void pattern_free(Pattern *pattern) {
   for (unsigned i = 0; pattern && i < pattern->count; i++)
     pattern_free(pattern->kids[i]);
@@ -89,6 +97,10 @@ static bool take(const char **at, char mark) {
 
 static bool is_odd_unroll(Value count) {
   return count != KERNEL_UNROLL_ALL && __builtin_popcountll(count) > 1;
+}
+
+static bool has_one_operand(const Pattern *pattern) {
+  return pattern->count == 1 && !pattern->kids[0]->style && !pattern->kids[0]->unroll;
 }
 
 static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
@@ -117,7 +129,7 @@ static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
     return NULL;
   g_autofree char *label = g_strndup(*at, strcspn(*at, " ()"));
   *at += strlen(label);
-  if (!allow(pattern, label))
+  if (!allow(pattern, label) && (depth > 0 || !allow_intrinsic(pattern, label)))
     return NULL;
   while (pattern->count < OP_MAX_OPERANDS && take(at, ' ')) {
     Pattern *kid = parse(at, depth + 1, cuts);
@@ -125,7 +137,7 @@ static Pattern *parse(const char **at, unsigned depth, unsigned *cuts) {
       return NULL;
     pattern->kids[pattern->count++] = kid;
   }
-  if (!take(at, ')'))
+  if (!take(at, ')') || (pattern->of_intrinsic && !has_one_operand(pattern)))
     return NULL;
   return g_steal_pointer(&pattern);
 }
@@ -366,11 +378,40 @@ static void suggest_unroll(const Node *node, GPtrArray *patterns) {
   g_ptr_array_insert(patterns, 0, pattern_parse(text));
 }
 
+static bool is_suggested(const GPtrArray *patterns, const char *text) {
+  bool found = false;
+  for (unsigned i = 0; i < patterns->len && !found; i++) {
+    g_autofree char *other = pattern_text(patterns->pdata[i]);
+    found = g_str_equal(other, text);
+  }
+  return found;
+}
+
+static void suggest_intrinsic(const Flow *flow, const Node *node, GPtrArray *patterns) {
+  const Intrinsic *intrinsic = intrinsic_of(node);
+  g_autoptr(GPtrArray) origins = g_ptr_array_new();
+  for (unsigned i = 0; intrinsic && i < intrinsic->operand_count; i++)
+    if (pattern_intrinsic_operand(node, i))
+      flow_origins(flow, *pattern_intrinsic_operand(node, i), origins);
+  for (unsigned i = 0; intrinsic && i < origins->len; i++) {
+    const Node *origin = origins->pdata[i];
+    g_autofree char *text = NULL;
+    if (flow_is_constant(flow, origin))
+      text = g_strdup_printf("(%s !#)", intrinsic->row.label);
+    else if (origin->op)
+      text = g_strdup_printf("(%s !(%s))", intrinsic->row.label, pattern_label(origin->op));
+    if (text && !is_suggested(patterns, text))
+      g_ptr_array_add(patterns, pattern_parse(text));
+  }
+}
+
 GPtrArray *pattern_suggest(const Kernel *kernel) {
   GPtrArray *patterns = g_ptr_array_new_with_free_func((GDestroyNotify)pattern_free);
   g_autoptr(Flow) flow = flow_new(kernel);
   object_pattern_suggest(kernel, patterns);
   suggest_general(flow, true, patterns);
+  for (unsigned i = 0; i < flow->nodes->len; i++)
+    suggest_intrinsic(flow, flow->nodes->pdata[i], patterns);
   g_autoptr(GPtrArray) covered = g_ptr_array_new();
   for (const Node *root; (root = longest(flow, covered));) {
     g_autoptr(GPtrArray) parts = g_ptr_array_new(), used = g_ptr_array_new();

@@ -11,6 +11,9 @@
 // (* !~carry) is a general pattern: it takes the style from every node, statements too. (* !@3) is
 // a loop that is unrolled three times, and breaking makes that the next power of two.
 //
+// The outermost label may be an intrinsic's, with one operand: (atomic-add !#). For an address,
+// that is its index.
+//
 // (object !union array) occurs in a kernel that has all those features (lang/feature.h), anywhere.
 // Breaking takes the marked one from the whole kernel: here, its unions become structs.
 #pragma once

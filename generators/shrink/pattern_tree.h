@@ -7,6 +7,7 @@
 
 struct Pattern {
   bool constant, cut;
+  bool of_intrinsic;         // Its label is an intrinsic's.
   Style style;               // Unless STYLE_PLAIN: it stands for this style of its parent.
   unsigned unroll;           // Unless 0: it stands for this unroll count of its parent.
   const char *label;         // Interned.
@@ -28,6 +29,9 @@ unsigned object_pattern_break(const Pattern *pattern, Kernel *kernel);
 
 // Whether it is a * with only a style or an unroll count, and so matches statements and leaves too.
 bool pattern_is_of_any_node(const Pattern *pattern);
+
+// The operand of a NODE_INTRINSIC at which a pattern may be broken, or NULL if it is no such one.
+Node **pattern_intrinsic_operand(const Node *node, unsigned operand);
 
 // Where each variable's values come from.
 typedef struct {

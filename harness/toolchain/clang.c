@@ -1,6 +1,6 @@
 // Compiles CUDA to PTX with clang, which needs no toolkit for it.
 #include "generators/lang/embed.h"
-#include "harness/toolchain/small_floats.h"
+#include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/stage.h"
 
 EMBED(clang_stand_in, "harness/toolchain/clang_stand_in.cuh");
@@ -107,7 +107,7 @@ static bool includes_cuda_headers(const char *source) {
 bool stage_clang(Stage *stage, GError **error) {
   if (FLAG(stage->step->flags, FLAGS_CUDA_HEADERS))
     return run_clang(stage, HEADERS_REAL, error);
-  if (!stage->options->headers && small_floats_are_included(stage->source))
+  if (!stage->options->headers && cuda_headers_are_included(stage->source))
     return run_clang(stage, HEADERS_REAL, error);
   if (!stage->options->headers)
     return run_clang(stage, HEADERS_NONE, error);

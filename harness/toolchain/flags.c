@@ -1,9 +1,9 @@
 // What a build's flags mean: whether it optimises, and what it may do to floating point.
 #include "harness/toolchain/flags.h"
 #include "generators/lang/float_mode.h"
+#include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/derive.h"
 #include "harness/toolchain/front_arch.h"
-#include "harness/toolchain/small_floats.h"
 
 enum { FLOAT_ALL = FLOAT_CONTRACT | FLOAT_FLUSH | FLOAT_FAST };
 
@@ -161,7 +161,10 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
     return false;
   if (takes_nvidia_flags(build) && front->cuda < (int)needs.cuda)
     return false;
-  if (needs.headers && !small_floats_are_usable(front))
+  if (needs.headers && !cuda_headers_are_usable(front, CUDA_HEADERS_SMALL_FLOATS))
+    return false;
+  if (needs.atomic_header && takes_nvidia_flags(build) &&
+      !cuda_headers_are_usable(front, CUDA_HEADERS_ATOMIC))
     return false;
   if (front->kind == TOOLCHAIN_CLANG)
     return strtoul(front->version, NULL, 10) >= needs.clang && (front->libdevice || !libdevice);

@@ -6,9 +6,9 @@
 #include "harness/base/error.h"
 #include "harness/base/text.h"
 #include "harness/base/worker.h"
+#include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/front_arch.h"
 #include "harness/toolchain/pass_limit.h"
-#include "harness/toolchain/small_floats.h"
 #include "harness/toolchain/stage.h"
 
 EMBED(nvrtc_stand_in, "harness/toolchain/nvrtc_stand_in.cuh");
@@ -164,7 +164,7 @@ static GStrv list_options(const Stage *stage) {
   flags_add(options, stage->step->flags);
   if (stage->options->directory)
     flags_add_printf(options, "-I%s", stage->options->directory);
-  if (stage->options->headers || small_floats_are_included(stage->source))
+  if (stage->options->headers || cuda_headers_are_included(stage->source))
     stage_add_cuda_headers(stage, options, "-I");
   if (stage->options->headers) {
     g_strv_builder_add(options, "-Istand-in");

@@ -1,6 +1,6 @@
-// Barriers in shared memory, and the bulk copies that complete on them. A bulk copy is done at
-// once, as a write by its thread that the barrier then releases.
-#include "ptx/interp/machine.h"
+// Barriers in shared memory, and bulk copies. A bulk copy is done at once, as a write by its
+// thread, which a barrier may then release.
+#include "ptx/interp/copies.h"
 
 enum { COUNT_BITS = 21, BULK_UNIT = 16, BULK_PARTS = 2 };
 
@@ -82,6 +82,15 @@ static void arrive(Thread *thread, const Op *op) {
   publish(thread, &barrier);
 }
 
+static void arrive_when_copied(Thread *thread, const Op *op) {
+  memory_finish_copies(thread);
+  Mbarrier barrier;
+  if (!read_barrier(thread, op, op->sources, &barrier))
+    return;
+  barrier.pending--;
+  publish(thread, &barrier);
+}
+
 static void expect_bytes(Thread *thread, const Op *op) {
   Mbarrier barrier;
   if (!read_barrier(thread, op, op->sources, &barrier))
@@ -103,11 +112,13 @@ static void test_phase(Thread *thread, const Op *op) {
     schedule_poll(thread, op, &barrier.target, 0);
 }
 
-static bool copy_unit(Thread *thread, const Op *op, Value to, Value from) {
+static bool copy_unit(Thread *thread, const Op *op, Value to, Value from, bool to_shared) {
   Target source;
   Target destination;
-  if (!memory_find(thread, op, PTX_GLOBAL, from, BULK_UNIT, false, &source) ||
-      !memory_find(thread, op, PTX_SHARED, to, BULK_UNIT, true, &destination))
+  if (!memory_find(thread, op, to_shared ? PTX_GLOBAL : PTX_SHARED, from, BULK_UNIT, false,
+                   &source) ||
+      !memory_find(thread, op, to_shared ? PTX_SHARED : PTX_GLOBAL, to, BULK_UNIT, true,
+                   &destination))
     return false;
   Value parts[BULK_PARTS];
   access_load(thread, op, &source, parts, BULK_PARTS);
@@ -115,20 +126,26 @@ static bool copy_unit(Thread *thread, const Op *op, Value to, Value from) {
   return schedule_count(thread->machine, 1, op);
 }
 
-static void copy_in_bulk(Thread *thread, const Op *op) {
+static bool copy_in_bulk(Thread *thread, const Op *op, bool to_shared) {
   Value to = access_address(thread, &op->sources[0]);
   Value from = access_address(thread, &op->sources[1]);
   gint64 size = count_of(thread, op, 2);
   for (gint64 done = 0; done < size; done += BULK_UNIT) {
-    if (!copy_unit(thread, op, to, from))
-      return;
+    if (!copy_unit(thread, op, to, from, to_shared))
+      return false;
     to.bits += BULK_UNIT;
     from.bits += BULK_UNIT;
   }
+  return true;
+}
+
+static void store_in_bulk(Thread *thread, const Op *op) { copy_in_bulk(thread, op, false); }
+
+static void load_in_bulk(Thread *thread, const Op *op) {
   Mbarrier barrier;
-  if (!read_barrier(thread, op, &op->sources[3], &barrier))
+  if (!copy_in_bulk(thread, op, true) || !read_barrier(thread, op, &op->sources[3], &barrier))
     return;
-  barrier.bytes -= size;
+  barrier.bytes -= count_of(thread, op, 2);
   publish(thread, &barrier);
 }
 
@@ -144,7 +161,9 @@ const Row mbarrier_rows[] = {
   ROW("mbarrier", "test_wait|try_wait " WAIT, "p=ATn?", test_phase),
   ROW("mbarrier", "test_wait|try_wait parity " WAIT, "p=Ann?", test_phase),
   ROW("cp", "async bulk shared::cluster|shared::cta global mbarrier::complete_tx::bytes L2::cache_hint?",
-      "AAnAl?", copy_in_bulk),
+      "AAnAl?", load_in_bulk),
+  ROW("cp", "async bulk global shared::cta bulk_group", "AAn", store_in_bulk),
+  ROW("cp", "async mbarrier arrive noinc" WHERE, "A", arrive_when_copied),
   {0},
 };
 // clang-format on

@@ -1,5 +1,5 @@
 // Loads, stores, asynchronous copies and the stack.
-#include "ptx/interp/machine.h"
+#include "ptx/interp/copies.h"
 
 enum { MAX_PARTS = 16, MAX_COPY_BYTES = 16, COPY_WORD = 4, MAX_COPIES = 1 << 16 };
 
@@ -140,12 +140,7 @@ static void start_copy(Thread *thread, const Op *op) {
 
 static void commit_copies(Thread *thread, G_GNUC_UNUSED const Op *op) { thread->copy_groups++; }
 
-static void wait_for_copies(Thread *thread, const Op *op) {
-  guint64 may_remain = 0;
-  if (op->source_count)
-    may_remain = thread_read(thread, op->sources).bits;
-  else
-    thread->copy_groups++;
+static void finish_copies(Thread *thread, guint64 may_remain) {
   guint done = 0;
   for (; thread->copies && done < thread->copies->len; done++) {
     const Copy *copy = &g_array_index(thread->copies, Copy, done);
@@ -155,6 +150,21 @@ static void wait_for_copies(Thread *thread, const Op *op) {
   }
   if (done)
     g_array_remove_range(thread->copies, 0, done);
+}
+
+void memory_finish_copies(Thread *thread) {
+  thread->copy_groups++;
+  finish_copies(thread, 0);
+  thread->copy_groups--;
+}
+
+static void wait_for_copies(Thread *thread, const Op *op) {
+  if (!op->source_count) {
+    commit_copies(thread, op);
+    finish_copies(thread, 0);
+    return;
+  }
+  finish_copies(thread, thread_read(thread, op->sources).bits);
 }
 
 // The stack
@@ -210,6 +220,9 @@ const Row memory_rows[] = {
   ROW("cp", "async commit_group", "", commit_copies),
   ROW("cp", "async wait_group", "k", wait_for_copies),
   ROW("cp", "async wait_all", "", wait_for_copies),
+  // A bulk copy is done at once, so its groups are always complete.
+  ROW("cp", "async bulk commit_group", "", do_nothing, .effect = EFFECT_NONE),
+  ROW("cp", "async bulk wait_group read?", "k", do_nothing, .effect = EFFECT_NONE),
   ROW("alloca", "u32|u64", "T=Tk?", allocate),
   ROW("stacksave", "u32|u64", "T=", save_stack),
   ROW("stackrestore", "u32|u64", "T", restore_stack),

@@ -201,8 +201,10 @@ static void try_batch(Suite *suite, guint64 batch) {
   for (unsigned i = 0; i < BATCH; i++) {
     guint64 seed = suite->first_seed + batch * BATCH + i;
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    bool has_wgmma = kernel_needs(generated->kernel).specific; // The interpreter lacks it.
-    if (has_wgmma || !generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
+    // The interpreter has no wgmma and no clusters.
+    bool is_lacking =
+        kernel_needs(generated->kernel).specific || kernel_cluster_blocks(generated->kernel) > 1;
+    if (is_lacking || !generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
       path->counts[OUTCOME_UNCOMPILED]++;
       continue;
     }

@@ -123,8 +123,10 @@ static void test_families(void) {
   uint64_t tried = 0;
   for (uint64_t seed = first; seed < first + count; seed++) {
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    bool has_wgmma = kernel_needs(generated->kernel).specific; // The interpreter lacks it.
-    if (!lower_can(generated->kernel) || has_wgmma)
+    // The interpreter has no wgmma and no clusters.
+    bool is_lacking =
+        kernel_needs(generated->kernel).specific || kernel_cluster_blocks(generated->kernel) > 1;
+    if (!lower_can(generated->kernel) || is_lacking)
       continue;
     expect_right(generated, "sm_90", seed);
     tried++;
