@@ -43,9 +43,11 @@ const Family *family_find(const char *name) {
 bool family_all_need_front(const char *const *names) {
   if (!names)
     return false;
-  for (; *names; names++)
-    if (family_find(*names)->build != family_object)
+  for (; *names; names++) {
+    const Family *family = family_find(*names);
+    if (family->build != family_object && family->build != family_types)
       return false;
+  }
   return true;
 }
 

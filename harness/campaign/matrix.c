@@ -118,7 +118,7 @@ static void drop_builds_without_front(GPtrArray *entries, Matrix *matrix) {
     if (build_has_front(build))
       continue;
     note(matrix,
-         g_strdup_printf("skipped \"%s\": the object family needs a C++ front end", build->name));
+         g_strdup_printf("skipped \"%s\": these families need a C++ front end", build->name));
     g_ptr_array_remove_index(entries, i);
   }
 }
