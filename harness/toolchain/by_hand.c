@@ -46,6 +46,8 @@ GPtrArray *by_hand_program(const Toolchains *set, const Build *build, const ByHa
   words_add(words, program->sources + 1);
   if (program->executable)
     WORDS_ADD(words, "-o", program->executable);
+  else if (build_links_units(build)) // The device linker is a part of such a build.
+    WORDS_ADD(words, "-dlink");
   else
     WORDS_ADD(words, "-c");
   if (build_is_host(build))

@@ -6,6 +6,7 @@
 #include "generators/shrink/shrink.h"
 #include "harness/campaign/matrix.h"
 #include "harness/test/generated.h"
+#include "harness/toolchain/by_hand.h"
 
 static Generated *generate(const char *family, uint64_t seed) {
   const FamilySettings settings = {(const char *[]){family, NULL}, .narrow = true, .wide = true,
@@ -274,6 +275,18 @@ static void test_functions_are_linked_in(void) {
   g_assert_nonnull(strstr(ptx, ".extern .func"));
 }
 
+// With -c, a crash of the linker would not show.
+static void test_command_runs_the_linker(void) {
+  g_auto(Bench) bench = {0};
+  if (!bench_open(&bench, DEVICE_CPU, "nvcc -rdc=true"))
+    return;
+  const ByHandProgram program = {"sm_90", (const char *[]){NULL}, (const char *[]){"a.cu", NULL},
+                                 NULL};
+  const Toolchain *tool;
+  g_autoptr(GPtrArray) words = by_hand_program(bench.set, bench.build, &program, NULL, &tool);
+  g_assert_cmpstr(words->pdata[words->len - 1], ==, "-dlink");
+}
+
 static void test_linked_on_gpu(const void *build_name) {
   g_auto(Bench) bench = {0};
   if (!bench_open(&bench, DEVICE_GPU, build_name))
@@ -304,6 +317,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/large/reduced", test_large_kernel_is_reduced);
   g_test_add_func("/large/slow-is-no-hang", test_slow_large_kernel_is_no_hang);
   g_test_add_func("/linked/compiles", test_functions_are_linked_in);
+  g_test_add_func("/linked/command", test_command_runs_the_linker);
   g_test_add_data_func("/linked/gpu/rdc", "nvcc -rdc=true -Xptxas=-O0", test_linked_on_gpu);
   g_test_add_data_func("/linked/gpu/lto", "nvcc -rdc=true -dlto -Xptxas=-O0", test_linked_on_gpu);
   return g_test_run();
