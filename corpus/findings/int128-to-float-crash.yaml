@@ -12,3 +12,4 @@ bug:
   reduced: An `__int128` is converted to `float`
   effect: clang crashes
   seen_on_gpu: false
+  found_by_fuzz: false
