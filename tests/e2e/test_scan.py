@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 
+import test_record
 from support import ROOT, WARPDIFF, WarpdiffTest, find_tool, needs, needs_gpu
 
 PTX = """.version 8.0
@@ -171,6 +172,18 @@ class MockGpuScanTest(WarpdiffTest):
         self.assertEqual(
             [(match["trial"], match["confirmed"]) for match in matches],
             [("wrong", True), *[("right", False)] * 3, ("not-run", False)],
+        )
+
+
+@needs("nvcc", "g++")
+class RecordingScanTest(test_record.RecorderCase):
+    def test_a_recording(self):
+        self.write("kernels.ptx", LEAST + ".entry gain() { ret; }")
+        self.record("launch(least, 1, a, 37)")
+        [match] = self.warpdiff_json("scan", "rec", status=1)
+        self.assertEqual(
+            [match[key] for key in ("file", "kernel", "bug", "confirmed")],
+            ["rec", "least", "min-of-negated", True],
         )
 
 
