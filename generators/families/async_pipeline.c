@@ -411,6 +411,7 @@ void async_pipeline(Gen *g) {
     loop_with_prologue(&p);
   else
     loop_with_conditions(&p);
-  if (p.arrives_later) // So that no producer ends while its copies are under way.
+  // No warp may end while its copies are under way, or while a named barrier counts it.
+  if (p.arrives_later || p.full.kind == SIGNAL_NAMED || p.empty.kind == SIGNAL_NAMED)
     gen_barrier(g);
 }

@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 11
+#define FAMILY_VERSION 12
 
 typedef struct Family Family;
 

@@ -51,6 +51,8 @@ void machine_barrier(Machine *m, const Node *node, const Mask *mask) {
   m->clock++;
   if (!node->count) {
     require_whole_blocks(m, node, mask);
+    if (!memchr(mask, 0, m->threads))
+      m->must_meet = false;
     EACH_ACTIVE(t) {
       m->block_met[t] = m->clock;
       if (t % m->block_size == 0)

@@ -31,7 +31,7 @@ static void free_state(void *data) {
 }
 
 void machine_close_intrinsics(Machine *m) {
-  if (m->unfinished || memchr(m->in_flight, true, m->kernel->variable_count))
+  if (m->unfinished || m->must_meet || memchr(m->in_flight, true, m->kernel->variable_count))
     machine_refuse(m, m->kernel->program, HAZARD_MISUSE);
   g_slist_free_full(m->states, free_state);
   g_free(m->clocks);

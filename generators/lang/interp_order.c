@@ -70,3 +70,5 @@ void order_acquire(IntrinsicCall *x, unsigned thread, const Clock *clock) {
 }
 
 void order_count_unfinished(IntrinsicCall *x, int change) { x->machine->unfinished += change; }
+
+void order_keep_threads(IntrinsicCall *x) { x->machine->must_meet = true; }

@@ -15,6 +15,7 @@ typedef struct {
   Clock preceding;                  // What surely happens before this phase ends.
   Clock waits;                      // By thread: past its wait for the last phase.
   bool copying, copied;             // This phase has copies. The last had, and none has waited.
+  bool is_passed;                   // Some warp has arrived at this named barrier without waiting.
 } Barrier;
 
 static void free_barriers(void *table) { g_hash_table_unref(*(GHashTable **)table); }
@@ -215,6 +216,11 @@ static void arrive_by_name(IntrinsicCall *x) {
   if (barrier->pending == barrier->expected) // It is the first of its phase.
     barrier->pending = barrier->expected = count;
   intrinsic_require(x, barrier->expected == count);
+  // PTX releases a barrier for warps that have ended, and does not say whether one that arrived
+  // first then counts twice.
+  barrier->is_passed |= !x->intrinsic->row.finish;
+  if (barrier->is_passed)
+    order_keep_threads(x);
   unsigned phase = barrier->phase;
   for (unsigned t = x->first; t < x->first + x->count; t++) {
     order_release(x, t, &barrier->gathered);

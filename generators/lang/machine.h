@@ -26,9 +26,10 @@ typedef struct Machine {
   Objects *objects;                     // NULL if the kernel has none.
   bool in_flight[KERNEL_MAX_VARIABLES]; // By variable: an intrinsic is still writing it.
   GSList *states;                       // What the evaluators of intrinsics keep.
-  struct Clock *clocks;                 // By thread, or NULL. order.h explains these three.
+  struct Clock *clocks;                 // By thread, or NULL. order.h explains these four.
   unsigned agents;
   int unfinished;
+  bool must_meet;
 } Machine;
 
 #define EACH_ACTIVE(t)                                                                             \

@@ -44,3 +44,5 @@ void order_hand_over(IntrinsicCall *x, IntrinsicAddress at, unsigned bytes, unsi
 // Counts what must be waited for, or with a negative number what has been. A kernel that ends with
 // any left is refused.
 void order_count_unfinished(IntrinsicCall *x, int change);
+// No thread may end before this statement is over: a __syncthreads in all blocks must follow.
+void order_keep_threads(IntrinsicCall *x);

@@ -97,6 +97,7 @@ typedef struct {
   unsigned arrivals; // Of warps.
   unsigned expected; // Of threads, or 0 for all.
   Clock *clock;
+  guint32 passed; // The warps that arrived and went on.
 } Barrier;
 
 struct Block {

@@ -53,7 +53,9 @@ static bool is_complete(const Block *block, const Barrier *barrier) {
   if (barrier->expected && barrier->arrivals * WARP_SIZE >= barrier->expected)
     return true;
   bool is_for_all = !barrier->expected || barrier->expected == block->warp_count * WARP_SIZE;
-  return is_for_all && barrier->arrivals && barrier->arrivals >= block->live_warps;
+  unsigned exited = 0; // Since they arrived, so that they do not count twice.
+  FOR_LANES(index, barrier->passed) { exited += !block->warps[index].live; }
+  return is_for_all && barrier->arrivals && barrier->arrivals - exited >= block->live_warps;
 }
 
 static void try_to_complete(Block *block, Barrier *barrier) {
@@ -112,6 +114,7 @@ static void try_to_arrive(Block *block, Warp *warp) {
   barrier->arrivals++;
   race_arrive(&barrier->clock, warp, warp->live);
   if (only_arriving == warp->live) {
+    barrier->passed |= 1U << warp->index;
     let_go(warp, warp->live);
   } else {
     barrier->warps |= 1U << warp->index;

@@ -130,6 +130,8 @@ static const Example examples[] = {
 
   FINDS("mask/without-self", 1, 2, BAD_MASK, FAULT, "bar.warp.sync 1;"),
   FINDS("mask/absent", 1, 32, BAD_MASK, DEADLOCK, "@low vote.sync.any.pred q, p, -1; bar.sync 0;"),
+  CLEAN("barrier/arrived-and-exited", 1, 96, 7, "setp.eq.u32 p, t, 64; @p st.global.b32 [out+4], 7; setp.lt.u32 p, t, 32; @p bar.arrive 1, 96; @p exit; "
+        "bar.sync 1, 96; ld.global.b32 x, [out+4]; setp.eq.u32 p, t, 32; @p" OUT),
   CLEAN("mask/exited", 1, 32, 0xffff, "@!low exit; vote.sync.ballot.b32 x, low, -1; bar.sync 0; @p" OUT),
   FINDS("barrier/divergent", 1, 32, DIVERGENT_BARRIER, OK, "@low bar.sync 0; @!low bar.sync 0;"),
   FINDS("barrier/deadlock", 1, 64, DEADLOCK, DEADLOCK, "shr.u32 x, t, 5; bar.sync x;"),
