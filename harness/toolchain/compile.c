@@ -22,7 +22,7 @@ static void add_nvcc_directory(Stage *stage, GStrvBuilder *arguments) {
 
 // Such code must be linked before it loads.
 static bool is_relocatable(char *const *flags) {
-  return FLAG(flags, "dlto", "dlink-time-opt") ||
+  return flags_ask_for_lto(flags) ||
          !g_strcmp0(FLAG(flags, "rdc", "relocatable-device-code"), "true");
 }
 

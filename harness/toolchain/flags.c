@@ -92,6 +92,22 @@ static bool ptxas_is_unoptimised(char *const *flags) {
          (FLAG(flags, "g", "device-debug") && !level);
 }
 
+bool flags_ask_for_lto(char *const *flags) { return FLAG(flags, "dlto", "dlink-time-opt"); }
+
+// Link-time optimisation writes float instructions with no roundings, and nvcc does not tell the
+// linker's ptxas of --fmad=false.
+static bool linker_contracts(char *const *flags) {
+  g_auto(GStrv) passed = passed_to_ptxas(flags);
+  return flags_ask_for_lto(flags) && !is(FLAG(passed, "fmad"), "false");
+}
+
+Build *build_with_fmad_for_linker(const Build *build) {
+  char *const *flags = build->front.flags;
+  if (is(FLAG(flags, "fmad"), "false") && linker_contracts(flags))
+    return build_with_front_flags(build, (const char *[]){FLAGS_LINKER_UNFUSED, NULL});
+  return build_ref(build);
+}
+
 bool build_is_host(const Build *build) { return toolchain_is(build->front.tool, TRAIT_HOST); }
 
 bool build_is_unoptimised(const Build *build) {
@@ -154,7 +170,7 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
   if (sm < needs.sm || (needs.specific && (sm != needs.sm || *suffix != 'a')))
     return false;
   // nvcc refuses -dlto beside the -gencode that such a target takes.
-  if (needs.specific && FLAG(build->front.flags, "dlto", "dlink-time-opt"))
+  if (needs.specific && flags_ask_for_lto(build->front.flags))
     return false;
   const Toolchain *front = build->front.tool, *assembler = build->assembler.tool;
   if (assembler && assembler->cuda && assembler->cuda < (int)needs.cuda)
@@ -184,7 +200,7 @@ static unsigned nvidia_float_modes(char *const *flags) {
   if (FLAG(flags, "use_fast_math"))
     return FLOAT_ALL;
   unsigned modes = 0;
-  if (!is(FLAG(flags, "fmad"), "false"))
+  if (!is(FLAG(flags, "fmad"), "false") || linker_contracts(flags))
     modes |= FLOAT_CONTRACT;
   if (is(FLAG(flags, "ftz"), "true"))
     modes |= FLOAT_FLUSH;
@@ -236,15 +252,16 @@ unsigned build_float_modes(const Build *build) {
   return modes;
 }
 
-// The front end's flag is enough: it then writes PTX with roundings, which ptxas must not fuse.
+// The front end then writes PTX with roundings, which ptxas must not fuse.
 Build *build_without_contraction(const Build *build) {
   if (!build_has_front(build))
     return build_ref(build);
   char *const *flags = build->front.flags;
   if (takes_nvidia_flags(build)) {
     if (FLAG(flags, "fmad", "use_fast_math"))
-      return build_ref(build);
-    return build_with_front_flags(build, (const char *[]){"--fmad=false", NULL});
+      return build_with_fmad_for_linker(build);
+    g_autoptr(Build) exact = build_with_front_flags(build, (const char *[]){"--fmad=false", NULL});
+    return build_with_fmad_for_linker(exact);
   }
   if (build_is_host(build) || flags_suffix(flags, "-ffp-contract=") ||
       flags_suffix(flags, "-ffast-math"))

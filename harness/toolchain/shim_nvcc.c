@@ -2,6 +2,7 @@
 // GPU. Without it the driver would compile the PTX, and not the toolchain that is being tried. It
 // also lists the sources, and gives chosen ones a flag.
 #include "harness/base/text.h"
+#include "harness/toolchain/flags.h"
 #include "harness/toolchain/toolkit.h"
 #include <stdio.h>
 #include <unistd.h>
@@ -84,6 +85,8 @@ int toolkit_nvcc_shim_main(int argc, char **argv) {
   g_autofree char *deferred = g_build_filename(argv[ARG_FOLDER], "deferred", NULL);
   if (text_has(words, OPTION("ptx|optix-ir") "|" LTO))
     g_file_set_contents(deferred, "", 0, NULL);
+  if (text_has(words, LTO) && text_has(words, "(?:^| )--?fmad[ =]false"))
+    WORDS_ADD(command, FLAGS_LINKER_UNFUSED);
   if (note_sources(argv[ARG_FOLDER], argv + ARG_CALLER))
     WORDS_ADD(command, g_getenv(TOOLKIT_FLAG_VARIABLE));
   g_autofree char *target = missing_target(words, argv[ARG_ARCH]);

@@ -2,6 +2,7 @@
 #include "harness/toolchain/user_build.h"
 #include "harness/base/text.h"
 #include "harness/toolchain/derive.h"
+#include "harness/toolchain/flags.h"
 
 #define FLAGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -91,7 +92,9 @@ Build *build_with_user_flags(const Build *build, char *const *flags, bool for_pt
     text_add(assembler ? back : front, "--maxrregcount=%u", most_registers);
   words_add(front, (const char *const *)build->front.flags);
   words_add(back, (const char *const *)build->assembler.flags);
-  return build_new(build->front.tool, words_get(front), assembler, words_get(back));
+  g_autoptr(Build) joined =
+      build_new(build->front.tool, words_get(front), assembler, words_get(back));
+  return build_with_fmad_for_linker(joined);
 }
 
 Build *build_with_lines(const Build *build) {
