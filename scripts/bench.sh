@@ -64,10 +64,10 @@ against_nvcc() {
   row "$1" "$summary" "$slow"
 }
 
-# The hunt's kernels in one build. The database has the bugs that they avoid. With the usual
-# limit, one compiler's hang would outlast the campaign.
+# The hunt's kernels in one build, without the families that need a front end. The database has the
+# bugs that they avoid. With the usual limit, one compiler's hang would outlast the campaign.
 hunt_in() {
-  grep '^families:' "$root/configs/hunt.yaml" >"$work/one.yaml"
+  grep '^families:' "$root/configs/hunt.yaml" | sed -E 's/, (object|types)//g' >"$work/one.yaml"
   printf '%s\n' "builds: ['$1']" "timeouts: {compile: 3s}" >>"$work/one.yaml"
   fuzz --config "$work/one.yaml" --seed 0 --time "$seconds" --no-triage --db "$work/hunt.db"
 }

@@ -4,7 +4,7 @@
 #include "harness/toolchain/cache.h"
 
 #define CACHE_BYTES (4 << 20)
-#define HELPERS_PER_REDUCTION 2
+#define HELPERS_PER_REDUCTION 3
 
 Triage *triage_new(Store *store, const Runner *runner, const Config *config,
                    TriageListener listener, void *data, GError **error) {
