@@ -112,7 +112,10 @@ static void count_node(const Node *node, Census *census) {
     census->needs.sm = MAX(census->needs.sm, GRID_CONSTANT_SM);
     census->needs.clang = MAX(census->needs.clang, GRID_CONSTANT_CLANG);
   }
-  census->needs.headers |= type_info[node->type].header != NULL;
+  if (type_info[node->type].header) {
+    census->needs.headers = true;
+    census->libdevice = true; // With CUDA's headers, even fmaxf and min are its functions.
+  }
   if (type_holds_floats(node->type))
     census->float_modes |= FLOAT_FLUSH | FLOAT_FAST;
   for (unsigned i = 0; i < node->count; i++)

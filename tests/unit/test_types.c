@@ -97,8 +97,17 @@ static void test_every_type_is_drawn(void) {
   g_assert_cmphex(seen & all, ==, all);
 }
 
-// A planted bug: one operation is compiled as another, which shows only
-// if its result reaches an output.
+// Beside CUDA's headers, clang compiles such operations as max to calls of libdevice.
+static void test_headers_need_libdevice(void) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) half = storing(OF_F16(F16(0)), &problem);
+  g_autoptr(Kernel) wide = storing(HIGH(WIDE(1, 2)), &problem);
+  g_assert_true(kernel_needs_libdevice(half));
+  g_assert_false(kernel_needs_libdevice(wide));
+}
+
+// A planted bug: one operation is compiled as another, which shows only if its result reaches an
+// output.
 typedef struct {
   const Op *right, *wrong;
   unsigned tested_ops;
@@ -312,6 +321,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/types/examples", test_examples);
   g_test_add_func("/types/no-constant-or-array", test_no_constant_or_array_is_rich);
   g_test_add_func("/types/all-drawn", test_every_type_is_drawn);
+  g_test_add_func("/types/libdevice", test_headers_need_libdevice);
   g_test_add_func("/types/reduced", test_rich_kernels_are_reduced);
   g_test_add_func("/types/breaking", test_breaking_keeps_rich_answers);
   g_test_add_func("/large/reduced", test_large_kernel_is_reduced);
