@@ -79,8 +79,25 @@ static Type value_type(const Node *node) {
   return node->kind == NODE_CONST ? node->type : TYPE_U64;
 }
 
+// Reduction writes every candidate, and printf is too slow for that.
+static void write_number(GString *out, Value number, unsigned base) {
+  char text[sizeof " 18446744073709551615"];
+  char *end = text + sizeof text, *start = end;
+  do {
+    *--start = "0123456789abcdef"[number % base];
+    number /= base;
+  } while (number);
+  *--start = ' ';
+  g_string_append_len(out, start, end - start);
+}
+
+static void write_word(GString *out, const char *word) {
+  g_string_append_c(out, ' ');
+  g_string_append(out, word);
+}
+
 static void write_value(GString *out, Type type, Value value) {
-  g_string_append_printf(out, " %" PRIx64, value & UINT64_MAX >> (64 - type_bits(type)));
+  write_number(out, value & UINT64_MAX >> (64 - type_bits(type)), 16);
 }
 
 // The numbers in ObjectFields, which are written like "length=3".
@@ -104,19 +121,20 @@ static void write_object_fields(GString *out, const ObjectFields *fields) {
 
 static void write_node(GString *out, const Node *node) {
   const char *fields = forms[node->kind].fields;
-  g_string_append_printf(out, "(%s", node->op ? node->op->name : forms[node->kind].name);
+  g_string_append_c(out, '(');
+  g_string_append(out, node->op ? node->op->name : forms[node->kind].name);
   for (unsigned i = 0; i < styles_count(&node->styles); i++)
     g_string_append_printf(out, " ~%s", style_name(styles_at(&node->styles, i)));
   if (strchr(fields, 't') || (strchr(fields, 's') && node->type))
-    g_string_append_printf(out, " %s", type_info[node->type].name);
+    write_word(out, type_info[node->type].name);
   if (strchr(fields, 'r'))
-    g_string_append_printf(out, " %u", node->ref);
+    write_number(out, node->ref, 10);
   if (strchr(fields, 'm'))
-    g_string_append_printf(out, " %u", node->mode);
+    write_number(out, node->mode, 10);
   if (strchr(fields, 'n'))
-    g_string_append_printf(out, " %s", node_intrinsic(node));
+    write_word(out, node_intrinsic(node));
   if (strchr(fields, 'i'))
-    g_string_append_printf(out, " %s", intrinsic_at(node->mode)->row.name);
+    write_word(out, intrinsic_at(node->mode)->row.name);
   if (strchr(fields, 'v') || (strchr(fields, 'o') && node->value))
     write_value(out, value_type(node), node->value);
   write_object_fields(out, &node->object);

@@ -103,6 +103,8 @@ static void assert_same_answer(const Generated *a, const Generated *b) {
   for (unsigned ref = 0; ref < a->kernel->storage_count; ref++) {
     const Storage *s = &a->kernel->storage[ref];
     for (size_t i = 0; s->kind == STORAGE_OUTPUT && i < (size_t)s->count * s->width; i++) {
+      if (a->answer->outputs[ref][i] == b->answer->outputs[ref][i])
+        continue;
       g_autofree char *x = type_show(s->type, a->answer->outputs[ref][i]);
       g_autofree char *y = type_show(s->type, b->answer->outputs[ref][i]);
       if (!strstr(x, "nan") || !strstr(y, "nan"))
