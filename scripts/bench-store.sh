@@ -11,7 +11,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
 
-"$warpdiff" fuzz --device cpu --toolchain host-gcc --count 1 --no-triage --db big.db &>log ||
+"$warpdiff" fuzz --device cpu --toolchain host-gcc --family arith --count 1 --no-triage --db big.db &>log ||
   { cat log >&2 && exit 125; }
 "$warpdiff" gen --seed 2 --family arith --format stored >kernel
 sqlite3 -bail big.db >/dev/null <<'END'

@@ -40,17 +40,6 @@ const Family *family_find(const char *name) {
   return NULL;
 }
 
-bool family_all_need_front(const char *const *names) {
-  if (!names)
-    return false;
-  for (; *names; names++) {
-    const Family *family = family_find(*names);
-    if (family->build != family_object && family->build != family_types)
-      return false;
-  }
-  return true;
-}
-
 static const Family *draw_family(const char *stream, uint64_t seed, const double *weights) {
   Gen g;
   gen_begin(&g, stream, seed, NULL);

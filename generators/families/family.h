@@ -16,8 +16,6 @@ typedef struct {
 
 const Family *family_find(const char *name); // Or NULL.
 const char *const *family_names(void);
-// Whether no kernel of these families can be lowered to PTX. NULL stands for all.
-bool family_all_need_front(const char *const *names);
 
 Generated *family_generate(uint64_t seed, const FamilySettings *settings);
 

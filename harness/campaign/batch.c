@@ -173,6 +173,7 @@ static void add_unrun(Unrun *sum, guint64 kernels, const char *message) {
 void batch_counts_add(BatchCounts *sum, const BatchCounts *more, unsigned builds) {
   sum->kernels += more->kernels;
   sum->divergences += more->divergences;
+  sum->taken += more->taken;
   sum->compared += more->compared;
   for (unsigned ops = 0; ops <= BATCH_MAX_OPS; ops++)
     sum->sizes[ops] += more->sizes[ops];
@@ -214,6 +215,13 @@ static void count_results(const Matrix *matrix, const GArray *builds, const GPtr
       counts->compared++;
     }
   }
+}
+
+static bool is_taken(const Runner *runner, const GPtrArray *builds, const Generated *generated) {
+  for (unsigned b = 0; b < builds->len; b++)
+    if (generated_can_compile(runner->arch, builds->pdata[b], generated->kernel))
+      return true;
+  return false;
 }
 
 // A device that is lost makes every kernel hang or fault.
@@ -263,5 +271,7 @@ bool batch_fuzz(const BatchContext *c, const Batch *job, const Known *avoided, B
   for (unsigned i = 0; i < hits->len && c->triage; i++)
     triage_enqueue(c->triage, ((Hit *)hits->pdata[i])->row->id, ((Hit *)hits->pdata[i])->kernel);
   count_results(c->matrix, job->builds, batch, results, counts);
+  for (unsigned i = 0; i < count; i++)
+    counts->taken += is_taken(c->runner, builds, batch->pdata[i]);
   return true;
 }

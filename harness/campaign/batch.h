@@ -34,6 +34,7 @@ typedef struct {
 
 typedef struct {
   guint64 kernels, divergences;
+  guint64 taken;       // Kernels that some build could take.
   guint64 compared;    // Pairs of a kernel and a build whose results were checked.
   BuildCounts *builds; // One for each of the matrix's. NULL for a batch that did not end.
   guint64 sizes[BATCH_MAX_OPS + 1];

@@ -27,6 +27,7 @@ typedef struct {
   Progress totals;
   Tally tally;
   unsigned batches_left; // Cut short twice. The campaign is then not finished.
+  bool none_taken;       // It made kernels, and its builds could take none of them.
   unsigned median_ops;
   double compiler_cpu_share;               // Of the CPU time of warpdiff and all that it started.
   double interpreter_cpu_share;            // The PTX interpreter's, of the same.

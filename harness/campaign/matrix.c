@@ -4,10 +4,13 @@
 #include "generators/lang/text.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
+#include "harness/campaign/batch.h"
 #include "harness/toolchain/defaults.h"
 #include "harness/toolchain/front_arch.h"
 #include "harness/toolchain/promise.h"
 #include "harness/toolchain/release.h"
+
+#define SAMPLE_SEEDS 32
 
 static const char trivial_kernel[] =
     "warpdiff-kernel 1 trivial 1 1 1 4 1 1 output u32 1 4 "
@@ -111,16 +114,51 @@ static void add_other_versions(const Runner *runner, GPtrArray *entries) {
   }
 }
 
-// Such a build would be dealt batches, and could take none of their kernels.
-static void drop_builds_without_front(GPtrArray *entries, Matrix *matrix) {
+// Removes from `entries` those whose builds can take the kernel.
+static void remove_takers(GPtrArray *entries, const Kernel *kernel) {
   for (unsigned i = entries->len; i-- > 0;) {
-    const Build *build = ((const Entry *)entries->pdata[i])->build;
-    if (build_has_front(build))
-      continue;
-    note(matrix,
-         g_strdup_printf("skipped \"%s\": these families need a C++ front end", build->name));
-    g_ptr_array_remove_index(entries, i);
+    const Entry *entry = entries->pdata[i];
+    if (generated_can_compile(entry->runner->arch, entry->build, kernel))
+      g_ptr_array_remove_index(entries, i);
   }
+}
+
+// Removes those that can take some kernel of the family, going by its first seeds.
+static void remove_takers_of_family(GPtrArray *entries, const Config *config, const char *family) {
+  FamilySettings settings = batch_family_settings(config);
+  settings.families = (const char *const[]){family, NULL};
+  for (unsigned seed = 0; seed < SAMPLE_SEEDS && entries->len; seed++) {
+    g_autoptr(Generated) sample = family_generate(seed, &settings);
+    remove_takers(entries, sample->kernel);
+  }
+}
+
+// Such a build would be dealt batches, and could take none of their kernels. One that cannot take
+// even a trivial kernel stays, for its trial to say why.
+static bool drop_idle_builds(const Config *config, GPtrArray *entries, Matrix *matrix,
+                             GError **error) {
+  g_autoptr(Generated) trivial = make_trivial();
+  g_autoptr(GPtrArray) idle = g_ptr_array_new();
+  for (unsigned i = 0; i < entries->len; i++) {
+    Entry *entry = entries->pdata[i];
+    if (generated_can_compile(entry->runner->arch, entry->build, trivial->kernel))
+      g_ptr_array_add(idle, entry);
+  }
+  for (char **family = config->families; *family; family++)
+    remove_takers_of_family(idle, config, *family);
+  g_autofree char *families = g_strjoinv(" or ", config->families);
+  if (idle->len && idle->len == entries->len)
+    return wd_fail(error, WD_ERROR_UNTESTED,
+                   "none of the builds can take kernels of the %s family; choose another family, "
+                   "toolchain, device or architecture",
+                   families);
+  for (unsigned i = 0; i < idle->len; i++) {
+    Entry *entry = idle->pdata[i];
+    note(matrix, g_strdup_printf("skipped \"%s\": it cannot take kernels of the %s family",
+                                 entry->build->name, families));
+    g_ptr_array_remove(entries, entry);
+  }
+  return true;
 }
 
 static void prove(void *data, void *trivial) {
@@ -285,8 +323,8 @@ Matrix *matrix_new(const Runner *runner, const Config *config, const char *const
     return NULL;
   if (config->share_batches && !chosen->len && !config->builds)
     add_other_versions(runner, entries);
-  if (family_all_need_front((const char *const *)config->families))
-    drop_builds_without_front(entries, matrix);
+  if (config->families && !drop_idle_builds(config, entries, matrix, error))
+    return NULL;
   if (!admit_all(matrix, entries, config->jobs, error) ||
       !check_coverage(runner, matrix, chosen, error))
     return NULL;

@@ -58,7 +58,7 @@ int cmd_gen(int argc, char **argv) {
   if (format == FORMAT_PTX && !lower_can(kernel)) {
     wd_fail(&error, WD_ERROR_UNTESTED,
             "seed %" G_GUINT64_FORMAT
-            " has objects, fmod or remainder, which PTX lacks; try another seed",
+            " has objects, rich types, fmod or remainder, which PTX lacks; try another seed",
             config->seed);
     return cli_fail(error);
   }

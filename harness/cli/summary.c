@@ -5,6 +5,8 @@
 #include "harness/cli/settings.h"
 #include <inttypes.h>
 
+#define NONE_TAKEN "no build could take any of these kernels, so nothing was tested"
+
 static const char *build_name(const Summary *all, unsigned index) {
   return ((const Build *)all->matrix->builds->pdata[index])->name;
 }
@@ -20,6 +22,13 @@ static bool is_never_supported(const BuildCounts *build) {
 static bool any_is_untested(const Summary *all) {
   for (unsigned i = 0; i < all->matrix->builds->len; i++)
     if (never_loads(&all->campaign->builds[i]) || is_never_supported(&all->campaign->builds[i]))
+      return true;
+  return all->campaign->none_taken;
+}
+
+static bool any_build_runs(const Summary *all) {
+  for (unsigned i = 0; i < all->matrix->builds->len; i++)
+    if (runner_can_run(&all->devices->first, all->matrix->builds->pdata[i]))
       return true;
   return false;
 }
@@ -120,7 +129,9 @@ static void print_words(const Summary *all, const char *db) {
   if (catalogued)
     g_print("The catalogue of known bugs has %u of them; `warpdiff list` names each.\n",
             catalogued);
-  if (device_runs(all->devices->first.device, IMAGE_HOST))
+  if (!any_build_runs(all))
+    g_print("No build runs on this device, so the compilers were tested only for crashes.\n");
+  else if (device_runs(all->devices->first.device, IMAGE_HOST))
     g_print("Kernels ran on the CPU, so no GPU code was checked.\n");
   if (runner_interprets(&all->devices->first))
     g_print(RUNNER_INTERPRETER_NOTE "\n");
@@ -155,6 +166,8 @@ void summary_print(const Summary *summary, const CliArgs *args) {
           "warpdiff: no image of \"%s\" loaded, so it was not tested; run `warpdiff doctor`, "
           "or leave that build out\n",
           build_name(summary, i));
+  if (summary->campaign->none_taken)
+    g_printerr("warpdiff: " NONE_TAKEN "; give it more seeds, or other builds\n");
 }
 
 // Why the bug fails the campaign, or NULL.
@@ -176,6 +189,8 @@ void summary_add_cases(const Summary *all, Junit *junit) {
       s->totals.kernels, s->tally.divergences, s->tally.queued, s->tally.suspect, s->batches_left);
   if (s->tally.queued || s->tally.suspect)
     junit_add(junit, "campaign", JUNIT_FAILED, counts, NULL);
+  else if (s->none_taken)
+    junit_add(junit, "campaign", JUNIT_FAILED, NONE_TAKEN, NULL);
   else if (s->batches_left)
     junit_add(junit, "campaign", JUNIT_SKIPPED, counts, NULL);
   else

@@ -31,7 +31,7 @@ class BaselineTest(PlantedTest):
 
     def test_refuses_a_baseline_that_compares_nothing(self):
         self.release(91)
-        fuzz = ["fuzz", "--config", "c.yaml", "--count", 1, "--baseline"]
+        fuzz = ["fuzz", "--config", "c.yaml", "--count", 1, "--family", "arith", "--baseline"]
         self.assertIn("no build has another", self.warpdiff(*fuzz, "host-gcc@91", status=2).stderr)
         self.assertIn("not one compiler", self.warpdiff(*fuzz, "host-gcc@all", status=2).stderr)
         self.assertIn("not installed", self.warpdiff(*fuzz, "host-gcc@89", status=125).stderr)

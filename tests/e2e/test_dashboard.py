@@ -25,7 +25,7 @@ class DashboardTest(PlantedTest):
         """Makes a database whose tables are empty but for one snapshot."""
         super().setUp()
         self.page = self.folder / "out/the café.html"
-        self.warpdiff("fuzz", "--config", self.write("cpu.yaml", CPU_CONFIG), "--count", 1)
+        self.warpdiff("fuzz", "--config", self.write("cpu.yaml", CPU_CONFIG), "--count", 1, "--family", "arith")
         for table in "blocks", "builds", "campaigns":
             self.query(f"DELETE FROM {table}")
 

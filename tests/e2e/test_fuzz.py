@@ -75,13 +75,18 @@ class Symptoms(DeviceSymptoms, PlantedTest):
 
 @needs("gcc", "g++", "clang")
 class NoFalseAlarms(PlantedTest):
+    def runs_on_cpu(self, seed):
+        [kernel] = self.warpdiff_json("gen", "--seed", seed)
+        return kernel["family"] != "tensor" and "__cluster_dims__" not in kernel["source"]
+
     def agree(self, compiler, seed):
         build = f"{compiler} -O0 -fsanitize=address,undefined,float-cast-overflow"
         self.write("config.yaml", f"device: cpu\nbuilds: ['{build}']\n")
         args = ("--config", "config.yaml", "--count", 128, "--seed", seed, "--no-triage")
         [summary] = self.warpdiff_json("fuzz", *args, status=None)
         self.assertEqual(self.query("SELECT detail, log FROM divergences"), [])
-        self.assertEqual((summary["kernels"], summary["compared"]), (128, 128))
+        runnable = sum(self.runs_on_cpu(one) for one in range(seed, seed + 128))
+        self.assertEqual((summary["kernels"], summary["compared"]), (128, runnable))
 
     def test_gcc_with_sanitizers(self):
         self.agree("host-gcc", 1000)
@@ -89,6 +94,39 @@ class NoFalseAlarms(PlantedTest):
     @needs_plain_build  # One process cannot hold both gcc's and clang's ASan.
     def test_clang_with_sanitizers(self):
         self.agree("host-clang", 2000)
+
+
+@needs("gcc", "g++")
+class KernelsLeftOut(PlantedTest):
+    def fuzz(self, builds, *args, status):
+        self.write("c.yaml", f"device: cpu\nbuilds: [{builds}]\n")
+        return self.warpdiff("fuzz", "--config", "c.yaml", "--count", 1, *args, status=status)
+
+    def test_a_family_that_no_build_takes_is_refused(self):
+        done = self.fuzz("host-gcc -O0", "--family", "tensor", status=125)
+        self.assertIn("none of the builds can take kernels of the tensor family", done.stderr)
+        self.assertEqual(os.listdir(self.folder), ["c.yaml"])
+
+    @needs("ptxas")
+    def test_a_build_that_takes_none_is_skipped(self):
+        for family, idle, words in [
+            ("tensor", "host-gcc", "tested only for crashes"),
+            ("types", "ptxas", "Kernels ran on the CPU"),
+            ("object", "ptxas", "Kernels ran on the CPU"),
+        ]:
+            with self.subTest(family):
+                done = self.fuzz("host-gcc -O0, ptxas -O0", "--family", family, "--seed", 1, status=0)
+                self.assertRegex(done.stderr, f'skipped "{idle}@.*cannot take kernels of the {family}')
+                self.assertIn("1 kernels in 1 builds", done.stdout)
+                self.assertIn(words, done.stdout)
+
+    def test_seeds_that_no_build_takes_are_no_pass(self):
+        families = ("--family", "tensor,atomic")
+        kernels = (self.warpdiff_json("gen", "--seed", seed, *families)[0] for seed in range(100))
+        seed = next(kernel["seed"] for kernel in kernels if kernel["family"] == "tensor")
+        done = self.fuzz("host-gcc -O0", *families, "--seed", seed, "--junit", "r.xml", status=125)
+        self.assertIn("nothing was tested", done.stderr)
+        self.assertIn("<failure", (self.folder / "r.xml").read_text())
 
 
 @needs("clang", "nvcc")

@@ -37,7 +37,7 @@ class Published:
 class FileTest(Published, PlantedTest):
     def setUp(self):
         super().setUp()
-        self.fuzz = ("fuzz", "--config", self.write("cpu.yaml", CPU_CONFIG), "--count", 1)
+        self.fuzz = ("fuzz", "--config", self.write("cpu.yaml", CPU_CONFIG), "--count", 1, "--family", "arith")
 
     def test_only_an_output_of_the_same_kind_is_replaced(self):
         self.write("empty.xml", "")
