@@ -59,19 +59,23 @@ static void *make_labels(void *unused G_GNUC_UNUSED) {
   return labels;
 }
 
-const char *pattern_label(const Op *op) {
+// Interned, and by the operation's index.
+static const char *const *all_labels(void) {
   static GOnce once = G_ONCE_INIT;
-  return ((const char **)g_once(&once, make_labels, NULL))[op->index];
+  return g_once(&once, make_labels, NULL);
 }
 
-static bool allow(Pattern *pattern, const char *label) {
-  bool known = false;
-  for (unsigned i = 0; i < op_count(); i++)
-    if (!op_is_free(op_at(i)) &&
-        (g_str_equal(label, "*") || g_str_equal(pattern_label(op_at(i)), label)))
+const char *pattern_label(const Op *op) { return all_labels()[op->index]; }
+
+static bool allow(Pattern *pattern, const char *text) {
+  const char *const *labels = all_labels();
+  const char *label = g_intern_string(text);
+  bool is_any = g_str_equal(label, "*"), known = false;
+  for (unsigned i = 0, count = op_count(); i < count; i++)
+    if ((is_any || labels[i] == label) && !op_is_free(op_at(i)))
       pattern->ops[i] = known = true;
   if (known)
-    pattern->label = g_intern_string(label);
+    pattern->label = label;
   return known;
 }
 
