@@ -5,6 +5,9 @@
 #include "harness/test/generated.h"
 
 #define UNIT 64
+// Every kernel here loads and stores in the same way, and checks of pointers are slow to compile.
+#define SANITISE_VALUES                                                                            \
+  "-fsanitize=undefined,float-cast-overflow -fno-sanitize=null,alignment,pointer-overflow"
 
 typedef struct {
   const char *name, *build;
@@ -14,7 +17,7 @@ typedef struct {
 // Unoptimised where it runs on the GPU, since optimised code may be wrong: that is what we look
 // for.
 static const Row rows[] = {
-    {"cpu/gcc", "host-gcc -O0 -fsanitize=undefined,float-cast-overflow", DEVICE_CPU},
+    {"cpu/gcc", "host-gcc -O0 " SANITISE_VALUES, DEVICE_CPU},
     {"cpu/clang", "host-clang -O0", DEVICE_CPU},
     {"compiles/nvrtc", "nvrtc | ptxas -O0", DEVICE_CPU},
     {"compiles/clang", "clang -O1 | ptxas -O0", DEVICE_CPU},

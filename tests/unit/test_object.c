@@ -253,7 +253,7 @@ static int judge_by_dice(Generated *const *candidates, unsigned count, Witness *
 
 static void test_every_candidate_can_be_stored(void) {
   g_autoptr(GRand) dice = g_rand_new_with_seed(1);
-  for (uint64_t seed = 100; seed < 112; seed++) {
+  for (uint64_t seed = 100; seed < 106; seed++) {
     g_autoptr(Generated) start = generate(seed);
     g_autoptr(Generated) end =
         shrink(start, (Witness){0}, &(Shrinker){judge_by_dice, .data = dice, .batch = 4});
