@@ -138,7 +138,8 @@ static Piece piece_at(const Pipeline *p, Node *tile, Cursor at, Node *offset) {
 }
 
 static void copy_async(const Pipeline *p, Piece piece) {
-  static const char *const sources[] = {"", "", ".sized", ".ignored"};
+  enum { SIZED = 2, IGNORED };
+  static const char *const sources[] = {"", "", [SIZED] = ".sized", [IGNORED] = ".ignored"};
   static const char *const sizes[] = {"(mul (and ? 1) a)", "(min (and ? 31) a)",
                                       "(rem # (add a 1))"};
   Gen *g = p->g;
@@ -147,11 +148,11 @@ static void copy_async(const Pipeline *p, Piece piece) {
   Node *operands[4] = {intrinsic_element(g->kernel, p->ring, piece.to),
                        intrinsic_element(g->kernel, p->input, piece.from)};
   const Intrinsic *intrinsic = intrinsic_get("cp.async.%s.%u%s", cache, size, sources[source]);
-  if (source == 2) {
+  if (source == SIZED) {
     const char *form = GEN_PICK(g, sizes);
     operands[2] = ASYNC_FORM(g, form, number(p, size));
   }
-  if (source == 3)
+  if (source == IGNORED)
     operands[2] = node_cast(g->kernel, gen_condition(g), TYPE_U32);
   operands[intrinsic->operand_count - 1] = number(p, gen_chance(g, 0.6) ? 0 : gen_below(g, 4));
   gen_intrinsic(g, intrinsic, operands);

@@ -43,8 +43,9 @@ static Node *some_scope(Gen *g, const Array *array) {
   if (scope == SCOPE_BLOCK && spans_blocks)
     scope = SCOPE_DEVICE;
   // libcu++ wants all references to an element to have one scope.
+  static const AtomicScope wide_scopes[] = {SCOPE_DEVICE, SCOPE_SYSTEM};
   if (array->access.api == API_REF)
-    scope = SCOPE_DEVICE + 2 * (array->ref % 2);
+    scope = wide_scopes[array->ref % G_N_ELEMENTS(wide_scopes)];
   return gen_unsigned(g, scope);
 }
 

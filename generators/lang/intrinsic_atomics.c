@@ -136,12 +136,12 @@ static void chain(IntrinsicCall *x) {
 
 // Of 128 bits, as two halves. With two more operands, it first compares.
 static void exchange_wide(IntrinsicCall *x) {
-  unsigned t = x->first, desired = 1;
+  unsigned t = x->first;
   IntrinsicAddress at = intrinsic_address(x, 0, t);
   intrinsic_require_aligned(x, at, 16);
   for (unsigned half = 0; half < 2; half++)
     x->results[half][t] = intrinsic_load(x, intrinsic_offset(at, (Value)8 * half), t, 8);
-  Value **stored = x->operands + desired;
+  Value **stored = x->operands + 1;
   if (x->variant[0]) {
     bool same = x->results[0][t] == stored[0][t] && x->results[1][t] == stored[1][t];
     stored = same ? stored + 2 : x->results;

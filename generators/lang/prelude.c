@@ -1,6 +1,7 @@
 // Defines, ahead of the kernels, the intrinsics and types that they use and the compiler lacks.
 #include "generators/lang/embed.h"
 #include "generators/lang/intrinsic.h"
+#include "generators/lang/printer.h"
 
 EMBED(clang_parts, "generators/lang/prelude_clang.cuh");
 EMBED(host_parts, "generators/lang/prelude_host.cuh");
@@ -14,19 +15,24 @@ static void append_signature(GString *out, const Op *op, const char *name, const
   g_string_append_c(out, ')');
 }
 
-// PTX has no operands of type bool, so those travel as words.
-static void append_asm(GString *out, const Op *op) {
+char asm_constraint(Type type) {
   static const char constraints[TYPE_COUNT] = {
       [TYPE_BOOL] = 'r', [TYPE_I8] = 'h',  [TYPE_U8] = 'h',  [TYPE_I16] = 'h',
       [TYPE_U16] = 'h',  [TYPE_I32] = 'r', [TYPE_U32] = 'r', [TYPE_I64] = 'l',
       [TYPE_U64] = 'l',  [TYPE_F32] = 'f', [TYPE_F64] = 'd'};
+  g_assert(constraints[type]);
+  return constraints[type];
+}
+
+// PTX has no operands of type bool, so those travel as words.
+static void append_asm(GString *out, const Op *op) {
   g_assert(op->result != TYPE_BOOL);
   g_autofree char *ptx = op_expand(op, op->row->ptx);
   g_string_append_printf(out, "  %s r;\n  asm(\"%s\" : \"=%c\"(r) :", type_info[op->result].c, ptx,
-                         constraints[op->result]);
+                         asm_constraint(op->result));
   for (int i = 0; i < (int)op->arity; i++) {
     const char *cast = op->operands[i] == TYPE_BOOL ? "(unsigned)" : "";
-    g_string_append_printf(out, " \"%c\"(%s%c),", constraints[op->operands[i]], cast, 'a' + i);
+    g_string_append_printf(out, " \"%c\"(%s%c),", asm_constraint(op->operands[i]), cast, 'a' + i);
   }
   g_string_truncate(out, out->len - 1);
   g_string_append(out, ");\n  return r;\n");

@@ -26,14 +26,6 @@ static void put_numbered(unsigned number, void *data) {
     put_operand(p, op_get("neg", TYPE_I32)->row, kid, false);
 }
 
-static char constraint_for(Type type) {
-  static const char constraints[TYPE_COUNT] = {
-      [TYPE_I16] = 'h', [TYPE_U16] = 'h', [TYPE_I32] = 'r', [TYPE_U32] = 'r',
-      [TYPE_I64] = 'l', [TYPE_U64] = 'l', [TYPE_F32] = 'f', [TYPE_F64] = 'd'};
-  g_assert(constraints[type]);
-  return constraints[type];
-}
-
 static void put_asm_operand(Printer *p, const Slot *slot, const Node *operand) {
   if (slot->kind == SLOT_SHARED) {
     PUT("\"r\"((unsigned)__cvta_generic_to_shared(");
@@ -47,7 +39,7 @@ static void put_asm_operand(Printer *p, const Slot *slot, const Node *operand) {
     PUT("\"l\"(");
     put_pointer(p, operand);
   } else {
-    PUT("\"%c\"(", slot->kind == SLOT_IMMEDIATE ? 'n' : constraint_for(slot->type));
+    PUT("\"%c\"(", slot->kind == SLOT_IMMEDIATE ? 'n' : asm_constraint(slot->type));
     put_expression(p, operand);
   }
   PUT(")");
@@ -61,7 +53,7 @@ static void put_asm(Printer *p, const Node *node, const Intrinsic *intrinsic) {
   for (unsigned i = 0; i < intrinsic->result_count; i++) {
     if (i > 0)
       PUT(",");
-    PUT(" \"%c%c\"(v%u)", i < row->updates ? '+' : '=', constraint_for(intrinsic->results[i].type),
+    PUT(" \"%c%c\"(v%u)", i < row->updates ? '+' : '=', asm_constraint(intrinsic->results[i].type),
         node->kids[intrinsic->operand_count + i]->ref);
   }
   PUT(" :");

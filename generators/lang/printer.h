@@ -62,3 +62,6 @@ void put_routine(Printer *p, const Node *routine);
 void put_device_variable(Printer *p, const Node *object);
 // Those of the kernel's parameters that are objects, after `count` others, as for put_parameters.
 void put_object_parameters(Printer *p, unsigned count, bool passing);
+
+// prelude.c: the letter for an operand of this type in inline assembly.
+char asm_constraint(Type type);

@@ -113,21 +113,21 @@ static CompileOptions options_for(const Runner *runner) {
 }
 
 Compiled *generated_compile_trees(const Kernel *const *kernels, unsigned count, const Build *build,
-                                  const CompileOptions *given, GError **error) {
-  CompileOptions options = *given;
+                                  const CompileOptions *options, GError **error) {
+  CompileOptions targeted = *options;
   for (unsigned i = 0; i < count; i++)
-    options.arch = generated_arch(kernels[i], options.arch);
+    targeted.arch = generated_arch(kernels[i], targeted.arch);
   if (build_links_units(build)) {
     g_autofree char *source = print_calling_unit(kernels, count);
     g_autofree char *functions = print_called_unit(kernels, count);
-    options.functions = functions;
-    return compile_front(build, source, &options, error);
+    targeted.functions = functions;
+    return compile_front(build, source, &targeted, error);
   }
   if (build_has_front(build)) {
     g_autofree char *source = print_unit(kernels, count, build_dialect(build));
-    return compile_front(build, source, &options, error);
+    return compile_front(build, source, &targeted, error);
   }
-  char *ptx = lower_unit(kernels, count, options.arch);
+  char *ptx = lower_unit(kernels, count, targeted.arch);
   Compiled *lowered = g_new(Compiled, 1);
   *lowered = (Compiled){.tool = build->assembler.tool,
                         .log = g_strdup(""),

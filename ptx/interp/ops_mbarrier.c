@@ -112,13 +112,15 @@ static void test_phase(Thread *thread, const Op *op) {
     schedule_poll(thread, op, &barrier.target, 0);
 }
 
-static bool copy_unit(Thread *thread, const Op *op, Value to, Value from, bool to_shared) {
+typedef struct {
+  PtxSpace from, to;
+} Route;
+
+static bool copy_unit(Thread *thread, const Op *op, Value to, Value from, Route route) {
   Target source;
   Target destination;
-  if (!memory_find(thread, op, to_shared ? PTX_GLOBAL : PTX_SHARED, from, BULK_UNIT, false,
-                   &source) ||
-      !memory_find(thread, op, to_shared ? PTX_SHARED : PTX_GLOBAL, to, BULK_UNIT, true,
-                   &destination))
+  if (!memory_find(thread, op, route.from, from, BULK_UNIT, false, &source) ||
+      !memory_find(thread, op, route.to, to, BULK_UNIT, true, &destination))
     return false;
   Value parts[BULK_PARTS];
   access_load(thread, op, &source, parts, BULK_PARTS);
@@ -126,12 +128,12 @@ static bool copy_unit(Thread *thread, const Op *op, Value to, Value from, bool t
   return schedule_count(thread->machine, 1, op);
 }
 
-static bool copy_in_bulk(Thread *thread, const Op *op, bool to_shared) {
+static bool copy_in_bulk(Thread *thread, const Op *op, Route route) {
   Value to = access_address(thread, &op->sources[0]);
   Value from = access_address(thread, &op->sources[1]);
   gint64 size = count_of(thread, op, 2);
   for (gint64 done = 0; done < size; done += BULK_UNIT) {
-    if (!copy_unit(thread, op, to, from, to_shared))
+    if (!copy_unit(thread, op, to, from, route))
       return false;
     to.bits += BULK_UNIT;
     from.bits += BULK_UNIT;
@@ -139,11 +141,15 @@ static bool copy_in_bulk(Thread *thread, const Op *op, bool to_shared) {
   return true;
 }
 
-static void store_in_bulk(Thread *thread, const Op *op) { copy_in_bulk(thread, op, false); }
+static void store_in_bulk(Thread *thread, const Op *op) {
+  copy_in_bulk(thread, op, (Route){PTX_SHARED, PTX_GLOBAL});
+}
 
 static void load_in_bulk(Thread *thread, const Op *op) {
+  if (!copy_in_bulk(thread, op, (Route){PTX_GLOBAL, PTX_SHARED}))
+    return;
   Mbarrier barrier;
-  if (!copy_in_bulk(thread, op, true) || !read_barrier(thread, op, &op->sources[3], &barrier))
+  if (!read_barrier(thread, op, &op->sources[3], &barrier))
     return;
   barrier.bytes -= count_of(thread, op, 2);
   publish(thread, &barrier);
