@@ -11,3 +11,12 @@ char *embed_part(const char *text, const char *name) {
     return g_strdup(start);
   return g_strndup(start, (size_t)(end - start));
 }
+
+void embed_each_part(const char *text, void (*take)(const char *name, const char *part, void *data),
+                     void *data) {
+  g_auto(GStrv) parts = g_strsplit(text, "\n//# ", -1);
+  for (guint i = 1; i < g_strv_length(parts); i++) {
+    g_auto(GStrv) name_and_text = g_strsplit(parts[i], "\n", 2);
+    take(name_and_text[0], name_and_text[1], data);
+  }
+}

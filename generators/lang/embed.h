@@ -9,3 +9,6 @@
 // A file may be cut into parts, each of which follows a line "//# NAME". Returns a copy of that
 // part, which must be there.
 char *embed_part(const char *text, const char *name);
+// Calls `take` for each part, in order. The first must follow a newline, as the others do.
+void embed_each_part(const char *text, void (*take)(const char *name, const char *part, void *data),
+                     void *data);

@@ -35,15 +35,16 @@ static Find *read_find(const char *file, char *record) {
   return g_memdup2(&find, sizeof find);
 }
 
+static void add_finds(const char *path, const char *text, void *finds) {
+  g_autofree char *lines = g_strconcat("\n", text, NULL);
+  g_auto(GStrv) records = g_strsplit(lines, "\n== ", -1);
+  for (char **record = records + 1; *record; record++)
+    g_ptr_array_add(finds, read_find(path, *record));
+}
+
 static void *read_finds(void *unused G_GNUC_UNUSED) {
   GPtrArray *finds = g_ptr_array_new();
-  g_auto(GStrv) files = g_strsplit(catalogue_finds, "\n//# ", -1);
-  for (guint i = 1; files[0] && files[i]; i++) {
-    g_autofree char *path = g_strndup(files[i], strcspn(files[i], "\n"));
-    g_auto(GStrv) records = g_strsplit(files[i], "\n== ", -1);
-    for (char **record = records + 1; *record; record++)
-      g_ptr_array_add(finds, read_find(path, *record));
-  }
+  embed_each_part(catalogue_finds, add_finds, finds);
   return finds;
 }
 

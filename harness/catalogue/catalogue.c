@@ -36,17 +36,17 @@ static int by_name(const void *a, const void *b) {
   return strcmp((*first)->name, (*second)->name);
 }
 
+static void add_entry(const char *path, const char *text, void *entries) {
+  g_autoptr(GError) error = NULL;
+  CatalogueEntry *entry = read_entry(path, text, &error);
+  if (!entry)
+    g_error("warpdiff was built with a faulty case file: %s", error->message);
+  g_ptr_array_add(entries, entry);
+}
+
 static void *read_entries(void *unused G_GNUC_UNUSED) {
   GPtrArray *entries = g_ptr_array_new();
-  g_auto(GStrv) files = g_strsplit(catalogue_cases, "\n//# ", -1);
-  for (guint i = 1; files[0] && files[i]; i++) {
-    g_auto(GStrv) path_and_text = g_strsplit(files[i], "\n", 2);
-    g_autoptr(GError) error = NULL;
-    CatalogueEntry *entry = read_entry(path_and_text[0], path_and_text[1], &error);
-    if (!entry)
-      g_error("warpdiff was built with a faulty case file: %s", error->message);
-    g_ptr_array_add(entries, entry);
-  }
+  embed_each_part(catalogue_cases, add_entry, entries);
   g_ptr_array_sort(entries, by_name);
   return entries;
 }
