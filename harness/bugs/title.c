@@ -44,8 +44,8 @@ static const char *surroundings(const Kernel *kernel) {
   return "";
 }
 
-static char *expression_of(const Kernel *kernel) {
-  const Node *root = pattern_root(kernel);
+// `root` may be NULL.
+static char *expression_of(const Kernel *kernel, const Node *root) {
   if (!root)
     return g_strdup("a copy");
   g_autoptr(GPtrArray) leaves = g_ptr_array_new_with_free_func(g_free);
@@ -64,7 +64,7 @@ static const char *last_intrinsic(const Kernel *kernel) {
   return NULL;
 }
 
-// " with cp.async", " with objects (union, array)", or else the same as surroundings.
+// " with fence", " with objects (union, array)", or else the same as surroundings.
 static char *context_of(const Kernel *kernel) {
   const char *intrinsic = last_intrinsic(kernel);
   if (intrinsic)
@@ -78,6 +78,49 @@ static char *context_of(const Kernel *kernel) {
   for (unsigned i = 0; feature_at(features, i); i++)
     g_string_append_printf(out, "%s%s", i > 0 ? ", " : "", feature_name(feature_at(features, i)));
   return g_string_free(g_string_append_c(out, ')'), FALSE);
+}
+
+// The last of the intrinsics with the most operands and results, since the others mostly set it up
+// or wait for it. NULL if none has any.
+static const Node *main_intrinsic(const Kernel *kernel) {
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  const Node *best = NULL;
+  unsigned most = 1;
+  for (unsigned i = 0; i < nodes->len; i++) {
+    const Intrinsic *intrinsic = intrinsic_of(nodes->pdata[i]);
+    if (!intrinsic || intrinsic->operand_count + intrinsic->result_count < most)
+      continue;
+    most = intrinsic->operand_count + intrinsic->result_count;
+    best = nodes->pdata[i];
+  }
+  return best;
+}
+
+// Reduction makes a plain input of each operand that it can, so any other is a part of the bug.
+static char *describe_intrinsic(const Kernel *kernel, const Node *node) {
+  const Intrinsic *intrinsic = intrinsic_of(node);
+  for (unsigned i = 0; i < intrinsic->operand_count; i++) {
+    const Node *operand = node->kids[i];
+    if (intrinsic->operands[i].kind != SLOT_VALUE)
+      continue;
+    if (operand->kind == NODE_CONST)
+      return g_strconcat(intrinsic->row.name, " with a constant operand", NULL);
+    if (operand->op) {
+      g_autofree char *expression = expression_of(kernel, operand);
+      return g_strconcat(intrinsic->row.name, " of ", expression, NULL);
+    }
+  }
+  return g_strdup(intrinsic->row.name);
+}
+
+// Beside an intrinsic, the longest expression is seldom more than an index.
+static char *subject_of(const Kernel *kernel) {
+  const Node *intrinsic = main_intrinsic(kernel);
+  if (intrinsic)
+    return describe_intrinsic(kernel, intrinsic);
+  g_autofree char *expression = expression_of(kernel, pattern_root(kernel));
+  g_autofree char *context = context_of(kernel);
+  return g_strconcat(expression, context, NULL);
 }
 
 static const char *const predicates[STATUS_COUNT] = {
@@ -113,10 +156,8 @@ char *title_of_whole_test(const Failure *failure) {
 char *title_of_failure(const Failure *failure) {
   const Test *test = failure->test;
   const Result *result = failure->result;
-  const Kernel *kernel = test->generated->kernel;
-  g_autofree char *expression = expression_of(kernel);
-  g_autofree char *context = context_of(kernel);
+  g_autofree char *subject = subject_of(test->generated->kernel);
   const char *company = test->batch->len > 1 ? " among other kernels" : "";
-  return g_strdup_printf("%s: %s%s%s %s", failure->levels, expression, context, company,
+  return g_strdup_printf("%s: %s%s %s", failure->levels, subject, company,
                          predicates[result->status]);
 }

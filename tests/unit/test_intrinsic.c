@@ -3,6 +3,8 @@
 #include "generators/lang/text.h"
 #include "generators/shrink/pattern.h"
 #include "generators/shrink/shrink.h"
+#include "harness/bugs/title.h"
+#include "harness/test/generated.h"
 
 // Storage 0 is an input, 1 an output, 2 a shared array, 3 mbarriers, and 4 and 5 bins.
 #define STORAGE                                                                                    \
@@ -167,6 +169,26 @@ static void test_patterns(void) {
   g_assert_null(pattern_parse("(add.32 !(atomic-add))"));
 }
 
+static void check_title(const char *body, const char *subject) {
+  g_autoptr(Test) test = generated_test_new(generated_new(read_kernel(body)));
+  const Failure failure = {test, .result = &(Result){.status = STATUS_WRONG_VALUE},
+                           .levels = "ptxas"};
+  g_autofree char *title = title_of_failure(&failure);
+  g_autofree char *wanted = g_strdup_printf("ptxas: %s gives the wrong value", subject);
+  g_assert_cmpstr(title, ==, wanted);
+}
+
+#define PRODUCT(b)                                                                                 \
+  "(assign 2 (and.u32 " T N(0) "))" DO("mma.m16n8k8.f16.f16.f16.f16", ZERO ZERO b ZERO ZERO RESULT \
+                                       "(assign 1 (result u32))") KEEP
+#define ZERO "(var u32 2)"
+
+static void test_titles(void) {
+  check_title(FIRST(COPY(0) COMMIT WAIT_GROUP(0)) SYNC READ, "cp.async.ca.4");
+  check_title(PRODUCT(N(3c003c00)), "mma.m16n8k8.f16.f16.f16.f16 with a constant operand");
+  check_title(PRODUCT("(add.u32 " ZERO ZERO ")"), "mma.m16n8k8.f16.f16.f16.f16 of a + a");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   for (size_t i = 0; i < G_N_ELEMENTS(examples); i++) {
@@ -176,5 +198,6 @@ int main(int argc, char **argv) {
   g_test_add_func("/intrinsic/wrong-trees", test_wrong_trees);
   g_test_add_func("/intrinsic/reduction", test_reduction);
   g_test_add_func("/intrinsic/patterns", test_patterns);
+  g_test_add_func("/intrinsic/titles", test_titles);
   return g_test_run();
 }
