@@ -7,6 +7,7 @@
 //
 // So each has a core, its most unusual part, here the last two nodes. They match because each
 // contains the other's core.
+#include "harness/base/text.h"
 #include "harness/bugs/signature_graph.h"
 
 #define MAX_COMPARED_NODES 16 // A larger graph may hold another by chance.
@@ -206,13 +207,29 @@ static bool has_some_of(const Signature *b, const Signature *a, bool count_compa
   return false;
 }
 
-bool signature_rules_out(const Signature *a, const Signature *b) {
-  if (a->kind != SIGNATURE_OF_PTX || b->kind != SIGNATURE_OF_PTX)
-    return false;
+// A product of matrices has the type of its sums in its label, which says nothing about how its
+// factors are read. So "mma.f16#" and "mma.float#" both become "mma.any#".
+static Signature without_sum_types(const Signature *signature) {
+  Signature plain = *signature;
+  for (unsigned node = 0; node < plain.count; node++) {
+    g_autofree char *label = text_replace(plain.labels[node], "^(mma|wgmma)\\.\\w+", "\\1.any");
+    plain.labels[node] = g_intern_string(label);
+  }
+  return plain;
+}
+
+static bool are_unrelated(const Signature *a, const Signature *b) {
   if (has_extra_constant(a, b) || has_extra_constant(b, a))
     return true;
   bool only_a_branch = !has_some_of(a, a, false) || !has_some_of(b, b, false);
   return !has_some_of(b, a, only_a_branch);
+}
+
+bool signature_rules_out(const Signature *a, const Signature *b) {
+  if (a->kind != SIGNATURE_OF_PTX || b->kind != SIGNATURE_OF_PTX)
+    return false;
+  const Signature first = without_sum_types(a), second = without_sum_types(b);
+  return are_unrelated(&first, &second);
 }
 
 // Comparing with a known bug

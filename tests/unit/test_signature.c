@@ -164,6 +164,9 @@ static void test_rules_out(void) {
   check_ruled_out("mul.hi.32>add.32 set.32>bra", "add.32>minmax.32 set.32>bra", true);
   check_ruled_out("popc.32>minmax.16x2#", "popc.32>minmax.16x2", true);
   check_ruled_out("minmax.16x2#>minmax.16x2", "minmax.16x2", false);
+  check_ruled_out("mma.f16#", "mma.float#>to_integer", false);
+  check_ruled_out("mma.f16#", "mma.float", true);
+  check_ruled_out("mma.f16#", "wgmma.f16#", true);
 }
 
 static void test_find_bugs(void) {
