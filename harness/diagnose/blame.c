@@ -1,5 +1,6 @@
 // Tries a failing test in the builds next to the one that failed.
 #include "harness/diagnose/blame.h"
+#include "harness/base/text.h"
 #include "harness/base/words.h"
 #include "harness/diagnose/ptx_verdict.h"
 #include "harness/toolchain/derive.h"
@@ -10,6 +11,7 @@ typedef struct {
   Failure *failure;
   const Runner *runner;
   GError *error;
+  bool assembler_is_suspect; // Its code ran, and nothing shows that its PTX was wrong already.
 } Search;
 
 static bool finish(Search *search, GError **error) {
@@ -114,6 +116,7 @@ static void find_assembler(Search *search, const Toolchain *ptxas) {
       return;
     if (!ptx_verdict_find(failure, search->runner, &verdict, &search->error))
       return;
+    search->assembler_is_suspect = verdict == PTX_VERDICT_OPEN;
   }
   if (verdict == PTX_VERDICT_WRONG && failure->test->generated)
     return;
@@ -126,7 +129,7 @@ static void find_assembler(Search *search, const Toolchain *ptxas) {
 
 bool blame_assembler(Failure *failure, const Toolchain *ptxas, const Runner *runner,
                      GError **error) {
-  Search search = {failure, runner, NULL};
+  Search search = {failure, .runner = runner};
   find_assembler(&search, ptxas);
   return finish(&search, error);
 }
@@ -272,10 +275,12 @@ static void try_levels(Search *search) {
   }
   g_autofree char *stage = failure_name_stage(failure, failure->stage);
   failure->levels = name_levels(stage, failing);
+  if (search->assembler_is_suspect && failure_is_in_front(failure))
+    text_set(&failure->levels, "%s, or ptxas (the stage is not certain)", failure->levels);
 }
 
 static bool blame(Failure *failure, const Runner *runner, bool refine, GError **error) {
-  Search search = {failure, runner, NULL};
+  Search search = {failure, .runner = runner};
   failure_set_builds(failure, failure->bad, NULL);
   failure_set_tool(failure, NULL);
   g_clear_pointer(&failure->levels, g_free);

@@ -6,7 +6,8 @@
 //
 // The interpreter cannot always tell: it may lack an instruction, or doubt the very bits that are
 // wrong, and it runs no programs. Then ptxas is at fault if the PTX is right at another level, or
-// for a generated kernel at -O0 once each result is copied onto itself.
+// for a generated kernel at -O0 once each result is copied onto itself. If it is not, either stage
+// may be. The failure is filed under the front end, and its `levels` name both.
 // A user's kernel always gets that try, since it may have more than one right result.
 //
 // Each takes a failure with its bad build and its result. The test needs an answer or a reference.

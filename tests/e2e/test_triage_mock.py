@@ -71,12 +71,18 @@ class GpuTriageTest(FakeGpuCase, PlantedTest):
         self.queue("(not.i32 A)", build="clang@14 -O2 | ptxas -O3")
         self.write("c.yaml", "device: gpu\ntriage: {reduce_time: 0.01s}\n")
         self.warpdiff("reduce", "--config", "c.yaml", "-j", 1, status=1)
-        return self.query("SELECT stage FROM bugs")
+        return [(stage, title.split(":")[0]) for stage, title in self.query("SELECT stage, title FROM bugs")]
 
     @needs("clang-14")
     def test_ptxas_is_blamed_at_every_level_where_the_interpreter_lacks_an_instruction(self):
-        self.assertEqual(self.stages_blamed(""), [("ptxas",)])
+        self.assertEqual(self.stages_blamed(""), [("ptxas", "ptxas")])
 
     @needs("clang-14")
-    def test_the_front_end_is_still_blamed_there_for_wrong_ptx(self):
-        self.assertEqual(self.stages_blamed("/st.global/d"), [("clang",)])
+    def test_both_stages_are_named_there_if_nothing_clears_the_ptx(self):
+        both = "clang -O1 and up, or ptxas (the stage is not certain)"
+        self.assertEqual(self.stages_blamed("/st.global/d"), [("clang", both)])
+
+    @needs("clang-14")
+    def test_the_front_end_alone_is_named_where_the_interpreter_finds_its_ptx_wrong(self):
+        blamed = self.stages_blamed("s/pmevent 1;//; /st.global/d")
+        self.assertEqual(blamed, [("clang", "clang -O1 and up")])
