@@ -76,6 +76,12 @@ static int compare_with_bound(const char *version, const char *bound) {
   return toolchain_compare_versions(version, bound);
 }
 
+char *catalogue_release_of(const Toolchain *tool) {
+  if (!tool || !tool->cuda)
+    return NULL;
+  return g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
+}
+
 CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version) {
   const CaseBug *bug = entry->bug;
   if (compare_with_bound(version, bug->first) < 0)
@@ -89,9 +95,9 @@ CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, con
 
 CatalogueStanding catalogue_standing(const CatalogueEntry *entry, const Toolchain *tool) {
   if (entry->bug->stage == BUG_IN_PTXAS && toolchain_is(tool, TRAIT_JIT)) {
-    if (!tool->path || !tool->cuda) // A stored name does not say.
+    g_autofree char *release = catalogue_release_of(tool);
+    if (!tool->path || !release) // A stored name does not say.
       return CATALOGUE_UNTRIED;
-    g_autofree char *release = g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
     return catalogue_standing_of_version(entry, release);
   }
   const char *const *kinds = bug_stage_info(entry->bug->stage)->toolchains;

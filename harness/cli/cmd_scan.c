@@ -22,11 +22,12 @@ static void print_json(const ScanMatch *match) {
   cli_print_json(g_variant_new_parsed(
       "{'file': <%^ay>, 'kernel': <%^ay>, 'bug': <%s>, 'confirmed': <%b>, 'trial': <%s>, "
       "'evidence': <%ms>, 'function': <%^ay>, 'source': <%ms>, 'line': <%*>, 'ptx_line': <%*>, "
-      "'places': <%u>, 'versions': <%s>, 'fix': <%s>, 'workaround': <%ms>}",
+      "'places': <%u>, 'versions': <%s>, 'fix': <%s>, 'workaround': <%ms>, "
+      "'built_by': <%ms>}",
       match->file, match->kernel, entry->name, match->outcome == TRIAL_WRONG,
       OUTCOME_NAMES[match->outcome], match->evidence, match->function, source,
       maybe_number(match->line), maybe_number(match->ptx_line), match->places, versions, fix,
-      catalogue_workaround(entry)));
+      catalogue_workaround(entry), match->built_by));
 }
 
 static void print_place(const ScanMatch *match) {
@@ -54,7 +55,10 @@ static void print_match(const ScanMatch *match, bool can_run) {
   g_print("  versions    ptxas %s, %s\n", versions, fix);
   if (catalogue_workaround(entry))
     g_print("  workaround  %s\n", catalogue_workaround(entry));
-  if (match->outcome == TRIAL_WRONG)
+  if (match->built_by)
+    g_print("  built by    ptxas %s, which has the bug. To try it, give --toolchain ptxas@%s\n",
+            match->built_by, match->built_by);
+  else if (match->outcome == TRIAL_WRONG)
     g_print("  confirmed   %s\n"
             "              Whether the program ever sees that input is not known.\n",
             match->evidence);
@@ -90,9 +94,12 @@ static const char *plural(guint64 count, const char *ending) { return count == 1
 
 static char *summarise(const Scan *scan, const ScanRelease *release, const Runner *runner) {
   GString *text = g_string_new(NULL);
-  unsigned matches = scan->matches->len, confirmed = 0;
-  for (guint i = 0; i < matches; i++)
-    confirmed += ((const ScanMatch *)scan->matches->pdata[i])->outcome == TRIAL_WRONG;
+  unsigned matches = scan->matches->len, confirmed = 0, of_others = 0;
+  for (guint i = 0; i < matches; i++) {
+    const ScanMatch *match = scan->matches->pdata[i];
+    confirmed += match->outcome == TRIAL_WRONG;
+    of_others += match->built_by != NULL;
+  }
   g_string_append_printf(
       text, "%u match%s in %" G_GUINT64_FORMAT " kernel%s scanned, for %u known bugs of ", matches,
       plural(matches, "es"), scan->kernels, plural(scan->kernels, "s"), scan->bugs);
@@ -100,6 +107,9 @@ static char *summarise(const Scan *scan, const ScanRelease *release, const Runne
     g_string_append_printf(text, "ptxas %s.\n", release->version);
   else
     g_string_append(text, "any ptxas.\n");
+  if (of_others)
+    g_string_append_printf(text, "That includes %u for the release that built the file.\n",
+                           of_others);
   if (matches && !runner_has_gpu(runner))
     g_string_append(text, "None was run, since that takes a GPU.\n");
   else if (matches && !release->assembler)
@@ -169,15 +179,16 @@ static int scan_paths(const CliArgs *args, const SettingFlags *flags, const char
 int cmd_scan(int argc, char **argv) {
   g_auto(SettingFlags) flags = {0};
   g_autofree char *toolchain = NULL;
-  const GOptionEntry options[] = {
-      {"toolchain", 0, 0, G_OPTION_ARG_FILENAME, &toolchain,
-       "Look for this release's bugs, or with ptxas@all for any (the default ptxas)", "T"},
-      CHECKING_COMPILE_OPTIONS,
-      {"device", 0, 0, G_OPTION_ARG_STRING, &flags.device,
-       "auto, gpu, or ptx to run no match (auto)", "WHICH"},
-      {"arch", 0, 0, G_OPTION_ARG_STRING, &flags.arch,
-       "Compile sources for this (the GPU's, or sm_90)", "sm_NN"},
-      {0}};
+  const GOptionEntry options[] = {{"toolchain", 0, 0, G_OPTION_ARG_FILENAME, &toolchain,
+                                   "Look for this release's bugs, or with ptxas@all for any (the "
+                                   "default ptxas, and each file's own)",
+                                   "T"},
+                                  CHECKING_COMPILE_OPTIONS,
+                                  {"device", 0, 0, G_OPTION_ARG_STRING, &flags.device,
+                                   "auto, gpu, or ptx to run no match (auto)", "WHICH"},
+                                  {"arch", 0, 0, G_OPTION_ARG_STRING, &flags.arch,
+                                   "Compile sources for this (the GPU's, or sm_90)", "sm_NN"},
+                                  {0}};
   const CliCommand command = {
       "PATH…",
       "Looks for known bugs of ptxas in PTX, CUDA sources, binaries, recordings and folders.",

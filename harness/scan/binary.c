@@ -30,12 +30,42 @@ bool binary_is_known(Slice file) {
          starts_with(file, "MZ\x90");
 }
 
+static bool read_header(Slice file, Elf64_Ehdr *header) {
+  if (file.size < sizeof *header || !starts_with(file, ELFMAG))
+    return false;
+  memcpy(header, file.data, sizeof *header);
+  return header->e_ident[EI_CLASS] == ELFCLASS64 && header->e_ident[EI_DATA] == ELFDATA2LSB;
+}
+
 static bool is_cubin(Slice file) {
   Elf64_Ehdr header;
-  if (file.size < sizeof header || !starts_with(file, ELFMAG))
+  return read_header(file, &header) && header.e_machine == EM_CUDA;
+}
+
+// The table of sections comes last, so it is the first thing that a file loses.
+static bool is_cut_short(Slice file) {
+  Elf64_Ehdr header;
+  if (!read_header(file, &header))
     return false;
-  memcpy(&header, file.data, sizeof header);
-  return header.e_machine == EM_CUDA;
+  size_t table_size = (size_t)header.e_shnum * header.e_shentsize;
+  return header.e_shoff > file.size || table_size > file.size - header.e_shoff;
+}
+
+// Older cubins have 128 for 12.8 in the place of ELF's version. Newer ones have a note.
+char *binary_release(Slice cubin) {
+  Elf64_Ehdr header;
+  if (!read_header(cubin, &header) || header.e_machine != EM_CUDA)
+    return NULL;
+  if (header.e_version > EV_CURRENT)
+    return g_strdup_printf("%u.%u", header.e_version / 10, header.e_version % 10);
+  Slice note = cubin_section(cubin, ".note.nv.tkinfo");
+  if (!note.data)
+    return NULL;
+  const char *start = memmem(note.data, note.size, "release ", strlen("release "));
+  if (!start)
+    return NULL;
+  g_autofree char *text = g_strndup(start, MIN(from(note, start).size, HEAD_BYTES));
+  return text_find(text, "\\Arelease (\\d+\\.\\d+)");
 }
 
 // One with line information holds its PTX.
@@ -44,11 +74,12 @@ static void read_cubin(Finder *finder, Slice cubin) {
   const char *name;
   Slice content;
   size_t sections = 0;
+  g_autofree char *built_by = binary_release(cubin);
   for (; cubin_read_section(cubin, sections, &name, &content); sections++) {
     has_code |= g_str_has_prefix(name, ".text.");
     g_autofree char *ptx = cubin_section_ptx(name, content);
     if (ptx)
-      finder->take(ptx, finder->data);
+      finder->take(ptx, built_by, finder->data);
     has_ptx |= ptx != NULL;
   }
   finder->tally.with_ptx += has_ptx;
@@ -64,20 +95,37 @@ static char *unpack(Finder *finder, const FatPart *part, size_t limit, size_t *s
   return content;
 }
 
+// That of its first cubin, or NULL.
+static char *release_of_fat(Slice fat) {
+  FatPart part = {0};
+  while (fatbin_next(fat, &part)) {
+    if (part.entry.kind != FAT_CUBIN || fatbin_unpacked_size(&part) > MOST_CUBIN_BYTES)
+      continue;
+    size_t size = 0;
+    g_autofree char *code = fatbin_unpack(&part, &size);
+    if (code)
+      return binary_release((Slice){code, size});
+  }
+  return NULL;
+}
+
 // Front ends write other PTX for each architecture, so all of it is read.
 static void read_fat(Finder *finder, Slice fat) {
   FatPart part = {0}, cubin = {0};
   bool has_ptx = false, gave_ptx = false;
   size_t size = 0;
+  g_autofree char *built_by = NULL;
   while (fatbin_next(fat, &part)) {
     if (part.entry.kind == FAT_CUBIN)
       cubin = part;
     if (part.entry.kind != FAT_PTX)
       continue;
+    if (!has_ptx)
+      built_by = release_of_fat(fat);
     has_ptx = true;
     g_autofree char *ptx = unpack(finder, &part, PTX_MAX_BYTES, &size);
     if (ptx)
-      finder->take(ptx, finder->data);
+      finder->take(ptx, built_by, finder->data);
     gave_ptx |= ptx != NULL;
   }
   finder->tally.with_ptx += gave_ptx;
@@ -104,7 +152,7 @@ static void read_texts(Finder *finder, Slice bytes) {
     if (text_has(head, "\\A\\.version\\s+\\d+\\.\\d+\\s+\\.target\\s+sm_")) {
       length = strnlen(start, bytes.size);
       g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
-      finder->take(ptx, finder->data);
+      finder->take(ptx, NULL, finder->data);
       finder->tally.with_ptx++;
     }
     bytes = from(bytes, start + length);
@@ -117,6 +165,7 @@ BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
     read_cubin(&finder, file);
     return finder.tally;
   }
+  finder.tally.unreadable += is_cut_short(file);
   while (!process_interrupted()) {
     const char *start = memmem(file.data, file.size, FAT_START, sizeof FAT_START - 1);
     if (!start) {

@@ -10,12 +10,16 @@
 typedef struct {
   unsigned with_ptx;     // Fat binaries, cubins and texts that gave PTX.
   unsigned machine_only; // Those with code, but no PTX.
-  unsigned unreadable;   // Those that are damaged or too large, or could not be decompressed.
+  unsigned
+      unreadable; // Those that are damaged, cut short or too large, or could not be decompressed.
 } BinaryTally;
 
-typedef void BinaryTaker(const char *ptx, void *data);
+// `built_by` is the binary_release of the machine code that comes with the PTX, or NULL.
+typedef void BinaryTaker(const char *ptx, const char *built_by, void *data);
 
 // Whether a file that starts so is of a kind that may hold GPU code.
 bool binary_is_known(Slice file);
+// The CUDA release whose ptxas made a cubin, as in "12.8". NULL if it does not say, or is no cubin.
+char *binary_release(Slice cubin);
 // Calls `take` for each text of PTX. Stops early if warpdiff is interrupted.
 BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data);

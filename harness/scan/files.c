@@ -55,11 +55,11 @@ static void add_failure(Walk *walk, GError *cause) {
   g_error_free(cause);
 }
 
-static void take_ptx(Walk *walk, const char *ptx, bool embedded) {
+static void take_ptx(Walk *walk, const char *ptx, bool embedded, const char *built_by) {
   g_autoptr(GError) cause = NULL;
   g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
   if (module) {
-    walk->reader->take(walk->file, module, embedded, walk->reader->data);
+    walk->reader->take(module, &(ModuleOrigin){walk->file, embedded, built_by}, walk->reader->data);
     walk->modules += module->functions->len > 0;
   } else if (embedded) {
     add_gap(walk, GAP_UNTESTED, "some PTX in it cannot be read, at its %s", cause->message);
@@ -68,7 +68,9 @@ static void take_ptx(Walk *walk, const char *ptx, bool embedded) {
   }
 }
 
-static void take_embedded(const char *ptx, void *walk) { take_ptx(walk, ptx, true); }
+static void take_embedded(const char *ptx, const char *built_by, void *walk) {
+  take_ptx(walk, ptx, true, built_by);
+}
 
 // Kinds of file
 
@@ -81,6 +83,42 @@ static Slice without_bom(Slice text) {
 static bool starts_as_ptx(Slice text) {
   g_autofree char *head = g_strndup(text.data, MIN(text.size, HEAD_BYTES));
   return ptx_token_is(ptx_token_first(head), ".version");
+}
+
+static Slice slice_of(GBytes *bytes) {
+  Slice slice = {g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
+  if (!slice.data)
+    slice.data = "";
+  return slice;
+}
+
+static GBytes *map_file(const char *path, GError **error) {
+  g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, error);
+  if (!mapped)
+    return NULL;
+  return g_mapped_file_get_bytes(mapped);
+}
+
+// The path of the file with the same name but the other suffix, if there is one. Else NULL. In
+// Triton's cache, a cubin lies so beside the PTX that it was made from.
+static char *file_beside(const char *path, const char *suffix, const char *other_suffix) {
+  if (!g_str_has_suffix(path, suffix))
+    return NULL;
+  int stem = (int)(strlen(path) - strlen(suffix));
+  g_autofree char *other = g_strdup_printf("%.*s%s", stem, path, other_suffix);
+  if (!g_file_test(other, G_FILE_TEST_IS_REGULAR))
+    return NULL;
+  return g_steal_pointer(&other);
+}
+
+static char *release_of_cubin_beside(const char *path) {
+  g_autofree char *cubin = file_beside(path, ".ptx", ".cubin");
+  if (!cubin)
+    return NULL;
+  g_autoptr(GBytes) bytes = map_file(cubin, NULL);
+  if (!bytes)
+    return NULL;
+  return binary_release(slice_of(bytes));
 }
 
 static void read_ptx(Walk *walk, Slice text) {
@@ -97,10 +135,11 @@ static void read_ptx(Walk *walk, Slice text) {
   }
   if (!strchr(ptx, '\n'))
     g_strdelimit(ptx, "\r", '\n');
+  g_autofree char *built_by = release_of_cubin_beside(walk->file);
   if (ptx_token_is(ptx_token_first(ptx), ".version"))
-    take_ptx(walk, ptx, false);
+    take_ptx(walk, ptx, false, built_by);
   else
-    add_gap(walk, GAP_BAD, "it is no PTX, which starts with .version");
+    add_gap(walk, GAP_BAD, "it does not start with .version, as PTX does");
 }
 
 // The compiler ran in a folder of ours, and put that before the source's name.
@@ -136,15 +175,7 @@ static void read_source(Walk *walk) {
   }
   g_autofree char *made = compiled_ptx_text(compiled);
   g_autofree char *ptx = with_users_paths(made);
-  take_ptx(walk, ptx, true);
-}
-
-// As in Triton's cache, where the PTX that a cubin was made from lies beside it.
-static bool has_ptx_beside(const char *path) {
-  if (!g_str_has_suffix(path, ".cubin"))
-    return false;
-  g_autofree char *ptx = g_strdup_printf("%.*s.ptx", (int)(strlen(path) - strlen(".cubin")), path);
-  return g_file_test(ptx, G_FILE_TEST_IS_REGULAR);
+  take_ptx(walk, ptx, true, NULL);
 }
 
 static void read_binary(Walk *walk, Slice bytes) {
@@ -153,8 +184,7 @@ static void read_binary(Walk *walk, Slice bytes) {
   unsigned all = tally.with_ptx + tally.machine_only;
   if (tally.unreadable)
     add_gap(walk, GAP_BAD,
-            "some of its GPU code is damaged, is PTX of over %d MiB, or is compressed and needs "
-            "libzstd or liblz4",
+            "it is damaged, has PTX of over %d MiB, or is compressed and needs libzstd or liblz4",
             PTX_MAX_BYTES >> 20);
   else if (tally.machine_only && tally.with_ptx)
     add_gap(walk, GAP_UNTESTED, "%u of its %u modules have no PTX; %s", tally.machine_only, all,
@@ -163,20 +193,28 @@ static void read_binary(Walk *walk, Slice bytes) {
     add_gap(walk, GAP_UNTESTED, "it has GPU code, but no PTX; %s", ADVICE);
 }
 
+// Whether the name is that of an archive, or of GPU code that is compressed.
+static bool is_packed(const char *path) {
+  return text_has(path, "(?i)\\.(whl|zip|egg|conda|deb|rpm|tar|tgz)\\z") ||
+         text_has(path, "(?i)\\.(tar|cu|ptx|cubin|fatbin|o|a|so[.\\d]*)\\.(gz|bz2|xz|zst)\\z");
+}
+
 static void read_file(Walk *walk) {
+  if (is_packed(walk->file)) {
+    add_gap(walk, GAP_UNTESTED, "it is packed; unpack it, and scan what it holds");
+    return;
+  }
   if (text_has(walk->file, "(?i)\\.cu\\z")) {
     read_source(walk);
     return;
   }
   GError *cause = NULL;
-  g_autoptr(GMappedFile) mapped = g_mapped_file_new(walk->file, FALSE, &cause);
+  g_autoptr(GBytes) mapped = map_file(walk->file, &cause);
   if (!mapped) {
     add_failure(walk, cause);
     return;
   }
-  Slice bytes = {g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped)};
-  if (!bytes.data)
-    bytes.data = "";
+  Slice bytes = slice_of(mapped);
   if (binary_is_known(bytes))
     read_binary(walk, bytes);
   else if (text_has(walk->file, "(?i)\\.ptx\\z") || starts_as_ptx(without_bom(bytes)))
@@ -199,7 +237,9 @@ static void read_recording(Walk *walk) {
       continue;
     g_autoptr(GBytes) object = recording_object(recording, kernel->ptx);
     g_autofree char *ptx = ptx_text(object);
-    take_ptx(walk, ptx, true);
+    g_autoptr(GBytes) code = recording_object(recording, kernel->code);
+    g_autofree char *built_by = binary_release(slice_of(code));
+    take_ptx(walk, ptx, true, built_by);
   }
   if (without || !recording->kernels->len)
     add_gap(walk, GAP_UNTESTED, "%u of its %u kernels were recorded with PTX",
@@ -221,9 +261,11 @@ static void read_folder(Walk *walk, const char *path) {
   for (const char *name; (name = g_dir_read_name(folder));)
     g_ptr_array_add(paths, g_build_filename(path, name, NULL));
   g_ptr_array_sort(paths, words_compare);
-  for (guint i = 0; i < paths->len; i++)
-    if (!has_ptx_beside(paths->pdata[i]))
+  for (guint i = 0; i < paths->len; i++) {
+    g_autofree char *its_ptx = file_beside(paths->pdata[i], ".cubin", ".ptx");
+    if (!its_ptx)
       read_path(walk, paths->pdata[i], false);
+  }
 }
 
 // `named`: the user gave this very path.
@@ -232,9 +274,9 @@ static void read_path(Walk *walk, const char *path, bool named) {
     return;
   walk->file = path;
   struct stat about;
-  if (stat(path, &about) != 0) { // Such as a link to nothing.
-    GapKind kind = errno == ENOENT ? GAP_NO_CODE : GAP_BAD;
-    add_gap(walk, kind, "%s", g_strerror(errno));
+  if (stat(path, &about) != 0) {
+    bool leads_nowhere = errno == ENOENT || errno == ELOOP;
+    add_gap(walk, leads_nowhere ? GAP_NO_CODE : GAP_BAD, "%s", g_strerror(errno));
     return;
   }
   g_autofree char *key = g_strdup_printf("%ju %ju", about.st_dev, about.st_ino);
@@ -252,7 +294,11 @@ static void read_path(Walk *walk, const char *path, bool named) {
     read_recording(walk);
   else if (is_folder)
     read_folder(walk, path);
+  else if (named)
+    add_gap(walk, GAP_UNTESTED, "it is a pipe or a device; save what it gives as a file");
   walk->file = path;
+  if (named && text_has(path, "(?i)\\.(cuh|h|hpp)\\z") && walk->modules == before)
+    add_gap(walk, GAP_UNTESTED, "it is a header; scan a source that includes it");
   if (walk->modules == before && named)
     add_gap(walk, GAP_UNTESTED, "it holds no PTX of any kernel or function");
   else if (walk->modules == before && !is_folder)

@@ -18,11 +18,17 @@ typedef struct {
   bool in_part; // The rest of it was scanned.
 } Gap;
 
+// Where a module comes from.
+typedef struct {
+  const char *file;
+  bool embedded; // The file is not the PTX itself, so its line numbers mean nothing to users.
+  const char *built_by; // The CUDA release that made the machine code that comes with it, or NULL.
+} ModuleOrigin;
+
 typedef struct {
   const Runner *runner;
   const Build *build; // For CUDA sources. NULL if there is no front end.
-  // `embedded`: the file is not the PTX itself, so the module's line numbers mean nothing to users.
-  void (*take)(const char *file, const PtxModule *module, bool embedded, void *data);
+  void (*take)(const PtxModule *module, const ModuleOrigin *origin, void *data);
   void *data;
 } FilesReader;
 

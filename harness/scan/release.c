@@ -3,14 +3,8 @@
 #include "harness/base/text.h"
 #include "harness/scan/scan.h"
 
-static char *version_of(const Toolchain *tool) {
-  if (!tool || !tool->cuda)
-    return NULL;
-  return g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
-}
-
 static void use_tool(const Toolchains *set, const Toolchain *tool, ScanRelease *release) {
-  release->version = version_of(tool);
+  release->version = catalogue_release_of(tool);
   if (toolchain_is(tool, TRAIT_ASSEMBLER)) {
     release->assembler = tool;
     const Toolchain *front = toolchains_beside(set, tool, toolchain_job_kind(JOB_SOURCE));
@@ -28,7 +22,8 @@ bool scan_choose_release(const Toolchains *set, const char *spec, ScanRelease *r
   const Toolchain *ptxas = toolchains_for(set, JOB_ASSEMBLE);
   *release = (ScanRelease){.front = toolchains_for(set, JOB_SOURCE), .assembler = ptxas};
   if (!spec) {
-    release->version = version_of(ptxas);
+    release->version = catalogue_release_of(ptxas);
+    release->is_default = true;
     return true;
   }
   ToolchainKind kind = TOOLCHAIN_KIND_COUNT;

@@ -6,6 +6,8 @@
 #include "ptx/place.h"
 
 enum { CUTS_PER_MATCH = 3 };
+// No bug has been tried in an earlier one, which is therefore taken to be like this.
+#define OLDEST_RELEASE "12.0"
 
 typedef struct {
   Scan *scan;
@@ -15,15 +17,17 @@ typedef struct {
   GHashTable *matches;  // By what tells them apart. NULL for one that is left out.
   unsigned cuts_left;
   // Of the module that is being read:
-  const char *file;
-  bool embedded;
+  const ModuleOrigin *origin;
   PtxPlaces *places; // NULL until it is needed.
 } Scanner;
 
-static bool has_bug(const ScanRelease *release, const ScanPattern *pattern) {
-  if (!release->version)
+// A `version` of NULL stands for any.
+static bool has_bug(const char *version, const ScanPattern *pattern) {
+  if (!version)
     return true;
-  CatalogueStanding standing = catalogue_standing_of_version(pattern->entry, release->version);
+  if (toolchain_compare_versions(version, OLDEST_RELEASE) < 0)
+    version = OLDEST_RELEASE;
+  CatalogueStanding standing = catalogue_standing_of_version(pattern->entry, version);
   return standing == CATALOGUE_AFFECTED || standing == CATALOGUE_UNTRIED;
 }
 
@@ -44,6 +48,11 @@ static const GPtrArray *starters_for(Scanner *scanner, const PtxInstruction *ins
   return starters;
 }
 
+static bool was_built_with_bug(const Scanner *scanner, const ScanPattern *pattern) {
+  const char *built_by = scanner->origin->built_by;
+  return scanner->release->is_default && built_by && has_bug(built_by, pattern);
+}
+
 // The match that this place belongs to, or NULL if the release does not have the bug.
 static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const PtxValues *values,
                              const PtxStatement *root, const PtxStatement *location) {
@@ -53,22 +62,27 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
   unsigned line = 0;
   if (location)
     source = ptx_places_source(scanner->places, location, &line);
-  char *key = g_strdup_printf("%s %s %u %s", pattern->entry->name, function, line, scanner->file);
+  const ModuleOrigin *origin = scanner->origin;
+  char *key = g_strdup_printf("%s %s %u %s\n%s", pattern->entry->name, function, line, origin->file,
+                              source ? source : "");
   ScanMatch *match = NULL;
   if (g_hash_table_lookup_extended(scanner->matches, key, NULL, (void **)&match)) {
     g_free(key);
     return match;
   }
-  if (has_bug(scanner->release, pattern)) {
+  bool is_in_release = has_bug(scanner->release->version, pattern);
+  if (is_in_release || was_built_with_bug(scanner, pattern)) {
     match = g_new(ScanMatch, 1);
     *match = (ScanMatch){pattern,
-                         g_strdup(scanner->file),
+                         g_strdup(origin->file),
                          g_strdup(ptx_places_kernel(scanner->places, values->function)->name),
                          g_strdup(function),
                          g_strdup(source),
                          line,
                          .cuts = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_cut_free)};
-    if (!scanner->embedded)
+    if (!is_in_release)
+      match->built_by = g_strdup(origin->built_by);
+    if (!origin->embedded)
       match->ptx_line = root->line;
     g_ptr_array_add(scanner->scan->matches, match);
   } else {
@@ -81,7 +95,7 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
 static void add_place(Scanner *scanner, ScanMatch *match, const PtxValues *values,
                       const GPtrArray *statements) {
   match->places++;
-  if (match->places > CUTS_PER_MATCH || scanner->cuts_left == 0)
+  if (match->built_by || match->places > CUTS_PER_MATCH || scanner->cuts_left == 0)
     return;
   scanner->cuts_left--;
   PtxCut *cut = ptx_cut(values, statements, device_info(scanner->runner->device)->arch);
@@ -111,10 +125,9 @@ static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFu
   }
 }
 
-static void scan_module(const char *file, const PtxModule *module, bool embedded, void *data) {
+static void scan_module(const PtxModule *module, const ModuleOrigin *origin, void *data) {
   Scanner *scanner = data;
-  scanner->file = file;
-  scanner->embedded = embedded;
+  scanner->origin = origin;
   scanner->scan->functions += module->functions->len;
   for (guint i = 0; i < module->functions->len && !process_interrupted(); i++) {
     const PtxFunction *function = module->functions->pdata[i];
@@ -205,6 +218,7 @@ static void free_match(void *data) {
   g_free(match->kernel);
   g_free(match->function);
   g_free(match->source);
+  g_free(match->built_by);
   g_ptr_array_unref(match->cuts);
   g_free(match->evidence);
   g_free(match);
@@ -215,7 +229,7 @@ Scan *scan_run(char *const *paths, char *const *flags, const ScanRelease *releas
   g_autoptr(Scan) scan = g_new0(Scan, 1);
   scan->matches = g_ptr_array_new_with_free_func(free_match);
   for (guint i = 0; i < scan_patterns()->len; i++)
-    scan->bugs += has_bug(release, &g_array_index(scan_patterns(), ScanPattern, i));
+    scan->bugs += has_bug(release->version, &g_array_index(scan_patterns(), ScanPattern, i));
   g_autoptr(GHashTable) starters =
       g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
   g_autoptr(GHashTable) matches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -225,7 +239,9 @@ Scan *scan_run(char *const *paths, char *const *flags, const ScanRelease *releas
     scanner.cuts_left = SCAN_MOST_CUTS;
   g_autoptr(Build) build = source_build(release, flags, runner);
   scan->gaps = files_read(paths, &(FilesReader){runner, build, scan_module, &scanner}, error);
-  if (!scan->gaps || (runs && !run_matches(scan, release->assembler, runner, error)))
+  if (!scan->gaps)
+    return NULL;
+  if (runs && !run_matches(scan, release->assembler, runner, error))
     return NULL;
   return g_steal_pointer(&scan);
 }

@@ -9,6 +9,7 @@ enum { SCAN_MOST_CUTS = 2000 };
 
 typedef struct {
   char *version;          // Of the CUDA release whose bugs are wanted: "13.0". NULL for all.
+  bool is_default;        // Nobody named it, so the release that built a file counts too.
   const Toolchain *front; // For CUDA sources, or NULL.
   // That release's, or NULL if it is not installed, and then no match is run.
   const Toolchain *assembler;
@@ -27,6 +28,7 @@ typedef struct {
   unsigned line;           // In `source`.
   unsigned ptx_line;       // Of the first place. 0 unless `file` is PTX.
   unsigned places;
+  char *built_by;  // The release that built the file, if only that has the bug. Else NULL.
   GPtrArray *cuts; // Of PtxCut, for the first few places. Empty if no match can be run.
   TrialOutcome outcome;
   char *evidence; // For TRIAL_WRONG, from trial_describe.

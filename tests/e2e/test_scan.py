@@ -2,6 +2,7 @@
 
 import os
 import re
+import struct
 import subprocess
 
 import test_record
@@ -58,10 +59,14 @@ class ScanTest(WarpdiffTest):
 
     def test_the_toolchain_chooses_the_bugs(self):
         self.write("k.ptx", LEAST)
-        for version, status in {"12.4": 0, "12.6": 1, "13.3": 1, "13.4": 0, "all": 1}.items():
+        for version, status in {"11.8": 0, "12.4": 0, "12.6": 1, "13.3": 1, "13.4": 0, "all": 1}.items():
             said = self.complaint("k.ptx", "--toolchain", f"ptxas@{version}", status=status)
             self.assertEqual("Left out: 1 match" in said, status == 0, said)
         self.assertIn("ptxs", self.complaint("k.ptx", "--toolchain", "ptxs@13.0", status=2))
+
+    def test_a_release_older_than_any_that_was_tried_is_not_called_clean(self):
+        self.write("k.ptx", PTX.replace("FEED", "bfe.s32 %a, %a, 32, 1;"))
+        self.assertIn("bfe-position-32", self.complaint("k.ptx", "--toolchain", "ptxas@11.8", status=1))
 
     def test_ptx_as_it_is_saved(self):
         forms = {
@@ -79,9 +84,10 @@ class ScanTest(WarpdiffTest):
         self.write("cache/A/k.json", "{}")
         (self.folder / "cache/A/again").symlink_to("..")
         os.mkfifo(self.folder / "cache/pipe")
+        (self.folder / "cache/loop").symlink_to("loop")
         said = self.complaint("cache", status=0)
         self.assertRegex(said, "0 matches in 1 kernel")
-        self.assertRegex(said, "not scanned.*cache/A/k.json and cache/pipe")
+        self.assertRegex(said, "not scanned.*cache/A/k.json, cache/loop and cache/pipe")
         self.assertIn("in 1 kernel", self.complaint("cache/A/k.ptx", "cache", status=0))
         self.write("cache/B/k.ptx", LEAST)
         self.assertEqual([match["file"] for match in self.scan("cache")], ["cache/B/k.ptx"])
@@ -93,7 +99,11 @@ class ScanTest(WarpdiffTest):
         self.write("cut.ptx", LEAST[:300])
         self.write("wide.ptx", LEAST.encode("utf-16"))
         self.write("cut.fatbin", b"\x50\xed\x55\xba\x01\x00\x10\x00" + b"\xff" * 30)
+        self.write("k.cuh", SOURCE)
+        os.mkfifo(self.folder / "pipe")
         for name, status, words in [
+            ("k.cuh", 125, "a header"),
+            ("pipe", 125, "a pipe"),
             ("empty", 125, "holds no PTX"),
             ("empty/notes.txt", 125, "holds no PTX"),
             ("head.ptx", 125, "holds no PTX"),
@@ -105,6 +115,34 @@ class ScanTest(WarpdiffTest):
             self.assertRegex(said, f"{name}: not scanned: .*{words}")
         self.assertIn("absent", self.complaint("clean.ptx", "absent", status=2))
         self.assertNotIn("0 matches", self.complaint("empty", status=125))
+
+    def test_a_folder_with_packed_or_truncated_code_is_not_clean(self):
+        start = WARPDIFF.read_bytes()[:200]
+        for folder, (name, status) in enumerate([("k.whl", 125), ("k.ptx.gz", 125), ("k.o", 2)]):
+            self.write(f"{folder}/clean.ptx", CLEAN)
+            self.write(f"{folder}/{name}", start)
+            self.assertIn(f"{name}: not scanned", self.complaint(folder, status=status))
+
+    @needs("nvcc", "ptxas")
+    def test_the_release_that_built_a_file_counts_unless_one_is_named(self):
+        self.write("cache/k.ptx", LEAST)
+        self.write("old/k.ptx", LEAST)
+        header = b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHI", 2, 190, 128)
+        self.write("old/k.cubin", header + bytes(40))
+        for command in [
+            [find_tool("ptxas"), "-arch=sm_90", "cache/k.ptx", "-o", "cache/k.cubin"],
+            [find_tool("nvcc"), "-fatbin", "-arch=sm_90", "-no-compress", "cache/k.ptx", "-o", "fat"],
+        ]:
+            subprocess.run(command, cwd=self.folder, check=True)
+            made = self.folder / command[-1]
+            if b"release 13." not in made.read_bytes():
+                self.skipTest("needs CUDA 13")
+            made.write_bytes(re.sub(rb"release 13\.\d", b"release 13.1", made.read_bytes()))
+        self.write("bin/ptxas", "#!/bin/sh\necho 'Cuda compilation tools, release 13.4, V13.4.1'").chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
+        matches = self.warpdiff_json("scan", "--device", "ptx", "cache", "old", "fat", status=1)
+        self.assertEqual([match["built_by"] for match in matches], ["13.1", "12.8", "13.1"])
+        self.assertIn("Left out: 1", self.complaint("cache", "--toolchain", "ptxas@13.4", status=0))
 
     @needs("nvcc")
     def test_a_source(self):
