@@ -6,7 +6,9 @@ import subprocess
 import sys
 import unittest
 
+from mock_gpu import MockGpuTest
 from support import ROOT, WARPDIFF, WarpdiffTest, needs, needs_plain_build
+from test_scan import LEAST
 
 
 def output(*command):
@@ -47,6 +49,22 @@ class PackageTest(WarpdiffTest):
         self.assertEqual(said.stdout, f"{binary.parents[1]}/lib/warpdiff/libwarpdiff-recorder.so\n")
         self.assertIn("launched no kernel", said.stderr)
 
+    def check_verdicts(self, binary):
+        """With the mock GPU, and no compiler but a ptxas that is a script."""
+        machine = MockGpuTest()
+        machine.setUp()
+        self.addCleanup(machine.doCleanups)
+        machine.assemblers({"13.0": "wrong"})
+        machine.write("k.ptx", LEAST)
+        for words, said in [
+            (["check", "add.yaml"], "miscompile in ptxas"),
+            (["scan", "--device", "ptx", "k.ptx"], "min-of-negated in least"),
+        ]:
+            done = subprocess.run(
+                [binary, *words], cwd=machine.folder, env=machine.env, capture_output=True, text=True
+            )
+            self.assertIn(said, done.stdout, done.stderr)
+
     def test_install(self):
         prefix = self.folder / "my tools"
         self.make("install", f"PREFIX={prefix}")
@@ -54,6 +72,7 @@ class PackageTest(WarpdiffTest):
         self.assertTrue((prefix / "share/warpdiff/docs/config.md").is_file())
         self.assertIn(".SS fuzz", (prefix / "share/man/man1/warpdiff.1").read_text())
         self.check_the_recorder(prefix / "bin/warpdiff")
+        self.check_verdicts(prefix / "bin/warpdiff")
         self.check_a_night(prefix / "share/warpdiff/scripts")
 
     @needs_plain_build
@@ -68,6 +87,7 @@ class PackageTest(WarpdiffTest):
         self.assertTrue((self.folder / "corpus/min-of-negated.yaml").is_file())
         self.assertIn(".SS fuzz", (self.folder / "share/man/man1/warpdiff.1").read_text())
         self.check_the_recorder(binary)
+        self.check_verdicts(binary)
         self.check_a_night(self.folder / "scripts")
 
 
