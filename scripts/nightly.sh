@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A night's work: replays the known bugs, fuzzes, bisects and reports the new ones, and draws the
+# A night's work: replays the stored bugs, fuzzes, bisects and reports the new ones, and draws the
 # dashboard. See docs/nightly.md.
 # Usage: scripts/nightly.sh FOLDER [FUZZ-OPTION...]
 # It needs a GPU, unless --device, the config or WARPDIFF_DEVICE says otherwise.
