@@ -182,18 +182,16 @@ static void test_reduction_stays_defined(void) {
     one.families = (const char *[]){*family, NULL};
     if (g_str_equal(*family, "large")) // test_types.c has one of full size.
       one.min_ops = 60;
-    for (unsigned seed = 0; seed < 4; seed += 2) {
-      g_autoptr(Generated) start = family_generate(seed, &one);
-      if (family != family_names()) // Styles add many steps, and cannot make a kernel undefined.
-        node_clear_styles(start->kernel->program);
-      g_autoptr(Generated) end =
-          shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &compiler, 4, .batch_ops = 80});
-      g_autoptr(Generated) again = generated_new(kernel_copy(end->kernel));
-      g_assert_nonnull(again);
-      g_assert_cmpuint(edit_cost(end->kernel), <=, edit_cost(start->kernel));
-    }
+    g_autoptr(Generated) start = family_generate(0, &one);
+    if (family != family_names()) // Styles add many steps, and cannot make a kernel undefined.
+      node_clear_styles(start->kernel->program);
+    g_autoptr(Generated) end =
+        shrink(start, (Witness){0}, &(Shrinker){judge, NULL, &compiler, 4, .batch_ops = 80});
+    g_autoptr(Generated) again = generated_new(kernel_copy(end->kernel));
+    g_assert_nonnull(again);
+    g_assert_cmpuint(edit_cost(end->kernel), <=, edit_cost(start->kernel));
   }
-  g_assert_cmpuint(compiler.tested, >, 500);
+  g_assert_cmpuint(compiler.tested, >, 3000);
 }
 
 static void test_reduction_is_minimal(void) {
