@@ -101,7 +101,7 @@ $(BUILD)/harness/bugs/finds.o $(BUILD)/harness/catalogue/catalogue.o \
   $(BUILD)/harness/scan/patterns.o: COMPILE += -Wa,-I$(BUILD)
 # Each is many files in one, and changes only when they do.
 $(BUILD)/catalogue-cases.txt: PARTS = $(shell grep -rl --include='*.yaml' '^bug:' corpus)
-$(BUILD)/catalogue-finds.txt: PARTS = $(wildcard corpus/finds/*.txt tests/grouping/hunt*.txt)
+$(BUILD)/catalogue-finds.txt: PARTS = $(wildcard corpus/finds/*.txt)
 $(BUILD)/scan-patterns.txt: PARTS = $(wildcard corpus/*.scan corpus/*/*.scan)
 $(BUILD)/catalogue-cases.txt $(BUILD)/catalogue-finds.txt $(BUILD)/scan-patterns.txt: FORCE
 	@mkdir -p $(@D) && awk 'FNR == 1 { print "\n//# " FILENAME } { print }' $(sort $(PARTS)) \

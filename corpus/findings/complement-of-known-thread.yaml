@@ -12,4 +12,4 @@ bug:
   versions: 12.0..13.3
   fixed_in: 13.4
   reduced: '`255 - (threadIdx.x & 255)` where `threadIdx.x == 0`'
-  effect: It gives 0
+  effect: It gives 0. Other values that a branch has shown to be a constant lose a complement too, or give their lower half for the upper

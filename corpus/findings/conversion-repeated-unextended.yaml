@@ -11,6 +11,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`(int)cvt.rmi.s16(x)` in a branch, after `__frcp_rd`'
   effect: The upper half is left as it was

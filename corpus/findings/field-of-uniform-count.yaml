@@ -26,6 +26,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`bfe` of a parameter, at a position that differs between threads'
   effect: All threads use the same position

@@ -13,4 +13,3 @@ bug:
   versions: 12.0..
   reduced: A function that is not inlined returns the address of a `__grid_constant__` parameter
   effect: The address is never made generic
-  seen_on_gpu: false

@@ -23,6 +23,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: '`mov.b32 {l, h}` of a value that a loop makes from parameters'
   effect: The upper half comes from a register that is never set

@@ -10,6 +10,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.2..
   reduced: A counted loop around one that some threads enter by `goto`
   effect: The threads share the outer counter, and so skip turns

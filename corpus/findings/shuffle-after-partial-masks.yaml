@@ -36,6 +36,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.6..
   reduced: A ballot as the mask on both sides of a branch, after collectives with partial masks
   effect: One side overwrites the other's mask

@@ -9,6 +9,6 @@ args:
 verdict: miscompile
 bug:
   stage: ptxas
-  versions: 13.0..
+  versions: 12.0..
   reduced: A loop that counts down past 2³¹ until `setp.ne.u32` is false
   effect: It never ends

@@ -160,7 +160,7 @@ static void test_real_finds(void) {
   if (!set)
     return;
   g_autoptr(GPtrArray) finds = g_ptr_array_new_with_free_func(find_free);
-  load("tests/grouping/hunt.txt", set, finds);
+  load("corpus/finds/hunt.txt", set, finds);
   Counts counts = check_groups(finds, "the campaign");
   g_assert_cmpfloat(counts.groups, <=, MAX_GROUPS_PER_CAUSE * counts.causes);
   load("tests/grouping/corpus.txt", set, finds);
@@ -174,7 +174,7 @@ static void test_finds_with_ptx(void) {
   if (!set)
     return;
   g_autoptr(GPtrArray) finds = g_ptr_array_new_with_free_func(find_free);
-  load("tests/grouping/hunt-ptx.txt", set, finds);
+  load("corpus/finds/hunt-ptx.txt", set, finds);
   Counts counts = check_groups(finds, "the campaign with PTX");
   g_assert_cmpuint(counts.groups, <=, MAX_GROUPS_WITH_PTX);
   check_other_orders(finds);
