@@ -125,6 +125,13 @@ static void name_reference(const Judging *judging) {
     text_add(sentences, "Results are compared with that of `%s`.", comparison->reference->name);
 }
 
+static void state_wrong_ptx(const Compared *entry, GPtrArray *evidence) {
+  text_add(evidence, "The PTX gives a wrong result even with ptxas -O0, each time it runs.");
+  if (!entry->inspection || entry->inspection->gap)
+    text_add(evidence, "The interpreter could not confirm that, so the stage is not certain: ptxas "
+                       "has a few bugs at -O0 too.");
+}
+
 static void state_proof(const Judging *judging, const Compared *entry) {
   const Comparison *comparison = judging->comparison;
   const CheckResult *result = judging->result;
@@ -139,8 +146,7 @@ static void state_proof(const Judging *judging, const Compared *entry) {
   else if (runner_interprets(comparison->runner))
     text_add(result->evidence, "The PTX itself gives the wrong result, on the interpreter.");
   else if (!proof_blames_assembler(comparison, entry))
-    text_add(result->evidence,
-             "The PTX gives a wrong result even with ptxas -O0, each time it runs.");
+    state_wrong_ptx(entry, result->evidence);
   if (!judging->evidence->suspicions->len)
     text_add(
         result->evidence,

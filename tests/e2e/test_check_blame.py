@@ -8,6 +8,13 @@ from test_check import FAKES, GPU_ONLY, LEAST, FakeGpuCase
 # The lowest integer in the first thread, in a way that no compiler can foresee.
 LOWEST = "(in[t] - 5 | n - 36 << 31)"
 FINDING = ["Invalid __global__ read of size 4 bytes", "    at k+0x70 in /a/k.cu:3"]
+# It takes an instruction that the interpreter lacks.
+PTXAS = f"""#!/bin/sh
+for word; do
+  case $word in *.ptx) /bin/sed -Ei 's/pmevent\\s+1;//' "$word" ;; esac
+done
+exec {FAKES}/ptxas "$@"
+"""
 
 
 @needs("nvcc", "g++")
@@ -46,6 +53,15 @@ class BlameTest(FakeGpuCase):
         options = ("--toolchain", "ptxas,clang@16")
         result = self.expect(FAKES / "union-argument-hole.yaml", "miscompile", options=options)
         self.assertEqual(result["stage"], "clang")
+
+    @needs("clang-16")
+    def test_the_stage_is_not_certain_where_the_interpreter_cannot_run(self):
+        (self.folder / "bin/clang-16").symlink_to(find_tool("clang-16"))
+        self.write("first/ptxas", PTXAS).chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/first:{self.env['PATH']}"
+        body = '#if defined __clang__ && defined __CUDA_ARCH__\nasm volatile("pmevent 1;"); n++;\n#endif\n'
+        path = self.case(body + "out[t] = n;", "expect: 37")
+        self.expect(path, "miscompile", "stage is not certain", options=("--toolchain", "ptxas,clang@16"))
 
     def test_a_cpu_that_is_right_is_evidence(self):
         body = "#ifdef __CUDACC__\nn++;\n#endif\nout[t] = n;"
