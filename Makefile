@@ -21,7 +21,8 @@ CORE = $(filter-out $(CLI),$(patsubst %.c,$(BUILD)/%.o,$(wildcard generators/*/*
 RECORDER = libwarpdiff-recorder.so
 RECORDER_OBJECTS = $(patsubst %.c,$(BUILD)/recorder/%.o,$(wildcard harness/record/recorder/*.c) \
   harness/record/cubin.c harness/record/fatbin.c harness/record/hash.c)
-# The tests' GPU is loaded into other programs too, and so gets no sanitizers either.
+# The tests' GPU is loaded into other programs too, and so gets no sanitizers either. It is never
+# unloaded, or its tables would count as leaks.
 MOCK_GPU = $(BUILD)/mock/libcuda.so.1
 MOCK_OBJECTS = $(patsubst %.c,$(BUILD)/mock/%.o,$(wildcard ptx/*.c ptx/*/*.c) tests/record/mock_driver.c)
 UNITS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
@@ -71,7 +72,7 @@ $(BUILD)/recorder/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) -O2 $(filter -g -W%,$(CFLAGS)) -fPIC -fvisibility=hidden -MMD -MP -c -o $@ $<
 $(MOCK_GPU): $(MOCK_OBJECTS)
-	$(CC) $(LDFLAGS) -shared -Wl,-Bsymbolic -o $@ $^ $(shell pkg-config --libs glib-2.0) $(LIBC)
+	$(CC) $(LDFLAGS) -shared -Wl,-Bsymbolic,-z,nodelete -o $@ $^ $(shell pkg-config --libs glib-2.0) $(LIBC)
 $(BUILD)/mock/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE) -w -fPIC -MMD -MP -c -o $@ $<
