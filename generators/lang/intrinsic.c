@@ -71,10 +71,11 @@ void intrinsic_add(const IntrinsicRow *row) {
     own->label = own->name;
   if (!own->align)
     own->align = USUAL_ALIGNMENT;
-  const char **strings[] = {&own->name, &own->label, &own->results, &own->operands,
-                            &own->ptx,  &own->cuda,  &own->clang,   &own->host};
+  own->label = g_intern_string(own->label);
+  const char **strings[] = {&own->name, &own->results, &own->operands, &own->ptx,
+                            &own->cuda, &own->clang,   &own->host};
   for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
-    *strings[i] = g_intern_string(*strings[i]);
+    *strings[i] = g_strdup(*strings[i]);
   added->results = parse_slots(row->results, &added->result_count);
   added->operands = parse_slots(row->operands, &added->operand_count);
   g_assert(strlen(row->name) <= INTRINSIC_MAX_NAME && !strpbrk(row->name, " ()"));
