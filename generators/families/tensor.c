@@ -314,7 +314,8 @@ static void choose_product(TensorGen *t, TensorKind kind) {
   t->product = chosen;
 }
 
-// Blocks of at most four warps leave each room for its tiles. A warpgroup needs four.
+// With mma and wmma, at most four warps, so that each has room for its tiles. With wgmma, one or
+// two warpgroups.
 static void choose_block(Gen *g, TensorKind kind) {
   Kernel *kernel = g->kernel;
   unsigned threads = kernel_threads(kernel);

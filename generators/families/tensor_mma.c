@@ -21,7 +21,7 @@ typedef struct {
   unsigned tile, scratch; // The first holds factors, and the second anything.
 } Mma;
 
-// Integer factors of any kind may meet in one sum, and so may floats, bar those for f16 and f64.
+// Float factors are all of one element. Integer ones have one width, with or without a sign.
 static bool suits_sums(TensorGen *t, const TensorRow *what) {
   const Mma *mma = t->own;
   if (what->kind != TENSOR_MMA || what->sum != t->product.sum)

@@ -3,10 +3,6 @@
 #include "generators/families/tensor_gen.h"
 
 #define TILE_BYTES 16384
-#define ROWS 64
-#define K_BYTES 32
-#define A_REGISTERS 4
-#define CHUNK_BYTES 16
 #define MOST_SUMS 2
 
 typedef struct {
@@ -35,18 +31,17 @@ static Sums *some_sums(TensorGen *t) {
 
 // The operands for a matrix in the tile, with so many lines along m or n.
 static void add_matrix(TensorGen *t, GPtrArray *operands, unsigned lines) {
-  static const unsigned widths[] = {CHUNK_BYTES, 128, 64, 32}; // By the descriptor's mode.
   Gen *g = t->g;
   const Wgmma *wgmma = t->own;
-  unsigned mode = gen_below(g, G_N_ELEMENTS(widths));
-  unsigned width = widths[mode];
+  unsigned mode = gen_below(g, G_N_ELEMENTS(wgmma_widths));
+  unsigned width = wgmma_widths[mode];
   unsigned pattern = 8 * width;
   bool may_transpose = tensor_elements[t->product.a].bits == 16 && 2 * lines % width == 0;
   bool transposes = may_transpose && gen_chance(g, 0.4);
   // How many patterns there are at each of the two offsets, and how many apart they lie.
   unsigned by_stride = lines / 8;
-  unsigned by_leading = 1 + (width == CHUNK_BYTES);
-  if (transposes && width > CHUNK_BYTES) {
+  unsigned by_leading = 1 + (width == WGMMA_CHUNK_BYTES);
+  if (transposes && width > WGMMA_CHUNK_BYTES) {
     by_stride = 2;
     by_leading = 2 * lines / width;
   }
@@ -60,21 +55,22 @@ static void add_matrix(TensorGen *t, GPtrArray *operands, unsigned lines) {
   Node *first = tensor_uniform_below(t, MIN(TILE_BYTES / pattern - span + 1, 8));
   Node *start = GEN_FORM(g, TYPE_U32, "(mul a b)", first, gen_unsigned(g, pattern / 4));
   unsigned leading_bytes = leading * pattern;
-  if (!transposes && width > CHUNK_BYTES) {
-    leading_bytes = CHUNK_BYTES;
-    Node *along = tensor_uniform_below(t, width / K_BYTES);
+  if (!transposes && width > WGMMA_CHUNK_BYTES) {
+    leading_bytes = WGMMA_CHUNK_BYTES;
+    Node *along = tensor_uniform_below(t, width / WGMMA_K_BYTES);
     start = GEN_FORM(g, TYPE_U32, "(add a (mul b 8))", start, along);
   }
   g_ptr_array_add(operands, intrinsic_element(g->kernel, wgmma->tile, start));
-  g_ptr_array_add(operands, gen_unsigned(g, leading_bytes / CHUNK_BYTES << 16));
-  g_ptr_array_add(operands, gen_param_or_constant(g, 0.15, TYPE_U32,
-                                                  mode << 30 | stride * pattern / CHUNK_BYTES));
+  g_ptr_array_add(operands, gen_unsigned(g, leading_bytes / WGMMA_CHUNK_BYTES << 16));
+  g_ptr_array_add(
+      operands,
+      gen_param_or_constant(g, 0.15, TYPE_U32, mode << 30 | stride * pattern / WGMMA_CHUNK_BYTES));
   g_ptr_array_add(operands, gen_unsigned(g, transposes));
 }
 
 static Share some_a(TensorGen *t) {
-  Share a = tensor_declare(t, TYPE_U32, A_REGISTERS);
-  for (unsigned i = 0; i < A_REGISTERS; i++) {
+  Share a = tensor_declare(t, TYPE_U32, WGMMA_A_REGISTERS);
+  for (unsigned i = 0; i < WGMMA_A_REGISTERS; i++) {
     if (i > 0 && gen_chance(t->g, 0.3))
       gen_assign(t->g, a.registers[i], node_copy(t->g->kernel, a.registers[i - 1]));
     else
@@ -95,7 +91,7 @@ static void add_product(TensorGen *t, TensorKind kind, const Sums *sums, const S
   if (a)
     tensor_name(t, operands, a);
   else
-    add_matrix(t, operands, ROWS);
+    add_matrix(t, operands, WGMMA_ROWS);
   add_matrix(t, operands, sums->n);
   bool always_adds = (what.flags & TENSOR_NEGATES) || gen_chance(g, 0.6);
   g_ptr_array_add(operands, always_adds ? gen_unsigned(g, 1) : tensor_uniform_below(t, 3));
@@ -211,7 +207,7 @@ static void add_pipeline(TensorGen *t) {
 }
 
 void tensor_wgmma_kernel(TensorGen *t) {
-  static const unsigned widths[] = {8, 8, 8, 16, 16, 24, 32, 64};
+  static const unsigned wgmma_widths[] = {8, 8, 8, 16, 16, 24, 32, 64};
   Gen *g = t->g;
   Wgmma wgmma = {.sum_count = gen_between(g, 1, MOST_SUMS)};
   t->own = &wgmma;
@@ -219,8 +215,8 @@ void tensor_wgmma_kernel(TensorGen *t) {
   gen_add(g, intrinsic_node(g->kernel, intrinsic_get("wgmma.proxy_fence"), NULL, NULL));
   gen_barrier(g);
   for (unsigned i = 0; i < wgmma.sum_count; i++) {
-    unsigned n = GEN_PICK(g, widths);
-    unsigned count = tensor_registers(t->product.sum, ROWS * n, WARPGROUP_SIZE);
+    unsigned n = GEN_PICK(g, wgmma_widths);
+    unsigned count = tensor_registers(t->product.sum, WGMMA_ROWS * n, WARPGROUP_SIZE);
     wgmma.sums[i] = (Sums){n, tensor_sums(t, t->product.sum, count, false)};
   }
   if (gen_chance(g, 0.5))

@@ -2,7 +2,6 @@
 #include "generators/families/tensor_gen.h"
 
 #define TILE_BYTES 2048
-#define LINE_ALIGNMENT 32
 #define MOST_SUMS 2
 
 typedef struct {
@@ -40,15 +39,15 @@ static void add_place(TensorGen *t, GPtrArray *operands, unsigned tile, TensorEl
                       unsigned lines, unsigned length) {
   Gen *g = t->g;
   unsigned bytes = tensor_elements[element].bits / 8;
-  unsigned least = MAX(length * bytes / LINE_ALIGNMENT, 1); // These three count such units.
-  unsigned room = TILE_BYTES / LINE_ALIGNMENT;
+  unsigned least = MAX(length * bytes / WMMA_LINE_ALIGNMENT, 1); // These three count such units.
+  unsigned room = TILE_BYTES / WMMA_LINE_ALIGNMENT;
   unsigned stride = gen_between(g, least, MIN(room / lines, least + 2));
   Node *start = tensor_uniform_below(t, room - (lines - 1) * stride - least + 1);
-  Node *unit = gen_unsigned(g, LINE_ALIGNMENT / type_bytes(tensor_elements[element].type));
+  Node *unit = gen_unsigned(g, WMMA_LINE_ALIGNMENT / type_bytes(tensor_elements[element].type));
   Node *index = tensor_in_tile(t, tile, GEN_FORM(g, TYPE_U32, "(mul a b)", start, unit));
   g_ptr_array_add(operands, intrinsic_element(g->kernel, tile, index));
   g_ptr_array_add(operands,
-                  gen_param_or_constant(g, 0.3, TYPE_U32, stride * LINE_ALIGNMENT / bytes));
+                  gen_param_or_constant(g, 0.3, TYPE_U32, stride * WMMA_LINE_ALIGNMENT / bytes));
 }
 
 // For a matrix of so many rows and columns.

@@ -133,7 +133,7 @@ static const char *spell_ptx(AtomicAccess access) {
 
 // C++
 
-// The function or the method for each way of writing an access.
+// The ways of writing an access in C++.
 typedef enum { WAY_INTRINSIC, WAY_NV, WAY_REF, WAY_GNU, WAY_LOOP, WAY_HOST } Way;
 
 static Way way_for(AtomicApi api, Dialect dialect) {

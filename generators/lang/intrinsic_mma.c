@@ -29,7 +29,7 @@ static void add_product(const TensorRow *what, unsigned sm) {
   unsigned b = tensor_registers(what->b, what->n * what->k, WARP_SIZE);
   unsigned d = tensor_registers(what->sum, what->m * what->n, WARP_SIZE);
   const char *sum = tensor_elements[what->sum].name;
-  const char *shape = intrinsic_text("m%un%uk%u", what->m, what->n, what->k);
+  const char *shape = tensor_shape(what);
   const char *types =
       intrinsic_text("%s%s.%s.%s.%s", what->flags & TENSOR_SATURATES ? "satfinite." : "", sum,
                      tensor_elements[what->a].name, tensor_elements[what->b].name, sum);
@@ -110,7 +110,8 @@ static IntrinsicAddress word_of(IntrinsicCall *x, unsigned matrix, unsigned lane
   return intrinsic_offset(row, (Value)(lane % 4) * 4);
 }
 
-// On sm_75 that goes for the lanes whose rows are not moved too.
+// Every lane must point at a whole, aligned row: sm_75 demands it even of lanes whose rows are not
+// moved.
 static void require_whole_rows(IntrinsicCall *x) {
   for (unsigned lane = 0; lane < WARP_SIZE; lane++) {
     IntrinsicAddress row = intrinsic_address(x, 0, x->first + lane);

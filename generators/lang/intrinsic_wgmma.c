@@ -15,11 +15,7 @@
 // builds that have none.
 #include "generators/lang/tensor.h"
 
-#define ROWS 64
-#define K_BYTES 32
-#define A_REGISTERS 4
 #define MATRIX_OPERANDS 4
-#define CHUNK_BYTES 16 // Offsets in a descriptor count these, and swizzling moves them.
 #define CORE_ROWS 8
 #define WIDEST_SWIZZLE 128
 #define OFFSET_MASK 0x3fffU
@@ -74,28 +70,28 @@ static bool is_published(const Kernel *kernel, unsigned ref, const Node *product
 typedef struct {
   IntrinsicAddress start;
   Value leading, stride; // In bytes.
-  Value width;           // Of a swizzled row in bytes, or CHUNK_BYTES if there is no swizzling.
+  Value width; // Of a swizzled row in bytes, or WGMMA_CHUNK_BYTES if there is no swizzling.
   bool is_transposed;
 } Descriptor;
 
 // Only the forms that are in common use: the base offset is 0, and all offsets are whole patterns.
 static Descriptor read_descriptor(IntrinsicCall *x, unsigned operand) {
-  static const Value widths[] = {CHUNK_BYTES, 128, 64, 32};
   tensor_uniform(x, operand);
   Value low = tensor_uniform(x, operand + 1);
   Value high = tensor_uniform(x, operand + 2);
   const Descriptor d = {intrinsic_address(x, operand, x->first),
-                        (low >> 16 & OFFSET_MASK) * CHUNK_BYTES, (high & OFFSET_MASK) * CHUNK_BYTES,
-                        widths[high >> 30], tensor_uniform(x, operand + 3) != 0};
+                        (low >> 16 & OFFSET_MASK) * WGMMA_CHUNK_BYTES,
+                        (high & OFFSET_MASK) * WGMMA_CHUNK_BYTES, wgmma_widths[high >> 30],
+                        tensor_uniform(x, operand + 3) != 0};
   Value pattern = CORE_ROWS * d.width;
   intrinsic_require(x, !(low & ~(OFFSET_MASK << 16)) && !(high & ~(OFFSET_MASK | 3U << 30)));
   intrinsic_require(x, d.stride > 0 && d.stride % pattern == 0);
-  if (d.is_transposed || d.width == CHUNK_BYTES) {
+  if (d.is_transposed || d.width == WGMMA_CHUNK_BYTES) {
     intrinsic_require(x, d.leading > 0 && d.leading % pattern == 0);
     intrinsic_require_aligned(x, d.start, (unsigned)pattern);
   } else { // The leading offset is unused, and the start may move along the first row.
-    intrinsic_require(x, d.leading == CHUNK_BYTES && d.start.byte % pattern < d.width);
-    intrinsic_require_aligned(x, d.start, K_BYTES);
+    intrinsic_require(x, d.leading == WGMMA_CHUNK_BYTES && d.start.byte % pattern < d.width);
+    intrinsic_require_aligned(x, d.start, WGMMA_K_BYTES);
   }
   return d;
 }
@@ -111,14 +107,14 @@ static IntrinsicAddress address_of(const Descriptor *d, Value line, Value k, Val
     row = k;
     along = line * bytes;
   }
-  if (d->is_transposed && d->width == CHUNK_BYTES) {
+  if (d->is_transposed && d->width == WGMMA_CHUNK_BYTES) {
     between_groups = d->leading;
     between_widths = d->stride;
   }
   IntrinsicAddress at = d->start;
   at.byte += row / CORE_ROWS * between_groups + row % CORE_ROWS * d->width;
   at.byte += along / d->width * between_widths + along % d->width;
-  at.byte ^= at.byte / WIDEST_SWIZZLE * CHUNK_BYTES % d->width;
+  at.byte ^= at.byte / WIDEST_SWIZZLE * WGMMA_CHUNK_BYTES % d->width;
   return at;
 }
 
@@ -126,7 +122,7 @@ static double *load_matrix(IntrinsicCall *x, unsigned operand, TensorElement ele
                            unsigned lines) {
   const Descriptor d = read_descriptor(x, operand);
   unsigned bytes = tensor_elements[element].bits / 8;
-  unsigned depth = K_BYTES / bytes;
+  unsigned depth = WGMMA_K_BYTES / bytes;
   intrinsic_require(x, is_published(x->kernel, d.start.ref, x->node));
   intrinsic_require(x, !d.is_transposed || (Value)lines * bytes % d.width == 0);
   double *matrix = g_new0(double, (size_t)lines *depth);
@@ -222,17 +218,17 @@ static void issue(IntrinsicCall *x, const TensorRow *what, unsigned sums) {
 
 static void multiply(IntrinsicCall *x) {
   const TensorRow what = tensor_row_called(x);
-  const TensorLayout layout = {what.sum, ROWS, what.n, true};
-  unsigned count = tensor_registers(what.sum, ROWS * what.n, WARPGROUP_SIZE);
+  const TensorLayout layout = {what.sum, WGMMA_ROWS, what.n, true};
+  unsigned count = tensor_registers(what.sum, WGMMA_ROWS * what.n, WARPGROUP_SIZE);
   g_autofree double *a = NULL;
   if (what.flags & TENSOR_A_IN_REGISTERS)
-    a = tensor_gather(x, &(TensorLayout){what.a, ROWS, what.k, false}, count);
+    a = tensor_gather(x, &(TensorLayout){what.a, WGMMA_ROWS, what.k, false}, count);
   else
-    a = load_matrix(x, count, what.a, ROWS);
+    a = load_matrix(x, count, what.a, WGMMA_ROWS);
   g_autofree double *b = load_matrix(x, count + MATRIX_OPERANDS, what.b, what.n);
   g_autofree double *sums = tensor_gather(x, &layout, 0);
   bool adds = tensor_uniform(x, count + 2 * MATRIX_OPERANDS);
-  for (unsigned i = 0; i < ROWS * what.n && !adds; i++)
+  for (unsigned i = 0; i < WGMMA_ROWS * what.n && !adds; i++)
     sums[i] = -0.0; // Which changes no sum.
   tensor_multiply(x, &what, a, b, sums);
   tensor_scatter(x, &layout, sums);
@@ -274,7 +270,7 @@ static const char *product_ptx(const TensorRow *what, const char *form, unsigned
                      count + 2 * MATRIX_OPERANDS, describe('b', count + MATRIX_OPERANDS));
   const char *a = "wg_a";
   if (what->flags & TENSOR_A_IN_REGISTERS)
-    a = intrinsic_text("{%s}", intrinsic_list(count, A_REGISTERS));
+    a = intrinsic_text("{%s}", intrinsic_list(count, WGMMA_A_REGISTERS));
   else
     start = intrinsic_text("%s%s", start, describe('a', count));
   const char *product = intrinsic_text("wgmma.mma_async.sync.aligned.%s {%s}, %s, wg_b, %s;", form,
@@ -287,8 +283,8 @@ static const char *product_ptx(const TensorRow *what, const char *form, unsigned
 }
 
 static void add_product(const TensorRow *what) {
-  G_STATIC_ASSERT(A_REGISTERS == MATRIX_OPERANDS);
-  unsigned count = tensor_registers(what->sum, ROWS * what->n, WARPGROUP_SIZE);
+  G_STATIC_ASSERT(WGMMA_A_REGISTERS == MATRIX_OPERANDS);
+  unsigned count = tensor_registers(what->sum, WGMMA_ROWS * what->n, WARPGROUP_SIZE);
   bool is_async = what->kind == TENSOR_WGMMA_ASYNC;
   bool a_in_registers = what->flags & TENSOR_A_IN_REGISTERS;
   const char *factor = tensor_elements[what->a].name;
@@ -317,17 +313,18 @@ static void add_product(const TensorRow *what) {
       .is_only_ptx = is_async};
   if (is_async && a_in_registers) { // They are held too.
     row.results = intrinsic_text("%s u32*4", sums);
-    row.updates += A_REGISTERS;
+    row.updates += WGMMA_A_REGISTERS;
   }
   tensor_add(what, row);
 }
 
 static void add_products(TensorElement factor, TensorElement sum, unsigned n) {
-  unsigned k = 8 * K_BYTES / tensor_elements[factor].bits;
+  unsigned k = 8 * WGMMA_K_BYTES / tensor_elements[factor].bits;
   unsigned option = tensor_is_float(factor) ? TENSOR_NEGATES : TENSOR_SATURATES;
   for (unsigned choice = 0; choice < 8; choice++) {
     unsigned flags = (choice & 1) * TENSOR_A_IN_REGISTERS | (choice >> 1 & 1) * option;
-    add_product(&(TensorRow){TENSOR_WGMMA + choice / 4, ROWS, n, k, factor, factor, sum, flags});
+    add_product(
+        &(TensorRow){TENSOR_WGMMA + choice / 4, WGMMA_ROWS, n, k, factor, factor, sum, flags});
   }
 }
 
@@ -365,12 +362,13 @@ void intrinsic_add_wgmma(void) {
                                            {TENSOR_E4M3, TENSOR_F32}, {TENSOR_S8, TENSOR_S32},
                                            {TENSOR_U8, TENSOR_S32}};
   static const TensorElement sums[] = {TENSOR_F16, TENSOR_F32, TENSOR_S32};
-  static const unsigned widths[] = {8, 16, 24, 32, 64};
-  for (size_t w = 0; w < G_N_ELEMENTS(widths); w++) {
+  static const unsigned wgmma_widths[] = {8, 16, 24, 32, 64};
+  for (size_t w = 0; w < G_N_ELEMENTS(wgmma_widths); w++) {
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
-      add_products(types[i][0], types[i][1], widths[w]);
+      add_products(types[i][0], types[i][1], wgmma_widths[w]);
     for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
-      add_fence_and_wait(sums[i], tensor_registers(sums[i], ROWS * widths[w], WARPGROUP_SIZE));
+      add_fence_and_wait(sums[i],
+                         tensor_registers(sums[i], WGMMA_ROWS * wgmma_widths[w], WARPGROUP_SIZE));
   }
   add_step((IntrinsicRow){
       .name = "wgmma.commit", .evaluate = commit, .ptx = "wgmma.commit_group.sync.aligned;"});

@@ -5,7 +5,6 @@
 // be named together, in one order, and only as one kind of fragment.
 #include "generators/lang/tensor.h"
 
-#define LINE_ALIGNMENT 32 // The bytes of the largest fragment.
 #define MOST_FRAGMENTS 4
 
 typedef enum { ROLE_A, ROLE_B, ROLE_SUM } Role;
@@ -171,8 +170,8 @@ static Lines find_lines(IntrinsicCall *x, const Fragment *fragment) {
                        tensor_uniform(x, operand + 1) * bytes, bytes, fragment->columns,
                        fragment->by_columns == (fragment->role == ROLE_B)};
   Value length = lines.lines_are_rows ? fragment->columns : fragment->rows;
-  intrinsic_require_aligned(x, lines.start, LINE_ALIGNMENT);
-  intrinsic_require(x, lines.stride % LINE_ALIGNMENT == 0 && lines.stride >= length * bytes);
+  intrinsic_require_aligned(x, lines.start, WMMA_LINE_ALIGNMENT);
+  intrinsic_require(x, lines.stride % WMMA_LINE_ALIGNMENT == 0 && lines.stride >= length * bytes);
   return lines;
 }
 
@@ -254,10 +253,6 @@ typedef struct {
   const char *load_stem, *load_ending, *store_stem, *store_ending;
 } SumNames;
 
-static const char *shape_of(const TensorRow *what) {
-  return intrinsic_text("m%un%uk%u", what->m, what->n, what->k);
-}
-
 static const char *layout_of(const Fragment *fragment) {
   return fragment->by_columns ? "col" : "row";
 }
@@ -298,7 +293,7 @@ static const char support[] = "#ifdef __CUDA_ARCH__\n"
 
 static void add_row(const TensorRow *what, unsigned sm, IntrinsicRow row) {
   row.label = "wmma";
-  row.align = LINE_ALIGNMENT;
+  row.align = WMMA_LINE_ALIGNMENT;
   row.party = PARTY_WARP;
   row.pure = row.results != NULL;
   row.needs.sm = sm;
@@ -312,7 +307,7 @@ static void add_load(const TensorRow *what, const char *stem, const char *ending
   unsigned count = fragment.registers;
   char letter = (char)('a' + fragment.role);
   const char *type = c_type_of(&fragment);
-  const char *form = intrinsic_text("%s.%s", layout_of(&fragment), shape_of(what));
+  const char *form = intrinsic_text("%s.%s", layout_of(&fragment), tensor_shape(what));
   const char *element = tensor_elements[fragment.element].name;
   add_row(
       what, sm,
@@ -325,14 +320,14 @@ static void add_load(const TensorRow *what, const char *stem, const char *ending
                                 letter, form, element, intrinsic_list(0, count), count, count + 1),
           .cuda = intrinsic_text(
               "{ %s d[%u]; ON_GPU(__%s_%s_ld_%c%s(d, (const %s *)%%%u, %%%u, %d));%s }", type,
-              count, stem, shape_of(what), letter, ending, type, count, count + 1,
+              count, stem, tensor_shape(what), letter, ending, type, count, count + 1,
               fragment.by_columns, for_each_register(&fragment, "%# = d[#];"))});
 }
 
 static void add_store(const TensorRow *what, const SumNames *names, unsigned sm) {
   const Fragment fragment = only_fragment(what);
   unsigned count = fragment.registers;
-  const char *form = intrinsic_text("%s.%s", layout_of(&fragment), shape_of(what));
+  const char *form = intrinsic_text("%s.%s", layout_of(&fragment), tensor_shape(what));
   const char *element = tensor_elements[what->sum].name;
   add_row(what, sm,
           (IntrinsicRow){
@@ -343,7 +338,7 @@ static void add_store(const TensorRow *what, const SumNames *names, unsigned sm)
                                     form, element, count, intrinsic_list(0, count), count + 1),
               .cuda = intrinsic_text("{ %s ON_GPU(__%s_%s_st_c%s((%s *)%%%u, d, %%%u, %d)); }",
                                      array_from(&fragment, 'd', 0), names->store_stem,
-                                     shape_of(what), names->store_ending, c_type_of(&fragment),
+                                     tensor_shape(what), names->store_ending, c_type_of(&fragment),
                                      count, count + 1, fragment.by_columns)});
 }
 
@@ -358,7 +353,7 @@ static void add_elementwise(TensorRow what, unsigned sm) {
   what.kind = TENSOR_WMMA_FILL;
   add_row(&what, sm,
           (IntrinsicRow){
-              .name = intrinsic_text("wmma.fill.%s.%s", shape_of(&what), element),
+              .name = intrinsic_text("wmma.fill.%s.%s", tensor_shape(&what), element),
               .results = tensor_slots(what.sum, count),
               .operands = type_info[type].name,
               .evaluate = fill,
@@ -370,7 +365,7 @@ static void add_elementwise(TensorRow what, unsigned sm) {
   what.kind = TENSOR_WMMA_MAX;
   add_row(
       &what, sm,
-      (IntrinsicRow){.name = intrinsic_text("wmma.max.%s.%s", shape_of(&what), element),
+      (IntrinsicRow){.name = intrinsic_text("wmma.max.%s.%s", tensor_shape(&what), element),
                      .results = tensor_slots(what.sum, count),
                      .operands = tensor_slots(what.sum, count + 1),
                      .updates = count,
@@ -415,25 +410,25 @@ static void add_product(const TensorRow *what, const Product *product) {
   const char *factors = intrinsic_text("%s.%s.", factor, factor);
   const char *total = tensor_elements[what->sum].name;
   const char *form = intrinsic_text("%s.%s.%s.%s.%s%s%s", layout_of(&left), layout_of(&right),
-                                    shape_of(what), total, what->a == TENSOR_F16 ? "" : factors,
+                                    tensor_shape(what), total, what->a == TENSOR_F16 ? "" : factors,
                                     total, saturates ? ".satfinite" : "");
   add_row(what, product->sm,
-          (IntrinsicRow){
-              .name = intrinsic_text("wmma.mma.%s", form),
-              .results = tensor_slots(what->sum, d),
-              .operands = intrinsic_text("%s %s", tensor_slots(what->a, first_c - d),
-                                         tensor_slots(what->sum, d)),
-              .evaluate = multiply,
-              .ptx = intrinsic_text("wmma.mma.sync.aligned.%s {%s}, {%s}, {%s}, {%s};", form,
-                                    intrinsic_list(0, d), intrinsic_list(d, left.registers),
-                                    intrinsic_list(first_b, right.registers),
-                                    intrinsic_list(first_c, d)),
-              .cuda = intrinsic_text(
-                  "{ %s %s %s %s d[%u]; ON_GPU(__%s_%s_mma_%s(d, a, b, c, %d, %d));%s }",
-                  array_from(&left, 'a', d), array_from(&right, 'b', first_b),
-                  array_from(&sum, 'c', first_c), c_type_of(&sum), d, product->stem, shape_of(what),
-                  product->product_ending, 2 * left.by_columns + right.by_columns, saturates,
-                  for_each_register(&sum, "%# = d[#];"))});
+          (IntrinsicRow){.name = intrinsic_text("wmma.mma.%s", form),
+                         .results = tensor_slots(what->sum, d),
+                         .operands = intrinsic_text("%s %s", tensor_slots(what->a, first_c - d),
+                                                    tensor_slots(what->sum, d)),
+                         .evaluate = multiply,
+                         .ptx = intrinsic_text(
+                             "wmma.mma.sync.aligned.%s {%s}, {%s}, {%s}, {%s};", form,
+                             intrinsic_list(0, d), intrinsic_list(d, left.registers),
+                             intrinsic_list(first_b, right.registers), intrinsic_list(first_c, d)),
+                         .cuda = intrinsic_text(
+                             "{ %s %s %s %s d[%u]; ON_GPU(__%s_%s_mma_%s(d, a, b, c, %d, %d));%s }",
+                             array_from(&left, 'a', d), array_from(&right, 'b', first_b),
+                             array_from(&sum, 'c', first_c), c_type_of(&sum), d, product->stem,
+                             tensor_shape(what), product->product_ending,
+                             2 * left.by_columns + right.by_columns, saturates,
+                             for_each_register(&sum, "%# = d[#];"))});
 }
 
 // Products with the same factors share their loads, and those with the same sums theirs.

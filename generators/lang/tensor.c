@@ -60,6 +60,10 @@ TensorRow tensor_row_called(const IntrinsicCall *x) {
   return what;
 }
 
+const char *tensor_shape(const TensorRow *what) {
+  return intrinsic_text("m%un%uk%u", what->m, what->n, what->k);
+}
+
 const char *tensor_slots(TensorElement element, unsigned count) {
   return intrinsic_text("%s*%u", type_info[tensor_elements[element].type].name, count);
 }

@@ -87,8 +87,18 @@ static inline unsigned tensor_registers(TensorElement element, unsigned elements
                                         unsigned threads) {
   return elements / threads / tensor_packed(element);
 }
+// "m16n8k16"
+const char *tensor_shape(const TensorRow *what);
 // "f32*4", for IntrinsicRow.
 const char *tensor_slots(TensorElement element, unsigned count);
+
+#define WMMA_LINE_ALIGNMENT 32 // The bytes of the largest fragment.
+#define WGMMA_ROWS 64
+#define WGMMA_K_BYTES 32
+#define WGMMA_A_REGISTERS 4
+#define WGMMA_CHUNK_BYTES 16 // Offsets in a descriptor count these, and swizzling moves them.
+// The bytes of a swizzled line, by a descriptor's mode.
+static const unsigned wgmma_widths[] = {WGMMA_CHUNK_BYTES, 128, 64, 32};
 
 // For evaluators. A matrix is an array by rows. B is kept transposed, as n × k.
 

@@ -7,9 +7,8 @@
 
 enum {
   LANES = 32,
-  // The bits that a sum is trusted to keep, where that is fewer than its type has.
-  WIDE_MARGIN = 2,
-  SUM_BITS_OF_EIGHTS = 12,
+  WIDE_MARGIN = 2,         // The low bits of an f32 or f64 sum that are not trusted.
+  SUM_BITS_OF_EIGHTS = 12, // The bits that a sum of 8-bit floats is trusted to keep.
   TF32_IGNORED_BITS = 13,
 };
 
@@ -47,11 +46,11 @@ typedef struct {
   bool rough; // The hardware may take it for another number.
 } Term;
 
-static Term term_of(const Type *type, guint64 bits) {
+static Term term_of(const Type *type, bool is_tf32, guint64 bits) {
   if (type->kind != KIND_FLOAT)
     return (Term){.number = (double)integer_of(type, bits, type->bits)};
   Term term = {0};
-  if (type == form_type("tf32")) {
+  if (is_tf32) {
     term.rough = bits & low_mask(TF32_IGNORED_BITS);
     bits >>= TF32_IGNORED_BITS;
   }
@@ -66,9 +65,10 @@ static Term term_of(const Type *type, guint64 bits) {
 static Term *terms_of(const Form *form, MatrixRole role, const Value *values) {
   const Fragment fragment = matrix_fragment(form, role);
   unsigned size = fragment.rows * fragment.columns;
+  bool is_tf32 = fragment.type == form_type("tf32");
   Term *terms = g_new0(Term, size);
   for (unsigned i = 0; i < size; i++)
-    terms[i] = term_of(fragment.type, values[i].bits);
+    terms[i] = term_of(fragment.type, is_tf32, values[i].bits);
   return terms;
 }
 

@@ -19,7 +19,7 @@ class Objects(PlantedTest):
     @needs("ptxas")
     def test_a_build_with_no_front_end_gets_no_batch(self):
         done = self.fuzz("[host-gcc -O0, ptxas -O3]", 0, 1)
-        self.assertRegex(done.stdout + done.stderr, r'skipped "ptxas.*needs a C\+\+ front end')
+        self.assertRegex(done.stdout + done.stderr, r'skipped "ptxas.*cannot take kernels of the object family')
 
     @needs("clang-14")
     def test_a_case_file_holds_the_objects_that_are_parameters(self):
