@@ -102,7 +102,7 @@ bool group_prepare(Store *store, const Runner *runner, GError **error) {
   return true;
 }
 
-// Those after the first that nobody has marked become its duplicates.
+// Those after the first that are still new become its duplicates.
 static bool join_bugs(Store *store, const GPtrArray *bugs, GError **error) {
   for (unsigned i = 1; i < bugs->len; i++) {
     // Read again, as it may have been marked before the transaction began.
@@ -292,6 +292,7 @@ void grouping_free(Grouping *grouping) {
   g_clear_pointer(&grouping->signature, signature_free);
   g_clear_pointer(&grouping->owned, g_ptr_array_unref);
   g_clear_pointer(&grouping->decision.joined, g_ptr_array_unref);
+  g_hash_table_unref(grouping->match.told_apart);
   g_hash_table_unref(grouping->match.differences);
   g_free(grouping);
 }
@@ -317,11 +318,12 @@ Grouping *group_match(Store *store, const Runner *runner, const Known *known, co
                             .failure = filing->failure,
                             .signature = grouping->signature,
                             .pattern = pattern,
+                            .told_apart = g_hash_table_new(NULL, NULL),
                             .differences = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
   if (!grouping->signature)
     return NULL;
   if (filing->catalogue && !recognise(runner, filing->failure, grouping->signature, pattern,
-                                      &grouping->match.naming, error))
+                                      &grouping->match.naming, grouping->match.told_apart, error))
     return NULL;
   if (!decide_anew(grouping, error))
     return NULL;

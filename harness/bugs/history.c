@@ -29,9 +29,11 @@ static bool was_fixed(const Bug *bug, const Replay *before, const Toolchain *too
   if (before && g_str_equal(before->result, "fixed"))
     return true;
   Naming naming = naming_stored(bug);
-  const Toolchain *named = stored_toolchain_named(tool->name);
-  if (!naming_is_known(naming) || !named ||
-      catalogue_standing(naming.entry, named) != CATALOGUE_FIXED)
+  const Toolchain *known = tool;
+  if (!tool->path) // A step of a bisection has only its name.
+    known = stored_toolchain_named(tool->name);
+  if (!naming_is_known(naming) || !known ||
+      catalogue_standing(naming.entry, known) != CATALOGUE_FIXED)
     return false;
   return !before || !g_str_equal(before->toolchain, tool->name);
 }

@@ -7,10 +7,12 @@
 #define MAX_CULPRIT_OPS 10 // Nearly any rewrite may cure a larger kernel.
 
 // How they differ, if one is a known bug and the other has been told apart from that. Else NULL.
-static char *compare_names(Naming ours, Naming theirs) {
-  if (!ours.entry || ours.entry != theirs.entry || naming_is_known(ours) == naming_is_known(theirs))
-    return NULL;
-  return g_strconcat(naming_is_known(ours) ? "is " : "is not ", ours.entry->name, NULL);
+static char *compare_names(const Match *m, Naming theirs) {
+  if (naming_is_known(theirs) && g_hash_table_contains(m->told_apart, theirs.entry))
+    return g_strconcat("is not ", theirs.entry->name, NULL);
+  if (theirs.kind == NAMING_UNLIKE && naming_is_known(m->naming) && m->naming.entry == theirs.entry)
+    return g_strconcat("is ", theirs.entry->name, NULL);
+  return NULL;
 }
 
 // Sets *how to what distinguishes the failure from the bug, or to NULL.
@@ -20,7 +22,7 @@ static bool find_difference(const Match *m, gint64 id, const char **how, GError 
     g_autoptr(Bug) bug = store_load(m->store, &bugs_table, id, error);
     if (!bug)
       return false;
-    char *difference = compare_names(m->naming, naming_stored(bug));
+    char *difference = compare_names(m, naming_stored(bug));
     if (!difference && !distinguish(m->store, m->runner, m->failure, bug, &difference, error))
       return false;
     g_hash_table_insert(m->differences, key, difference);

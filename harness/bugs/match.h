@@ -15,6 +15,7 @@ typedef struct {
   const Signature *signature;
   const Pattern *pattern; // The failure's, or NULL.
   Naming naming;          // Likewise.
+  GHashTable *told_apart; // The set of CatalogueEntry that the failure is not.
   // By bug, what distinguish() said. Several paths lead to one bug, and it compiles.
   GHashTable *differences;
 } Match;

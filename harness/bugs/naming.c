@@ -3,7 +3,6 @@
 #include "harness/bugs/describe.h"
 #include "harness/bugs/stored_test.h"
 #include "harness/scan/patterns.h"
-#include "harness/toolchain/front_arch.h"
 
 static const char *const kind_names[] = {
     [NAMING_SAME] = "same", [NAMING_ALIKE] = "alike", [NAMING_UNLIKE] = "unlike"};
@@ -72,14 +71,9 @@ static Naming name_by_signature(const Signature *signature, const Sighting *sigh
 }
 
 static Sighting sighting_of_bug(const Bug *bug) {
-  Sighting sighting = {toolchain_kind_named(bug->stage),
-                       .tool = stored_toolchain_named(bug->toolchain)};
   g_autoptr(Build) bad = build_read(NULL, bug->bad_build, NULL);
-  if (bad) {
-    sighting.in_second_front = front_arch_is_second(bad, bug->arch);
-    sighting.needs_second_front = front_arch_of(bad) && sighting.in_second_front;
-  }
-  return sighting;
+  return shapes_sighting(toolchain_kind_named(bug->stage), stored_toolchain_named(bug->toolchain),
+                         bad, bug->arch);
 }
 
 // NULL if the row is of another version, or needs a kernel that is damaged.

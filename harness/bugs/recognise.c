@@ -9,7 +9,6 @@
 #include "harness/bugs/group.h"
 #include "harness/diagnose/hang.h"
 #include "harness/toolchain/derive.h"
-#include "harness/toolchain/front_arch.h"
 
 #define MAX_EXAMPLES_RUN 6 // For one failure.
 
@@ -188,23 +187,17 @@ static bool weigh(Inquiry *inquiry, const ShapeMatch *match, Example *example, b
   return share_cure(inquiry, match->shape, example, holds, error);
 }
 
-static Sighting sighting_of(const Failure *failure, const char *arch) {
-  bool second = front_arch_is_second(failure->bad, arch);
-  return (Sighting){failure->tool->kind, failure->tool, second,
-                    second && front_arch_of(failure->bad)};
-}
-
 bool recognise(const Runner *runner, const Failure *failure, const Signature *signature,
-               const Pattern *pattern, Naming *naming, GError **error) {
+               const Pattern *pattern, Naming *naming, GHashTable *told_apart, GError **error) {
   *naming = (Naming){0};
   if (failure->test->batch->len > 1)
     return true;
   const Result *result = failure->result;
   const Kernel *kernel = failure->test->generated->kernel;
   g_autoptr(Signature) shape = shapes_signature(signature, result->status, result->detail, kernel);
-  const Sighting sighting = sighting_of(failure, runner->arch);
+  const Sighting sighting =
+      shapes_sighting(failure->tool->kind, failure->tool, failure->bad, runner->arch);
   g_autoptr(GArray) matches = shapes_match(shape, kernel, &sighting, LIKENESS_REMOTE);
-  g_autoptr(GHashTable) told_apart = g_hash_table_new(NULL, NULL);
   Inquiry inquiry = {hang_runner(runner), failure, shape, .pattern = pattern};
   for (guint i = 0; i < matches->len; i++) {
     const ShapeMatch *match = &g_array_index(matches, ShapeMatch, i);

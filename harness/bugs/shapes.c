@@ -5,6 +5,7 @@
 #include "harness/base/text.h"
 #include "harness/bugs/describe.h"
 #include "harness/bugs/signature_graph.h"
+#include "harness/toolchain/front_arch.h"
 
 // After its first line, each is "DIGEST case NAME SIGNATURE" or "DIGEST find NAME SIGNATURE".
 EMBED(shapes_text, SHAPES_FILE);
@@ -87,6 +88,12 @@ static bool is_in_stage(BugStage stage, const Sighting *sighting) {
   if (stage == BUG_IN_NVVM_SECOND && !sighting->in_second_front)
     return false;
   return g_strv_contains(bug_stage_info(stage)->toolchains, toolchain_kind_name(sighting->stage));
+}
+
+Sighting shapes_sighting(ToolchainKind stage, const Toolchain *tool, const Build *bad,
+                         const char *arch) {
+  bool second = bad && front_arch_is_second(bad, arch);
+  return (Sighting){stage, tool, second, second && front_arch_of(bad)};
 }
 
 CatalogueStanding shapes_standing(const CatalogueEntry *entry, const Sighting *sighting) {

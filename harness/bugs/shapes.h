@@ -9,6 +9,7 @@
 #include "harness/bugs/finds.h"
 #include "harness/bugs/signature.h"
 #include "harness/catalogue/catalogue.h"
+#include "harness/toolchain/build.h"
 
 #define SHAPES_FILE "corpus/signatures.txt"
 #define SHAPES_NONE "-" // In that file, for a case or a find that has no signature.
@@ -35,6 +36,10 @@ typedef struct {
   // For NVIDIA's front ends: whether it went through the second, and whether the first passes.
   bool in_second_front, needs_second_front;
 } Sighting;
+
+// For a failure of `bad` on `arch`. The build is NULL if it is not known.
+Sighting shapes_sighting(ToolchainKind stage, const Toolchain *tool, const Build *bad,
+                         const char *arch);
 
 // CATALOGUE_UNRELATED unless the bug is in the stage and the front end that were blamed.
 CatalogueStanding shapes_standing(const CatalogueEntry *entry, const Sighting *sighting);

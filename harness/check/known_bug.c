@@ -13,9 +13,8 @@ static const Toolchain *blamed_in(const Build *build, ToolchainKind stage) {
 
 static Naming name_failure(const CheckResult *result, ToolchainKind stage, const char *arch) {
   const Failure *failure = result->failure;
-  bool second = front_arch_is_second(failure->bad, arch);
-  const Sighting sighting = {stage, blamed_in(failure->bad, stage), second,
-                             second && front_arch_of(failure->bad)};
+  const Sighting sighting =
+      shapes_sighting(stage, blamed_in(failure->bad, stage), failure->bad, arch);
   const char *ptx = result->bad_ptx;
   if (failure->test->ptx)
     ptx = failure->test->source;

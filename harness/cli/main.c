@@ -7,6 +7,7 @@
 #include "harness/device/replay.h"
 #include "harness/sandbox/sandbox.h"
 #include "harness/toolchain/compile.h"
+#include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/environment.h"
 #include "harness/toolchain/toolkit.h"
 #include <locale.h>
@@ -148,6 +149,8 @@ int main(int argc, char **argv) {
   sigaction(SIGINT, &action, NULL);
   sigaction(SIGTERM, &action, NULL);
   int status = dispatch(argc - 1, argv + 1);
+  if (cuda_headers_warning())
+    g_printerr("warpdiff: %s\n", cuda_headers_warning());
   if (fflush(stdout) != 0 || ferror(stdout)) {
     g_printerr("warpdiff: could not write all of the output; is the disk full?\n");
     return EXIT_UNTESTED;

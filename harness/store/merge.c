@@ -118,12 +118,49 @@ static bool bring_kernel(Merge *m, gint64 *id) {
 
 // Bugs
 
+static bool is_unlike(const Bug *bug) { return g_strcmp0(bug->likeness, "unlike") == 0; }
+
+// Whether triage has taken one for a known bug, and has told the other apart from that.
+static bool are_told_apart(const Bug *a, const Bug *b) {
+  if (!a->catalogue || g_strcmp0(a->catalogue, b->catalogue) != 0)
+    return false;
+  return is_unlike(a) != is_unlike(b);
+}
+
+// The key with the remark that triage gives such a bug, before the closing brace.
+static char *key_with_remark(const char *key, const Bug *bug) {
+  const char *verb = is_unlike(bug) ? "is not" : "is";
+  return g_strdup_printf("%.*s; %s %s%s", (int)strcspn(key, ";}"), key, verb, bug->catalogue,
+                         key + strcspn(key, "}"));
+}
+
+// The key that a signature of the source's bug has in the target. It gets a remark if a bug that
+// was told apart from this one has it too. Sets *owner to the target's bug with that key, or to 0.
+static char *key_in_target(Merge *m, const Bug *bug, const char *key, gint64 *owner) {
+  if (!store_find_signature(m->to, key, owner, m->error))
+    return NULL;
+  if (!*owner)
+    return g_strdup(key);
+  g_autoptr(Bug) ours = store_load(m->to, &bugs_table, *owner, m->error);
+  if (!ours)
+    return NULL;
+  if (!are_told_apart(bug, ours))
+    return g_strdup(key);
+  g_autofree char *remarked = key_with_remark(key, bug);
+  if (!store_find_signature(m->to, remarked, owner, m->error))
+    return NULL;
+  return g_steal_pointer(&remarked);
+}
+
 // Appends to `equals` the target's bugs that share a signature with this one.
 static bool find_by_signatures(Merge *m, const Bug *bug, GArray *equals) {
   for (unsigned i = 0; i < m->signatures->len; i++) {
     const SignatureRow *row = m->signatures->pdata[i];
-    gint64 id = 0;
-    if (row->bug == bug->id && !store_find_signature(m->to, row->key, &id, m->error))
+    if (row->bug != bug->id)
+      continue;
+    gint64 id;
+    g_autofree char *key = key_in_target(m, bug, row->key, &id);
+    if (!key)
       return false;
     if (id)
       g_array_append_val(equals, id);
@@ -162,13 +199,6 @@ static bool find_by_case(Merge *m, const Bug *bug, GArray *equals) {
   return true;
 }
 
-// Whether triage has taken one for a known bug, and has told the other apart from that.
-static bool are_told_apart(const Bug *a, const Bug *b) {
-  if (!a->catalogue || g_strcmp0(a->catalogue, b->catalogue) != 0)
-    return false;
-  return (g_strcmp0(a->likeness, "unlike") == 0) != (g_strcmp0(b->likeness, "unlike") == 0);
-}
-
 static bool drop_told_apart(Merge *m, const Bug *bug, GArray *equals) {
   for (unsigned i = equals->len; i-- > 0;) {
     g_autoptr(Bug) ours =
@@ -181,8 +211,8 @@ static bool drop_told_apart(Merge *m, const Bug *bug, GArray *equals) {
   return true;
 }
 
-// The bug may show two of the target's to be one. Unless somebody has marked the second, it
-// becomes a duplicate.
+// The bug may show two of the target's to be one. Those after the first that are still new become
+// its duplicates, unless somebody has marked them or triage has told them apart from it.
 static bool join_equals(Merge *m, const GArray *equals) {
   g_autoptr(Bug) first = store_original_bug(m->to, g_array_index(equals, gint64, 0), m->error);
   for (unsigned i = 1; first && i < equals->len; i++) {
@@ -190,6 +220,8 @@ static bool join_equals(Merge *m, const GArray *equals) {
     if (!other)
       return false;
     if (other->id == first->id || other->marked || !g_str_equal(other->status, "new"))
+      continue;
+    if (are_told_apart(first, other))
       continue;
     record_set(&other->status, "duplicate");
     other->duplicate_of = first->id;
@@ -211,7 +243,8 @@ static bool update_example(Merge *m, Bug *theirs, gint64 id) {
   if (!ours)
     return false;
   bool reported = has_later_mark(theirs, ours) && g_str_equal(theirs->status, "reported");
-  if (!reported && !(g_str_equal(ours->status, "new") && theirs->ops < ours->ops))
+  bool may_change = g_str_equal(ours->status, "new") || !ours->marked;
+  if (!reported && !(may_change && theirs->ops < ours->ops))
     return true;
   return bring_kernel(m, &theirs->kernel) &&
          sql_numbers(m->to, NULL, 0, m->error,
@@ -285,10 +318,15 @@ static bool merge_mark(Merge *m, void *record) {
 static bool merge_signatures(Merge *m) {
   for (unsigned i = 0; i < m->signatures->len; i++) {
     SignatureRow row = *(const SignatureRow *)m->signatures->pdata[i];
-    row.bug = mapped(m->bugs, row.bug);
-    gint64 owner;
-    if (!store_find_signature(m->to, row.key, &owner, m->error))
+    g_autoptr(Bug) theirs = store_load(m->from, &bugs_table, row.bug, m->error);
+    if (!theirs)
       return false;
+    gint64 owner;
+    g_autofree char *key = key_in_target(m, theirs, row.key, &owner);
+    if (!key)
+      return false;
+    row.bug = mapped(m->bugs, row.bug);
+    row.key = key;
     if (!owner && !put(m, &bug_keys_table, &row, 0))
       return false;
   }

@@ -1,7 +1,8 @@
 // Joins one database into another.
 //
 // Two bugs are one if they share a signature, or a pattern, a stage and a kind. It gets the later
-// mark, and the smaller kernel unless it is marked. What the target already has is not added again.
+// mark, and the smaller kernel unless it is marked. Two that triage has told apart stay apart. What
+// the target already has is not added again.
 #pragma once
 
 #include "harness/store/store.h"

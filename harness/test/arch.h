@@ -9,7 +9,6 @@
 // Whether `arch` has a suffix, and its code runs on a GPU of the plain architecture `gpu`.
 bool arch_is_variant(const char *arch, const char *gpu);
 // The runner's, unless the test's flags or its PTX name a variant of that, or a generated kernel
-// needs one. With no GPU and the
-// default architecture, a test that names only newer ones gets the first of those.
-// The string is never freed.
+// needs one. With no GPU and the default architecture, a test that names only newer ones gets the
+// first of those. The string is never freed.
 const char *arch_for_test(const Test *test, const Runner *runner);

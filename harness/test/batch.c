@@ -71,8 +71,7 @@ static bool is_explained_by_pieces(const Part *part, const Result *failure) {
 
 static bool try_part(const Part *part, const Compiled *front, GError **error) {
   Runner targeted = *part->runner;
-  for (unsigned i = 0; i < part->count; i++)
-    targeted.arch = generated_arch(part->kernels[i]->kernel, targeted.arch);
+  targeted.arch = generated_shared_arch(part->kernels, part->count, targeted.arch);
   g_autoptr(Compiled) compiled = generated_compile_finish(front, part->build, &targeted, error);
   if (!compiled)
     return false;

@@ -42,10 +42,14 @@ const char *generated_arch(const Kernel *kernel, const char *arch) {
   return arch;
 }
 
-static const char *arch_for_batch(const Test *test, const char *arch) {
-  for (unsigned i = 0; i < test->batch->len; i++)
-    arch = generated_arch(((const Generated *)test->batch->pdata[i])->kernel, arch);
+const char *generated_shared_arch(Generated *const *kernels, unsigned count, const char *arch) {
+  for (unsigned i = 0; i < count; i++)
+    arch = generated_arch(kernels[i]->kernel, arch);
   return arch;
+}
+
+static const char *arch_for_batch(const Test *test, const char *arch) {
+  return generated_shared_arch((Generated **)test->batch->pdata, test->batch->len, arch);
 }
 
 char *generated_source(const Test *test, Dialect dialect) {

@@ -33,6 +33,7 @@ GPtrArray *batch_run(const Runner *runner, Generated *const *kernels, unsigned c
 // The kernel's target on a GPU of `arch`: that, or sm_90a on sm_90 if it has wgmma. Kernels that
 // are compiled together share the more special one. The functions here that get kernels choose it.
 const char *generated_arch(const Kernel *kernel, const char *arch);
+const char *generated_shared_arch(Generated *const *kernels, unsigned count, const char *arch);
 
 // The front end's work on these kernels. In a build that has none, they are lowered to PTX.
 Compiled *generated_compile_trees(const Kernel *const *kernels, unsigned count, const Build *build,

@@ -24,6 +24,31 @@ bool cuda_headers_are_included(const char *source) {
   return g_str_has_prefix(source, "#include <cuda");
 }
 
+static char *warning; // About the first trial that did not finish.
+
+static void note_unfinished(const Toolchain *front, const char *cause) {
+  if (cuda_headers_warning() || process_interrupted())
+    return;
+  char *text = g_strdup_printf("%s did not finish a trial of CUDA's headers (%s), so it got no "
+                               "kernels that need them; run again to retry",
+                               front->name, cause);
+  g_atomic_pointer_set(&warning, text);
+}
+
+static bool run_trial(const Toolchain *front, CudaHeaders headers) {
+  g_autoptr(Build) build = build_new(front, NULL, NULL, NULL);
+  const CompileOptions options = {.arch = "sm_80", .timeout = TRIAL_SECONDS};
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Compiled) compiled = compile_front(build, trial_sources[headers], &options, &error);
+  if (!compiled)
+    note_unfinished(front, error->message);
+  else if (compiled->status == COMPILE_CRASHED)
+    note_unfinished(front, "it crashed");
+  else if (compiled->status == COMPILE_HUNG)
+    note_unfinished(front, "it hung");
+  return compiled && compiled->status == COMPILE_OK;
+}
+
 bool cuda_headers_are_usable(const Toolchain *front, CudaHeaders headers) {
   static GMutex mutex;
   static GHashTable *tables[CUDA_HEADERS_COUNT]; // By path.
@@ -36,12 +61,9 @@ bool cuda_headers_are_usable(const Toolchain *front, CudaHeaders headers) {
   void *usable;
   if (g_hash_table_lookup_extended(known, front->path, NULL, &usable))
     return usable;
-  g_autoptr(Build) build = build_new(front, NULL, NULL, NULL);
-  const CompileOptions options = {.arch = "sm_80", .timeout = TRIAL_SECONDS};
-  g_autoptr(Compiled) compiled = compile_front(build, trial_sources[headers], &options, NULL);
-  if (!compiled) // The machine's trouble, which the next compile will report.
-    return false;
-  g_hash_table_insert(known, g_strdup(front->path),
-                      GINT_TO_POINTER(compiled->status == COMPILE_OK));
-  return compiled->status == COMPILE_OK;
+  bool passed = run_trial(front, headers);
+  g_hash_table_insert(known, g_strdup(front->path), GINT_TO_POINTER(passed));
+  return passed;
 }
+
+const char *cuda_headers_warning(void) { return g_atomic_pointer_get(&warning); }

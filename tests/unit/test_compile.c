@@ -3,6 +3,7 @@
 #include "harness/base/process.h"
 #include "harness/base/scratch.h"
 #include "harness/toolchain/cache.h"
+#include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/front_arch.h"
 #include "harness/toolchain/pass_limit.h"
 #include <sys/stat.h>
@@ -282,6 +283,22 @@ static void test_program_failures(void) {
   }
 }
 
+static void test_unfinished_header_trial(void) {
+  g_autoptr(Scratch) scratch = scratch_new(NULL);
+  const char *path = scratch_write(scratch, "nvcc", "#!/bin/sh\nkill -KILL $$\n", -1, NULL);
+  chmod(path, 0700);
+  const Toolchain tool = {TOOLCHAIN_NVCC, "nvcc@13.0", .path = (char *)path};
+  g_assert_null(cuda_headers_warning());
+  g_assert_false(cuda_headers_are_usable(&tool, CUDA_HEADERS_ATOMIC));
+  g_assert_nonnull(strstr(cuda_headers_warning(), tool.name));
+
+  const char *mark = scratch_write(scratch, "mark", "", -1, NULL);
+  g_autofree char *script = g_strdup_printf("#!/bin/sh\nrm '%s'\n", mark);
+  chmod(scratch_write(scratch, "nvcc", script, -1, NULL), 0700);
+  g_assert_false(cuda_headers_are_usable(&tool, CUDA_HEADERS_ATOMIC));
+  g_assert_true(g_file_test(mark, G_FILE_TEST_EXISTS)); // It was not tried again.
+}
+
 static void expect_compile_count(const Build *build, const char *source, const char *count) {
   g_autoptr(Compiled) compiled = expect(COMPILE_OK, build, source, &BARE);
   g_assert_true(holds(compiled->ptx, count));
@@ -342,6 +359,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/compile/host-clang", "host-clang -fsanitize=undefined,address", test_host);
   g_test_add_func("/compile/disassemble", test_disassemble);
   g_test_add_func("/compile/program-failures", test_program_failures);
+  g_test_add_func("/compile/unfinished-header-trial", test_unfinished_header_trial);
   g_test_add_func("/compile/nvrtc-workers", test_nvrtc_workers);
   int status = g_test_run();
   compile_stop_workers();
