@@ -18,7 +18,7 @@ typedef struct {
 // for.
 static const Row rows[] = {
     {"cpu/gcc", "host-gcc -O0 " SANITISE_VALUES, DEVICE_CPU},
-    {"cpu/clang", "host-clang -O0", DEVICE_CPU},
+    {"cpu/clang", "host-clang -O0", DEVICE_CPU}, // -O1 is too slow to compile.
     {"compiles/nvrtc", "nvrtc | ptxas -O0", DEVICE_CPU},
     {"compiles/clang", "clang -O1 | ptxas -O0", DEVICE_CPU},
     {"compiles/ptx", "ptxas -O0", DEVICE_CPU},
@@ -35,7 +35,8 @@ typedef struct {
   Runner runner;
   const Build *build;
   unsigned op_count; // It tries so many, from the first.
-  _Atomic unsigned passed, left_out;
+  _Atomic unsigned passed;
+  _Atomic unsigned left_out, lacking_headers; // The first has none that needs headers.
 } Run;
 
 // Only an operation that states its needs, or takes a library, may be left out, and only where they
@@ -116,10 +117,12 @@ static void try_unit(void *after_first, void *data) {
   for (unsigned i = first; i < MIN(first + UNIT, run->op_count); i++) {
     g_autoptr(Generated) one = family_conformance(op_at(i), 1, extent_for(run));
     g_assert_nonnull(one);
-    if (is_left_out(run, op_at(i), one->kernel))
-      run->left_out++;
-    else
+    if (!is_left_out(run, op_at(i), one->kernel))
       g_ptr_array_add(unit, g_steal_pointer(&one));
+    else if (kernel_needs(one->kernel).headers)
+      run->lacking_headers++;
+    else
+      run->left_out++;
   }
   if (!unit->len)
     return;
@@ -143,17 +146,16 @@ static void test_build(const void *data) {
   const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
   Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5},
              build,
-             count_ops(build),
-             0,
-             0};
+             .op_count = count_ops(build)};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < run.op_count; first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);
   compile_stop_workers();
   g_test_message("%u of %u operations conform in %s", run.passed, run.op_count, build->name);
-  g_assert_cmpuint(run.passed + run.left_out, ==, run.op_count);
-  g_assert_cmpuint(run.left_out, <, run.op_count / 5);
+  g_assert_cmpuint(run.passed + run.left_out + run.lacking_headers, ==, run.op_count);
+  g_test_message("%u lack headers, and %u something else", run.lacking_headers, run.left_out);
+  g_assert_cmpuint(run.left_out, <, run.op_count / 10);
 }
 
 int main(int argc, char **argv) {

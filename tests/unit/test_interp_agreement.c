@@ -11,6 +11,7 @@
 #include "harness/test/generated_launch.h"
 #include "harness/toolchain/front_arch.h"
 #include "ptx/kernel.h"
+#include "tests/unit/kernels.h"
 
 enum { BATCH = 48, FRONTS = 3, PATHS = FRONTS + 1, MOST_KEPT = 200, SHOWN_DIFFERENCES = 8 };
 
@@ -201,10 +202,8 @@ static void try_batch(Suite *suite, guint64 batch) {
   for (unsigned i = 0; i < BATCH; i++) {
     guint64 seed = suite->first_seed + batch * BATCH + i;
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    // The interpreter has no wgmma and no clusters.
-    bool is_lacking =
-        kernel_needs(generated->kernel).specific || kernel_cluster_blocks(generated->kernel) > 1;
-    if (is_lacking || !generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
+    if (is_beyond_interpreter(generated->kernel) ||
+        !generated_can_compile(suite->gpu.arch, path->build, generated->kernel)) {
       path->counts[OUTCOME_UNCOMPILED]++;
       continue;
     }

@@ -5,6 +5,7 @@
 #include "generators/shrink/pattern.h"
 #include "generators/shrink/shrink.h"
 #include "harness/test/generated.h"
+#include "tests/unit/kernels.h"
 
 #define STYLED_SEEDS 3000
 #define ASSEMBLED_SEEDS 96
@@ -150,12 +151,17 @@ static void test_assembles(const void *arch) {
   }
   g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)kernel_free);
   uint64_t first = g_str_hash(arch);
+  unsigned long sm = strtoul((const char *)arch + strlen("sm_"), NULL, 10);
+  unsigned due = 0;
   for (uint64_t seed = first; seed < first + ASSEMBLED_SEEDS; seed++) {
     g_autoptr(Generated) generated = family_generate(seed, &settings);
+    if (!is_only_for_cpp(generated->kernel) && kernel_needs(generated->kernel).sm <= sm)
+      due++;
     if (generated_can_compile(arch, build, generated->kernel))
       g_ptr_array_add(kernels, kernel_copy(generated->kernel));
   }
-  g_assert_cmpuint(kernels->len, >, ASSEMBLED_SEEDS / 2);
+  g_assert_cmpuint(due, >, ASSEMBLED_SEEDS / 2);
+  g_assert_cmpuint(kernels->len, >, due * 3 / 4);
   CompileOptions options = {.arch = arch, .timeout = 300};
   for (unsigned i = 0; i < kernels->len; i++)
     options.arch = generated_arch(kernels->pdata[i], options.arch);

@@ -4,6 +4,7 @@
 #include "generators/families/family.h"
 #include "generators/lower/lower.h"
 #include "ptx/interp/run.h"
+#include "tests/unit/kernels.h"
 #include <inttypes.h>
 #include <math.h>
 
@@ -120,19 +121,20 @@ static void test_families(void) {
     count = strtoull(rest + 1, NULL, 10);
   }
   const FamilySettings settings = {.narrow = true, .wide = true, .floats = true};
-  uint64_t tried = 0;
+  uint64_t due = 0, tried = 0;
   for (uint64_t seed = first; seed < first + count; seed++) {
     g_autoptr(Generated) generated = family_generate(seed, &settings);
-    // The interpreter has no wgmma and no clusters.
-    bool is_lacking =
-        kernel_needs(generated->kernel).specific || kernel_cluster_blocks(generated->kernel) > 1;
-    if (!lower_can(generated->kernel) || is_lacking)
+    if (is_only_for_cpp(generated->kernel) || is_beyond_interpreter(generated->kernel))
+      continue;
+    due++;
+    if (!lower_can(generated->kernel))
       continue;
     expect_right(generated, "sm_90", seed);
     tried++;
   }
   g_test_message("%" PRIu64 " kernels ran", tried);
-  g_assert_cmpuint(tried, >=, count * 3 / 4);
+  g_assert_cmpuint(due, >=, count * 3 / 4);
+  g_assert_cmpuint(tried, >=, due * 9 / 10);
 }
 
 int main(int argc, char **argv) {
