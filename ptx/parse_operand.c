@@ -67,7 +67,7 @@ const char *parser_take(PtxParser *p, PtxTokenKind kind, const char *what) {
   return text;
 }
 
-// Copies share blocks, since one allocation for each would take a third of the parser's time.
+// Copies share blocks, since one allocation for each is slow.
 void *parser_keep(PtxParser *p, const void *data, size_t size) {
   size_t rounded = (size + sizeof(gint64) - 1) / sizeof(gint64) * sizeof(gint64);
   if (rounded > p->spare_size) {

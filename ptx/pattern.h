@@ -20,6 +20,7 @@ const GArray *ptx_pattern_inputs(const PtxPattern *pattern);
 // False if no match can start at an instruction with this opcode.
 bool ptx_pattern_may_start(const PtxPattern *pattern, const PtxInstruction *instruction);
 // The statements that make up a match that starts at `root`, or NULL. It gives up after a fixed
-// number of steps, so that scanning takes time in proportion to the text.
+// number of steps, so that scanning takes time in proportion to the text. *gave_up, unless that is
+// NULL, says whether it did.
 GPtrArray *ptx_pattern_match(const PtxPattern *pattern, const PtxValues *values,
-                             const PtxStatement *root);
+                             const PtxStatement *root, bool *gave_up);

@@ -8,7 +8,7 @@
 // a first choice of x that fails inside the lop3 is undone, and the xor's operands are swapped.
 #include "ptx/pattern_term.h"
 
-enum { MOST_STEPS = 20000, MOST_STATEMENTS = 32, NEAR_STATEMENTS = 400, MOST_OPCODE = 64 };
+enum { MOST_STEPS = 20000, MOST_STATEMENTS = 32, NEAR_STATEMENTS = 400 };
 
 static const char COMMUTATIVE[] = "add addc mul mad madc mul24 mad24 fma min max and or xor";
 
@@ -37,8 +37,12 @@ static bool fits_glob(const char *glob, const char *text) {
     if (!*glob)
       return true;
   }
-  if (*glob == '*')
-    return fits_glob(glob + 1, text) || (*text && fits_glob(glob, text + 1));
+  if (*glob == '*') {
+    for (; *text; text++)
+      if (fits_glob(glob + 1, text))
+        return true;
+    return fits_glob(glob + 1, text);
+  }
   const char *rest = strchr(glob, '}') + 1;
   for (const char *choice = glob + 1; choice < rest;) {
     size_t length = strcspn(choice, ",}");
@@ -54,8 +58,7 @@ static bool fits_swapped(const char *glob, const PtxInstruction *instruction) {
   static const char *const mirrors[] = {"lt", "gt", "le", "ge", "lo", "hi", "ls", "hs"};
   if (!g_str_has_prefix(instruction->name, "set") || !instruction->modifiers[0])
     return fits_glob(glob, instruction->opcode) && ptx_is_one_of(instruction, COMMUTATIVE);
-  char opcode[MOST_OPCODE] = "";
-  g_strlcpy(opcode, instruction->opcode, sizeof opcode);
+  g_autofree char *opcode = g_strdup(instruction->opcode);
   for (size_t i = 0; i < G_N_ELEMENTS(mirrors); i++)
     if (g_str_has_prefix(instruction->modifiers[0], mirrors[i]))
       memcpy(opcode + strlen(instruction->name) + 1, mirrors[i ^ 1], 2);
@@ -241,10 +244,18 @@ static bool solve_not(Search *search, const Term *term, PtxValue value, const Go
   return !fits && search->steps < MOST_STEPS && solve_rest(search, next);
 }
 
+// One of many instructions that might fit. It costs no step if its opcode rules it out.
+static bool solve_candidate(Search *search, const Term *term, const PtxStatement *candidate,
+                            const Goal *next) {
+  if (!may_start(term, &candidate->instruction))
+    return false;
+  return solve(search, term, ptx_value_made(candidate), next);
+}
+
 static bool solve_reader(Search *search, const Term *term, PtxValue value, const Goal *next) {
   g_autoptr(GPtrArray) readers = ptx_value_readers(search->values, value);
   for (unsigned i = 0; i < readers->len; i++)
-    if (solve(search, term, ptx_value_made(readers->pdata[i]), next))
+    if (solve_candidate(search, term, readers->pdata[i], next))
       return true;
   return false;
 }
@@ -274,7 +285,7 @@ static bool solve_near(Search *search, const Term *term, PtxValue value, const G
   unsigned middle = value.statement->index;
   for (unsigned i = middle - MIN(middle, NEAR_STATEMENTS); i < middle + NEAR_STATEMENTS; i++) {
     const PtxStatement *other = instruction_at(search->values->function, i);
-    if (other && i != middle && solve(search, term, ptx_value_made(other), next))
+    if (other && i != middle && solve_candidate(search, term, other, next))
       return true;
   }
   return false;
@@ -347,9 +358,12 @@ static bool solve(Search *search, const Term *term, PtxValue value, const Goal *
 }
 
 GPtrArray *ptx_pattern_match(const PtxPattern *pattern, const PtxValues *values,
-                             const PtxStatement *root) {
+                             const PtxStatement *root, bool *gave_up) {
   Search search = {.values = values};
-  if (!solve(&search, pattern->root, ptx_value_made(root), NULL))
+  bool fits = solve(&search, pattern->root, ptx_value_made(root), NULL);
+  if (gave_up)
+    *gave_up = !fits && search.steps >= MOST_STEPS;
+  if (!fits)
     return NULL;
   GPtrArray *statements = g_ptr_array_new();
   g_ptr_array_add(statements, (void *)root);

@@ -115,7 +115,7 @@ static bool has_pattern(const PtxValues *values, const PtxPattern *pattern) {
     const PtxStatement *root = body->pdata[i];
     if (root->kind != PTX_INSTRUCTION || !ptx_pattern_may_start(pattern, &root->instruction))
       continue;
-    g_autoptr(GPtrArray) statements = ptx_pattern_match(pattern, values, root);
+    g_autoptr(GPtrArray) statements = ptx_pattern_match(pattern, values, root, NULL);
     if (statements)
       return true;
   }

@@ -3,6 +3,7 @@
 // moves a value.
 #include "harness/bugs/signature_graph.h"
 #include "ptx/graph.h"
+#include "ptx/values.h"
 
 // Labels
 
@@ -161,14 +162,10 @@ static unsigned count_constants(const Reader *r, const PtxStatement *statement) 
   return count;
 }
 
-static bool reads_carry(const PtxInstruction *instruction) {
-  return ptx_is_one_of(instruction, "addc subc madc");
-}
-
 static void find_constants(Reader *r, const PtxStatement *statement) {
   const PtxInstruction *instruction = &statement->instruction;
   r->constant[statement->index] = instruction->count > 1 && !instruction->guard &&
-                                  !reads_carry(instruction) &&
+                                  !ptx_reads_carry(instruction) &&
                                   count_constants(r, statement) == instruction->count - 1;
   if (ptx_is_one_of(instruction, "mov") && instruction->count == 2)
     r->literals[statement->index] = &instruction->operands[1];
@@ -228,7 +225,7 @@ static char *bare_label(const Reader *r, const PtxStatement *statement) {
   // A sum of 64 bits is two with a carry between them. One with a constant is mostly a counter.
   bool wide_sum = ptx_is_one_of(instruction, "add sub") && bits == 64 && !constants &&
                   !is_full_float(types.operand);
-  if (wide_sum || reads_carry(instruction) || ptx_has_modifier(instruction, "cc"))
+  if (wide_sum || ptx_reads_carry(instruction) || ptx_has_modifier(instruction, "cc"))
     return g_strdup(ptx_is_one_of(instruction, "mad madc") ? "mad.cc" : "carry");
   if (shifts_too_far(r, statement, bits))
     return g_strdup_printf("far.%s.%u", instruction->name, bits);
@@ -271,7 +268,7 @@ static void add_inputs(const Reader *r, const PtxStatement *statement, GPtrArray
     for (unsigned i = 0; i < names->len; i++)
       add_writers(r, statement, ptx_register(names->pdata[i]), list);
     const PtxStatement *carrier = NULL;
-    if (reads_carry(instruction))
+    if (ptx_reads_carry(instruction))
       carrier = only_writer(r, statement, &(PtxOperand){.variable = &ptx_carry});
     statement = carrier && carrier->index < statement->index ? carrier : NULL;
   }

@@ -8,8 +8,10 @@
 
 enum { MOST_NAMED = 10 };
 
-static const char *const OUTCOME_NAMES[] = {
-    [TRIAL_NOT_RUN] = "not-run", [TRIAL_RIGHT] = "right", [TRIAL_WRONG] = "wrong"};
+static const char *const OUTCOME_NAMES[] = {[TRIAL_NOT_RUN] = "not-run",
+                                            [TRIAL_RIGHT] = "right",
+                                            [TRIAL_UNCLEAR] = "unclear",
+                                            [TRIAL_WRONG] = "wrong"};
 
 static GVariant *maybe_number(unsigned number) { return g_variant_new("mu", number != 0, number); }
 
@@ -64,6 +66,8 @@ static void print_match(const ScanMatch *match, bool can_run) {
             match->evidence);
   else if (match->outcome == TRIAL_RIGHT)
     g_print("  confirmed   no: cut out of its kernel, it goes wrong on no input that was tried\n");
+  else if (match->outcome == TRIAL_UNCLEAR)
+    g_print("  confirmed   no: it goes wrong, but -O0 does not cure it as it does this bug\n");
   else if (can_run)
     g_print("  confirmed   no: it could not be cut out and run\n");
   g_print("\n");

@@ -1,15 +1,16 @@
-// Searches a binary file for fat binaries, and between those for PTX as plain text.
+// Searches a binary file for fat binaries, and between those for cubins and PTX as plain text.
 #include "harness/scan/binary.h"
 #include "harness/base/process.h"
 #include "harness/base/text.h"
 #include "harness/record/fatbin.h"
 #include "ptx/module.h"
+#include "ptx/token.h"
 #include <ar.h>
 #include <elf.h>
 
 // The magic number, the format's version and the size of the header.
 static const char FAT_START[] = FAT_MAGIC "\x01\x00\x10\x00";
-enum { MOST_CUBIN_BYTES = 1 << 30, HEAD_BYTES = 200 };
+enum { MOST_CUBIN_BYTES = 1 << 30, HEAD_BYTES = 200, PTX_HEAD_BYTES = 4096 };
 
 typedef struct {
   BinaryTaker *take;
@@ -143,13 +144,31 @@ static void read_fat(Finder *finder, Slice fat) {
     read_cubin(finder, (Slice){code, size});
 }
 
+// Whether a version and a target come first. If comments fill the head, the parser must decide.
+static bool is_start_of_ptx(Slice bytes) {
+  size_t length = strnlen(bytes.data, MIN(bytes.size, PTX_HEAD_BYTES));
+  g_autofree char *head = g_strndup(bytes.data, length);
+  PtxToken token = ptx_token_first(head);
+  if (!ptx_token_is(token, ".version"))
+    return false;
+  token = ptx_token_next(token);
+  if (token.kind != PTX_TOKEN_NUMBER)
+    return false;
+  token = ptx_token_next(token);
+  if (ptx_token_is(token, ".target")) {
+    token = ptx_token_next(token);
+    if (g_str_has_prefix(token.start, "sm_"))
+      return true;
+  }
+  return length == PTX_HEAD_BYTES && !*token.end;
+}
+
 // Programs that use the driver's API often hold their PTX as a string.
 static void read_texts(Finder *finder, Slice bytes) {
   for (const char *start; (start = memmem(bytes.data, bytes.size, ".version", 8));) {
     bytes = from(bytes, start);
-    g_autofree char *head = g_strndup(start, MIN(bytes.size, HEAD_BYTES));
     size_t length = 1;
-    if (text_has(head, "\\A\\.version\\s+\\d+\\.\\d+\\s+\\.target\\s+sm_")) {
+    if (is_start_of_ptx(bytes)) {
       length = strnlen(start, bytes.size);
       g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
       finder->take(ptx, NULL, finder->data);
@@ -157,6 +176,24 @@ static void read_texts(Finder *finder, Slice bytes) {
     }
     bytes = from(bytes, start + length);
   }
+}
+
+// They may also hold a cubin as an array, and an archive may have one as a member.
+static void read_bare_cubins(Finder *finder, Slice bytes) {
+  for (const char *start; (start = memmem(bytes.data, bytes.size, ELFMAG, SELFMAG));) {
+    bytes = from(bytes, start);
+    size_t length = SELFMAG;
+    if (is_cubin(bytes)) {
+      length = CLAMP(cubin_size(start), SELFMAG, bytes.size);
+      read_cubin(finder, bytes);
+    }
+    bytes = from(bytes, start + length);
+  }
+}
+
+static void read_outside_fat(Finder *finder, Slice bytes) {
+  read_texts(finder, bytes);
+  read_bare_cubins(finder, bytes);
 }
 
 BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
@@ -169,10 +206,10 @@ BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
   while (!process_interrupted()) {
     const char *start = memmem(file.data, file.size, FAT_START, sizeof FAT_START - 1);
     if (!start) {
-      read_texts(&finder, file);
+      read_outside_fat(&finder, file);
       break;
     }
-    read_texts(&finder, (Slice){file.data, (size_t)(start - file.data)});
+    read_outside_fat(&finder, (Slice){file.data, (size_t)(start - file.data)});
     file = from(file, start);
     size_t size = 0;
     if (file.size >= FAT_HEADER_BYTES)

@@ -1,7 +1,7 @@
 // Finds the PTX in objects, archives, libraries, executables, fat binaries and cubins.
 //
-// It searches the bytes for fat binaries and for PTX as plain text, and so need not know the format
-// around them. It needs no tool of CUDA's: cuobjdump is missing from many installations.
+// It searches the bytes for fat binaries, cubins and PTX as plain text, and so need not know the
+// format around them. It needs no tool of CUDA's: many installations lack cuobjdump.
 #pragma once
 
 #include "harness/record/cubin.h"

@@ -13,9 +13,10 @@ enum { HEAD_BYTES = 64 << 10 };
 typedef struct {
   const FilesReader *reader;
   GPtrArray *gaps;
-  GHashTable *seen; // By device and inode: how many modules a file or a folder has given.
-  const char *file; // That is being read.
-  unsigned modules; // Grows whenever a file gives PTX, or has done so before.
+  GHashTable *seen;  // By device and inode: how many modules a file or a folder has given.
+  GHashTable *named; // Likewise, the set of those that the user gave.
+  const char *file;  // That is being read.
+  unsigned modules;  // Grows whenever a file gives PTX, or has done so before.
   GError *error;
 } Walk;
 
@@ -59,7 +60,10 @@ static void take_ptx(Walk *walk, const char *ptx, bool embedded, const char *bui
   g_autoptr(GError) cause = NULL;
   g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
   if (module) {
-    walk->reader->take(module, &(ModuleOrigin){walk->file, embedded, built_by}, walk->reader->data);
+    const ModuleOrigin origin = {walk->file, embedded, built_by};
+    g_autofree char *unscanned = walk->reader->take(module, &origin, walk->reader->data);
+    if (unscanned)
+      add_gap(walk, GAP_UNTESTED, "%s", unscanned);
     walk->modules += module->functions->len > 0;
   } else if (embedded) {
     add_gap(walk, GAP_UNTESTED, "some PTX in it cannot be read, at its %s", cause->message);
@@ -248,7 +252,7 @@ static void read_recording(Walk *walk) {
 
 // Folders
 
-static void read_path(Walk *walk, const char *path, bool named);
+static void read_path(Walk *walk, const char *path);
 
 static void read_folder(Walk *walk, const char *path) {
   GError *cause = NULL;
@@ -264,12 +268,15 @@ static void read_folder(Walk *walk, const char *path) {
   for (guint i = 0; i < paths->len; i++) {
     g_autofree char *its_ptx = file_beside(paths->pdata[i], ".cubin", ".ptx");
     if (!its_ptx)
-      read_path(walk, paths->pdata[i], false);
+      read_path(walk, paths->pdata[i]);
   }
 }
 
-// `named`: the user gave this very path.
-static void read_path(Walk *walk, const char *path, bool named) {
+static char *identity_of(const struct stat *about) {
+  return g_strdup_printf("%ju %ju", about->st_dev, about->st_ino);
+}
+
+static void read_path(Walk *walk, const char *path) {
   if (walk->error || process_interrupted())
     return;
   walk->file = path;
@@ -279,7 +286,7 @@ static void read_path(Walk *walk, const char *path, bool named) {
     add_gap(walk, leads_nowhere ? GAP_NO_CODE : GAP_BAD, "%s", g_strerror(errno));
     return;
   }
-  g_autofree char *key = g_strdup_printf("%ju %ju", about.st_dev, about.st_ino);
+  g_autofree char *key = identity_of(&about);
   void *modules = NULL;
   if (g_hash_table_lookup_extended(walk->seen, key, NULL, &modules)) {
     walk->modules += modules != NULL;
@@ -287,6 +294,7 @@ static void read_path(Walk *walk, const char *path, bool named) {
   }
   g_hash_table_insert(walk->seen, g_strdup(key), NULL);
   unsigned before = walk->modules;
+  bool named = g_hash_table_contains(walk->named, key);
   bool is_folder = S_ISDIR(about.st_mode);
   if (S_ISREG(about.st_mode))
     read_file(walk);
@@ -310,18 +318,20 @@ static void read_path(Walk *walk, const char *path, bool named) {
 }
 
 GPtrArray *files_read(char *const *paths, const FilesReader *reader, GError **error) {
+  g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (char *const *path = paths; *path; path++) {
     struct stat about;
     if (stat(*path, &about) != 0) {
       wd_fail(error, WD_ERROR_INPUT, "%s: %s", *path, g_strerror(errno));
       return NULL;
     }
+    g_hash_table_add(named, identity_of(&about));
   }
   g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(free_gap);
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  Walk walk = {reader, gaps, .seen = seen};
+  Walk walk = {reader, gaps, .seen = seen, .named = named};
   for (; *paths; paths++)
-    read_path(&walk, *paths, true);
+    read_path(&walk, *paths);
   if (!walk.error && process_interrupted())
     wd_fail(&walk.error, WD_ERROR_INTERRUPTED, "interrupted");
   if (!walk.error)

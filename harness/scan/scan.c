@@ -19,6 +19,7 @@ typedef struct {
   // Of the module that is being read:
   const ModuleOrigin *origin;
   PtxPlaces *places; // NULL until it is needed.
+  char *unsearched;  // Why a part of it was not searched, or NULL.
 } Scanner;
 
 // A `version` of NULL stands for any.
@@ -63,15 +64,18 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
   if (location)
     source = ptx_places_source(scanner->places, location, &line);
   const ModuleOrigin *origin = scanner->origin;
-  char *key = g_strdup_printf("%s %s %u %s\n%s", pattern->entry->name, function, line, origin->file,
-                              source ? source : "");
+  bool is_in_release = has_bug(scanner->release->version, pattern);
+  const char *built_by = NULL;
+  if (!is_in_release && was_built_with_bug(scanner, pattern))
+    built_by = origin->built_by;
+  char *key = g_strdup_printf("%s %s %u %s %s\n%s", pattern->entry->name, function, line,
+                              built_by ? built_by : "", origin->file, source ? source : "");
   ScanMatch *match = NULL;
   if (g_hash_table_lookup_extended(scanner->matches, key, NULL, (void **)&match)) {
     g_free(key);
     return match;
   }
-  bool is_in_release = has_bug(scanner->release->version, pattern);
-  if (is_in_release || was_built_with_bug(scanner, pattern)) {
+  if (is_in_release || built_by) {
     match = g_new(ScanMatch, 1);
     *match = (ScanMatch){pattern,
                          g_strdup(origin->file),
@@ -80,8 +84,7 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
                          g_strdup(source),
                          line,
                          .cuts = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_cut_free)};
-    if (!is_in_release)
-      match->built_by = g_strdup(origin->built_by);
+    match->built_by = g_strdup(built_by);
     if (!origin->embedded)
       match->ptx_line = root->line;
     g_ptr_array_add(scanner->scan->matches, match);
@@ -103,6 +106,16 @@ static void add_place(Scanner *scanner, ScanMatch *match, const PtxValues *value
     g_ptr_array_add(match->cuts, cut);
 }
 
+static void note_unsearched(Scanner *scanner, const ScanPattern *pattern,
+                            const PtxFunction *function) {
+  if (scanner->unsearched)
+    return;
+  if (has_bug(scanner->release->version, pattern) || was_built_with_bug(scanner, pattern))
+    scanner->unsearched = g_strdup_printf("the search for %s in %s takes too many steps; test that "
+                                          "code with warpdiff check",
+                                          pattern->entry->name, function->name);
+}
+
 static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFunction *function) {
   g_autoptr(PtxValues) values = ptx_values_new(module, function);
   const PtxStatement *location = NULL;
@@ -115,7 +128,11 @@ static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFu
     const GPtrArray *starters = starters_for(scanner, &statement->instruction);
     for (guint j = 0; j < starters->len; j++) {
       const ScanPattern *pattern = starters->pdata[j];
-      g_autoptr(GPtrArray) statements = ptx_pattern_match(pattern->pattern, values, statement);
+      bool gave_up = false;
+      g_autoptr(GPtrArray) statements =
+          ptx_pattern_match(pattern->pattern, values, statement, &gave_up);
+      if (gave_up)
+        note_unsearched(scanner, pattern, function);
       if (!statements)
         continue;
       ScanMatch *match = find_match(scanner, pattern, values, statement, location);
@@ -125,7 +142,7 @@ static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFu
   }
 }
 
-static void scan_module(const PtxModule *module, const ModuleOrigin *origin, void *data) {
+static char *scan_module(const PtxModule *module, const ModuleOrigin *origin, void *data) {
   Scanner *scanner = data;
   scanner->origin = origin;
   scanner->scan->functions += module->functions->len;
@@ -135,6 +152,7 @@ static void scan_module(const PtxModule *module, const ModuleOrigin *origin, voi
     scan_function(scanner, module, function);
   }
   ptx_places_free(g_steal_pointer(&scanner->places));
+  return g_steal_pointer(&scanner->unsearched);
 }
 
 // Running
@@ -147,15 +165,29 @@ typedef struct {
 
 typedef struct {
   GPtrArray *jobs;
-  const BuildStep *assembler;
+  const BuildStep *assembler, *unoptimised;
   const Runner *runner;
 } Jobs;
 
 static bool run_job(void *context, guint index, GError **error) {
   const Jobs *all = context;
   Job *job = all->jobs->pdata[index];
-  return trial_run(job->cut, ptx_pattern_inputs(job->pattern->pattern), all->assembler, all->runner,
-                   &job->trial, error);
+  const GArray *suspects = ptx_pattern_inputs(job->pattern->pattern);
+  if (!trial_run(job->cut, suspects, all->assembler, all->runner, &job->trial, error))
+    return false;
+  if (job->trial.outcome != TRIAL_WRONG || job->pattern->entry->bug->even_unoptimised)
+    return true;
+  // -O0 avoids this bug, so what is wrong there too has another cause.
+  Trial control;
+  bool ok = trial_run(job->cut, suspects, all->unoptimised, all->runner, &control, error);
+  g_free(control.inputs);
+  if (control.outcome != TRIAL_RIGHT)
+    job->trial.outcome = TRIAL_UNCLEAR;
+  return ok;
+}
+
+static char *job_key(const ScanMatch *match, const PtxCut *cut) {
+  return g_strconcat(match->pattern->entry->name, "\n", cut->text, NULL);
 }
 
 static void free_job(void *job) {
@@ -163,38 +195,42 @@ static void free_job(void *job) {
   g_free(job);
 }
 
-static void settle(ScanMatch *match, GHashTable *by_text) {
+static void settle(ScanMatch *match, GHashTable *by_key) {
   for (guint i = 0; i < match->cuts->len && !match->evidence; i++) {
     const PtxCut *cut = match->cuts->pdata[i];
-    const Job *job = g_hash_table_lookup(by_text, cut->text);
+    g_autofree char *key = job_key(match, cut);
+    const Job *job = g_hash_table_lookup(by_key, key);
     match->outcome = MAX(match->outcome, job->trial.outcome);
     if (job->trial.outcome == TRIAL_WRONG)
       match->evidence = trial_describe(&job->trial, cut);
   }
 }
 
-// Cuts with the same text, as from the instances of a template, are run once.
+// One pattern's cuts with the same text, as from the instances of a template, are run once.
 static bool run_matches(Scan *scan, const Toolchain *assembler, const Runner *runner,
                         GError **error) {
   g_autoptr(GPtrArray) jobs = g_ptr_array_new_with_free_func(free_job);
-  g_autoptr(GHashTable) by_text = g_hash_table_new(g_str_hash, g_str_equal);
+  g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
   for (guint i = 0; i < scan->matches->len; i++) {
     const ScanMatch *match = scan->matches->pdata[i];
     for (guint j = 0; j < match->cuts->len; j++) {
       const PtxCut *cut = match->cuts->pdata[j];
-      if (g_hash_table_contains(by_text, cut->text))
+      g_autofree char *key = job_key(match, cut);
+      if (g_hash_table_contains(by_key, key))
         continue;
       Job *job = g_new(Job, 1);
       *job = (Job){cut, .pattern = match->pattern};
       g_ptr_array_add(jobs, job);
-      g_hash_table_insert(by_text, cut->text, job);
+      g_hash_table_insert(by_key, g_steal_pointer(&key), job);
     }
   }
   g_autoptr(Build) build = build_usual(assembler, true, assembler, true);
-  if (!parallel_run(jobs->len, run_job, &(Jobs){jobs, &build->assembler, runner}, error))
+  g_autoptr(Build) unoptimised = build_usual(assembler, true, assembler, false);
+  Jobs all = {jobs, &build->assembler, &unoptimised->assembler, runner};
+  if (!parallel_run(jobs->len, run_job, &all, error))
     return false;
   for (guint i = 0; i < scan->matches->len; i++)
-    settle(scan->matches->pdata[i], by_text);
+    settle(scan->matches->pdata[i], by_key);
   return true;
 }
 

@@ -28,7 +28,8 @@ typedef struct {
   unsigned line;           // In `source`.
   unsigned ptx_line;       // Of the first place. 0 unless `file` is PTX.
   unsigned places;
-  char *built_by;  // The release that built the file, if only that has the bug. Else NULL.
+  // The release that built the file, if no release was named and only that has the bug. Else NULL.
+  char *built_by;
   GPtrArray *cuts; // Of PtxCut, for the first few places. Empty if no match can be run.
   TrialOutcome outcome;
   char *evidence; // For TRIAL_WRONG, from trial_describe.

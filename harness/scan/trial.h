@@ -10,7 +10,8 @@
 // In the order of how much they tell.
 typedef enum {
   TRIAL_NOT_RUN,
-  TRIAL_RIGHT, // No input that was tried goes wrong.
+  TRIAL_RIGHT,   // No input that was tried goes wrong.
+  TRIAL_UNCLEAR, // Wrong, but not right at -O0, which avoids the bug. Only scan_run gives it.
   TRIAL_WRONG,
 } TrialOutcome;
 

@@ -74,6 +74,8 @@ class ScanTest(WarpdiffTest):
             "cr.ptx": ("// made by hand\n" + LEAST).replace("\n", "\r").encode(),
             "no-suffix": LEAST.encode() + b"\0",
             "program": b"\x7fELF" + bytes(100) + LEAST.encode() + b"\0\xff",
+            "comment": b"\x7fELF" + bytes(100) + LEAST.replace("8.0", "8.0 // ISA\n/**/").encode(),
+            "licence": b"\x7fELF" + bytes(100) + LEAST.replace("8.0", "8.0" + "\n// words" * 900).encode(),
         }
         for name, content in forms.items():
             self.write(name, content)
@@ -116,6 +118,14 @@ class ScanTest(WarpdiffTest):
         self.assertIn("absent", self.complaint("clean.ptx", "absent", status=2))
         self.assertNotIn("0 matches", self.complaint("empty", status=125))
 
+    def test_a_named_path_counts_in_any_order(self):
+        self.write("dir/clean.ptx", CLEAN)
+        self.write("dir/k.cuh", SOURCE)
+        self.write("dir/empty/notes.txt", "notes")
+        for name in ["dir/k.cuh", "dir/empty"]:
+            for paths in [("dir", name), (name, "dir")]:
+                self.assertIn(f"{name}: not scanned", self.complaint(*paths, status=125))
+
     def test_a_folder_with_packed_or_truncated_code_is_not_clean(self):
         start = WARPDIFF.read_bytes()[:200]
         for folder, (name, status) in enumerate([("k.whl", 125), ("k.ptx.gz", 125), ("k.o", 2)]):
@@ -142,6 +152,10 @@ class ScanTest(WarpdiffTest):
         self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
         matches = self.warpdiff_json("scan", "--device", "ptx", "cache", "old", "fat", status=1)
         self.assertEqual([match["built_by"] for match in matches], ["13.1", "12.8", "13.1"])
+        fat = (self.folder / "fat").read_bytes()
+        self.write("both", fat.replace(b"release 13.1", b"release 13.4") + fat)
+        [match] = self.warpdiff_json("scan", "--device", "ptx", "both", status=1)
+        self.assertEqual(match["built_by"], "13.1")
         self.assertIn("Left out: 1", self.complaint("cache", "--toolchain", "ptxas@13.4", status=0))
 
     @needs("nvcc")
@@ -166,14 +180,17 @@ class ScanTest(WarpdiffTest):
             [*nvcc, "bare", "-gencode=arch=compute_90,code=sm_90"],
             [*ptxas, "lines.cubin", "-lineinfo"],
             ["ar", "qc", "lib.a", "packed", "bare"],
+            [*ptxas, "bare.cubin"],
+            ["ar", "qc", "cubins.a", "lines.cubin", "bare.cubin"],
         ]:
             subprocess.run(command, cwd=self.folder, check=True)
         self.assertNotIn(b"min.s32 %least, %a", (self.folder / "packed").read_bytes())
-        names = ["plain", "packed", "lines.cubin", "lib.a"]
+        names = ["plain", "packed", "lines.cubin", "lib.a", "cubins.a"]
         self.assertEqual([match["file"] for match in self.scan(*names)], names)
         self.assertIn("GPU code, but no PTX", self.complaint("bare", status=125))
-        said = self.complaint("lib.a", "--toolchain", "ptxas@13.4", status=125)
-        self.assertIn("lib.a: not scanned in full: 1 of its 2 modules", said)
+        for archive in ["lib.a", "cubins.a"]:
+            said = self.complaint(archive, "--toolchain", "ptxas@13.4", status=125)
+            self.assertIn(f"{archive}: not scanned in full: 1 of its 2 modules", said)
 
 
 class MockGpuScanTest(WarpdiffTest):
@@ -195,6 +212,14 @@ class MockGpuScanTest(WarpdiffTest):
         self.assertEqual(signed(got), min(map(signed, (n, a, b))), line)
         self.assertEqual(signed(wanted), min(map(signed, (-n, a, b))), line)
         self.assertNotEqual(got, wanted)
+
+    def test_what_is_wrong_unoptimised_too_does_not_confirm(self):
+        self.write("k.ptx", LEAST)
+        always_optimises = (ROOT / "tests/check/ptxas").read_text().replace("//cubin $*", "//cubin")
+        self.write("bin/ptxas", always_optimises).chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/bin:/usr/bin:/bin"
+        [match] = self.warpdiff_json("scan", "k.ptx", status=1)
+        self.assertEqual((match["trial"], match["confirmed"]), ("unclear", False))
 
     def test_only_possible_and_defined_inputs_confirm(self):
         feeds = {

@@ -18,7 +18,7 @@ static GPtrArray *first_match(const PtxPattern *pattern, const PtxValues *values
     const PtxStatement *root = body->pdata[i];
     if (root->kind != PTX_INSTRUCTION || !ptx_pattern_may_start(pattern, &root->instruction))
       continue;
-    GPtrArray *match = ptx_pattern_match(pattern, values, root);
+    GPtrArray *match = ptx_pattern_match(pattern, values, root, NULL);
     if (match)
       return match;
   }
@@ -99,6 +99,36 @@ static void test_matching(void) {
     if (is_in(pattern, misses))
       g_test_fail_printf("%s is found in %s", rows[i].term, rows[i].misses);
   }
+}
+
+static void test_long_opcodes(void) {
+  g_autoptr(PtxPattern) pattern = parse_term("set*.gt.s32(_, 5)");
+  static const size_t lengths[] = {59, 60, 64, 100, 1 << 20};
+  for (size_t i = 0; i < G_N_ELEMENTS(lengths); i++) {
+    g_autofree char *letters = g_strnfill(lengths[i], 'x');
+    g_autofree char *body = g_strdup_printf("set%s.lt.s32 p, 5, a;", letters);
+    g_autofree char *ptx = kernel_with(body);
+    g_assert_true(is_in(pattern, ptx));
+  }
+}
+
+static bool gives_up(const char *term) {
+  g_autoptr(GString) body = g_string_new("not.b32 d, a;");
+  for (unsigned i = 0; i < 300; i++)
+    g_string_append(body, "abs.s32 c, a;");
+  g_autofree char *ptx = kernel_with(body->str);
+  g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+  g_autoptr(PtxValues) values = ptx_values_new(module, module->functions->pdata[0]);
+  g_autoptr(PtxPattern) root = parse_term("not.b32"), pattern = parse_term(term);
+  g_autoptr(GPtrArray) start = first_match(root, values);
+  bool gave_up = false;
+  g_assert_null(ptx_pattern_match(pattern, values, start->pdata[0], &gave_up));
+  return gave_up;
+}
+
+static void test_giving_up(void) {
+  g_assert_true(gives_up("near(abs.s32) & near(abs.s32(5))"));
+  g_assert_false(gives_up("near(abs.s32) & near(neg.s32(5))"));
 }
 
 static void test_faulty_patterns(void) {
@@ -225,6 +255,8 @@ int main(int argc, char **argv) {
     return compile_nvrtc_worker_main(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/scan/matching", test_matching);
+  g_test_add_func("/scan/long-opcodes", test_long_opcodes);
+  g_test_add_func("/scan/giving-up", test_giving_up);
   g_test_add_func("/scan/faulty-patterns", test_faulty_patterns);
   g_test_add_func("/scan/cut-keeps-what-feeds-the-match", test_cut_keeps_what_feeds_the_match);
   g_test_add_func("/scan/no-cut-of-what-is-not-known", test_no_cut_of_what_is_not_known);
