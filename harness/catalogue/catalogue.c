@@ -12,7 +12,8 @@ static CatalogueEntry *read_entry(const char *path, const char *text, GError **e
     return NULL;
   const DocNode *root = doc_root(doc);
   const char *source = "", *verdict = "";
-  if (!doc_text(doc_get(root, "source"), &source, error) ||
+  if (!doc_require(root, (const char *[]){"source", "verdict", NULL}, error) ||
+      !doc_text(doc_get(root, "source"), &source, error) ||
       !doc_text(doc_get(root, "verdict"), &verdict, error))
     return NULL;
   CaseBug *bug = case_bug_read(doc_get(root, "bug"), error);

@@ -101,11 +101,11 @@ static bool read_bug(const DocNode *root, Case *c, GError **error) {
     return true;
   if (doc_get(root, "wrong_in"))
     return doc_fail(node, error, "it says which toolchains are wrong; remove `wrong_in`");
-  if (!c->has_verdict)
-    return doc_fail(node, error, "it needs a `verdict` too");
   g_autoptr(CaseBug) bug = case_bug_read(node, error);
   if (!bug)
     return false;
+  if (!c->has_verdict) // As in a copy of a known bug's case, to be checked like any other.
+    return true;
   g_strfreev(c->wrong_in);
   c->wrong_in = case_bug_toolchains(bug);
   return true;

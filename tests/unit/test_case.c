@@ -29,6 +29,12 @@ static void refused(const char *text, const char *part) {
   assert_refused(error, part);
 }
 
+static void test_a_bug_without_a_verdict(void) {
+  g_autoptr(Case) c = load(HEAD "bug: {stage: ptxas, reduced: a, effect: b, versions: 12.6..}");
+  g_assert_false(c->has_verdict);
+  g_assert_null(c->wrong_in[0]);
+}
+
 static void test_launch(void) {
   write_file("my kernel.PTX", "", 0);
   g_autoptr(Case) c = load("source: my kernel.PTX\nkernel: scan<int, 4>\nsame_as: plain\n"
@@ -260,6 +266,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/case/compare", test_compare);
   g_test_add_func("/case/bad-cases", test_bad_cases);
   g_test_add_func("/case/bad-arguments", test_bad_arguments);
+  g_test_add_func("/case/bug-without-verdict", test_a_bug_without_a_verdict);
   g_test_add_func("/case/corpus", test_corpus);
   return g_test_run();
 }
