@@ -111,6 +111,23 @@ inline int __mul24(unsigned a, unsigned b) {
   return int(int64_t(int(a << 8) >> 8) * (int(b << 8) >> 8));
 }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
+// `count` lanes of `a`, each times a byte of `b`, from byte `first` on.
+template <class Lane, class Byte>
+unsigned wd_dot(unsigned a, unsigned b, unsigned sum, int count, int first) {
+  for (int i = 0; i < count; i++)
+    sum += unsigned(Lane(a >> 32 / count * i) * Byte(b >> 8 * (first + i)));
+  return sum;
+}
+#define WD_DOT(name, Lane, count, first)                                                           \
+  inline int name(int a, int b, int c) {                                                           \
+    return int(wd_dot<signed Lane, signed char>(a, b, c, count, first));                           \
+  }                                                                                                \
+  inline unsigned name(unsigned a, unsigned b, unsigned c) {                                       \
+    return wd_dot<unsigned Lane, unsigned char>(a, b, c, count, first);                            \
+  }
+WD_DOT(__dp4a, char, 4, 0)
+WD_DOT(__dp2a_lo, short, 2, 0)
+WD_DOT(__dp2a_hi, short, 2, 2)
 inline uint64_t wd_join(unsigned low, unsigned high) { return uint64_t(high) << 32 | low; }
 inline unsigned __funnelshift_l(unsigned a, unsigned b, unsigned n) {
   return unsigned(wd_join(a, b) << (n & 31) >> 32);

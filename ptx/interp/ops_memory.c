@@ -49,8 +49,11 @@ static void spoil_if_misaligned(const Op *op, const Target *target) {
   size_t excess = (size_t)op->sources->offset % target->size;
   if (op->form->space != PTX_PARAM || !excess || excess > target->offset)
     return;
+  Value spoilt = value_unknown(0);
+  if (op->form->contrary)
+    spoilt.bits = ~spoilt.bits;
   for (size_t at = target->offset - excess; at < target->offset + target->size; at++)
-    memory_write(target->memory, at, 1, value_masked(value_unknown(0), 0xff));
+    memory_write(target->memory, at, 1, value_masked(spoilt, 0xff));
 }
 
 static void store(Thread *thread, const Op *op) {

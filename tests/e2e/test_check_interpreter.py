@@ -124,6 +124,12 @@ class CudaTest(CheckTest):
         self.expect(self.case(body % only_optimised, "expect: 0"), "miscompile", "leaves open what the source settles")
         self.expect(self.case(body % "1", "expect: 0"), "untested", "were not compared")
 
+    def test_the_cpu_has_dot_products(self):
+        body = """int signed_sums = __dp4a(0x01ff0203, 0x02030405, n) + __dp2a_hi(0x0002ffff, int(0xff030000), n);
+            out[t] = signed_sums + __dp2a_lo(0x0002ffffu, 0x0302u, 1u) - 2 * n;"""
+        result = self.expect(self.case(body, "expect: 131094"), "untested", "A build for the CPU runs clean")
+        self.assertEqual(result["wrong"], [])
+
     def test_a_bug_of_ptxas_is_untested(self):
         result = self.expect(CORPUS / "min-of-negated.yaml", "untested", "takes a GPU to confirm")
         self.assertEqual(result["wrong"], [])
