@@ -83,21 +83,27 @@ def run_e2e(root, names):
     return list(outcomes.values())
 
 
+def starts_first(test):
+    return hasattr(getattr(test, test._testMethodName), "starts_first")
+
+
 def find_jobs(root, build, words):
-    """Returns {name: (function, arguments...)}. Tests that share a setUpClass stay in one job."""
+    """Returns {name: (function, arguments...)}. Tests that share a setUpClass stay in one job.
+
+    The long ones come first, so that none is left running alone at the end."""
 
     def chosen(name):
         return not words or any(word in name for word in words)
 
     jobs = {}
-    for test in discover(root):
+    for source in sorted(root.glob("unit/test_*.c")):
+        if chosen(f"unit/{source.stem}"):
+            jobs[f"unit/{source.stem}"] = (run_unit, build / "tests/unit" / source.stem)
+    for test in sorted(discover(root), key=starts_first, reverse=True):
         if chosen(test.id()):
             shared = test.setUpClass.__func__ is not unittest.TestCase.setUpClass.__func__
             job = test.id().rpartition(".")[0] if shared else test.id()
             jobs.setdefault(job, (run_e2e, root, []))[2].append(test.id())
-    for source in sorted(root.glob("unit/test_*.c")):
-        if chosen(f"unit/{source.stem}"):
-            jobs[f"unit/{source.stem}"] = (run_unit, build / "tests/unit" / source.stem)
     return jobs
 
 

@@ -1,6 +1,6 @@
 """Small campaigns with planted bugs, and what two of them are compared by."""
 
-from planted import CPU_CONFIG, PlantedTest
+from planted import CPU_CONFIG, SMALL_KERNELS, PlantedTest
 
 COUNT = 16
 
@@ -8,17 +8,24 @@ COUNT = 16
 class CampaignTest(PlantedTest):
     """self.fuzz is a campaign in blocks of two, in which gcc crashes or loses a store."""
 
+    uses_cuda = False
+
     def setUp(self):
         super().setUp()
         self.wrap("gcc")
+        triage = "triage: {reduce_time: 0.01s, avoid: 0, resample: 0}\n"
+        self.write("c.yaml", CPU_CONFIG + SMALL_KERNELS + "batch: 2\n" + triage)
         # A hurried reduction ends in another place each time, so only one kernel loses a store.
-        marks = list(self.landmarks(range(COUNT), "arith").values())
+        marks = list(self.landmarks(range(COUNT), "arith", "--config", "c.yaml").values())
         self.crashes = [f"compiler-crash={mark}" for mark in marks[1:5]]
         self.plant(f"lost-store={marks[0]}", *self.crashes)
-        triage = "triage: {reduce_time: 0.01s, avoid: 0, resample: 0}\n"
-        self.write("c.yaml", CPU_CONFIG + "batch: 2\n" + triage)
         self.options = ["--config", "c.yaml", "--seed", 0, "--count", COUNT, "--family", "arith"]
         self.fuzz = ["fuzz", *self.options]
+
+    def crash_on_every_kernel(self):
+        """It takes kernels of full size, since a small one may have no input."""
+        self.plant("compiler-crash=*in0")
+        self.write("c.yaml", (self.folder / "c.yaml").read_text().replace(SMALL_KERNELS, ""))
 
     def findings(self, db):
         return self.query(

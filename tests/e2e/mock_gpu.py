@@ -1,11 +1,8 @@
 """Tests on a bare machine with the mock driver, and with versions of ptxas that are scripts."""
 
-import functools
 import shutil
-import subprocess
-import tempfile
 
-from support import ROOT, WarpdiffTest
+from support import WarpdiffTest, built
 
 PTX = """.version 8.8
 .target sm_70
@@ -44,13 +41,15 @@ runs() {{ echo ".version {version} run-as $1" >kernel.cubin; }}
 """
 
 
-@functools.lru_cache(maxsize=None)
-def mock_driver():
-    folder = tempfile.TemporaryDirectory(prefix="mock-")
-    sources = ["tests/device/kernels.c", "tests/device/mock_cuda.c"]
-    output = f"{folder.name}/libcuda.so.1"
-    subprocess.run(["gcc", "-shared", "-fPIC", "-I.", *sources, "-o", output], cwd=ROOT, check=True)
-    return folder
+def mock_driver(kernels="kernels", *options):
+    """The folder of a driver with the kernels of that file in tests/device."""
+    sources = ["tests/device/mock_cuda.c", f"tests/device/{kernels}.c"]
+    command = ["gcc", "-shared", "-fPIC", "-I.", *options, *sources]
+    return str(built(f"{kernels}/libcuda.so.1", *command).parent)
+
+
+def campaign_driver():
+    return mock_driver("campaign_kernel", "-DcuFuncGetParamInfo=as_in_an_older_driver")
 
 
 def strip(result):
@@ -64,7 +63,7 @@ class MockGpuTest(WarpdiffTest):
     def setUp(self):
         super().setUp()
         self.env.update(dict.fromkeys(["WARPDIFF_SYSTEM_ROOTS", "CUDA_HOME", "CUDA_PATH"], ""))
-        self.env.update(PATH=str(self.folder / "bin"), LD_LIBRARY_PATH=mock_driver().name)
+        self.env.update(PATH=str(self.folder / "bin"), LD_LIBRARY_PATH=mock_driver())
         self.write("add.ptx", PTX)
         self.write("add.yaml", CASE)
 

@@ -1,4 +1,4 @@
-"""Tests that put tests/planted/compiler.py in the place of a real compiler."""
+"""Tests that put tests/planted/compiler.c in the place of a real compiler."""
 
 import contextlib
 import json
@@ -6,12 +6,19 @@ import re
 import shlex
 import sqlite3
 import subprocess
-import sys
 
-from support import ROOT, WarpdiffTest, find_tool
+from support import WarpdiffTest, built, find_tool
 
 CHAINS = ["min-of-max", "min-of-difference", "abs-of-or"]
 CPU_CONFIG = "device: cpu\nbuilds: [host-gcc -O1]\n"
+# For a test that is not about kernels or their reduction.
+SMALL_KERNELS = "generator: {min_ops: 12, depth: 1}\n"
+
+
+def planted_command(compiler):
+    """The start of a shell command that runs a compiler with the planted bugs."""
+    program = built("planted", "gcc", "-O1", "-D_GNU_SOURCE", "tests/planted/compiler.c")
+    return shlex.join([str(program), find_tool(compiler)])
 
 
 class PlantedTest(WarpdiffTest):
@@ -20,30 +27,28 @@ class PlantedTest(WarpdiffTest):
         folder = self.folder.parent / "planted/bin"
         folder.mkdir(parents=True, exist_ok=True)
         for name in compilers:
-            command = [sys.executable, "-IS", str(ROOT / "tests/planted/compiler.py")]
-            script = f'#!/bin/sh\nexec {shlex.join([*command, find_tool(name)])} "$@"\n'
-            (folder / name).write_text(script)
+            (folder / name).write_text(f'#!/bin/sh\nexec {planted_command(name)} "$@"\n')
             (folder / name).chmod(0o755)
-        self.env["PATH"] = f"{folder}:{self.env['PATH']}:/usr/local/cuda/bin"
+        self.env["PATH"] = f"{folder}:{self.env['PATH']}"
 
     def release(self, version, *bugs):
         """Installs host-gcc@VERSION."""
         self.env["PATH"] = f"{self.folder}/bin:{self.env['PATH']}"
-        compiler = [sys.executable, "-IS", str(ROOT / "tests/planted/compiler.py"), find_tool("gcc")]
         planted = shlex.quote("\n".join(bugs))
         self.write(
             f"bin/gcc-{version}",
             f'#!/bin/sh\n[ "$1" = --version ] && exec echo "gcc (planted) {version}.1.0"\n'
-            f'PLANTED_BUGS={planted} exec {shlex.join(compiler)} "$@"\n',
+            f'PLANTED_BUGS={planted} exec {planted_command("gcc")} "$@"\n',
         ).chmod(0o755)
 
     def plant(self, *bugs):
         """Chooses the wrappers' bugs from now on: "min-of-max", "lost-store=TEXT", or none."""
         self.env["PLANTED_BUGS"] = "\n".join(bugs)
 
-    def landmarks(self, seeds, family):
+    def landmarks(self, seeds, family, *options):
         """{seed: a constant that its kernel alone holds}, for a TEXT. Some seeds may have none."""
-        sources = {s: self.warpdiff("gen", "--seed", s, "--family", family).stdout for s in seeds}
+        gen = ("gen", "--family", family, *options, "--seed")
+        sources = {seed: self.warpdiff(*gen, seed).stdout for seed in seeds}
         found = {}
         for seed, source in sources.items():
             body = source[source.index("__global__") :]

@@ -29,11 +29,13 @@ def branch_on(condition):
 
 @needs("gcc")
 class GroupTest(PlantedTest):
+    uses_cuda = False
+
     def setUp(self):
         super().setUp()
         self.wrap("gcc")
         self.write("c.yaml", CPU_CONFIG)
-        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1)
+        self.warpdiff("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 1, "--family", "arith")
 
     def queue(self, *expressions, build="host-gcc -O1", among=(), symptom="wrong-value"):
         """Queues a kernel for each expression of A, B and C. Returns their divergences' rows."""

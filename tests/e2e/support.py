@@ -12,6 +12,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 WARPDIFF = Path(os.environ.get("WARPDIFF", ROOT / "build/warpdiff")).resolve()
+TOOLKIT_BIN = "/usr/local/cuda/bin"
+BUILT = tempfile.TemporaryDirectory(prefix="built-")  # The processes of tests/run.py share it.
 
 
 @functools.lru_cache(maxsize=None)
@@ -21,9 +23,13 @@ def has_gpu():
     return "GPU 0" in subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True).stdout
 
 
+if not has_gpu():  # The GPU tests get the real headers.
+    os.environ["CPLUS_INCLUDE_PATH"] = str(ROOT / "tests/check/include")
+
+
 def find_tool(name):
     """The path of a program on PATH or in the CUDA toolkit, or None."""
-    return shutil.which(name) or shutil.which(name, path="/usr/local/cuda/bin")
+    return shutil.which(name) or shutil.which(name, path=TOOLKIT_BIN)
 
 
 @functools.lru_cache(maxsize=None)
@@ -32,6 +38,23 @@ def find_toolkit():
     dry = [find_tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull]
     said = subprocess.run(dry, capture_output=True, text=True, check=True).stderr
     return Path(re.search("_HERE_=(.*)", said)[1]).resolve().parent
+
+
+def built(name, *command):
+    """The path of a file that is compiled once for all tests. The command runs in ROOT."""
+    path = Path(BUILT.name) / name
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        unfinished = path.with_name(f"unfinished-{os.getpid()}")
+        subprocess.run([*command, "-o", unfinished], cwd=ROOT, check=True)
+        unfinished.rename(path)
+    return path
+
+
+def starts_first(test):
+    """Marks a test that takes long, so that tests/run.py does not leave it for the end."""
+    test.starts_first = True
+    return test
 
 
 def needs(*tools):
@@ -50,6 +73,8 @@ needs_no_gpu = unittest.skipIf(has_gpu(), "needs a machine without a GPU")
 class WarpdiffTest(unittest.TestCase):
     """Each test runs warpdiff in an empty folder, self.folder, with a WARPDIFF_HOME of its own."""
 
+    uses_cuda = True  # If not, it is hidden, which spares each command asking for its versions.
+
     def setUp(self):
         temporary = tempfile.TemporaryDirectory(prefix="e2e-")
         self.addCleanup(temporary.cleanup)
@@ -57,6 +82,24 @@ class WarpdiffTest(unittest.TestCase):
         self.folder.mkdir()
         self.home = self.folder.parent / "home"
         self.env = {**os.environ, "WARPDIFF_HOME": str(self.home), "G_DEBUG": "fatal-criticals"}
+        self.env["PATH"] += f":{TOOLKIT_BIN}"
+        if not self.uses_cuda:
+            self.hide_cuda()
+
+    def hide_cuda(self):
+        """A system folder stays on PATH, even if it has nvcc."""
+        folders = self.env["PATH"].split(":")
+        kept = [f for f in folders if shutil.which("sh", path=f) or not shutil.which("nvcc", path=f)]
+        self.env["PATH"] = ":".join(kept)
+        self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME="", CUDA_PATH="")
+
+    def use_only(self, *tools):
+        """Leaves only these programs on PATH. CUDA_HOME has the toolkit."""
+        folder = self.folder.parent / "only"
+        folder.mkdir()
+        for name in filter(find_tool, tools):
+            (folder / name).symlink_to(find_tool(name))
+        self.env.update(PATH=str(folder), WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(find_toolkit()))
 
     def write(self, name, content):
         """Writes text or bytes to a file in the test's folder, and returns its path."""

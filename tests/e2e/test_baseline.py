@@ -1,21 +1,24 @@
 """--baseline, between two versions of a host compiler with planted bugs."""
 
-from planted import CPU_CONFIG, PlantedTest
+from planted import CPU_CONFIG, SMALL_KERNELS, PlantedTest
 from support import needs
 
 
 @needs("gcc")
 class BaselineTest(PlantedTest):
+    uses_cuda = False
+
     def setUp(self):
         super().setUp()
-        self.write("c.yaml", CPU_CONFIG.replace("gcc", "gcc@91") + "triage: {reduce_time: 0.1s}\n")
+        self.write("c.yaml", CPU_CONFIG.replace("gcc", "gcc@91") + SMALL_KERNELS)
 
     def test_sorts_bugs_and_fails_only_for_a_regression(self):
-        first, second, third = list(self.landmarks(range(0, 8, 2), "arith").values())[:3]
+        marks = self.landmarks(range(10), "arith", "--config", "c.yaml")
+        first, second, third = list(marks.values())[:3]
         old, both, new = f"lost-store={first}", f"out-of-bounds={second}", f"compiler-crash={third}"
         self.release(90, old, both)
         self.release(91, both, new)
-        fuzz = ["fuzz", "--config", "c.yaml", "--seed", 0, "--count", 8, "--family", "arith"]
+        fuzz = ["fuzz", "--config", "c.yaml", "--seed", 0, "--count", 10, "--family", "arith"]
         against = ["--baseline", "host-gcc@90"]
         [summary] = self.warpdiff_json(*fuzz, *against, status=1)
         kinds = {bug["id"]: bug["kind"] for bug in self.warpdiff_json("list")}

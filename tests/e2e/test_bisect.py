@@ -6,7 +6,7 @@ import shutil
 import sys
 
 from mock_gpu import CASE, DEEDS, PTXAS, MockGpuTest, strip
-from planted import PlantedTest
+from planted import SMALL_KERNELS, PlantedTest
 from support import ROOT, WarpdiffTest, find_tool, find_toolkit, needs
 
 NO_GPU = ("--device", "cpu")
@@ -199,18 +199,20 @@ class WrappedNvccTest(WholeProgramTest):
 
 @needs("clang-14", "clang-16", "clang-19")
 class StoredBugTest(PlantedTest):
+    uses_cuda = False
+
     def find_bug(self, triage):
         """Plants a bug in clang 16 that strikes only if the pass ADCEPass runs, and finds it."""
         self.wrap("clang-16")
-        seed, constant = min(self.landmarks(range(2, 12, 2), "arith").items())
+        settings = "device: cpu\nbuilds: [host-clang@16 -O2]\n" + SMALL_KERNELS
+        self.write("cpu.yaml", settings + f"triage: {triage}\n")
+        seed, constant = min(self.landmarks(range(2, 12, 2), "arith", "--config", "cpu.yaml").items())
         self.plant(f"lost-store={constant}")
         wrapper, real = self.folder.parent / "planted/bin/clang-16", find_tool("clang-16")
         guard = f"""case "$*" in *opt-bisect-limit*)
             '{real}' "$@" 2>&1 | grep -c 'BISECT: running .* ADCEPass' >count || exec '{real}' "$@"
         esac"""
         wrapper.write_text(wrapper.read_text().replace("\n", f"\n{guard}\n", 1))
-        settings = "device: cpu\nbuilds: [host-clang@16 -O2]\n"
-        self.write("cpu.yaml", settings + f"triage: {triage}\n")
         args = ["--config", "cpu.yaml", "--seed", seed, "--count", 1, "--family", "arith"]
         self.warpdiff("fuzz", *args, status=1)
 

@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -41,6 +42,8 @@ CRASHING_PTXAS = """#!/bin/sh
 for word; do case $word in *.ptx) grep -q neg.s32 "$word" && kill -SEGV $$;; esac; done
 echo code >kernel.cubin
 """
+# Two of C-Vise's many passes. With all, it goes on until its time is up.
+CVISE_PASSES = {"first": [], "main": [{"pass": "blank"}, {"pass": "balanced", "arg": "square-inside"}], "last": []}
 LINKERLESS_CLANG = """#!/bin/sh
 [ "$1" = --version ] && echo 'Debian clang version 99.1.0' && exit
 echo 'clang-99: error: unable to execute command: posix_spawn failed: No such file or directory' >&2
@@ -216,6 +219,8 @@ class NoGpuTest(CheckTest):
 class HostProgramTest(CheckTest):
     """Programs that gcc builds for the CPU, at -O2 and at -O0."""
 
+    uses_cuda = False
+
     def program(self, body, more=""):
         build = "gcc -O2 {source} -o {output}"
         self.write(
@@ -297,10 +302,10 @@ class FakeGpuCase(CheckTest):
         self.write("bin/compute-sanitizer", SANITIZER).chmod(0o755)
         # With no clang in sight, as on many a GPU machine.
         self.env.update(WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME=str(find_toolkit()))
-        for name in filter(find_tool, ["gcc", "g++", "as", "ld", "python3", "sh", "cat", "git", "cp", "find", "chmod"]):
-            (self.folder / "bin" / name).symlink_to(
-                sys.executable if name == "python3" else find_tool(name)
-            )
+        for name in filter(find_tool, ["gcc", "g++", "as", "ld", "sh", "cat", "git", "cp", "find", "chmod"]):
+            (self.folder / "bin" / name).symlink_to(find_tool(name))
+        # Site packages can take most of its time.
+        self.write("bin/python3", f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -S "$@"\n').chmod(0o755)
 
     def sanitizer_says(self, tool, *lines):
         self.write(
@@ -428,11 +433,16 @@ class ReduceTest(CheckTest):
             "int a = in[t] * 3;\nif (a > 2) {\nout[t] += a;\n}\nout[t] ^= -n;",
             "fill: 0, output: true",
         )
+        if find_tool("cvise"):
+            passes = self.write("passes.json", json.dumps(CVISE_PASSES))
+            script = f'#!/bin/sh\n{find_tool("cvise")} --pass-group-file {passes} "$@" && touch {passes}.ran\n'
+            self.write("bin/cvise", script).chmod(0o755)
         before = (self.folder / "k.cu").read_text()
         [result] = self.warpdiff_json("reduce", path, *self.options)
         self.assertIn("-n", result["source"])
         self.assertNotIn("+= a", result["source"])
         self.assertEqual((self.folder / "k.cu").read_text(), before)
+        self.assertEqual((self.folder / "passes.json.ran").exists(), bool(find_tool("cvise")))
 
 
 if __name__ == "__main__":

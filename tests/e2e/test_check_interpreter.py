@@ -96,7 +96,7 @@ class CudaTest(CheckTest):
             if (t < 32) out[t] = items[0];"""
         path = self.case(body, head="#include <cub/warp/warp_exchange.cuh>\n" + HEAD)
         path.write_text(path.read_text().replace("block: 32", "block: 64"))
-        self.env["WARPDIFF_SYSTEM_ROOTS"] = ""
+        self.use_only("clang")  # Builds of CUB for the CPU would take most of the time.
         result = self.expect(path, "kernel-bug")
         self.assertRegex(result["evidence"][0], r"^Threads race at \S+\.cuh:\d+ \(called from k\.cu:7\)")
 

@@ -5,8 +5,8 @@ import shlex
 import subprocess
 import unittest
 
-from support import needs
-from test_check import CORPUS, FAKES, FakeGpuCase, HostProgramTest
+from support import built, find_toolkit, needs
+from test_check import CORPUS, FAKES, CheckTest, FakeGpuCase, HostProgramTest
 
 # 1 in the optimised build and 0 in the other, which stands for a miscompile.
 WRONG = "\n#ifdef __OPTIMIZE__\n1\n#else\n0\n#endif\n"
@@ -164,7 +164,7 @@ class OutputTest(HostProgramTest):
 
 
 @needs("nvcc", "g++")
-class CudaProgramTest(HostProgramTest):
+class CudaProgramTest(CheckTest):
     options = ("--toolchain", "nvcc", "--config", "cpu.yaml")
 
     def setUp(self):
@@ -221,8 +221,7 @@ print("usage: test N")
 @needs("nvcc", "g++")
 class LaunchTest(FakeGpuCase):
     def project(self, statuses, verdict, *words):
-        cupti = self.folder.parent / "cupti.so"
-        subprocess.run(["gcc", "-shared", "-fPIC", FAKES / "mock_cupti.c", "-o", cupti], check=True)
+        cupti = built("cupti.so", "gcc", "-shared", "-fPIC", FAKES / "mock_cupti.c")
         self.env.setdefault("WARPDIFF_CUPTI", str(cupti))
         self.env.update(TORCHINDUCTOR_CACHE_DIR="shared", CUPY_CACHE_DIR="shared")
         self.write("k.ptx", ".version 8.0\n.target sm_86\n.address_size 64\n.visible .entry k()\n{\nret;\n}\n")
@@ -230,6 +229,9 @@ class LaunchTest(FakeGpuCase):
         self.write("bin/compute-sanitizer", "")
         options = (f"python3 test.py {statuses}", "--toolchain", "ptxas")
         return self.expect("--run", verdict, *words, options=options)
+
+    def use_real_ptxas(self):
+        self.env["PATH"] = f"{find_toolkit()}/bin:{self.folder}/bin"
 
     def test_a_project_that_launches_agrees(self):
         self.project("701 0", "agree")
@@ -266,7 +268,7 @@ class LaunchTest(FakeGpuCase):
         self.write("m.cu", source)
         for stream, suffix in ("legacy", ""), ("per-thread", "_ptsz"):
             build = ["nvcc", f"--default-stream={stream}", "m.cu", watch, *wraps, "-o", "m"]
-            subprocess.run(build, cwd=self.folder, check=True)
+            subprocess.run(build, cwd=self.folder, env={**self.env, "PATH": os.environ["PATH"]}, check=True)
             for letter, call in ("x", "cudaLaunchKernelExC"), ("c", "cudaLaunchCooperativeKernel"):
                 env = {**self.env, "WARPDIFF_WATCH": f"{stream}-{letter}"}
                 subprocess.run(["./m", letter], cwd=self.folder, env=env, check=True, capture_output=True)
@@ -288,7 +290,8 @@ class LaunchTest(FakeGpuCase):
             int answer();
             int main(int n, char **v) { if (n == 2) fprintf(fopen(v[1], "w"), "%d", answer()); }""")
         self.write("answer.cu", "int answer() {\n#ifdef __CUDACC_DEBUG__\nreturn 1;\n#endif\nreturn 2; }\n")
-        self.env["PATH"] = os.environ["PATH"]
+        self.use_real_ptxas()
+        (self.folder / "bin/compute-sanitizer").unlink()
         args = ["main.cu", "answer.cu", "-o", "out", "--no-reduce", "--toolchain", "nvcc", "--json"]
         self.warpdiff("report", *args, "--", "my result")
         text = (self.folder / "out/report.md").read_text()
@@ -296,7 +299,7 @@ class LaunchTest(FakeGpuCase):
 
     def test_a_program_that_launches_nothing(self):
         self.write("m.cu", '#include <cstdio>\n__global__ void k() {}\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(); puts("usage"); }\n')
-        self.env["PATH"] = os.environ["PATH"] + f":{self.folder}/bin"
+        self.use_real_ptxas()
         result = self.expect("m.cu", "untested", options=("--toolchain", "nvcc"))
         self.assertEqual(result["summary"], "It launches no kernel.")
         self.assertNotIn("clean", "".join(result["evidence"]))

@@ -1,10 +1,9 @@
 """Drivers that are missing, broken or short of a GPU, and what `doctor` makes of them."""
 
-import subprocess
 import xml.etree.ElementTree as ElementTree
 
-from mock_gpu import MockGpuTest
-from support import ROOT, WarpdiffTest, needs, needs_no_gpu
+from mock_gpu import MockGpuTest, campaign_driver
+from support import WarpdiffTest, needs, needs_no_gpu
 
 
 class BrokenDriverTest(MockGpuTest):
@@ -65,13 +64,8 @@ class DoctorTest(WarpdiffTest):
 
     def setUp(self):
         super().setUp()
-        sources = ["tests/device/mock_cuda.c", "tests/device/campaign_kernel.c"]
-        options = ["-shared", "-fPIC", "-I.", "-DcuFuncGetParamInfo=as_in_an_older_driver"]
-        subprocess.run(
-            ["gcc", *options, *sources, "-o", self.folder / "libcuda.so.1"], cwd=ROOT, check=True
-        )
         self.launches = self.folder / "launches"
-        self.env.update(LD_LIBRARY_PATH=str(self.folder), MOCK_LAUNCHES=str(self.launches))
+        self.env.update(LD_LIBRARY_PATH=campaign_driver(), MOCK_LAUNCHES=str(self.launches))
 
     def test_ready_once_each_gpu_has_run_a_kernel(self):
         self.assertIn("Ready:", self.warpdiff("doctor").stdout)

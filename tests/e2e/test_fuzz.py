@@ -7,13 +7,14 @@ import subprocess
 import time
 
 from planted import CPU_CONFIG, DeviceSymptoms, PlantedTest
-from support import WARPDIFF, find_tool, needs, needs_plain_build
+from support import WARPDIFF, find_tool, needs, needs_plain_build, starts_first
 
 
 @needs("gcc", "g++")
 class Symptoms(DeviceSymptoms, PlantedTest):
     compiler = "gcc"
     config = CPU_CONFIG
+    uses_cuda = False
 
     def test_kernel_hang(self):
         self.config += "timeouts: {kernel: 100ms}\n"
@@ -54,17 +55,20 @@ class Symptoms(DeviceSymptoms, PlantedTest):
         self.warpdiff("reduce", "--config", "c.yaml", "--device", "cpu", status=None)
         return self.query("SELECT state, kind FROM divergences LEFT JOIN bugs ON bugs.id = bug")
 
+    @starts_first
     def test_a_hang_is_a_bug_and_a_slow_compile_no_hit_of_it(self):
         hang = ("grouped", "compiler-hang")
         self.assertEqual(self.triage_timeout("compiler-hang=in0", limit="2s"), [hang])
         self.assertEqual(self.triage_timeout("compiler-slow=in0", limit="60s"), [hang, ("unconfirmed", None)])
 
+    @starts_first
     def test_a_hang_that_reduces_to_a_slow_compile_is_kept(self):
         text = self.landmarks([2], "arith")[2]
         rows = self.triage_timeout(f"compiler-hang={text}", "compiler-slow=in0", reduce_time="10s")
         self.assertEqual(rows, [("grouped", "compiler-hang")])
         self.assertEqual(self.query("SELECT reduced FROM divergences"), [(None,)])
 
+    @starts_first
     def test_a_slow_crash_is_a_crash(self):
         rows = self.triage_timeout("compiler-slow-crash=in0", limit="60s")
         self.assertEqual(rows, [("grouped", "compiler-crash")])

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import xml.etree.ElementTree as ElementTree
 
+from mock_gpu import campaign_driver
 from planted import PlantedTest
 from support import ROOT, WARPDIFF, find_tool, needs, needs_no_gpu
 
@@ -145,10 +146,7 @@ class BlameTest(BareTest):
     """The mock GPU gets every kernel but the trivial one wrong, at every level."""
 
     def stage_blamed(self, edit):
-        sources = ["tests/device/mock_cuda.c", "tests/device/campaign_kernel.c"]
-        options = ["-shared", "-fPIC", "-I.", "-DcuFuncGetParamInfo=as_in_an_older_driver"]
-        subprocess.run(["gcc", *options, *sources, "-o", self.folder / "libcuda.so.1"], cwd=ROOT, check=True)
-        self.env.update(LD_LIBRARY_PATH=str(self.folder), MOCK_LAUNCHES=str(self.folder / "launches"))
+        self.env.update(LD_LIBRARY_PATH=campaign_driver(), MOCK_LAUNCHES=str(self.folder / "launches"))
         del self.env["CUDA_VISIBLE_DEVICES"]
         fuzz = self.spoil(edit)
         config = self.folder / "c.yaml"

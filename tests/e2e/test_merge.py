@@ -51,7 +51,7 @@ class MergeTest(CampaignTest):
         self.assertEqual(sum(bug[2] for bug in self.bugs("team.db")), hits + again["divergences"])
 
     def test_later_hits_of_a_known_bug_are_only_counted(self):
-        self.plant("compiler-crash=*in0")
+        self.crash_on_every_kernel()
         self.warpdiff(*self.fuzz, "--count", 22, "--no-triage", "--db", "queued.db", status=1)
         self.warpdiff("merge", "queued.db", "--db", "team.db")
         self.warpdiff("reduce", "--config", "c.yaml", "--db", "team.db", status=1)

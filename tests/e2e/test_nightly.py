@@ -27,7 +27,7 @@ class NightlyTest(CampaignTest):
         return done.stdout
 
     def test_only_the_first_night_of_a_bug_fails(self):
-        self.plant("compiler-crash=*in0")
+        self.crash_on_every_kernel()
         night = [ROOT / "scripts/nightly.sh", "the night", "--count", 2, "--family", "arith"]
         self.script(*night, status=1, WARPDIFF_CONFIG="c.yaml")
         self.assertTrue(list((self.folder / "the night/reports/B1").iterdir()))

@@ -1,15 +1,12 @@
 """From a program to one kernel, with the mock driver and CUPTI of tests/record."""
 
-import functools
 import os
 import re
 import resource
 import shutil
 import subprocess
-import tempfile
-from pathlib import Path
 
-from support import ROOT, WARPDIFF, find_tool, find_toolkit, needs
+from support import ROOT, WARPDIFF, built, find_tool, find_toolkit, needs
 from test_check import FAKE_GPU, FAKES, SANITIZER, FakeGpuCase
 
 HERE = ROOT / "tests/record"
@@ -27,22 +24,14 @@ print(read(b, 4))
 ASSERT = "assert read(b, 4) == [-37, -200, -37, -37]\n"
 
 
-@functools.lru_cache(maxsize=None)
-def built():
-    """A folder with the kernels as PTX."""
-    folder = tempfile.TemporaryDirectory(prefix="record-")
-    nvcc = [find_tool("nvcc"), "-arch=sm_86", "-ptx", "-lineinfo", HERE / "kernels.cu"]
-    subprocess.run([*nvcc, "-o", f"{folder.name}/kernels.ptx"], check=True)
-    return folder
-
-
 @needs("nvcc", "g++")
 class RecorderCase(FakeGpuCase):
     def setUp(self):
         super().setUp()
         self.env.update(WARPDIFF_CUPTI=str(FAKE_GPU), PYTHONDONTWRITEBYTECODE="1")
         shutil.copy(HERE / "gpu.py", self.folder)
-        shutil.copy(Path(built().name) / "kernels.ptx", self.folder)
+        nvcc = [find_tool("nvcc"), "-arch=sm_86", "-ptx", "-lineinfo", HERE / "kernels.cu"]
+        shutil.copy(built("kernels.ptx", *nvcc), self.folder)
 
     def record(self, script, *options, status=0, image="kernels.ptx"):
         self.write("test.py", START + script)
@@ -147,7 +136,8 @@ assert min(read(b, 2)) > 0
             self.write(f"src/{name}.cu", "")
         # This stands for a kernel that is not recorded, and is right only with -G.
         self.write("test.py", START + 'launch(gain, 4, a, b, 2)\nsys.exit("debug" not in open("b b.ptx").read())')
-        build = 'for file in src/*.cu; do nvcc -ptx "$file"; done'
+        # The macro leaves out CUDA's headers.
+        build = 'for file in src/*.cu; do nvcc -D__CUDA_RUNTIME_H__ -ptx "$file"; done'
         [result] = self.warpdiff_json("check", "--build", build, "--run", "python3 test.py", "--toolchain", "nvcc", status=1)
         self.assertEqual(result["verdict"], "divergent", result)
         self.assertEqual(result["evidence"][0], "With only src/b b.cu built with -G, your test passes.")

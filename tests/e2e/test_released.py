@@ -16,6 +16,8 @@ BUG_COLUMNS = 18
 
 
 class Released(GroupTest):
+    uses_cuda = True
+
     def setUp(self):
         super().setUp()
         self.plant(*PLANTED)

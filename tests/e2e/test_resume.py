@@ -12,6 +12,8 @@ CONFIG = "device: cpu\nbuilds: [host-gcc@30 -O0]\nbatch: 1\nfamilies: [arith]\n"
 
 @needs("gcc")
 class ResumeTest(PlantedTest):
+    uses_cuda = False
+
     def setUp(self):
         super().setUp()
         self.release(30)

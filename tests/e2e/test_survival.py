@@ -10,8 +10,9 @@ import time
 from pathlib import Path
 
 from campaigns import COUNT, CampaignTest
+from mock_gpu import campaign_driver
 from planted import CPU_CONFIG, PlantedTest
-from support import ROOT, WARPDIFF, find_tool, needs, needs_no_gpu
+from support import WARPDIFF, find_tool, needs, needs_no_gpu, starts_first
 
 KILLS = 20
 
@@ -50,6 +51,7 @@ class SurvivalTest(CampaignTest):
         self.assertIn(process.returncode, (-signal.SIGKILL, 1, 125), errors)
         return process.returncode == -signal.SIGKILL
 
+    @starts_first
     def test_killed_at_random_moments(self):
         temporary = self.folder / "tmp"
         temporary.mkdir()
@@ -125,13 +127,8 @@ class MemoryTest(PlantedTest):
 class MockGpuTest(PlantedTest):
     def setUp(self):
         super().setUp()
-        sources = ["tests/device/mock_cuda.c", "tests/device/campaign_kernel.c"]
-        options = ["-shared", "-fPIC", "-I.", "-DcuFuncGetParamInfo=as_in_an_older_driver"]
-        subprocess.run(
-            ["gcc", *options, *sources, "-o", self.folder / "libcuda.so.1"], cwd=ROOT, check=True
-        )
         self.launches = self.folder / "launches"
-        self.env.update(LD_LIBRARY_PATH=str(self.folder), MOCK_LAUNCHES=str(self.launches))
+        self.env.update(LD_LIBRARY_PATH=campaign_driver(), MOCK_LAUNCHES=str(self.launches))
         self.write("c.yaml", "device: gpu\nbatch: 2\nseed: 0\nbuilds: [nvrtc | driver]\n")
         self.fuzz = ["fuzz", "--config", "c.yaml", "--no-triage", "--family", "arith", "-j", 1]
 

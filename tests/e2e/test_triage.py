@@ -4,8 +4,8 @@ import re
 import signal
 import time
 
-from planted import CHAINS, CPU_CONFIG, PlantedTest
-from support import needs
+from planted import CHAINS, CPU_CONFIG, SMALL_KERNELS, PlantedTest
+from support import needs, starts_first
 
 TITLES = {
     "min-of-max": r"min\((\w, )?max\(\w, \w\)(, \w)?\)",
@@ -16,10 +16,12 @@ TITLES = {
 
 @needs("gcc", "g++")
 class TriageTest(PlantedTest):
+    generator = ""
+
     def setUp(self):
         super().setUp()
         self.wrap("gcc")
-        self.write("config.yaml", CPU_CONFIG + "families: arith\n")
+        self.write("config.yaml", CPU_CONFIG + self.generator + "families: arith\n")
 
     def fuzz(self, seed, count, *args, status=1):
         args = ("--config", "config.yaml", "--seed", seed, "--count", count, *args)
@@ -28,7 +30,7 @@ class TriageTest(PlantedTest):
 
     def plant_in_kernels(self, *effects):
         """Gives each effect one of the kernels 2 to 5."""
-        marks = self.landmarks(range(2, 6), "arith").values()
+        marks = self.landmarks(range(2, 6), "arith", "--config", "config.yaml").values()
         self.plant(*(f"{effect}={mark}" for effect, mark in zip(effects, marks)))
 
     def states(self):
@@ -36,14 +38,15 @@ class TriageTest(PlantedTest):
 
 
 class WholeChain(TriageTest):
+    @starts_first
     def test_three_bugs_make_three_groups(self):
         """The commonest is known first, and shares an operation with one that comes later."""
         self.plant(CHAINS[0])
-        first = self.fuzz(0, 16)
+        first = self.fuzz(0, 8)
         self.assertEqual(first["new_bugs"], 1)
         self.assertGreater(first["divergences"], 1)
         self.plant(*CHAINS)
-        second = self.fuzz(16, 96)
+        second = self.fuzz(16, 40)
         self.assertEqual(second["new_bugs"], 2)
         self.assertEqual(set(self.states()), {"grouped"})
 
@@ -105,6 +108,8 @@ class Queue(TriageTest):
 
 
 class Replay(TriageTest):
+    generator = SMALL_KERNELS
+
     def replay(self, status=0):
         [row] = self.warpdiff_json("replay", "--config", "config.yaml", status=status)
         return row["result"]
@@ -130,6 +135,8 @@ class Replay(TriageTest):
 
 
 class OddOnes(TriageTest):
+    generator = SMALL_KERNELS
+
     @needs("clang")
     def test_when_every_build_disagrees_the_oracle_is_the_suspect(self):
         self.wrap("clang")
