@@ -96,12 +96,19 @@ static void put_field(Printer *p, const Node *class, const Node *field) {
   PUT(";\n");
 }
 
+// Without the cast, a constructor of the base that takes a second base would fit as well.
+static void put_other_as_base(Printer *p, const Node *base) {
+  PUT("static_cast<const ");
+  put_shape(p, shape_of(base));
+  PUT(" &>(other)");
+}
+
 // What a constructor gives one element of a field: its next parameter, or the same of `other`.
 static void put_source(Printer *p, const Node *field, unsigned element, unsigned *parameter) {
   if (parameter)
     PUT("a%u", (*parameter)++);
   else if (node_has(field, HAS_BASE))
-    PUT("other");
+    put_other_as_base(p, field);
   else if (field->object.length)
     PUT("other.m%u[%u]", field->ref, element);
   else
