@@ -5,7 +5,8 @@ block: 1
 args:
   - {name: in, type: f32, count: 2, fill: [1, 3]}
   - {name: out, type: u64, count: 1, fill: 1, output: true, expect: 0}
-verdict: miscompile
+# Every build is wrong on the GPU, so `check` has none to compare with.
+verdict: divergent
 bug:
   stage: ptxas
   versions: 12.0..

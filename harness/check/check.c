@@ -130,6 +130,10 @@ static bool is_known_wrong(const Test *test, const Runner *runner, const Compare
         stage = &build->front;
       if (tool == stage->tool)
         return true;
+      // The driver holds the ptxas of its CUDA release.
+      if (toolchain_is(stage->tool, TRAIT_JIT) && toolchain_is(tool, TRAIT_ASSEMBLER) &&
+          tool->cuda == stage->tool->cuda)
+        return true;
     }
   }
   return false;

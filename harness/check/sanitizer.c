@@ -21,9 +21,11 @@ static const struct {
 };
 
 // Other failed calls are mostly probes that a runtime makes on purpose. An empty grid is an invalid
-// value or configuration, and harmless.
+// value or configuration, and harmless. A read of 100 bytes or more from shared memory is wgmma's,
+// for which memcheck takes a wider range than the tensor cores read.
 #define FINDING                                                                                    \
-  "Invalid (?:__|atomic)|Uninitialized __|(?:Error|Warning): Race reported|Barrier error|"         \
+  "Invalid (?!__shared__ read of size \\d{3})(?:__|atomic)|"                                       \
+  "Uninitialized __|(?:Error|Warning): Race reported|Barrier error|"                               \
   "Use-after-free|Use-before-alloc|Out-of-range|Misaligned|"                                       \
   "Program hit \\w*(?:LaunchOutOfResources|LAUNCH_OUT_OF_RESOURCES)"
 

@@ -47,6 +47,11 @@ class BlameTest(FakeGpuCase):
         self.expect(self.case("out[t] = in[t];"), "divergent", "not in that of a build for the CPU")
         self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "kernel-bug", "memcheck reports")
 
+    def test_a_report_on_a_read_of_wgmma_is_not_trusted(self):
+        self.sanitizer_says("memcheck", "Invalid __shared__ read of size 2048 bytes", "ERROR SUMMARY: 1 error")
+        result = self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "agree")
+        self.assertIn("memcheck: it did not run to a clean end", "".join(result["not_checked"]))
+
     @needs("clang-16")
     def test_what_one_front_end_leaves_unset_is_not_the_users_bug(self):
         (self.folder / "bin/clang-16").symlink_to(find_tool("clang-16"))
