@@ -11,4 +11,3 @@ bug:
   versions: 14..
   reduced: '`a < 0.0f ? a : 0.0f`'
   effect: It becomes a minimum, so -0 stays negative
-  seen_on_gpu: false

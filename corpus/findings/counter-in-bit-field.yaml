@@ -11,4 +11,3 @@ bug:
   versions: 12.0..
   reduced: 'A loop''s counter, stored in `int field : 2` and read back'
   effect: The sign is not extended
-  seen_on_gpu: false

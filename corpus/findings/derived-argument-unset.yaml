@@ -12,4 +12,3 @@ bug:
   fixed_in: 13.1
   reduced: A derived class with a virtual method is copied or passed by value
   effect: A member of its base is never set
-  seen_on_gpu: false

@@ -11,4 +11,3 @@ bug:
   reduced: '`(__int128)9.223372e18f`'
   effect: The result is the decimal number, and not the value of the float
   workaround: Put the float in a variable first
-  seen_on_gpu: false

@@ -14,4 +14,3 @@ bug:
   versions: 12.0..
   reduced: '`s = S{p.first, …}`, where `p` is `__grid_constant__`'
   effect: The other members are read from past the parameter. Up to 12.2 the compiler crashes
-  seen_on_gpu: false

@@ -11,4 +11,3 @@ bug:
   versions: 12.0..
   reduced: An array in a struct holds pointers to a device variable and to a local
   effect: The local is read with `ld.global`
-  seen_on_gpu: false

@@ -14,4 +14,3 @@ bug:
   versions: 12.0..
   reduced: '`P copy = p; p = …;` for a large kernel parameter'
   effect: The copy sees the new value
-  seen_on_gpu: false

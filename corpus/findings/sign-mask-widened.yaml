@@ -12,4 +12,3 @@ bug:
   fixed_in: 19
   reduced: '`(unsigned long long)(unsigned)(a >> 63)`, for a `long long`'
   effect: Only the lowest bit has the sign
-  seen_on_gpu: false

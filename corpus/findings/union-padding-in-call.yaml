@@ -10,4 +10,3 @@ bug:
   versions: 14..
   reduced: A union is returned, passed, or is a kernel parameter
   effect: Bytes that are padding in one member are lost from the others
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   versions: 12.0..
   reduced: '`#pragma unroll 3` on a loop of `min(a, 8)` turns'
   effect: No remainder is kept, so it runs too often
-  seen_on_gpu: false
