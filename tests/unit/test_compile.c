@@ -6,6 +6,7 @@
 #include "harness/toolchain/cuda_headers.h"
 #include "harness/toolchain/front_arch.h"
 #include "harness/toolchain/pass_limit.h"
+#include "tests/unit/children.h"
 #include <sys/stat.h>
 
 static const CompileOptions BARE = {.arch = "sm_90", .timeout = 120};
@@ -334,8 +335,7 @@ static void test_nvrtc_workers(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_autoptr(Toolchains) found = set = toolchains_discover();
   g_test_add_data_func("/compile/nvrtc", "nvrtc", test_real);

@@ -3,6 +3,8 @@
 #include "generators/families/family.h"
 #include "harness/base/cores.h"
 #include "harness/test/generated.h"
+#include "tests/unit/children.h"
+#include "tests/unit/conformance.h"
 
 #define UNIT 64
 // Every kernel here loads and stores in the same way, and checks of pointers are slow to compile.
@@ -134,19 +136,11 @@ static void try_unit(void *after_first, void *data) {
 
 static void test_build(const void *data) {
   const Row *row = data;
-  g_autoptr(GError) missing = NULL;
-  g_autoptr(Device) device = device_open(row->device, 0, &missing);
-  g_autoptr(Toolchains) set = toolchains_discover();
-  g_autoptr(GPtrArray) builds = device ? build_parse(set, row->build, &missing) : NULL;
-  if (!builds) {
-    g_test_skip(missing->message);
+  g_auto(ConformanceSetup) setup = {0};
+  if (!conformance_open(&setup, row->device, row->build))
     return;
-  }
-  g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
-  const char *arch = device_info(device)->gpu ? device_info(device)->arch : "sm_90";
-  Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5},
-             build,
-             .op_count = count_ops(build)};
+  Build *build = setup.build;
+  Run run = {setup.runner, build, .op_count = count_ops(build)};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < run.op_count; first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
@@ -159,10 +153,7 @@ static void test_build(const void *data) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
   // Any other build, to compile only: CONFORMANCE_BUILD='clang@14 -O2' with -p /conformance/other.

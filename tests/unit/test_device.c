@@ -3,6 +3,7 @@
 #include "harness/base/scratch.h"
 #include "tests/device/kernels_ptx.h"
 #include "tests/device/scenarios.h"
+#include "tests/unit/children.h"
 
 static Scratch *scratch;
 
@@ -204,8 +205,7 @@ static void test_wrapper(const Fixture *fixture) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_autoptr(Scratch) folder = scratch = scratch_new(NULL);
   g_setenv("LD_LIBRARY_PATH", scratch_directory(scratch), TRUE);

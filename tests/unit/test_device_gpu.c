@@ -3,6 +3,7 @@
 #include "harness/base/scratch.h"
 #include "tests/device/kernels_ptx.h"
 #include "tests/device/scenarios.h"
+#include "tests/unit/children.h"
 
 static bool open_gpu(Fixture *fixture) {
   g_autoptr(GError) error = NULL;
@@ -102,8 +103,7 @@ static void test_cubin(const Fixture *fixture) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   add_scenarios("gpu", open_gpu, true);
   add_rig_test("gpu", "jit-levels", open_gpu, test_jit_levels);

@@ -3,6 +3,7 @@
 #include "generators/lang/text.h"
 #include "harness/bugs/describe.h"
 #include "ptx/inspect.h"
+#include "tests/unit/children.h"
 
 #define MAX_GROUPS_PER_CAUSE 1.3
 #define MAX_GROUPS_WITH_PTX 71
@@ -181,8 +182,7 @@ static void test_finds_with_ptx(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
   g_test_add_func("/grouping/real-finds", test_real_finds);

@@ -11,6 +11,7 @@
 #include "harness/test/generated_launch.h"
 #include "harness/toolchain/front_arch.h"
 #include "ptx/kernel.h"
+#include "tests/unit/children.h"
 #include "tests/unit/kernels.h"
 
 enum { BATCH = 48, FRONTS = 3, PATHS = FRONTS + 1, MOST_KEPT = 200, SHOWN_DIFFERENCES = 8 };
@@ -304,10 +305,7 @@ static void test_agreement(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
   g_test_add_func("/interp-agreement/gpu/families", test_agreement);

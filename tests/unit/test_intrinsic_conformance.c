@@ -5,6 +5,8 @@
 #include "generators/lang/atomic.h"
 #include "harness/base/cores.h"
 #include "harness/test/generated.h"
+#include "tests/unit/children.h"
+#include "tests/unit/conformance.h"
 
 #define UNIT 32
 #define THREADS 64
@@ -184,23 +186,18 @@ static void try_unit(void *after_first, void *data) {
 
 static void test_build(const void *data) {
   const Row *row = data;
-  g_autoptr(GError) missing = NULL;
-  g_autoptr(Device) device = device_open(row->device, 0, &missing);
-  g_autoptr(Toolchains) set = toolchains_discover();
-  g_autoptr(GPtrArray) builds = device ? build_parse(set, row->build, &missing) : NULL;
-  if (!builds) {
-    g_test_skip(missing->message);
+  g_auto(ConformanceSetup) setup = {0};
+  if (!conformance_open(&setup, row->device, row->build))
     return;
-  }
-  g_autoptr(Build) build = build_without_contraction(builds->pdata[0]);
-  bool on_gpu = device_info(device)->gpu;
-  const char *arch = on_gpu ? device_info(device)->arch : "sm_90";
+  Build *build = setup.build;
+  bool on_gpu = device_info(setup.device)->gpu;
   const GPtrArray *kernels = kernels_for(on_gpu || g_getenv("CONFORMANCE_BUILD"));
   g_autoptr(GPtrArray) taken = g_ptr_array_new();
   for (unsigned i = 0; i < kernels->len; i++)
-    if (generated_can_compile(arch, build, ((const Generated *)kernels->pdata[i])->kernel))
+    if (generated_can_compile(setup.runner.arch, build,
+                              ((const Generated *)kernels->pdata[i])->kernel))
       g_ptr_array_add(taken, kernels->pdata[i]);
-  Run run = {{set, device, arch, .compile_timeout = 300, .kernel_timeout = 5}, build, taken, 0};
+  Run run = {setup.runner, build, taken, 0};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < taken->len; first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
@@ -212,10 +209,7 @@ static void test_build(const void *data) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_set_nonfatal_assertions();
   g_test_add_func("/intrinsics/every-row-is-tried", test_every_row_is_tried);

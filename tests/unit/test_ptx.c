@@ -4,6 +4,7 @@
 #include "ptx/graph.h"
 #include "ptx/inspect.h"
 #include "ptx/rewrite.h"
+#include "tests/unit/children.h"
 #include <elf.h>
 
 static Toolchains *set;
@@ -344,8 +345,7 @@ static void test_compiler(const void *text) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_autoptr(Toolchains) found = set = toolchains_discover();
   g_test_add_func("/ptx/model", test_model);

@@ -4,6 +4,7 @@
 #include "harness/toolchain/user_build.h"
 #include "ptx/cut.h"
 #include "ptx/interp/run.h"
+#include "tests/unit/children.h"
 
 static char *kernel_with(const char *body) {
   return g_strconcat(".entry k(.param .u32 n) { .reg .b32 a, b, c, d; .reg .b16 l, h; .reg .b64 at;"
@@ -251,8 +252,7 @@ static void test_each_pattern_finds_its_case(void) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/scan/matching", test_matching);
   g_test_add_func("/scan/long-opcodes", test_long_opcodes);

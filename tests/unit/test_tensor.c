@@ -5,6 +5,7 @@
 #include "generators/lang/text.h"
 #include "harness/base/cores.h"
 #include "harness/test/generated.h"
+#include "tests/unit/children.h"
 
 enum { UNIT = 6, SHOWN = 5, KERNELS_ON_GPU = 480, KERNELS_ELSE = 12, SEEDS_TO_SEARCH = 200 };
 
@@ -304,10 +305,7 @@ static void test_setting(const void *data) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--nvrtc-worker"))
-    return compile_nvrtc_worker_main(argc, argv);
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/tensor/sums", test_sums);
   g_test_add_func("/tensor/pipelines", test_pipelines);

@@ -7,6 +7,7 @@
 #include "harness/campaign/matrix.h"
 #include "harness/test/generated.h"
 #include "harness/toolchain/by_hand.h"
+#include "tests/unit/children.h"
 
 static Generated *generate(const char *family, uint64_t seed) {
   const FamilySettings settings = {(const char *[]){family, NULL}, .narrow = true, .wide = true,
@@ -315,8 +316,7 @@ static void test_linked_on_gpu(const void *build_name) {
 }
 
 int main(int argc, char **argv) {
-  if (argc > 1 && g_str_equal(argv[1], "--executor"))
-    return device_executor_main(argc, argv);
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/types/examples", test_examples);
   g_test_add_func("/types/no-constant-or-array", test_no_constant_or_array_is_rich);
