@@ -188,7 +188,7 @@ static void print_store(Cutter *c, const PtxInstruction *store) {
 }
 
 static bool is_read_outside(Cutter *c, PtxValue value) {
-  g_autoptr(GPtrArray) readers = ptx_value_readers(c->values, value);
+  g_autoptr(GPtrArray) readers = ptx_value_readers(c->values, value, G_MAXUINT);
   for (unsigned i = 0; i < readers->len; i++)
     if (!g_hash_table_contains(c->traced, readers->pdata[i]))
       return true;

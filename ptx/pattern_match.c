@@ -8,7 +8,7 @@
 // a first choice of x that fails inside the lop3 is undone, and the xor's operands are swapped.
 #include "ptx/pattern_term.h"
 
-enum { MOST_STEPS = 20000, MOST_STATEMENTS = 32, NEAR_STATEMENTS = 400 };
+enum { MOST_STEPS = 20000, MOST_READERS = 2000, MOST_STATEMENTS = 32, NEAR_STATEMENTS = 400 };
 
 static const char COMMUTATIVE[] = "add addc mul mad madc mul24 mad24 fma min max and or xor";
 
@@ -124,9 +124,9 @@ static bool is_returned_constant(const PtxValues *values, const PtxStatement *lo
   return stores == 1 && constants == 1;
 }
 
-static unsigned count_readers(const PtxValues *values, PtxValue value) {
-  g_autoptr(GPtrArray) readers = ptx_value_readers(values, value);
-  return readers->len;
+static bool has_one_reader(const PtxValues *values, PtxValue value) {
+  g_autoptr(GPtrArray) readers = ptx_value_readers(values, value, 2);
+  return readers->len == 1;
 }
 
 static bool holds_of_result(const PtxValues *values, const Term *term, PtxValue value) {
@@ -136,7 +136,7 @@ static bool holds_of_result(const PtxValues *values, const Term *term, PtxValue 
   case TERM_RETURNED_CONSTANT:
     return is_returned_constant(values, value.statement);
   case TERM_ONCE:
-    return count_readers(values, value) == 1;
+    return has_one_reader(values, value);
   case TERM_UNUSED:
     return !ptx_graph_all_readers(values->graph, value.reg).count;
   case TERM_COPIED:
@@ -253,10 +253,12 @@ static bool solve_candidate(Search *search, const Term *term, const PtxStatement
 }
 
 static bool solve_reader(Search *search, const Term *term, PtxValue value, const Goal *next) {
-  g_autoptr(GPtrArray) readers = ptx_value_readers(search->values, value);
+  g_autoptr(GPtrArray) readers = ptx_value_readers(search->values, value, MOST_READERS + 1);
   for (unsigned i = 0; i < readers->len; i++)
     if (solve_candidate(search, term, readers->pdata[i], next))
       return true;
+  if (readers->len > MOST_READERS)
+    search->steps = MOST_STEPS; // The search gives up, and its caller learns so.
   return false;
 }
 

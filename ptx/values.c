@@ -1,7 +1,7 @@
 // Follows operands to their writers, and results to their readers.
 #include "ptx/values.h"
 
-enum { MOST_COPIES = 16, MOST_READERS = 32 };
+enum { MOST_COPIES = 16 };
 
 static const PtxStatement *statement_at(const PtxValues *values, unsigned index) {
   return values->function->body->pdata[index];
@@ -205,30 +205,29 @@ bool ptx_value_equal(PtxValue a, PtxValue b) {
 
 // Readers
 
-static void add_readers(const PtxValues *values, PtxValue value, unsigned copies,
+static void add_readers(const PtxValues *values, PtxValue value, unsigned copies, unsigned most,
                         GPtrArray *found) {
   PtxStatements readers = ptx_graph_all_readers(values->graph, value.reg);
   unsigned first = 0;
   if (value.statement)
     first = count_before(readers, value.statement->index + 1);
-  unsigned end = MIN(readers.count, first + MOST_READERS);
-  for (unsigned i = first; i < end && found->len < MOST_READERS; i++) {
+  for (unsigned i = first; i < readers.count && found->len < most; i++) {
     const PtxStatement *reader = readers.items[i];
     if (value_in(values, reader, value.reg).statement != value.statement)
-      continue;
+      break; // The register has another value from here on.
     unsigned before = found->len;
     if (copies < MOST_COPIES && is_copy(&reader->instruction))
-      add_readers(values, ptx_value_made(reader), copies + 1, found);
+      add_readers(values, ptx_value_made(reader), copies + 1, most, found);
     // A copy whose readers cannot be told, as at the end of a loop, stands for them.
     if (found->len == before)
       g_ptr_array_add(found, (void *)reader);
   }
 }
 
-GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value) {
+GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value, unsigned most) {
   GPtrArray *found = g_ptr_array_new();
   if (value.reg)
-    add_readers(values, value, 0, found);
+    add_readers(values, value, 0, most, found);
   return found;
 }
 

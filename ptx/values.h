@@ -53,8 +53,8 @@ PtxValue ptx_value_read(const PtxValues *values, const PtxStatement *reader, uns
 PtxValue ptx_value_made(const PtxStatement *statement);
 bool ptx_value_equal(PtxValue a, PtxValue b);
 gint64 ptx_value_signed(PtxValue constant);
-// The instructions that read it, directly or through copies. Of many, only the nearest are given.
-GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value);
+// The instructions that read it, directly or through copies. Of more than `most`, the first.
+GPtrArray *ptx_value_readers(const PtxValues *values, PtxValue value, unsigned most);
 // False if the instructions that make the value show that it never has these bits.
 bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits);
 // False if it is computed from integers, constants and floats that have been limited. It overlooks

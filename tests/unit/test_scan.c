@@ -113,11 +113,23 @@ static void test_long_opcodes(void) {
   }
 }
 
-static bool gives_up(const char *term) {
+// `a` is read by a not, by so many abs, and last by a popc.
+static char *kernel_with_readers(unsigned count) {
   g_autoptr(GString) body = g_string_new("not.b32 d, a;");
-  for (unsigned i = 0; i < 300; i++)
+  for (unsigned i = 0; i < count; i++)
     g_string_append(body, "abs.s32 c, a;");
-  g_autofree char *ptx = kernel_with(body->str);
+  g_string_append(body, "popc.b32 c, a;");
+  return kernel_with(body->str);
+}
+
+static void test_many_readers(void) {
+  g_autoptr(PtxPattern) pattern = parse_term("not.b32(read_by(popc.b32))");
+  g_autofree char *ptx = kernel_with_readers(1900);
+  g_assert_true(is_in(pattern, ptx));
+}
+
+static bool gives_up(const char *term, unsigned readers) {
+  g_autofree char *ptx = kernel_with_readers(readers);
   g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
   g_autoptr(PtxValues) values = ptx_values_new(module, module->functions->pdata[0]);
   g_autoptr(PtxPattern) root = parse_term("not.b32"), pattern = parse_term(term);
@@ -128,8 +140,10 @@ static bool gives_up(const char *term) {
 }
 
 static void test_giving_up(void) {
-  g_assert_true(gives_up("near(abs.s32) & near(abs.s32(5))"));
-  g_assert_false(gives_up("near(abs.s32) & near(neg.s32(5))"));
+  g_assert_true(gives_up("near(abs.s32) & near(abs.s32(5))", 300));
+  g_assert_false(gives_up("near(abs.s32) & near(neg.s32(5))", 300));
+  g_assert_true(gives_up("not.b32(read_by(popc.b32))", 2100));
+  g_assert_false(gives_up("not.b32(read_by(clz.b32))", 1900));
 }
 
 static void test_faulty_patterns(void) {
@@ -256,6 +270,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/scan/matching", test_matching);
   g_test_add_func("/scan/long-opcodes", test_long_opcodes);
+  g_test_add_func("/scan/many-readers", test_many_readers);
   g_test_add_func("/scan/giving-up", test_giving_up);
   g_test_add_func("/scan/faulty-patterns", test_faulty_patterns);
   g_test_add_func("/scan/cut-keeps-what-feeds-the-match", test_cut_keeps_what_feeds_the_match);
