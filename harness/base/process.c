@@ -1,6 +1,7 @@
 // Spawns a command, collects its output and sees that nothing it started is left running.
 #include "harness/base/process.h"
 #include "harness/base/error.h"
+#include "harness/base/memory.h"
 #include "harness/base/spawn.h"
 #include <errno.h>
 #include <poll.h>
@@ -92,13 +93,20 @@ static bool has_ended(const Child *child) {
   return waitid(P_PID, (id_t)child->pid, &info, WEXITED | WNOHANG | WNOWAIT) < 0 || info.si_pid;
 }
 
-// Returns false if the time ran out.
-static bool watch(Child *child, double timeout) {
-  gint64 began = g_get_monotonic_time();
+// The limit that it passed, or else PROCESS_EXITED.
+static ProcessEnd watch(Child *child, const ProcessSpec *spec) {
+  g_autoptr(GTimer) timer = g_timer_new();
+  double next_look = MEMORY_LOOK_SECONDS;
   gulong nap = 100;
   while (!interrupted && !flooded(child) && !has_ended(child)) {
-    if (timeout > 0 && (double)(g_get_monotonic_time() - began) > timeout * G_USEC_PER_SEC)
-      return false;
+    double seconds = g_timer_elapsed(timer, NULL);
+    if (spec->timeout > 0 && seconds > spec->timeout)
+      return PROCESS_TIMED_OUT;
+    if (spec->memory_limit && seconds > next_look) {
+      if (memory_of_group(child->pid) > spec->memory_limit)
+        return PROCESS_OUT_OF_MEMORY;
+      next_look = seconds + MEMORY_LOOK_SECONDS;
+    }
     if (child->streams[0].fd >= 0 || child->streams[1].fd >= 0) {
       read_streams(child, POLL_MILLISECONDS);
     } else {
@@ -106,7 +114,7 @@ static bool watch(Child *child, double timeout) {
       nap = MIN(nap * 2, POLL_MILLISECONDS * 1000UL);
     }
   }
-  return true;
+  return PROCESS_EXITED;
 }
 
 static char *take_text(Child *child, int stream) {
@@ -116,7 +124,7 @@ static char *take_text(Child *child, int stream) {
   return g_utf8_make_valid(text->str, (gssize)MIN(text->len, child->limit));
 }
 
-static ProcessResult *finish(Child *child, bool in_time) {
+static ProcessResult *finish(Child *child, ProcessEnd watched) {
   kill(-child->pid, SIGKILL);
   kill(child->pid, SIGKILL); // It may have left its group.
   int status = 0;
@@ -126,8 +134,8 @@ static ProcessResult *finish(Child *child, bool in_time) {
     continue;
 
   ProcessResult *result = g_new0(ProcessResult, 1);
-  if (!in_time)
-    result->end = PROCESS_TIMED_OUT;
+  if (watched != PROCESS_EXITED)
+    result->end = watched;
   else if (flooded(child))
     result->end = PROCESS_FLOODED;
   else if (WIFSIGNALED(status))
@@ -146,7 +154,7 @@ ProcessResult *process_run(const ProcessSpec *spec, GError **error) {
     Child child = {0};
     if (!start(spec, &child, error))
       return NULL;
-    result = finish(&child, watch(&child, spec->timeout));
+    result = finish(&child, watch(&child, spec));
   }
   if (interrupted) {
     wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");

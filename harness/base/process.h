@@ -13,9 +13,16 @@ typedef struct {
   const char *directory;   // NULL for ours.
   double timeout;          // Seconds, or 0 for none.
   size_t output_limit;     // Bytes of each stream, or 0 for 16 MiB. Past it the child is killed.
+  size_t memory_limit;     // Bytes for it and its children, or 0 for none. Likewise.
 } ProcessSpec;
 
-typedef enum { PROCESS_EXITED, PROCESS_SIGNALLED, PROCESS_TIMED_OUT, PROCESS_FLOODED } ProcessEnd;
+typedef enum {
+  PROCESS_EXITED,
+  PROCESS_SIGNALLED,
+  PROCESS_TIMED_OUT,
+  PROCESS_FLOODED,
+  PROCESS_OUT_OF_MEMORY
+} ProcessEnd;
 
 typedef struct {
   ProcessEnd end;

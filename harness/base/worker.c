@@ -3,6 +3,7 @@
 #include "harness/base/worker.h"
 
 #include "harness/base/error.h"
+#include "harness/base/memory.h"
 #include "harness/base/process.h"
 #include <errno.h>
 #include <fcntl.h>
@@ -198,6 +199,8 @@ WorkerStatus worker_receive(Worker *worker, const char *type, double timeout, GV
     *message = parse_message(type, body);
   return status;
 }
+
+size_t worker_memory(const Worker *worker) { return memory_of_group(worker->pid); }
 
 // Ending
 

@@ -22,6 +22,7 @@ WorkerStatus worker_send(Worker *worker, GVariant *message, double timeout);
 WorkerStatus worker_receive(Worker *worker, const char *type, double timeout, GVariant **message);
 // Waits until worker_receive would have something to say. It may be called again after a time-out.
 WorkerStatus worker_await(Worker *worker, double timeout);
+size_t worker_memory(const Worker *worker); // Its resident bytes.
 // After WORKER_DIED: how it ended and the tail of its stdout and stderr, as valid UTF-8.
 // The first line is "killed by signal 11 (Segmentation fault)" or "exited with status 1".
 // *signal is 0 if it exited.

@@ -2,10 +2,10 @@
 #include "harness/campaign/usage.h"
 #include "generators/families/family.h"
 #include "harness/base/cores.h"
+#include "harness/base/memory.h"
 #include "harness/base/version.h"
 #include <sys/resource.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 static char *describe_machine(void) {
   struct utsname system;
@@ -71,15 +71,8 @@ static double cpu_seconds(const struct rusage *usage) {
          (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / G_USEC_PER_SEC;
 }
 
-static double resident_megabytes(void) {
-  g_autofree char *sizes = NULL; // In pages: all that is mapped, then what is resident.
-  if (!g_file_get_contents("/proc/self/statm", &sizes, NULL, NULL))
-    return 0;
-  return g_ascii_strtod(strchrnul(sizes, ' '), NULL) * getpagesize() / 0x1p20;
-}
-
 void usage_measure(Block *row) {
-  row->megabytes = resident_megabytes();
+  row->megabytes = (double)memory_of_self() / 0x1p20;
   struct rusage usage;
   getrusage(RUSAGE_SELF, &usage);
   row->main_cpu_seconds = cpu_seconds(&usage);

@@ -52,7 +52,7 @@ static bool run(const OutsideReducer *reducer, Scratch *scratch, const char *que
   text_add(env, "WARPDIFF_CANDIDATE=%s", reducer->file);
   text_add(env, "TMPDIR=%s", scratch_directory(scratch));
   const ProcessSpec spec = {reducer->argv, words_get(env), scratch_directory(scratch),
-                            reducer->seconds, 0};
+                            .timeout = reducer->seconds};
   g_autoptr(ProcessResult) ran = process_run(&spec, NULL);
   return ran && (process_succeeded(ran) || ran->end == PROCESS_TIMED_OUT);
 }

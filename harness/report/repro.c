@@ -118,7 +118,7 @@ static bool run_program(Proof *proof, const ProcessSpec *plain, GError **error) 
   WORDS_ADD(command, "sh", "-c", "cd \"$0\" && exec \"$@\"", plain->directory);
   words_add(command, plain->argv);
   g_autoptr(GPtrArray) argv = sandbox_command(sandbox, words_get(command));
-  const ProcessSpec spec = {words_get(argv), plain->env, NULL, proof->runner->program_timeout, 0};
+  const ProcessSpec spec = {words_get(argv), plain->env, .timeout = proof->runner->program_timeout};
   g_autoptr(ProcessResult) ran = run_and_keep_output(proof, &spec, error);
   if (ran)
     keep_transcript(proof, ran);
@@ -208,7 +208,7 @@ static bool run_step(Proof *proof, const ReproStep *step, bool last, GError **er
   if (with_nvrtc)
     use_nvrtc(front, argv, env);
   ProcessSpec spec = {words_get(argv), words_get(env), scratch_directory(proof->scratch),
-                      proof->runner->compile_timeout, 0};
+                      .timeout = proof->runner->compile_timeout};
   Status status = failure->result->status;
   if (status != STATUS_COMPILER_HANG || proof->side != SIDE_BAD || !last)
     spec.timeout = MAX(spec.timeout, LEAST_SECONDS);

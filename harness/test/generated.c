@@ -11,6 +11,8 @@
 // Unoptimised, one division of 128 bits takes thousands, so rich types get more.
 enum { STEPS_PER_THREAD = 1000000, RICH_STEPS_PER_THREAD = 20000000, LEAST_THREADS = 32 };
 
+// A compiler that hangs may take memory without end. A batch needs a twentieth of this.
+#define COMPILE_MEMORY ((size_t)4 << 30)
 #define SLOW_COMPILE "a kernel this large may take longer than the compile limit"
 
 Test generated_test_in(GPtrArray *batch, unsigned index) {
@@ -107,8 +109,10 @@ bool generated_may_be_slow(Generated *const *kernels, unsigned count, Status sta
 }
 
 static CompileOptions options_for(const Runner *runner) {
-  CompileOptions options = {
-      .arch = runner->arch, .timeout = runner->compile_timeout, .cache = runner->cache};
+  CompileOptions options = {.arch = runner->arch,
+                            .timeout = runner->compile_timeout,
+                            .cache = runner->cache,
+                            .memory_limit = COMPILE_MEMORY};
   if (runner->deadline) {
     double left = (double)(runner->deadline - g_get_monotonic_time()) / G_USEC_PER_SEC;
     options.timeout = MIN(MAX(left, 1), options.timeout);

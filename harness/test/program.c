@@ -18,7 +18,7 @@ bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *te
   // Debian's nvcc takes ptxas from PATH.
   g_autofree char *path = toolkit_path_setting(artifact->scratch);
   const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", path, NULL},
-                            folder, runner->compile_timeout, 0};
+                            folder, .timeout = runner->compile_timeout};
   artifact->runs = program_runs_new(NULL);
   artifact->compiled = compile_command(tool, &spec, test->source, error);
   return artifact->compiled != NULL;

@@ -61,7 +61,8 @@ static bool start(Run *run, const char *const *more_env, GError **error) {
   text_add(env, RECORD_WATCH_VARIABLE "=%s", watch);
   text_add(env, "TMPDIR=%s", scratch_directory(scratch));
   g_autoptr(GPtrArray) argv = sandbox_command(sandbox, words_get(command));
-  const ProcessSpec spec = {words_get(argv), words_get(env), NULL, run->timeout, TEST_MAX_OUTPUT};
+  const ProcessSpec spec = {words_get(argv), words_get(env), .timeout = run->timeout,
+                            .output_limit = TEST_MAX_OUTPUT};
   run->ended = process_run(&spec, error);
   run->watch = watch_read(watch);
   return run->ended != NULL;

@@ -76,6 +76,9 @@ bool stage_classify(Stage *stage, ProcessEnd end, int code, const char *log, GEr
   } else if (end == PROCESS_TIMED_OUT) {
     result->status = COMPILE_HUNG;
     ending = g_strdup_printf("did not finish in %g s\n", stage->options->timeout);
+  } else if (end == PROCESS_OUT_OF_MEMORY) {
+    result->status = COMPILE_HUNG;
+    ending = g_strdup_printf("did not finish within %zu MiB\n", stage->options->memory_limit >> 20);
   } else if (end == PROCESS_SIGNALLED || code != 0) {
     int signal = signal_of(end, code);
     g_autofree char *words = own_words(log, stage->source);

@@ -23,6 +23,7 @@ typedef struct {
   // For a build that links units: a second source, or NULL. It must follow from the first, which
   // alone is the cache's key.
   const char *functions;
+  size_t memory_limit; // Bytes for each stage, or 0 for none. One that takes more counts as hung.
 } CompileOptions;
 
 #define COMPILE_FUNCTIONS_FILE "functions.cu"

@@ -107,7 +107,7 @@ static Compiled *run_tool(const Toolchain *clang, GPtrArray *words, const Scratc
   text_set(tool, "%s", path);
   // Naming the functions of a stack dump takes far longer than the compile.
   const char *env[] = {"LC_ALL=C", "LLVM_DISABLE_SYMBOLIZATION=1", NULL};
-  const ProcessSpec spec = {words_get(words), env, scratch_directory(scratch), timeout, 0};
+  const ProcessSpec spec = {words_get(words), env, scratch_directory(scratch), .timeout = timeout};
   return compile_command(clang, &spec, "", error);
 }
 

@@ -4,6 +4,7 @@
 #include "generators/lang/embed.h"
 #include "harness/base/cores.h"
 #include "harness/base/error.h"
+#include "harness/base/memory.h"
 #include "harness/base/text.h"
 #include "harness/base/worker.h"
 #include "harness/toolchain/cuda_headers.h"
@@ -122,11 +123,33 @@ static bool classify_death(Stage *stage, Member *member, GError **error) {
   return true;
 }
 
+// Waits for the reply. A worker that outgrows its memory is not waited for any longer.
+static WorkerStatus await_reply(Worker *worker, const CompileOptions *options, ProcessEnd *limit) {
+  g_autoptr(GTimer) timer = g_timer_new();
+  for (;;) {
+    double wait = MEMORY_LOOK_SECONDS;
+    if (options->timeout > 0)
+      wait = MIN(wait, options->timeout - g_timer_elapsed(timer, NULL));
+    if (wait <= 0)
+      return WORKER_TIMED_OUT;
+    WorkerStatus status = worker_await(worker, wait);
+    if (status != WORKER_TIMED_OUT)
+      return status;
+    if (options->memory_limit && worker_memory(worker) > options->memory_limit) {
+      *limit = PROCESS_OUT_OF_MEMORY;
+      return WORKER_TIMED_OUT;
+    }
+  }
+}
+
 // Consumes `member`.
 static bool ask(Stage *stage, Member *member, GVariant *request, GError **error) {
   double timeout = stage->options->timeout;
   g_autoptr(GVariant) reply = NULL;
   WorkerStatus status = worker_send(member->worker, request, timeout);
+  ProcessEnd limit = PROCESS_TIMED_OUT;
+  if (status == WORKER_OK)
+    status = await_reply(member->worker, stage->options, &limit);
   if (status == WORKER_OK)
     status = worker_receive(member->worker, NVRTC_REPLY, timeout, &reply);
   member->compiles++;
@@ -137,7 +160,7 @@ static bool ask(Stage *stage, Member *member, GVariant *request, GError **error)
   else if (status == WORKER_DIED)
     learnt = classify_death(stage, member, error);
   else if (status == WORKER_TIMED_OUT)
-    learnt = classify(stage, PROCESS_TIMED_OUT, 0, "", error);
+    learnt = classify(stage, limit, 0, "", error);
   else
     wd_fail(error, WD_ERROR_INTERRUPTED, "interrupted");
   give_back(member);

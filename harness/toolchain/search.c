@@ -71,7 +71,7 @@ static char *ask_nvcc_folder(const char *path) {
     return NULL;
   const ProcessSpec spec = {(const char *[]){path, "--dryrun", "-E", "-x", "cu", "/dev/null", NULL},
                             (const char *[]){"TMPDIR=.", NULL}, scratch_directory(scratch),
-                            PROBE_SECONDS, 0};
+                            .timeout = PROBE_SECONDS};
   g_autoptr(ProcessResult) result = process_run(&spec, NULL);
   if (!result)
     return NULL;

@@ -85,7 +85,8 @@ bool stage_run(Stage *stage, GStrvBuilder *arguments, const char *input, const c
   // With TMPDIR in the scratch, a tool that is killed leaves nothing behind.
   const char *env[] = {"TMPDIR=.", "LC_ALL=C",
                        tool->kind == TOOLCHAIN_PTXAS ? stage_allocator_settings : NULL, NULL};
-  const ProcessSpec spec = {(const char *const *)argv, env, folder, stage->options->timeout, 0};
+  const ProcessSpec spec = {(const char *const *)argv, env, folder, stage->options->timeout,
+                            .memory_limit = stage->options->memory_limit};
   g_autoptr(ProcessResult) ran = process_run(&spec, error);
   if (!ran || !check_disk(folder, error))
     return false;

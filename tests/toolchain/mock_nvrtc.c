@@ -7,6 +7,7 @@
 
 static char *text;
 static int compiles;
+char ballast[60 << 20];
 
 int nvrtcCreateProgram(void **program, const char *source) {
   *program = text = strdup(source);
@@ -19,6 +20,8 @@ int nvrtcCompileProgram(void) {
     abort();
   if (strstr(text, "killed"))
     raise(SIGKILL);
+  if (strstr(text, "swell"))
+    memset(ballast, 1, sizeof ballast);
   if (strstr(text, "hang"))
     pause();
   if (strstr(text, "quit"))

@@ -284,6 +284,23 @@ static void test_program_failures(void) {
   }
 }
 
+static void check_memory_limit(const Toolchain *tool) {
+  g_autoptr(Build) build = build_new(tool, NULL, NULL, NULL);
+  CompileOptions options = BARE;
+  options.memory_limit = 40 << 20;
+  g_autoptr(Compiled) compiled = expect(COMPILE_HUNG, build, "swell and hang", &options);
+  g_assert_cmpstr(compiled->log, ==, "did not finish within 40 MiB\n");
+}
+
+// It is a child of the compiler that takes the memory, as under nvcc.
+static void test_memory_limit(void) {
+  g_autoptr(Scratch) scratch = scratch_new(NULL);
+  const char *script = "#!/bin/sh\ndd if=/dev/zero bs=60M count=1 | sleep 1000\n";
+  const char *path = scratch_write(scratch, "nvcc", script, -1, NULL);
+  chmod(path, 0700);
+  check_memory_limit(&(Toolchain){TOOLCHAIN_NVCC, "nvcc@13.0", .path = (char *)path});
+}
+
 static void test_unfinished_header_trial(void) {
   g_autoptr(Scratch) scratch = scratch_new(NULL);
   const char *path = scratch_write(scratch, "nvcc", "#!/bin/sh\nkill -KILL $$\n", -1, NULL);
@@ -323,6 +340,7 @@ static void test_nvrtc_workers(void) {
   g_assert_true(process_succeeded(made));
   for (size_t i = 0; i < G_N_ELEMENTS(failures); i++)
     check_failure(&tool, failures[i].act, &failures[i]);
+  check_memory_limit(&tool);
 
   g_autoptr(Build) plain = build_new(&tool, NULL, NULL, NULL);
   g_autoptr(Build) debug = build_new(&tool, (const char *[]){"-G", NULL}, NULL, NULL);
@@ -359,6 +377,7 @@ int main(int argc, char **argv) {
   g_test_add_data_func("/compile/host-clang", "host-clang -fsanitize=undefined,address", test_host);
   g_test_add_func("/compile/disassemble", test_disassemble);
   g_test_add_func("/compile/program-failures", test_program_failures);
+  g_test_add_func("/compile/memory-limit", test_memory_limit);
   g_test_add_func("/compile/unfinished-header-trial", test_unfinished_header_trial);
   g_test_add_func("/compile/nvrtc-workers", test_nvrtc_workers);
   int status = g_test_run();
