@@ -233,7 +233,7 @@ static void choose_clusters(Gen *g) {
   if (kernel->grid[0] == 1)
     return;
   unsigned doublings = gen_between(g, 1, g_bit_storage(kernel->grid[0]) - 1);
-  kernel->program->value |= (Value)doublings * PROGRAM_CLUSTER_UNIT;
+  kernel->program->flags |= (Value)doublings * PROGRAM_CLUSTER_UNIT;
 }
 
 void family_async(Gen *g) {

@@ -161,8 +161,8 @@ static void copy_async(const Pipeline *p, Piece piece) {
 static void copy_plainly(const Pipeline *p, Piece piece) {
   for (unsigned i = 0; i < p->unit; i++) {
     Node *load = gen_load(p->g, p->input, node_copy(p->g->kernel, piece.from));
-    load->value = i;
-    gen_store(p->g, p->ring, piece.to, load)->value = i;
+    load->offset = i;
+    gen_store(p->g, p->ring, piece.to, load)->offset = i;
   }
 }
 
@@ -266,7 +266,7 @@ static void read_stage(const Pipeline *p, Cursor at) {
                               async_index(g, p->tile / run), number(p, run)));
     for (unsigned i = 0; i < run; i++) {
       Node *load = gen_load(g, p->ring, node_copy(g->kernel, first));
-      load->value = i;
+      load->offset = i;
       async_take_in(g, gen_let(g, load));
     }
   }

@@ -28,7 +28,7 @@ static void update(Gen *g, const Bins *bins, const Node *index, Node *value) {
     value = gen_unsigned(g, bins->limit);
   Node *node = gen_store(g, bins->ref, index, value);
   node->kind = NODE_ATOMIC;
-  node->mode = bins->kind;
+  node->atomic = bins->kind;
 }
 
 static void atomic_statement(Gen *g) {

@@ -51,8 +51,8 @@ static void add_switch(Gen *g) {
   Value value = gen_chance(g, 0.2) ? (Value)-1 : gen_below(g, 2);
   for (unsigned i = 0; i < count; i++) {
     Node *one = node_new(g->kernel, NODE_CASE, TYPE_VOID, 0);
-    one->mode = i == otherwise;
-    if (!one->mode)
+    one->is_default = i == otherwise;
+    if (!one->is_default)
       one->value = type_wrap(type, value);
     unsigned widest_gap = i + 2 == count ? 130 : 3;
     if (gen_chance(g, 0.85))
@@ -90,7 +90,7 @@ static void add_unrolled(Gen *g) {
     limit = gen_let(g, gen_form(g, type, 2, "(add (and ? 3) 2)", NULL));
   Node *around = g->block;
   gen_fill(g, gen_open_for(g, start, limit, node_const(g->kernel, type, 1), &counter));
-  around->kids[around->count - 1]->value = unroll;
+  around->kids[around->count - 1]->unroll = unroll;
 }
 
 static void add_goto(Gen *g) {
@@ -150,7 +150,7 @@ void family_control(Gen *g) {
   gen_plain_start(g);
   gen_meet_rich(g);
   if (gen_chance(g, 0.15))
-    g->kernel->program->value = gen_between(g, 1, 2); // PROGRAM_BLOCKS
+    g->kernel->program->flags = gen_between(g, 1, 2); // PROGRAM_BLOCKS
   for (unsigned count = gen_between(g, 2, 4); count > 0; count--)
     gen_live(g, gen_leaf(g, gen_type(g, ~0u)));
   g->own_statement = control_statement;

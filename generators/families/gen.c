@@ -173,7 +173,7 @@ static Node *add_column(Gen *g, StorageKind kind, Type type) {
     *slot = 1 + kernel_add_storage(kernel, kind, type, 0);
   Storage *storage = &kernel->storage[*slot - 1];
   Node *access = gen_load(g, *slot - 1, gen_thread(g));
-  access->value = storage->count;
+  access->offset = storage->count;
   storage->count += kernel_threads(kernel);
   return access;
 }
@@ -182,8 +182,8 @@ Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type)) {
   Node *load = add_column(g, STORAGE_INPUT, type);
   Storage *storage = &g->kernel->storage[load->ref];
   Value *data = kernel_alloc(g->kernel, storage->count * sizeof(Value));
-  memcpy(data, storage->data, load->value * sizeof(Value));
-  for (Value i = load->value; i < storage->count; i++)
+  memcpy(data, storage->data, load->offset * sizeof(Value));
+  for (Value i = load->offset; i < storage->count; i++)
     data[i] = draw(g, type);
   storage->data = data;
   return gen_let(g, load);

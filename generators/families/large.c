@@ -19,7 +19,7 @@ static void unrolled_loop(Gen *g) {
   static const unsigned unrolls[] = {KERNEL_UNROLL_ALL, KERNEL_UNROLL_ALL, 2, 4};
   Node *around = g->block, *counter;
   GenScope outer = gen_open_count(g, gen_unsigned(g, gen_between(g, 3, 9)), &counter);
-  around->kids[around->count - 1]->value = GEN_PICK(g, unrolls);
+  around->kids[around->count - 1]->unroll = GEN_PICK(g, unrolls);
   update_some(g, 5);
   gen_close(g, outer);
 }
@@ -42,7 +42,7 @@ void family_large(Gen *g) {
   gen_scale_size(g, 22, 1);
   g->kernel->block[0] = THREADS;
   if (gen_chance(g, 0.5))
-    g->kernel->program->value = gen_between(g, 1, 2); // PROGRAM_BLOCKS
+    g->kernel->program->flags = gen_between(g, 1, 2); // PROGRAM_BLOCKS
   gen_arguments(g);
   for (unsigned count = g->target_ops / gen_between(g, 15, 50) + 1; count > 0; count--) {
     Type type = gen_type(g, ~0u);

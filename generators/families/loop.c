@@ -248,7 +248,7 @@ void gen_loop(Gen *g) {
   loop.invariant = gen_let(g, GEN_FORM(g, TYPE_U32, "(eq|ne (and a 2) 0)", tested));
   Node *trips = gen_let(g, gen_unsigned(g, 0)), *around = g->block;
   GenScope outer = GEN_PICK(g, heads)(g, &loop);
-  around->kids[around->count - 1]->value = GEN_PICK(g, unrolls);
+  around->kids[around->count - 1]->unroll = GEN_PICK(g, unrolls);
   loop.trip = gen_let(g, node_copy(g->kernel, trips));
   gen_assign(g, trips, GEN_FORM(g, TYPE_U32, "(add a 1)", trips));
   for (unsigned count = gen_between(g, 2, 4 - g->loops / 2); count > 0; count--)

@@ -51,7 +51,7 @@ static Node *place(Gen *g, const Region *r, unsigned length, unsigned parts) {
 
 static Node *load_at(Gen *g, const Region *r, const Node *at, unsigned offset, bool byte) {
   Node *load = gen_load(g, r->ref, node_copy(g->kernel, at));
-  load->value = offset;
+  load->offset = offset;
   if (byte)
     load->type = TYPE_U8;
   return load;
@@ -105,7 +105,7 @@ static void write_run(Gen *g) {
     Node *value = gen_form(g, work, 2, forms[style], (Node *[]){old, word, shift});
     Node *store = gen_store(g, r->ref, at, value);
     store->kids[1] = node_cast(g->kernel, value, type);
-    store->value = i ^ flip;
+    store->offset = i ^ flip;
   }
 }
 
@@ -115,7 +115,7 @@ static void copy_run(Gen *g) {
   unsigned length = 1u << gen_below(g, 3);
   Node *source = place(g, from, length, 1), *target = place(g, to, length, 1);
   for (unsigned i = 0; i < length; i++)
-    gen_store(g, to->ref, target, load_at(g, from, source, i, false))->value = i;
+    gen_store(g, to->ref, target, load_at(g, from, source, i, false))->offset = i;
 }
 
 static Node *combine(Gen *g, Node **params) {
@@ -152,7 +152,7 @@ static void pass_record(Gen *g) {
       attributes |= (Value)gen_between(g, 1, type_bits(type) - 1) << 8 * (i + 1);
   }
   gen_live(g, gen_call(g, args, count, combine));
-  last_function(g)->value |= attributes;
+  last_function(g)->flags |= attributes;
 }
 
 static Node *either(Gen *g, Node **params) {
@@ -167,8 +167,8 @@ static void call_indirectly(Gen *g) {
   for (unsigned i = 1; i < count; i++)
     args[i] = gen_leaf(g, gen_type(g, ~0u));
   gen_live(g, gen_call(g, args, count, either));
-  if (!(g->kernel->program->value & PROGRAM_BLOCKS))
-    last_function(g)->value |= FUNCTION_INDIRECT;
+  if (!(g->kernel->program->flags & PROGRAM_BLOCKS))
+    last_function(g)->flags |= FUNCTION_INDIRECT;
 }
 
 static void memory_statement(Gen *g) {
@@ -205,7 +205,7 @@ static Region add_region(Gen *g, StorageKind kind, unsigned size) {
     r.ref = kernel_add_storage(g->kernel, kind, type, g->kernel->block[0] * r.size);
     r.base = row_start(g, gen_thread_in_block(g), r.size);
     for (unsigned i = 0; i < r.size; i++)
-      gen_store(g, r.ref, r.base, first_value(g, type))->value = i;
+      gen_store(g, r.ref, r.base, first_value(g, type))->offset = i;
   } else {
     r.ref = gen_array(g, kind, type, kernel_threads(g->kernel) * size);
     r.base = row_start(g, gen_thread(g), size);
@@ -223,7 +223,7 @@ static void crowd(Gen *g, const Region *row, Node **values, unsigned count) {
 
 static void disperse(Gen *g, const Region *row, Node **values, unsigned count) {
   for (unsigned i = 0; i < count; i++)
-    gen_store(g, row->ref, row->base, node_copy(g->kernel, values[i * 7 % count]))->value = i;
+    gen_store(g, row->ref, row->base, node_copy(g->kernel, values[i * 7 % count]))->offset = i;
 }
 
 void family_memory(Gen *g) {
@@ -232,11 +232,11 @@ void family_memory(Gen *g) {
   gen_plain_start(g);
   bool crowded = gen_chance(g, 0.12);
   if (crowded)
-    g->kernel->program->value = 2; // PROGRAM_BLOCKS
+    g->kernel->program->flags = 2; // PROGRAM_BLOCKS
   if (gen_chance(g, 0.7))
-    g->kernel->program->value |= PROGRAM_ALIGNED;
+    g->kernel->program->flags |= PROGRAM_ALIGNED;
   if (gen_chance(g, 0.4))
-    g->kernel->program->value |= PROGRAM_RESTRICT;
+    g->kernel->program->flags |= PROGRAM_RESTRICT;
   Memory memory = {.count = gen_between(g, 1, MAX_REGIONS)};
   for (unsigned i = 0; i < memory.count; i++) { // The first is writable.
     StorageKind kind = kinds[gen_below(g, G_N_ELEMENTS(kinds) - !i)];

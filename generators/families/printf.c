@@ -44,7 +44,7 @@ static Node *format(Gen *g, Node *value) {
     letter = of_unsigned[gen_below(g, *flags == '#' ? 3 : 4)]; // C has no %#u.
   g_autofree char *conversion = g_strconcat(flags, width, letter, NULL);
   Node *node = node_with(g->kernel, NODE_FORMAT, TYPE_VOID, 0, value, NULL);
-  node->value = node_pack_format(conversion);
+  node->conversion = node_pack_format(conversion);
   return node;
 }
 

@@ -110,7 +110,7 @@ static void exchange_in_warp(Gen *g, unsigned array) {
 static Node *poll(Gen *g, Collective kind) {
   Node *node = node_with(g->kernel, NODE_COLLECTIVE, collective_info[kind].result, 0,
                          gen_condition(g), NULL);
-  node->mode = kind;
+  node->collective = kind;
   return node;
 }
 
@@ -157,7 +157,7 @@ static void add_phase(Gen *g, unsigned array) {
 void family_shared(Gen *g) {
   gen_plain_start(g);
   if (gen_chance(g, 0.5))
-    g->kernel->program->value = PROGRAM_ALIGNED;
+    g->kernel->program->flags = PROGRAM_ALIGNED;
   g->own = gen_param(g, TYPE_U32, block_size(g));
   unsigned arrays[2], count = gen_between(g, 1, 2);
   for (unsigned i = 0; i < count; i++) {

@@ -29,8 +29,8 @@ GenScope gen_open(Gen *g, Node *parent) {
 GenScope gen_open_while(Gen *g, Node *condition, bool tests_last) {
   static const unsigned unrolls[] = {0, 0, 1, 1, 1, 2, 3};
   Node *node = gen_add(g, node_with(g->kernel, NODE_WHILE, TYPE_VOID, 0, condition, NULL));
-  node->mode = tests_last;
-  node->value = GEN_PICK(g, unrolls);
+  node->tests_last = tests_last;
+  node->unroll = GEN_PICK(g, unrolls);
   GenScope outer = gen_open(g, node);
   g->loops++;
   return outer;
@@ -54,7 +54,7 @@ GenScope gen_open_for(Gen *g, Node *start, Node *limit, Node *step, Node **count
   Variable variable = {.ref = g->kernel->variable_count++, .type = start->type};
   Node *node = node_with(g->kernel, NODE_FOR, TYPE_VOID, variable.ref, start, limit, step,
                          new_block(g), NULL);
-  node->value = GEN_PICK(g, unrolls);
+  node->unroll = GEN_PICK(g, unrolls);
   gen_add(g, node);
   GenScope outer = enter(g, node->kids[3]);
   g->loops++;
@@ -71,7 +71,7 @@ GenScope gen_open_count(Gen *g, Node *limit, Node **counter) {
 
 GenScope gen_open_optional(Gen *g) {
   Node *block = new_block(g);
-  block->value = true;
+  block->is_optional = true;
   gen_add(g, block);
   return enter(g, block);
 }
@@ -124,9 +124,9 @@ Node *gen_call(Gen *g, Node *const *args, unsigned count, Node *(*build)(Gen *g,
   function->type = function->kids[1]->type;
   function->ref = kernel->program->count - 1;
   // With -rdc, a kernel whose registers are limited cannot call a function that needs more.
-  bool limited = kernel->program->value & PROGRAM_BLOCKS;
+  bool limited = kernel->program->flags & PROGRAM_BLOCKS;
   if (gen_chance(g, 0.5) && !limited)
-    function->value = FUNCTION_NOINLINE;
+    function->flags = FUNCTION_NOINLINE;
   node_insert(kernel, kernel->program, function->ref, function);
   Node *call = node_new(kernel, NODE_CALL, function->type, function->ref);
   for (unsigned i = 0; i < count; i++)
@@ -231,7 +231,7 @@ void gen_statement(Gen *g) {
 }
 
 static void drop_optional(Node *node) {
-  if (node->kind == NODE_BLOCK && node->value)
+  if (node->kind == NODE_BLOCK && node->is_optional)
     node->count = 0;
   for (unsigned i = 0; i < node->count; i++)
     drop_optional(node->kids[i]);

@@ -115,7 +115,7 @@ static Node *shuffled(TensorGen *t, Node *value) {
   Gen *g = t->g;
   Node *node = node_with(g->kernel, NODE_COLLECTIVE, value->type, 0, gen_unsigned(g, UINT32_MAX),
                          value, gen_unsigned(g, gen_below(g, WARP_SIZE)), NULL);
-  node->mode = gen_below(g, COLLECTIVE_BUTTERFLY + 1);
+  node->collective = gen_below(g, COLLECTIVE_BUTTERFLY + 1);
   return gen_let(g, node);
 }
 

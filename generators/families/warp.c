@@ -16,7 +16,7 @@ static void team_statement(Gen *g, const Team *team);
 static Node *collective(Gen *g, const Team *team, Collective kind, Node *value) {
   Node *node = node_with(g->kernel, NODE_COLLECTIVE, collective_result(kind, value->type), 0,
                          node_copy(g->kernel, team->mask), node_copy(g->kernel, value), NULL);
-  node->mode = kind;
+  node->collective = kind;
   return node;
 }
 
@@ -24,7 +24,7 @@ static Node *shuffled(Gen *g, const Team *team, Collective kind, Node *value, No
                       unsigned width) {
   Node *node = collective(g, team, kind, value);
   node_append(g->kernel, node, node_copy(g->kernel, lane));
-  node->value = (Value)__builtin_ctz(WARP_SIZE / width);
+  node->halvings = (Value)__builtin_ctz(WARP_SIZE / width);
   return node;
 }
 

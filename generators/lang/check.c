@@ -99,9 +99,9 @@ static bool kids_are(const Node *node, unsigned from, unsigned to, Type type) {
 
 static bool check_atomic(const Storage *s, const Node *node) {
   const Node *operand = node->kids[1];
-  return s->kind != STORAGE_LOCAL && s->width == 1 && node->mode < ATOMIC_COUNT &&
-         operand->type == s->type && type_in(s->type, atomic_info[node->mode].types) &&
-         (atomic_info[node->mode].row || (operand->kind == NODE_CONST && operand->value < 256));
+  return s->kind != STORAGE_LOCAL && s->width == 1 && node->atomic < ATOMIC_COUNT &&
+         operand->type == s->type && type_in(s->type, atomic_info[node->atomic].types) &&
+         (atomic_info[node->atomic].row || (operand->kind == NODE_CONST && operand->value < 256));
 }
 
 static bool check_access(const Checker *c, const Node *node) {
@@ -116,7 +116,7 @@ static bool check_access(const Checker *c, const Node *node) {
     parts = node_parts(c->kernel, node);
   Type type = parts > 1 ? TYPE_U8 : s->type;
   if (node->count &&
-      (!type_in(node->kids[0]->type, TYPES_INT) || node->value >= (Value)s->count * parts))
+      (!type_in(node->kids[0]->type, TYPES_INT) || node->offset >= (Value)s->count * parts))
     return false;
   if (node->kind == NODE_ELEMENT)
     return true;
@@ -131,15 +131,17 @@ static bool check_collective(const Checker *c, const Node *node) {
   const Node *parent = c->path[c->depth - 1];
   bool whole = parent->kind == NODE_ASSIGN ||
                (parent->kind == NODE_STORE && parent->count == 2 && parent->kids[1] == node);
-  bool masked = collective_has_mask(node->mode), shuffles = collective_shuffles(node->mode);
-  if (!whole || !in_body(c) || node->mode >= COLLECTIVE_COUNT ||
+  bool masked = collective_has_mask(node->collective),
+       shuffles = collective_shuffles(node->collective);
+  if (!whole || !in_body(c) || node->collective >= COLLECTIVE_COUNT ||
       node->count != 1u + masked + shuffles)
     return false;
-  if (node->value > 4 || (node->value && !shuffles)) // A shuffle has at least two lanes.
+  if (node->halvings > 4 || (node->halvings && !shuffles)) // A shuffle has at least two lanes.
     return false;
-  const CollectiveInfo *info = &collective_info[node->mode];
+  const CollectiveInfo *info = &collective_info[node->collective];
   Type brought = node->kids[masked]->type;
-  return type_in(brought, info->types) && node->type == collective_result(node->mode, brought) &&
+  return type_in(brought, info->types) &&
+         node->type == collective_result(node->collective, brought) &&
          kids_are(node, 0, masked, TYPE_U32) && kids_are(node, 2, node->count, TYPE_U32);
 }
 
@@ -147,10 +149,10 @@ static bool check_switch(const Node *node) {
   Type type = node->kids[0]->type;
   for (unsigned i = 1; i < node->count; i++) {
     const Node *one = node->kids[i];
-    if (!is_literal(type, one->value) || one->mode > 1 || (one->mode && one->value))
+    if (!is_literal(type, one->value) || one->is_default > 1 || (one->is_default && one->value))
       return false;
     for (unsigned j = 1; j < i; j++)
-      if (node->kids[j]->mode == one->mode && node->kids[j]->value == one->value)
+      if (node->kids[j]->is_default == one->is_default && node->kids[j]->value == one->value)
         return false;
   }
   return type_in(type, TYPES_INT);
@@ -173,7 +175,7 @@ static bool has_target(const Checker *c, const Node *jump) {
 
 // One that is called through a pointer calls no other, so the stack's size is plain to see.
 static bool check_function(const Checker *c, const Node *node) {
-  bool record = node->value & FUNCTION_RECORD;
+  bool record = node->flags & FUNCTION_RECORD;
   for (unsigned i = 0; i < FUNCTION_MAX_FIELDS; i++) {
     unsigned bits = node_field_bits(node, i);
     if (!bits)
@@ -184,7 +186,7 @@ static bool check_function(const Checker *c, const Node *node) {
     if (!type_is_integer(type) || bits > type_bits(type))
       return false;
   }
-  if ((node->value & FUNCTION_INDIRECT) &&
+  if ((node->flags & FUNCTION_INDIRECT) &&
       (record || node->count < 3 || node->kids[2]->type != TYPE_BOOL ||
        node_count(node, NODE_CALL)))
     return false;
@@ -223,7 +225,7 @@ static bool check_format(const Node *node) {
     allowed = "^%[-+0]?([1-9][0-9]?)?(\\.[0-9])?[efg]\\z";
   else if (type_is_signed(type))
     allowed = "^%[-+0]?([1-9][0-9]?)?(ll)?[di]\\z";
-  return type_in(type, TYPES_NUMBER) && !memchr(&node->value, 'l', sizeof node->value) &&
+  return type_in(type, TYPES_NUMBER) && !memchr(&node->conversion, 'l', sizeof node->conversion) &&
          g_regex_match_simple(allowed, format, G_REGEX_RAW, 0);
 }
 
@@ -263,12 +265,12 @@ static bool check_meaning(Checker *c, const Node *node) {
     return check_variable(c, node->ref, node->kids[0]->type);
   case NODE_IF:
   case NODE_WHILE:
-    return node->kids[0]->type == TYPE_BOOL && node->value <= KERNEL_UNROLL_ALL;
+    return node->kids[0]->type == TYPE_BOOL && node->unroll <= KERNEL_UNROLL_ALL;
   case NODE_SWITCH:
     return check_switch(node);
   case NODE_FOR:
     return type_in(node->kids[0]->type, TYPES_INT) && kids_are(node, 1, 3, node->kids[0]->type) &&
-           node->value <= KERNEL_UNROLL_ALL && check_variable(c, node->ref, node->kids[0]->type);
+           node->unroll <= KERNEL_UNROLL_ALL && check_variable(c, node->ref, node->kids[0]->type);
   case NODE_BREAK:
   case NODE_CONTINUE:
   case NODE_GOTO:

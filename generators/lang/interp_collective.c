@@ -12,8 +12,8 @@ static void require_whole_blocks(Machine *m, const Node *node, const Mask *mask)
 
 // Where lanes with other masks arrive too, the guide leaves open whether a vote sees them.
 static bool must_be_alone(const Node *node) {
-  return node->kind == NODE_COLLECTIVE && node->mode >= COLLECTIVE_BALLOT &&
-         node->mode <= COLLECTIVE_MATCH_ALL;
+  return node->kind == NODE_COLLECTIVE && node->collective >= COLLECTIVE_BALLOT &&
+         node->collective <= COLLECTIVE_MATCH_ALL;
 }
 
 // The active lanes of the warp that starts at `first`: all, or those that name the same mask.
@@ -72,14 +72,14 @@ void machine_barrier(Machine *m, const Node *node, const Mask *mask) {
 
 // A lane whose source would lie outside its part of the warp reads its own value.
 static Value source_lane(const Node *node, Value lane, Value n) {
-  Value width = WARP_SIZE >> node->value, first = lane & -width, last = first + width - 1;
-  if (node->mode == COLLECTIVE_SHUFFLE)
+  Value width = WARP_SIZE >> node->halvings, first = lane & -width, last = first + width - 1;
+  if (node->collective == COLLECTIVE_SHUFFLE)
     return first | (n & (width - 1));
-  if (node->mode == COLLECTIVE_UP && lane >= first + n)
+  if (node->collective == COLLECTIVE_UP && lane >= first + n)
     return lane - n;
-  if (node->mode == COLLECTIVE_DOWN && lane + n <= last)
+  if (node->collective == COLLECTIVE_DOWN && lane + n <= last)
     return lane + n;
-  if (node->mode == COLLECTIVE_BUTTERFLY && (lane ^ n) <= last)
+  if (node->collective == COLLECTIVE_BUTTERFLY && (lane ^ n) <= last)
     return lane ^ n;
   return lane;
 }
@@ -109,19 +109,19 @@ static Value join(const Op *op, Value *brought, unsigned count, Value lanes) {
 
 // The lanes that brought true, for a ballot, or the same value, for a match.
 static Value poll(const Node *node, const Value *brought, Value lanes, Value own) {
-  Value wanted = node->mode == COLLECTIVE_BALLOT ? 1 : own, found = 0;
+  Value wanted = node->collective == COLLECTIVE_BALLOT ? 1 : own, found = 0;
   for (unsigned lane = 0; lane < WARP_SIZE; lane++)
     if (lanes >> lane & 1 && brought[lane] == wanted)
       found |= (Value)1 << lane;
-  if (node->mode == COLLECTIVE_MATCH_ALL && found != lanes)
+  if (node->collective == COLLECTIVE_MATCH_ALL && found != lanes)
     return 0;
   return found;
 }
 
 void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *values) {
-  bool of_warp = collective_has_mask(node->mode);
+  bool of_warp = collective_has_mask(node->collective);
   g_autofree Value *brought = machine_evaluate(m, node->kids[of_warp], mask);
-  const char *joins = collective_info[node->mode].joins;
+  const char *joins = collective_info[node->collective].joins;
   const Op *op = NULL;
   if (joins)
     op = op_get(joins, type_promoted(node->type, TYPE_U32));
@@ -137,13 +137,13 @@ void machine_collective(Machine *m, const Node *node, const Mask *mask, Value *v
   g_autofree Value *masks = agreed_masks(m, node, mask);
   if (!masks)
     return;
-  if (collective_shuffles(node->mode)) {
+  if (collective_shuffles(node->collective)) {
     shuffle(m, node, mask, masks, brought, values);
     return;
   }
   EACH_ACTIVE(t) {
     Value *warp = brought + machine_warp(m, t);
-    if (node->mode != COLLECTIVE_MATCH_ANY && like_previous(m, mask, masks, t))
+    if (node->collective != COLLECTIVE_MATCH_ANY && like_previous(m, mask, masks, t))
       values[t] = values[t - 1];
     else if (op)
       values[t] = join(op, warp, WARP_SIZE, masks[t]);

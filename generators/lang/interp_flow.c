@@ -71,7 +71,7 @@ static void repeat(Machine *m, const Node *node, Mask *mask, const Targets *targ
   bool counts = node->kind == NODE_FOR;
   if (counts)
     assign(m, node, machine_evaluate(m, node->kids[0], mask), mask);
-  for (bool tests = counts || !node->mode; is_running(m, mask); tests = true) {
+  for (bool tests = counts || !node->tests_last; is_running(m, mask); tests = true) {
     if (tests) {
       g_autofree Value *condition = loop_condition(m, node, mask);
       divide(m, condition, mask, done);
@@ -88,7 +88,7 @@ static void repeat(Machine *m, const Node *node, Mask *mask, const Targets *targ
 static Value case_for(const Node *node, Value selector) {
   Value otherwise = 0;
   for (unsigned i = 1; i < node->count; i++)
-    if (node->kids[i]->mode)
+    if (node->kids[i]->is_default)
       otherwise = i;
     else if (node->kids[i]->value == selector)
       return i;

@@ -162,8 +162,8 @@ static Value *evaluate_operand(IntrinsicCall *x, const Node *operand, const Mask
   const Storage *s = &m->kernel->storage[operand->ref];
   Value *at = machine_evaluate(m, operand->kids[0], mask);
   EACH_ACTIVE(t) {
-    intrinsic_require(x, at[t] < s->count - operand->value);
-    at[t] = (at[t] + operand->value) * type_bytes(s->type);
+    intrinsic_require(x, at[t] < s->count - operand->offset);
+    at[t] = (at[t] + operand->offset) * type_bytes(s->type);
   }
   return at;
 }
@@ -190,7 +190,7 @@ static void assign_results(IntrinsicCall *x, const Mask *mask) {
 void machine_intrinsic(Machine *m, const Node *node, const Mask *mask) {
   machine_step(m, node);
   m->clock++;
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   const IntrinsicRow *row = &intrinsic->row;
   IntrinsicCall x = {intrinsic,    row->variant, m->kernel, .count = party_size(m, row->party),
                      .node = node, .machine = m};

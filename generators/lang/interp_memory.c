@@ -102,13 +102,13 @@ void machine_close_memory(Machine *m) {
 static Value *locate(Machine *m, const Node *node, const Mask *mask) {
   const Storage *s = &m->kernel->storage[node->ref];
   Value *at = machine_evaluate(m, node->kids[0], mask);
-  Value length = (Value)s->count * node_parts(m->kernel, node), room = length - node->value;
+  Value length = (Value)s->count * node_parts(m->kernel, node), room = length - node->offset;
   EACH_ACTIVE(t) {
     if (at[t] >= room) {
       machine_refuse(m, node, HAZARD_BOUNDS);
       at[t] = (uint32_t)at[t] % room;
     }
-    at[t] += node->value + length * copy_for(m, s, t);
+    at[t] += node->offset + length * copy_for(m, s, t);
   }
   return at;
 }
@@ -197,9 +197,9 @@ void machine_store(Machine *m, const Node *node, const Mask *mask) {
 
 // Atomic sums wrap, so the operation's own hazards do not count.
 static Value updated(const Node *node, const Op *op, Value old, Value operand) {
-  if (node->mode == ATOMIC_INC)
+  if (node->atomic == ATOMIC_INC)
     return old >= operand ? 0 : old + 1;
-  if (node->mode == ATOMIC_DEC)
+  if (node->atomic == ATOMIC_DEC)
     return old == 0 || old > operand ? operand : old - 1;
   op_evaluate(op, (Value *[]){&old, &operand}, (const Mask[]){1}, 1, &old);
   return old;
@@ -208,9 +208,9 @@ static Value updated(const Node *node, const Op *op, Value old, Value operand) {
 void machine_atomic(Machine *m, const Node *node, const Mask *mask) {
   g_autofree Value *at = locate(m, node, mask);
   g_autofree Value *values = machine_evaluate(m, node->kids[1], mask);
-  const char *row = atomic_info[node->mode].row;
+  const char *row = atomic_info[node->atomic].row;
   const Op *op = NULL;
-  uint16_t update = (uint16_t)(node->mode << 8);
+  uint16_t update = (uint16_t)(node->atomic << 8);
   if (row)
     op = op_get(row, node->kids[1]->type);
   else

@@ -179,7 +179,7 @@ void intrinsic_expand(GString *out, const char *spelling, void (*put)(unsigned n
 Node *intrinsic_node(Kernel *kernel, const Intrinsic *intrinsic, Node *const *operands,
                      Node *const *results) {
   Node *node = node_new(kernel, NODE_INTRINSIC, TYPE_VOID, 0);
-  node->mode = intrinsic->index;
+  node->intrinsic = intrinsic->index;
   node->kids =
       kernel_alloc(kernel, (intrinsic->operand_count + intrinsic->result_count) * sizeof(Node *));
   for (unsigned i = 0; i < intrinsic->operand_count; i++)
@@ -199,11 +199,11 @@ Node *intrinsic_element(Kernel *kernel, unsigned ref, Node *index) {
 const Intrinsic *intrinsic_of(const Node *node) {
   if (node->kind != NODE_INTRINSIC)
     return NULL;
-  return intrinsic_at(node->mode);
+  return intrinsic_at(node->intrinsic);
 }
 
 const Node *intrinsic_numbered(const Node *node, unsigned number, const Slot **slot) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   if (number < intrinsic->result_count) {
     *slot = &intrinsic->results[number];
     return node->kids[intrinsic->operand_count + number];
@@ -215,7 +215,7 @@ const Node *intrinsic_numbered(const Node *node, unsigned number, const Slot **s
 }
 
 char *intrinsic_choose(const Node *node, const char *spelling) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   unsigned first = intrinsic->operand_count;
   while (first > 0 && intrinsic->operands[first - 1].kind == SLOT_CHOICE)
     first--;
@@ -262,7 +262,7 @@ static bool fits_result(const Slot *slot, const Node *node) {
 }
 
 bool intrinsic_check(const Kernel *kernel, const Node *node) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   if (node->count != intrinsic->operand_count + intrinsic->result_count)
     return false;
   for (unsigned i = 0; i < intrinsic->operand_count; i++)
@@ -288,7 +288,7 @@ static unsigned alignment_under(const Node *node, unsigned ref) {
     const Node *kid = node->kids[i];
     unsigned own = 0;
     if (kid->kind == NODE_ELEMENT && kid->ref == ref)
-      own = intrinsic_at(node->mode)->row.align;
+      own = intrinsic_at(node->intrinsic)->row.align;
     else if (!node_is_expression(kid))
       own = alignment_under(kid, ref);
     most = MAX(most, own);
@@ -318,7 +318,7 @@ bool intrinsic_can_print(const Kernel *kernel, Dialect dialect) {
 
 bool node_is_meeting(const Node *node) {
   if (node->kind == NODE_INTRINSIC)
-    return intrinsic_meets(intrinsic_at(node->mode));
+    return intrinsic_meets(intrinsic_at(node->intrinsic));
   return node->kind == NODE_BARRIER || node->kind == NODE_COLLECTIVE;
 }
 

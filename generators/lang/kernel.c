@@ -65,7 +65,7 @@ unsigned kernel_threads(const Kernel *kernel) {
 }
 
 unsigned kernel_cluster_blocks(const Kernel *kernel) {
-  return 1u << (kernel->program->value & PROGRAM_CLUSTER) / PROGRAM_CLUSTER_UNIT;
+  return 1u << (kernel->program->flags & PROGRAM_CLUSTER) / PROGRAM_CLUSTER_UNIT;
 }
 
 Node *kernel_body(const Kernel *kernel) {
@@ -103,10 +103,10 @@ static void count_node(const Node *node, Census *census) {
   }
   if (node->kind == NODE_INTRINSIC) {
     census->ops++;
-    add_needs(&census->needs, &intrinsic_at(node->mode)->row.needs);
+    add_needs(&census->needs, &intrinsic_at(node->intrinsic)->row.needs);
   }
   if (node->kind == NODE_COLLECTIVE)
-    census->needs.sm = MAX(census->needs.sm, collective_info[node->mode].sm);
+    census->needs.sm = MAX(census->needs.sm, collective_info[node->collective].sm);
   census->ops += node->kind >= NODE_OBJECT && node->kind <= NODE_INVOKE;
   if (node->object.features & HAS_GRID_CONSTANT) {
     census->needs.sm = MAX(census->needs.sm, GRID_CONSTANT_SM);
@@ -290,7 +290,7 @@ Value node_pack_format(const char *conversion) {
 
 char *node_format(const Node *node) {
   GString *text = g_string_new(NULL);
-  for (Value rest = node->value; rest; rest >>= 8)
+  for (Value rest = node->conversion; rest; rest >>= 8)
     g_string_prepend_c(text, (char)rest);
   if (text->len && type_in(node->kids[0]->type, TYPES_64))
     g_string_insert(text, (gssize)text->len - 1, "ll");

@@ -24,10 +24,10 @@ typedef enum {
   NODE_VAR,     // ref
   NODE_PARAM,   // ref is the storage
   NODE_BUILTIN, // ref is a Builtin
-  NODE_LOAD,    // ref[kids[0] + value]. With type u8, an array of wider integers is seen as bytes.
+  NODE_LOAD,    // ref[kids[0] + offset]. With type u8, an array of wider integers is seen as bytes.
   NODE_OP,      // op(kids...)
-  // mode(mask, value, lane), as far as it takes them. A shuffle's width is 32 >> value. Other
-  // threads wait for it, so it may only be the whole value of an assignment or a store.
+  // collective(mask, value, lane), as far as it takes them. Other threads wait for it, so it may
+  // only be the whole value of an assignment or a store.
   NODE_COLLECTIVE,
   NODE_READ,   // The scalar in the place kids[0].
   NODE_RESULT, // One of a NODE_INTRINSIC's, as the whole value of one of its assignments.
@@ -35,11 +35,11 @@ typedef enum {
   // Statements.
   NODE_BLOCK,
   NODE_ASSIGN, // ref = kids[0]
-  NODE_STORE,  // ref[kids[0] + value] = {kids[1]...}, and to bytes as for NODE_LOAD.
-  NODE_ATOMIC, // mode(&ref[kids[0] + value], kids[1])
+  NODE_STORE,  // ref[kids[0] + offset] = {kids[1]...}, and to bytes as for NODE_LOAD.
+  NODE_ATOMIC, // atomic(&ref[kids[0] + offset], kids[1])
   NODE_IF,     // if (kids[0]) kids[1] else kids[2]
-  NODE_FOR,    // for (ref = kids[0]; ref < kids[1]; ref += kids[2]) kids[3], unrolled `value` times
-  NODE_WHILE,  // while (kids[0]) kids[1], unrolled likewise. If `mode`, it is a do loop.
+  NODE_FOR,    // for (ref = kids[0]; ref < kids[1]; ref += kids[2]) kids[3]
+  NODE_WHILE,  // while (kids[0]) kids[1], or if it `tests_last` a do loop.
   NODE_SWITCH, // switch (kids[0]), over NODE_CASE kids.
   NODE_LABEL,  // kids[0] ref:
   NODE_GOTO,   // To the end of the innermost NODE_LABEL around it with this ref.
@@ -49,18 +49,18 @@ typedef enum {
   NODE_TRAP,      // No thread may reach it.
   NODE_BARRIER,   // __syncthreads(), or __syncwarp(kids[0]).
   NODE_PRINT,     // One line of NODE_FORMAT kids.
-  NODE_INTRINSIC, // The row `mode` of the table in intrinsic.h, which explains its kids.
+  NODE_INTRINSIC, // A row of the table in intrinsic.h, which explains its kids.
   // Statements about objects, which object.h explains.
   NODE_OBJECT,  // Declares ref, as kids[0]. It is also a kid of the program, or a parameter.
   NODE_SET,     // kids[0] = kids[1]
   NODE_CLOSURE, // Makes the lambda or the guard ref, which captures the kids.
   NODE_INVOKE,  // ref(kids...), a routine. It is also a whole initialiser, right side or result.
   // Parts.
-  NODE_CASE,     // case value: kids[0], which falls through. If `mode`, it is the default.
-  NODE_FORMAT,   // kids[0], by the printf conversion whose characters `value` holds.
-  NODE_ELEMENT,  // &ref[kids[0] + value], as an operand of a NODE_INTRINSIC.
-  NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }, with FUNCTION_* in `value`.
-  NODE_PROGRAM,  // Definitions, each before its users, and last the body. PROGRAM_* in `value`.
+  NODE_CASE,     // case value: kids[0], which falls through.
+  NODE_FORMAT,   // kids[0], by a printf conversion.
+  NODE_ELEMENT,  // &ref[kids[0] + offset], as an operand of a NODE_INTRINSIC.
+  NODE_FUNCTION, // ref(kids[2]...) { kids[0]; return kids[1]; }
+  NODE_PROGRAM,  // Definitions, each before its users, and last the body.
   // Definitions of classes and routines.
   NODE_CLASS, // Of NODE_FIELD kids.
   NODE_FIELD, // A member or a base. No other in the kernel has its ref.
@@ -82,7 +82,7 @@ typedef enum {
 enum {
   FUNCTION_NOINLINE = 1,
   // Its parameters travel in one struct, and so does its result if a field has that type. Byte
-  // i + 1 of `value`, if not 0, makes parameter i a bit-field of that width.
+  // i + 1 of `flags`, if not 0, makes parameter i a bit-field of that width.
   FUNCTION_RECORD = 2,
   FUNCTION_ALIGNED = 4, // The struct is aligned to its size, as CUDA's vectors are.
   // Its first parameter, a bool, chooses between two copies of it in a table of pointers.
@@ -122,8 +122,25 @@ struct Node {
   NodeKind kind;
   Type type; // An expression's, a function's, or the scalar in a shape. Else TYPE_VOID.
   const Op *op;
-  unsigned ref, mode, count;
-  Value value;
+  unsigned ref, count;
+  // A kind has at most one field of each union. Code for all kinds uses `mode` and `value`.
+  union {
+    unsigned mode;
+    unsigned collective; // A Collective.
+    unsigned atomic;     // An index into atomic_info.
+    unsigned intrinsic;  // For intrinsic_at.
+    unsigned tests_last; // NODE_WHILE
+    unsigned is_default; // NODE_CASE
+  };
+  union {
+    Value value;       // NODE_CONST and NODE_CASE
+    Value offset;      // Of an access to storage.
+    Value unroll;      // Of a loop: its `#pragma unroll`, KERNEL_UNROLL_ALL, or 0 for none.
+    Value flags;       // FUNCTION_* or PROGRAM_*
+    Value halvings;    // A shuffle's width is 32 >> this.
+    Value conversion;  // NODE_FORMAT; see node_pack_format.
+    Value is_optional; // NODE_BLOCK, while a family builds it; see gen_open_optional.
+  };
   Node **kids;
   Styles styles;
   ObjectFields object;
@@ -232,14 +249,14 @@ static inline bool storage_is_table(const Storage *storage) {
 static inline unsigned node_field_bits(const Node *function, unsigned parameter) {
   if (parameter >= FUNCTION_MAX_FIELDS)
     return 0;
-  return (unsigned)(function->value >> 8 * (parameter + 1)) & 0xff;
+  return (unsigned)(function->flags >> 8 * (parameter + 1)) & 0xff;
 }
 // The CUDA name of a collective or an atomic. NULL for any other node.
 static inline const char *node_intrinsic(const Node *node) {
   if (node->kind == NODE_COLLECTIVE)
-    return collective_info[node->mode].name;
+    return collective_info[node->collective].name;
   if (node->kind == NODE_ATOMIC)
-    return atomic_info[node->mode].name;
+    return atomic_info[node->atomic].name;
   return NULL;
 }
 // How many of this access's units make one element of its storage: 1, unless they are bytes.

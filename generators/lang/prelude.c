@@ -220,7 +220,7 @@ static void define_for(Prelude *p, const Kernel *kernel, const Node *node) {
   if (node_intrinsic(node))
     need_part(p, node_intrinsic(node));
   if (node->kind == NODE_INTRINSIC)
-    need_intrinsic(p, intrinsic_at(node->mode));
+    need_intrinsic(p, intrinsic_at(node->intrinsic));
   if (node == kernel->program && kernel_cluster_blocks(kernel) > 1 && p->dialect == DIALECT_CLANG)
     need_part(p, "__cluster_dims__");
   if (node->kind == NODE_TRAP)

@@ -7,7 +7,7 @@ static void put_record(Printer *p, const Node *function) {
   for (unsigned i = 2; i < function->count; i++)
     bytes += MAX(type_bytes(function->kids[i]->type), 1);
   PUT("struct ");
-  if (function->value & FUNCTION_ALIGNED)
+  if (function->flags & FUNCTION_ALIGNED)
     PUT("alignas(%u) ", MIN(1u << g_bit_storage(bytes - 1), 16));
   PUT("%sr%u {", p->prefix, function->ref);
   for (unsigned i = 2; i < function->count; i++) {
@@ -32,13 +32,13 @@ static void put_signature(Printer *p, const Node *function, unsigned from) {
 
 // `inlining` is empty, or ends with a space.
 static void put_prototype(Printer *p, const Node *function, const char *inlining) {
-  bool indirect = function->value & FUNCTION_INDIRECT;
+  bool indirect = function->flags & FUNCTION_INDIRECT;
   g_autofree char *record = g_strdup_printf("%sr%u", p->prefix, function->ref);
   const char *result = put_result_field(function) ? record : type_info[function->type].c;
   if (indirect)
     PUT("template <bool which> ");
   PUT("__device__ %s%s %sf%u", inlining, result, p->prefix, function->ref);
-  if (function->value & FUNCTION_RECORD)
+  if (function->flags & FUNCTION_RECORD)
     PUT("(%s r)", record);
   else
     put_signature(p, function, 2 + indirect);
@@ -46,15 +46,15 @@ static void put_prototype(Printer *p, const Node *function, const char *inlining
 
 // All that comes before a function's statements.
 static void put_head(Printer *p, const Node *function) {
-  if (function->value & FUNCTION_NOINLINE)
+  if (function->flags & FUNCTION_NOINLINE)
     put_prototype(p, function, "__attribute__((noinline)) ");
   else
     put_prototype(p, function, p->role == UNIT_CALLED ? "" : "inline ");
   PUT(" {\n");
-  for (unsigned i = 2; (function->value & FUNCTION_RECORD) && i < function->count; i++)
+  for (unsigned i = 2; (function->flags & FUNCTION_RECORD) && i < function->count; i++)
     PUT("  %s v%u = r.v%u;\n", type_info[function->kids[i]->type].c, function->kids[i]->ref,
         function->kids[i]->ref);
-  if (function->value & FUNCTION_INDIRECT)
+  if (function->flags & FUNCTION_INDIRECT)
     PUT("  bool v%u = which;\n", function->kids[2]->ref);
 }
 
@@ -70,7 +70,7 @@ static void put_function_body(Printer *p, const Node *function) {
   if (field)
     PUT(";\n  return r");
   PUT(";\n}\n");
-  if (!(function->value & FUNCTION_INDIRECT))
+  if (!(function->flags & FUNCTION_INDIRECT))
     return;
   g_autofree char *name = g_strdup_printf("%sf%u", p->prefix, function->ref);
   PUT("__device__ %s (*%s_table[2])", type_info[function->type].c, name);
@@ -81,9 +81,9 @@ static void put_function_body(Printer *p, const Node *function) {
 // Whether it needs nothing from its kernel's file. The linker refuses a call from a kernel whose
 // registers are limited to a function that takes more.
 static bool can_stand_apart(const Kernel *kernel, const Node *node) {
-  if (kernel->program->value & PROGRAM_BLOCKS || node->kind == NODE_LOAD || node_is_object(node))
+  if (kernel->program->flags & PROGRAM_BLOCKS || node->kind == NODE_LOAD || node_is_object(node))
     return false;
-  if (node->kind == NODE_FUNCTION && (node->value & FUNCTION_INDIRECT))
+  if (node->kind == NODE_FUNCTION && (node->flags & FUNCTION_INDIRECT))
     return false;
   if (node->kind == NODE_CALL && !can_stand_apart(kernel, kernel_function(kernel, node->ref)))
     return false;
@@ -95,7 +95,7 @@ static bool can_stand_apart(const Kernel *kernel, const Node *node) {
 
 static void put_function(Printer *p, const Node *function) {
   bool elsewhere = p->role == UNIT_CALLING && can_stand_apart(p->kernel, function);
-  if (function->value & FUNCTION_RECORD)
+  if (function->flags & FUNCTION_RECORD)
     put_record(p, function);
   if (elsewhere) {
     PUT("#ifdef __CUDACC_RDC__\n");
@@ -117,7 +117,7 @@ static void put_functions_apart(Printer *p) {
 // Declares a local or shared array, or tells the compiler how an argument is aligned.
 static void put_inner_array(Printer *p, unsigned ref) {
   const Storage *s = &p->kernel->storage[ref];
-  bool aligned = p->kernel->program->value & PROGRAM_ALIGNED;
+  bool aligned = p->kernel->program->flags & PROGRAM_ALIGNED;
   g_autofree char *type = print_storage_type(s), *name = print_storage_name(p->kernel, ref);
   if (s->kind < STORAGE_LOCAL) {
     if (aligned && storage_is_argument(s) && s->count * type_bytes(s->type) % 16 == 0)
@@ -168,7 +168,7 @@ static void put_parameters(Printer *p, bool passing) {
       PUT("*");
     if (passing)
       PUT("*)args[%u]", count);
-    else if (input && p->kernel->program->value & PROGRAM_RESTRICT)
+    else if (input && p->kernel->program->flags & PROGRAM_RESTRICT)
       PUT("__restrict__ %s", name);
     else
       PUT("%s", name);
@@ -203,7 +203,7 @@ static void put_launcher(Printer *p, const char *name) {
 }
 
 static bool matches_all(const Node *node) {
-  bool found = node->kind == NODE_COLLECTIVE && node->mode == COLLECTIVE_MATCH_ALL;
+  bool found = node->kind == NODE_COLLECTIVE && node->collective == COLLECTIVE_MATCH_ALL;
   for (unsigned i = 0; i < node->count && !found; i++)
     found = matches_all(node->kids[i]);
   return found;
@@ -227,9 +227,9 @@ static void put_kernel(Printer *p, const char *name) {
   for (unsigned i = 0; i + 1 < kernel->program->count; i++)
     put_definition(p, kernel->program->kids[i]);
   PUT("extern \"C\" __global__ void ");
-  if (kernel->program->value & PROGRAM_BLOCKS)
+  if (kernel->program->flags & PROGRAM_BLOCKS)
     PUT("__launch_bounds__(%d, %d) ", KERNEL_MAX_THREADS,
-        (int)(kernel->program->value & PROGRAM_BLOCKS));
+        (int)(kernel->program->flags & PROGRAM_BLOCKS));
   if (kernel_cluster_blocks(kernel) > 1 && p->dialect != DIALECT_HOST)
     PUT("__cluster_dims__(%u, 1, 1) ", kernel_cluster_blocks(kernel));
   PUT("%s(", name);

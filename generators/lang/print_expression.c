@@ -99,9 +99,9 @@ void put_element(Printer *p, const Node *node) {
   if (bytes)
     PUT(")");
   PUT("[");
-  if (node->value) {
+  if (node->offset) {
     put_operand(p, op_get("add", TYPE_U32)->row, node->kids[0], true);
-    PUT(" + %u", (unsigned)node->value);
+    PUT(" + %u", (unsigned)node->offset);
   } else {
     put_expression(p, node->kids[0]);
   }
@@ -109,7 +109,7 @@ void put_element(Printer *p, const Node *node) {
 }
 
 const Node *put_result_field(const Node *function) {
-  for (unsigned i = function->count; i-- > 2 && (function->value & FUNCTION_RECORD);)
+  for (unsigned i = function->count; i-- > 2 && (function->flags & FUNCTION_RECORD);)
     if (function->kids[i]->type == function->type && !node_field_bits(function, i - 2))
       return function->kids[i];
   return NULL;
@@ -118,12 +118,12 @@ const Node *put_result_field(const Node *function) {
 static void put_call(Printer *p, const Node *node) {
   const Node *function = kernel_function(p->kernel, node->ref);
   PUT("%sf%u", p->prefix, node->ref);
-  if (function->value & FUNCTION_INDIRECT) {
+  if (function->flags & FUNCTION_INDIRECT) {
     PUT("_table[");
     put_expression(p, node->kids[0]);
     PUT("]");
     put_list(p, node, 1, "()");
-  } else if (function->value & FUNCTION_RECORD) {
+  } else if (function->flags & FUNCTION_RECORD) {
     PUT("(");
     put_list(p, node, 0, "{}");
     PUT(")");
@@ -135,12 +135,12 @@ static void put_call(Printer *p, const Node *node) {
 }
 
 static void put_collective(Printer *p, const Node *node) {
-  PUT("%s", collective_info[node->mode].name);
+  PUT("%s", collective_info[node->collective].name);
   put_list(p, node, 0, "()");
   g_string_truncate(p->out, p->out->len - 1);
-  if (node->value)
-    PUT(", %d", WARP_SIZE >> node->value);
-  if (node->mode == COLLECTIVE_MATCH_ALL)
+  if (node->halvings)
+    PUT(", %d", WARP_SIZE >> node->halvings);
+  if (node->collective == COLLECTIVE_MATCH_ALL)
     PUT(", &same");
   PUT(")");
   if (node->type == TYPE_BOOL)

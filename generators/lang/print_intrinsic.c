@@ -93,7 +93,7 @@ static void declare_results(Printer *p, const Node *node, const Intrinsic *intri
 }
 
 void put_intrinsic(Printer *p, const Node *node) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   const IntrinsicRow *row = &intrinsic->row;
   declare_results(p, node, intrinsic);
   const char *source = intrinsic_source(intrinsic, p->dialect);

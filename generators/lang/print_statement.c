@@ -31,11 +31,11 @@ static void put_assignment(Printer *p, const Node *node) {
 }
 
 static void put_unroll(Printer *p, const Node *loop) {
-  if (!loop->value)
+  if (!loop->unroll)
     return;
   PUT("#pragma unroll");
-  if (loop->value != KERNEL_UNROLL_ALL)
-    PUT(" %u", (unsigned)loop->value);
+  if (loop->unroll != KERNEL_UNROLL_ALL)
+    PUT(" %u", (unsigned)loop->unroll);
   PUT("\n");
   put_indent(p);
 }
@@ -74,12 +74,12 @@ static void put_printf(Printer *p, const Node *node) {
 
 static void put_while(Printer *p, const Node *node) {
   put_unroll(p, node);
-  if (node->mode)
+  if (node->tests_last)
     PUT("do ");
   else
     put_head(p, "while", node, " ");
   put_block(p, node->kids[1]);
-  if (node->mode)
+  if (node->tests_last)
     put_head(p, " while", node, ";");
 }
 
@@ -97,7 +97,7 @@ static void put_switch(Printer *p, const Node *node) {
   for (unsigned i = 1; i < node->count; i++) {
     g_autofree char *value = type_literal(node->kids[0]->type, node->kids[i]->value);
     put_indent(p);
-    if (node->kids[i]->mode)
+    if (node->kids[i]->is_default)
       PUT("default: ");
     else
       PUT("case %s: ", value);
@@ -143,11 +143,11 @@ static void put_unsigned_subtraction(Printer *p, const Node *node) {
 }
 
 static void put_atomic(Printer *p, const Node *node) {
-  if (node->mode == ATOMIC_SUB && node->kids[1]->type == TYPE_I32) {
+  if (node->atomic == ATOMIC_SUB && node->kids[1]->type == TYPE_I32) {
     put_unsigned_subtraction(p, node);
     return;
   }
-  PUT("%s(&", atomic_info[node->mode].name);
+  PUT("%s(&", atomic_info[node->atomic].name);
   put_element(p, node);
   PUT(", ");
   put_expression(p, node->kids[1]);

@@ -101,7 +101,7 @@ static unsigned flow_label(Node *node, Live *live, const Loop *outer, bool cut) 
 }
 
 static unsigned flow_intrinsic(const Node *node, Live *live) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   bool matters = !intrinsic->row.pure;
   for (unsigned i = intrinsic->operand_count; i < node->count; i++) {
     matters |= has(live, node->kids[i]->ref);

@@ -62,7 +62,7 @@ static void mend_range(Kernel *kernel, Node *node) {
 static void mend_bounds(Kernel *kernel, Node *node) {
   node->kids[0] = node_cast(kernel, node->kids[0], TYPE_U32);
   guard(kernel, &node->kids[0], "rem",
-        (Value)kernel->storage[node->ref].count * node_parts(kernel, node) - node->value);
+        (Value)kernel->storage[node->ref].count * node_parts(kernel, node) - node->offset);
 }
 
 static bool may_be_nan(const Node *node, Value mask) {

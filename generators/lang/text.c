@@ -134,7 +134,7 @@ static void write_node(GString *out, const Node *node) {
   if (strchr(fields, 'n'))
     write_word(out, node_intrinsic(node));
   if (strchr(fields, 'i'))
-    write_word(out, intrinsic_at(node->mode)->row.name);
+    write_word(out, intrinsic_at(node->intrinsic)->row.name);
   if (strchr(fields, 'v') || (strchr(fields, 'o') && node->value))
     write_value(out, value_type(node), node->value);
   write_object_fields(out, &node->object);
@@ -254,7 +254,7 @@ static void read_row(Reader *r, Node *node) {
   const Intrinsic *intrinsic = intrinsic_find(read_word(r));
   r->failed |= !intrinsic;
   if (intrinsic)
-    node->mode = intrinsic->index;
+    node->intrinsic = intrinsic->index;
 }
 
 static void read_styles(Reader *r, Node *node) {

@@ -18,14 +18,14 @@ static unsigned count_calls(const Node *node, unsigned ref) {
 
 // Only with one caller, so that the PTX stays in proportion to the tree.
 static bool can_inline(const Writer *w, const Node *function) {
-  return !(function->value & (FUNCTION_NOINLINE | FUNCTION_INDIRECT)) &&
+  return !(function->flags & (FUNCTION_NOINLINE | FUNCTION_INDIRECT)) &&
          count_calls(w->kernel->program, function->ref) == 1;
 }
 
 static Convention convention_of(const Node *function) {
-  if (function->value & FUNCTION_INDIRECT)
+  if (function->flags & FUNCTION_INDIRECT)
     return (Convention){function, 3, IN_PARAMS};
-  if (function->value & FUNCTION_RECORD)
+  if (function->flags & FUNCTION_RECORD)
     return (Convention){function, 2, IN_RECORD};
   if (styles_have(&function->styles, STYLE_REGISTER))
     return (Convention){function, 2, IN_REGISTERS};
@@ -54,7 +54,7 @@ static unsigned field_offset(const Node *function, unsigned kid) {
 static char *declare(const Convention *c, const char *stem, const char *between) {
   const Node *function = c->function;
   if (c->manner == IN_RECORD) {
-    unsigned alignment = function->value & FUNCTION_ALIGNED ? 16 : 8;
+    unsigned alignment = function->flags & FUNCTION_ALIGNED ? 16 : 8;
     unsigned size = field_offset(function, function->count);
     return g_strdup_printf(".param .align %u .b8 %s0[%u]", alignment, stem,
                            (size + alignment - 1) / alignment * alignment);
@@ -97,7 +97,7 @@ static Term receive(Writer *w, const Convention *c, unsigned kid) {
 }
 
 static Term function_name(const Writer *w, const Node *function, unsigned copy) {
-  if (function->value & FUNCTION_INDIRECT)
+  if (function->flags & FUNCTION_INDIRECT)
     return lower_named(TYPE_U64, "%sf%u_%u", w->prefix, function->ref, copy);
   return lower_named(TYPE_U64, "%sf%u", w->prefix, function->ref);
 }
@@ -105,7 +105,7 @@ static Term function_name(const Writer *w, const Node *function, unsigned copy) 
 static void define(Writer *w, const Convention *c, unsigned copy) {
   const Node *function = c->function;
   lower_begin_body(w);
-  if (function->value & FUNCTION_INDIRECT)
+  if (function->flags & FUNCTION_INDIRECT)
     set_parameter(w, function->kids[2], lower_immediate(TYPE_BOOL, copy));
   for (unsigned i = c->first; i < function->count; i++)
     set_parameter(w, function->kids[i], receive(w, c, i));
@@ -127,11 +127,11 @@ static void define(Writer *w, const Convention *c, unsigned copy) {
 void lower_function(Writer *w, const Node *function) {
   if (can_inline(w, function) && !lower_styled(w, function, STYLE_CALLED))
     return;
-  if (convention_of(function).manner == IN_PARAMS && !(function->value & FUNCTION_INDIRECT))
+  if (convention_of(function).manner == IN_PARAMS && !(function->flags & FUNCTION_INDIRECT))
     lower_styled(w, function, STYLE_REGISTER);
   const Convention convention = convention_of(function);
   define(w, &convention, 0);
-  if (!(function->value & FUNCTION_INDIRECT))
+  if (!(function->flags & FUNCTION_INDIRECT))
     return;
   define(w, &convention, 1);
   Term first = function_name(w, function, 0), second = function_name(w, function, 1);
@@ -212,7 +212,7 @@ static char *pass(Writer *w, const Convention *c, Term *arguments) {
 
 static Term call_in_params(Writer *w, const Node *call, const Convention *c, Term *arguments) {
   const Node *function = c->function;
-  bool indirect = function->value & FUNCTION_INDIRECT;
+  bool indirect = function->flags & FUNCTION_INDIRECT;
   Term callee = function_name(w, function, 0);
   if (indirect)
     callee = choose_copy(w, call, function, arguments[0]);

@@ -9,7 +9,7 @@ typedef struct {
 } Instruction;
 
 bool lower_intrinsic_takes_guard(const Node *node) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   const char *ptx = intrinsic->row.ptx;
   return !intrinsic_meets(intrinsic) && !strchr("{@", ptx[0]) &&
          strchr(ptx, ';') == strrchr(ptx, ';');
@@ -19,7 +19,7 @@ bool lower_intrinsic_takes_guard(const Node *node) {
 static Term address_in(Writer *w, const Slot *slot, const Node *element) {
   unsigned size = type_bytes(w->kernel->storage[element->ref].type);
   Term index = lower_value(w, element->kids[0]);
-  Address address = lower_address(w, element, index, element->value, size);
+  Address address = lower_address(w, element, index, element->offset, size);
   Term at = address.base;
   if (address.offset)
     at = lower_compute(w, at.type, &at, "add.s%u #0, #1, %" PRId64 ";", type_bits(at.type),
@@ -52,7 +52,7 @@ static void put_term(unsigned number, void *data) {
 }
 
 void lower_intrinsic(Writer *w, const Node *node) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   unsigned updates = intrinsic->row.updates, results = intrinsic->result_count;
   Node *const *assignments = node->kids + intrinsic->operand_count;
   g_autofree Term *terms = g_new(Term, node->count + 1);

@@ -16,7 +16,7 @@ typedef struct {
   Label top, end;
 } Loop;
 
-static bool tests_last(const Node *loop) { return loop->kind == NODE_WHILE && loop->mode; }
+static bool tests_last(const Node *loop) { return loop->kind == NODE_WHILE && loop->tests_last; }
 
 static bool must_stay_single(const Node *node) {
   return node_is_meeting(node) || node->kind == NODE_CALL || node_is_loop(node);
@@ -72,7 +72,7 @@ static void tested_trip(Writer *w, Loop *loop) {
 
 static void place_top(Writer *w, const Loop *loop) {
   lower_place(w, &loop->top);
-  if (loop->node->value == 1)
+  if (loop->node->unroll == 1)
     lower_line(w, "  .pragma \"nounroll\";");
 }
 

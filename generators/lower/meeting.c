@@ -26,7 +26,7 @@ static bool has_jump(const Node *node) {
 
 static bool has_mask(const Node *node) {
   if (node->kind == NODE_COLLECTIVE)
-    return collective_has_mask(node->mode);
+    return collective_has_mask(node->collective);
   return node->kind == NODE_BARRIER && node->count;
 }
 
@@ -39,7 +39,7 @@ static bool is_control(const Node *node) {
 static void visit(Deciders *deciders, Node *node, bool guarded) {
   if (has_mask(node))
     make_plain(deciders, node->kids[0]);
-  if (node->kind == NODE_INTRINSIC && intrinsic_at(node->mode)->row.waits)
+  if (node->kind == NODE_INTRINSIC && intrinsic_at(node->intrinsic)->row.waits)
     make_plain(deciders, node);
   bool guards = is_control(node) && (node_has_meeting(node) || (guarded && has_jump(node)));
   bool feeds = node_sets_variable(node) && deciders->decides[node->ref];

@@ -57,7 +57,7 @@ static Term whole_index(Writer *w, const Node *load) {
   Term index = lower_value(w, load->kids[0]);
   if (type_bits(index.type) == 64)
     index = lower_compute(w, TYPE_U32, &index, "cvt.u32.u64 #0, #1;");
-  return lower_compute(w, TYPE_U32, &index, "add.u32 #0, #1, %u;", (unsigned)load->value);
+  return lower_compute(w, TYPE_U32, &index, "add.u32 #0, #1, %u;", (unsigned)load->offset);
 }
 
 // Reads the element with its neighbour, and picks it out.
@@ -99,7 +99,7 @@ Term lower_load(Writer *w, const Node *node, Type type) {
   if (is_own && has_runs_of(w, node, 2 * size) && lower_styled(w, node, STYLE_VECTOR))
     return load_pair(w, node);
   Term index = lower_value(w, node->kids[0]);
-  Address address = lower_address(w, node, index, node->value, size);
+  Address address = lower_address(w, node, index, node->offset, size);
   Term at = lower_address_text(&address, 0);
   bool is_uniform = index.immediate && is_of_kind(w, node, READ_ONLY) && *address.space;
   if (is_uniform && lower_styled(w, node, STYLE_LDU))
@@ -127,7 +127,7 @@ static Term stored_value(Writer *w, const Node *store, const Node *value) {
 static void store_scalar(Writer *w, const Node *node, Term index) {
   Type type = node->kids[1]->type;
   Term value = stored_value(w, node, node->kids[1]);
-  Address address = lower_address(w, node, index, node->value, type_bytes(type));
+  Address address = lower_address(w, node, index, node->offset, type_bytes(type));
   Term name = access_name(w, node, &address), at = lower_address_text(&address, 0);
   if (type_bits(type) < 32 || value.immediate || type_bits(value.type) != type_bits(type) ||
       !lower_styled(w, node, STYLE_HALVES)) {
@@ -146,7 +146,7 @@ static void store_vector(Writer *w, const Node *node, Term index) {
   Term values[4];
   for (unsigned i = 0; i < width; i++)
     values[i] = lower_in_register(w, lower_value(w, node->kids[1 + i]));
-  Address address = lower_address(w, node, index, node->value, width * size);
+  Address address = lower_address(w, node, index, node->offset, width * size);
   Term name = access_name(w, node, &address);
   if (lower_styled(w, node, STYLE_SCALARS)) {
     for (unsigned i = 0; i < width; i++) {
@@ -188,21 +188,21 @@ void lower_atomic(Writer *w, const Node *node) {
       [ATOMIC_XOR] = "xor.b", [ATOMIC_INC] = "inc.u", [ATOMIC_DEC] = "dec.u"};
   Type type = node->kids[1]->type;
   Term index = lower_value(w, node->kids[0]), value = lower_value(w, node->kids[1]);
-  if (node->mode == ATOMIC_SUB)
+  if (node->atomic == ATOMIC_SUB)
     value = lower_compute(w, type, &value, "neg.s32 #0, #1;");
-  Address address = lower_address(w, node, index, node->value, type_bytes(type));
+  Address address = lower_address(w, node, index, node->offset, type_bytes(type));
   Term at = lower_address_text(&address, 0);
   const char *order = "";
   if (lower_styled(w, node, STYLE_RELAXED))
     order = is_of_kind(w, node, KIND(SHARED)) ? ".relaxed.cta" : ".relaxed.sys";
   else if (lower_styled(w, node, STYLE_ORDERED))
     order = ".release.gpu";
-  bool has_sign = node->mode == ATOMIC_MIN || node->mode == ATOMIC_MAX;
+  bool has_sign = node->atomic == ATOMIC_MIN || node->atomic == ATOMIC_MAX;
   const char *ending = lower_type(type) + !has_sign;
   if (lower_styled(w, node, STYLE_RED))
-    lower_emit(w, "red%s%s.%s%s %s, %s", order, address.space, names[node->mode], ending, at.text,
+    lower_emit(w, "red%s%s.%s%s %s, %s", order, address.space, names[node->atomic], ending, at.text,
                value.text);
   else
     lower_compute(w, type, TERMS(at, value), "atom%s%s.%s%s #0, #1, #2;", order, address.space,
-                  names[node->mode], ending);
+                  names[node->atomic], ending);
 }

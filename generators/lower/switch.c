@@ -109,7 +109,7 @@ void lower_switch(Writer *w, const Node *node) {
   Value sign = type_is_signed(d.selector.type) ? (Value)1 << 63 : 0;
   for (unsigned i = 0; i < count; i++) {
     const Node *one = node->kids[1 + i];
-    if (one->mode)
+    if (one->is_default)
       d.otherwise = &labels[i];
     else
       cases[d.count++] = (Case){one->value ^ sign, one->value, &labels[i]};

@@ -25,8 +25,8 @@ static const char *const names[COLLECTIVE_COUNT] = {[COLLECTIVE_SHUFFLE] = "idx"
 
 // Each thread keeps its own word where the instruction's predicate says that there is no source.
 static Term shuffle_word(Writer *w, const Node *node, Term word, Term lane, Term mask) {
-  unsigned segments = (unsigned)(WARP_SIZE - (WARP_SIZE >> node->value)) << 8;
-  unsigned bounds = node->mode == COLLECTIVE_UP ? segments : segments | (WARP_SIZE - 1);
+  unsigned segments = (unsigned)(WARP_SIZE - (WARP_SIZE >> node->halvings)) << 8;
+  unsigned bounds = node->collective == COLLECTIVE_UP ? segments : segments | (WARP_SIZE - 1);
   Term packed = lower_immediate(TYPE_U32, bounds);
   if (lower_styled(w, node, STYLE_REGISTER))
     packed = lower_in_register(w, packed);
@@ -34,9 +34,9 @@ static Term shuffle_word(Writer *w, const Node *node, Term word, Term lane, Term
   if (lower_styled(w, node, STYLE_PAIRED))
     return lower_compute(w, word.type, terms,
                          "shfl.sync.%s.b32 #r1|#p1, #1, #2, #3, #4; selp.b32 #0, #r1, #1, #p1;",
-                         names[node->mode]);
+                         names[node->collective]);
   return lower_compute(w, word.type, terms, "shfl.sync.%s.b32 #0, #1, #2, #3, #4;",
-                       names[node->mode]);
+                       names[node->collective]);
 }
 
 static Term shuffle(Writer *w, const Node *node, Term value, Term mask) {
@@ -52,19 +52,19 @@ static Term shuffle(Writer *w, const Node *node, Term value, Term mask) {
 
 // The terms are the vote and the mask.
 static Term vote(Writer *w, const Node *node, const Term *terms) {
-  if (node->mode != COLLECTIVE_BALLOT && lower_styled(w, node, STYLE_BALLOT)) {
-    if (node->mode == COLLECTIVE_ALL)
+  if (node->collective != COLLECTIVE_BALLOT && lower_styled(w, node, STYLE_BALLOT)) {
+    if (node->collective == COLLECTIVE_ALL)
       return lower_compute(w, TYPE_BOOL, terms,
                            "vote.sync.ballot.b32 #r1, #1, #2; setp.eq.u32 #0, #r1, #2;");
     return lower_compute(w, TYPE_BOOL, terms,
                          "vote.sync.ballot.b32 #r1, #1, #2; setp.ne.u32 #0, #r1, 0;");
   }
   if (!lower_styled(w, node, STYLE_NEGATED))
-    return lower_compute(w, node->type, terms, "vote.sync.%s #0, #1, #2;", names[node->mode]);
-  if (node->mode == COLLECTIVE_BALLOT)
+    return lower_compute(w, node->type, terms, "vote.sync.%s #0, #1, #2;", names[node->collective]);
+  if (node->collective == COLLECTIVE_BALLOT)
     return lower_compute(w, TYPE_U32, terms,
                          "vote.sync.ballot.b32 #r1, !#1, #2; xor.b32 #0, #r1, #2;");
-  Collective dual = node->mode == COLLECTIVE_ALL ? COLLECTIVE_ANY : COLLECTIVE_ALL;
+  Collective dual = node->collective == COLLECTIVE_ALL ? COLLECTIVE_ANY : COLLECTIVE_ALL;
   return lower_compute(w, TYPE_BOOL, terms, "vote.sync.%s #p1, !#1, #2; not.pred #0, #p1;",
                        names[dual]);
 }
@@ -78,28 +78,29 @@ static Term block_vote(Writer *w, const Node *node) {
   const char *barrier = barrier_name(w, node);
   if (lower_styled(w, node, STYLE_NEGATED))
     return lower_compute(w, node->type, &value, "not.pred #p1, #1; %s.red.%s #0, 0, !#p1;", barrier,
-                         names[node->mode]);
-  return lower_compute(w, node->type, &value, "%s.red.%s #0, 0, #1;", barrier, names[node->mode]);
+                         names[node->collective]);
+  return lower_compute(w, node->type, &value, "%s.red.%s #0, 0, #1;", barrier,
+                       names[node->collective]);
 }
 
 Term lower_collective(Writer *w, const Node *node) {
-  if (!collective_has_mask(node->mode))
+  if (!collective_has_mask(node->collective))
     return block_vote(w, node);
   Term mask = lower_value(w, node->kids[0]);
   Term value = lower_in_register(w, lower_value(w, node->kids[1]));
   const Term terms[] = {value, mask};
-  const char *name = names[node->mode];
-  if (collective_shuffles(node->mode))
+  const char *name = names[node->collective];
+  if (collective_shuffles(node->collective))
     return shuffle(w, node, value, mask);
-  if (node->mode <= COLLECTIVE_ANY)
+  if (node->collective <= COLLECTIVE_ANY)
     return vote(w, node, terms);
-  if (node->mode == COLLECTIVE_MATCH_ALL && lower_styled(w, node, STYLE_PAIRED))
+  if (node->collective == COLLECTIVE_MATCH_ALL && lower_styled(w, node, STYLE_PAIRED))
     return lower_compute(w, TYPE_U32, terms,
                          "match.all.sync.b32 #r1|#p1, #1, #2; selp.b32 #0, #2, 0, #p1;");
-  if (node->mode <= COLLECTIVE_MATCH_ALL)
+  if (node->collective <= COLLECTIVE_MATCH_ALL)
     return lower_compute(w, TYPE_U32, terms, "match.%s.sync.%s #0, #1, #2;", name,
                          lower_register_type(value.type));
-  const char *type = node->mode >= COLLECTIVE_AND ? "b32" : lower_type(value.type);
+  const char *type = node->collective >= COLLECTIVE_AND ? "b32" : lower_type(value.type);
   return lower_compute(w, node->type, terms, "redux.sync.%s.%s #0, #1, #2;", name, type);
 }
 

@@ -10,7 +10,7 @@
 #define NEWEST_SM 1000 // Styles are chosen with no architecture in mind.
 
 static bool can_lower(const Node *node) {
-  if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->mode)->row.ptx)
+  if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->intrinsic)->row.ptx)
     return false;
   if (node_is_object(node) || type_is_rich(node->type) ||
       (node->op && !form_plain(node->op, LOWER_OLDEST_SM)))
@@ -90,7 +90,7 @@ static void open_storage(Writer *w, unsigned ref) {
   const Storage *s = &w->kernel->storage[ref];
   Term name = lower_storage_name(w, ref), pointer = lower_pointer(ref);
   if (s->kind >= STORAGE_LOCAL) {
-    unsigned alignment = w->kernel->program->value & PROGRAM_ALIGNED ? 16 : type_bytes(s->type);
+    unsigned alignment = w->kernel->program->flags & PROGRAM_ALIGNED ? 16 : type_bytes(s->type);
     unsigned needed = intrinsic_alignment(w->kernel, ref);
     lower_line(w, "  %s .align %u .b8 %s[%u];", s->kind == STORAGE_LOCAL ? ".local" : ".shared",
                MAX(alignment, needed), name.text, s->count * type_bytes(s->type));
@@ -132,9 +132,9 @@ static void number_thread(Writer *w) {
 static void put_limits(Writer *w, GString *head) {
   const Node *program = w->kernel->program;
   const unsigned *block = w->kernel->block;
-  if (program->value & PROGRAM_BLOCKS) {
+  if (program->flags & PROGRAM_BLOCKS) {
     g_string_append_printf(head, "\n.maxntid %d, 1, 1\n.minnctapersm %d", KERNEL_MAX_THREADS,
-                           (int)(program->value & PROGRAM_BLOCKS));
+                           (int)(program->flags & PROGRAM_BLOCKS));
     return;
   }
   if (program->count > 1 || node_count(program, NODE_PRINT))

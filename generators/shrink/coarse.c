@@ -70,7 +70,7 @@ static Node *add_column(Draft *d, StorageKind kind, Type type, unsigned most) {
   unsigned ref = d->columns[type] - 1;
   Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
   Node *load = node_with(kernel, NODE_LOAD, type, ref, thread, NULL);
-  load->value = kernel->storage[ref].count;
+  load->offset = kernel->storage[ref].count;
   kernel->storage[ref].count += kernel_threads(kernel);
   return load;
 }
@@ -90,7 +90,7 @@ static void drop_tail(Draft *d, unsigned first) {
 
 // An input cannot hold a NaN, and gets 0 for it.
 static void fill_column(Draft *d, const Node *load, const Value *values) {
-  Value *column = d->kernel->storage[load->ref].data + load->value;
+  Value *column = d->kernel->storage[load->ref].data + load->offset;
   for (unsigned t = 0; values && t < kernel_threads(d->kernel); t++)
     if (!type_is_float(load->type) || !__builtin_isnan(type_to_real(load->type, values[t])))
       column[t] = values[t];

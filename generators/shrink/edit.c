@@ -185,11 +185,11 @@ static Node *append_column(Kernel *kernel, unsigned *ref, Type type, const Value
   Storage *input = &kernel->storage[*ref - 1];
   Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
   Node *load = node_with(kernel, NODE_LOAD, type, *ref - 1, thread, NULL);
-  load->value = input->count;
+  load->offset = input->count;
   input->count += kernel_threads(kernel);
   Value *data = kernel_alloc(kernel, input->count * sizeof(Value));
-  memcpy(data, input->data, load->value * sizeof(Value));
-  memcpy(data + load->value, values, kernel_threads(kernel) * sizeof(Value));
+  memcpy(data, input->data, load->offset * sizeof(Value));
+  memcpy(data + load->offset, values, kernel_threads(kernel) * sizeof(Value));
   input->data = data;
   return load;
 }
@@ -198,7 +198,7 @@ static Node *append_column(Kernel *kernel, unsigned *ref, Type type, const Value
 static bool to_results(Site *s) {
   Node *block = node_new(s->kernel, NODE_BLOCK, TYPE_VOID, 0);
   unsigned inputs[TYPE_COUNT] = {0};
-  for (unsigned i = intrinsic_at(s->node->mode)->operand_count; i < s->node->count; i++) {
+  for (unsigned i = intrinsic_at(s->node->intrinsic)->operand_count; i < s->node->count; i++) {
     Node *assignment = s->node->kids[i], **result = &assignment->kids[0];
     const Value *trace = g_hash_table_lookup(s->answer->trace, s->original->kids[i]->kids[0]);
     if (!trace || s->kernel->storage_count == KERNEL_MAX_STORAGE)

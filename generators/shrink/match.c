@@ -109,7 +109,7 @@ static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const No
     m->styled = (Node *)node;
     bool has_it = styles_have(&node->styles, style);
     if (unroll)
-      has_it = node_is_loop(node) && node->value == unroll;
+      has_it = node_is_loop(node) && node->unroll == unroll;
     return has_it && match_kids(m, pattern, next + 1, node, taken);
   }
   for (unsigned i = 0; i < node->count; i++)
@@ -120,7 +120,7 @@ static bool match_kids(Match *m, const Pattern *pattern, unsigned next, const No
 }
 
 Node **pattern_intrinsic_operand(const Node *node, unsigned operand) {
-  const Intrinsic *intrinsic = intrinsic_at(node->mode);
+  const Intrinsic *intrinsic = intrinsic_at(node->intrinsic);
   if (node->kids[operand]->kind == NODE_ELEMENT)
     return &node->kids[operand]->kids[0];
   if (operand < intrinsic->row.updates || intrinsic->operands[operand].kind != SLOT_VALUE)
@@ -222,7 +222,7 @@ unsigned pattern_break(const Pattern *const *patterns, unsigned count, Kernel *k
     else if (m.style)
       styles_remove(&m.styled->styles, m.style);
     else
-      m.styled->value = (Value)1 << g_bit_storage(m.styled->value);
+      m.styled->unroll = (Value)1 << g_bit_storage(m.styled->unroll);
   }
   return rewrites;
 }

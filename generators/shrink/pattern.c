@@ -376,9 +376,9 @@ static void suggest_general(const Flow *flow, bool of_statements, GPtrArray *pat
 }
 
 static void suggest_unroll(const Node *node, GPtrArray *patterns) {
-  if (!node_is_loop(node) || !is_odd_unroll(node->value))
+  if (!node_is_loop(node) || !is_odd_unroll(node->unroll))
     return;
-  g_autofree char *text = g_strdup_printf("(* !@%u)", (unsigned)node->value);
+  g_autofree char *text = g_strdup_printf("(* !@%u)", (unsigned)node->unroll);
   g_ptr_array_insert(patterns, 0, pattern_parse(text));
 }
 
@@ -450,7 +450,7 @@ Styles pattern_telling_styles(const Kernel *kernel) {
         styles_add(&styles, copying[j]);
     if (node->kind != NODE_COLLECTIVE)
       continue;
-    Node *value = node->kids[collective_has_mask(node->mode)];
+    Node *value = node->kids[collective_has_mask(node->collective)];
     g_ptr_array_add(given, value);
     flow_origins(flow, value, given);
   }

@@ -11,7 +11,7 @@ static inline bool is_only_for_cpp(const Kernel *kernel) {
     const Node *node = nodes->pdata[i];
     if (node_is_object(node) || type_is_rich(node->type))
       return true;
-    if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->mode)->row.ptx)
+    if (node->kind == NODE_INTRINSIC && !intrinsic_at(node->intrinsic)->row.ptx)
       return true;
   }
   return false;
