@@ -167,25 +167,14 @@ Node *gen_intrinsic(Gen *g, const Intrinsic *intrinsic, Node *const *operands) {
 
 // An access to one more element per thread, in the one array for this kind and type.
 static Node *add_column(Gen *g, StorageKind kind, Type type) {
-  Kernel *kernel = g->kernel;
-  unsigned *slot = &g->columns[kind][type];
-  if (!*slot)
-    *slot = 1 + kernel_add_storage(kernel, kind, type, 0);
-  Storage *storage = &kernel->storage[*slot - 1];
-  Node *access = gen_load(g, *slot - 1, gen_thread(g));
-  access->offset = storage->count;
-  storage->count += kernel_threads(kernel);
-  return access;
+  return kernel_add_column(g->kernel, &g->columns[kind][type], kind, type);
 }
 
 Node *gen_input(Gen *g, Type type, Value (*draw)(Gen *g, Type type)) {
   Node *load = add_column(g, STORAGE_INPUT, type);
   Storage *storage = &g->kernel->storage[load->ref];
-  Value *data = kernel_alloc(g->kernel, storage->count * sizeof(Value));
-  memcpy(data, storage->data, load->offset * sizeof(Value));
   for (Value i = load->offset; i < storage->count; i++)
-    data[i] = draw(g, type);
-  storage->data = data;
+    storage->data[i] = draw(g, type);
   return gen_let(g, load);
 }
 

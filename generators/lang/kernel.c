@@ -57,6 +57,33 @@ unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigne
   return kernel->storage_count++;
 }
 
+Node *kernel_add_column(Kernel *kernel, unsigned *slot, StorageKind kind, Type type) {
+  if (!*slot)
+    *slot = 1 + kernel_add_storage(kernel, kind, type, 0);
+  Storage *storage = &kernel->storage[*slot - 1];
+  unsigned threads = kernel_threads(kernel), columns = storage->count / threads;
+  // The arena frees nothing, so the room for data doubles.
+  if (kind == STORAGE_INPUT && (columns & (columns - 1)) == 0) {
+    Value *data = kernel_alloc(kernel, MAX(2 * storage->count, threads) * sizeof(Value));
+    if (storage->count)
+      memcpy(data, storage->data, storage->count * sizeof(Value));
+    storage->data = data;
+  }
+  Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
+  Node *load = node_with(kernel, NODE_LOAD, type, *slot - 1, thread, NULL);
+  load->offset = storage->count;
+  storage->count += threads;
+  return load;
+}
+
+Type kernel_stored_type(Type type) {
+  if (type_is_wide(type))
+    return TYPE_U64;
+  if (type_is_rich(type))
+    return type_carrier(type);
+  return type == TYPE_BOOL ? TYPE_U32 : type;
+}
+
 Value kernel_poison(Type type) { return type_wrap(type, KERNEL_POISON * (UINT64_MAX / 255)); }
 
 unsigned kernel_threads(const Kernel *kernel) {

@@ -190,6 +190,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Kernel, kernel_free)
 void *kernel_alloc(Kernel *kernel, size_t size);
 // Returns the new storage's index. Its data starts as zeros, or as NULL if it is writable.
 unsigned kernel_add_storage(Kernel *kernel, StorageKind kind, Type type, unsigned count);
+// A load of one more element for each thread, from an array that holds such columns. *slot starts
+// as 0, and then keeps that array for later calls on this kernel. An input's column starts as
+// zeros.
+Node *kernel_add_column(Kernel *kernel, unsigned *slot, StorageKind kind, Type type);
+// The type of an array that can hold a value of this type, or 64 bits of a wide one.
+Type kernel_stored_type(Type type);
 Value kernel_poison(Type type); // KERNEL_POISON in every byte.
 unsigned kernel_threads(const Kernel *kernel);
 unsigned kernel_cluster_blocks(const Kernel *kernel); // 1 if it has no clusters.

@@ -56,23 +56,9 @@ static GPtrArray *passed_on(const Node *body, unsigned first, unsigned end) {
   return uses;
 }
 
-static Type stored_type(const Node *variable) {
-  return variable->type == TYPE_BOOL ? TYPE_U32 : variable->type;
-}
-
-// A load of one more element for each thread. An input's data has room for `most` such columns.
-static Node *add_column(Draft *d, StorageKind kind, Type type, unsigned most) {
-  Kernel *kernel = d->kernel;
-  if (!d->columns[type]) {
-    d->columns[type] = 1 + kernel_add_storage(kernel, kind, type, most * kernel_threads(kernel));
-    kernel->storage[d->columns[type] - 1].count = 0;
-  }
-  unsigned ref = d->columns[type] - 1;
-  Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
-  Node *load = node_with(kernel, NODE_LOAD, type, ref, thread, NULL);
-  load->offset = kernel->storage[ref].count;
-  kernel->storage[ref].count += kernel_threads(kernel);
-  return load;
+static Node *add_column(Draft *d, StorageKind kind, const Node *variable) {
+  Type type = kernel_stored_type(variable->type);
+  return kernel_add_column(d->kernel, &d->columns[type], kind, type);
 }
 
 static void drop_tail(Draft *d, unsigned first) {
@@ -80,7 +66,7 @@ static void drop_tail(Draft *d, unsigned first) {
   d->body->count = first;
   for (unsigned i = 0; i < uses->len; i++) {
     Node *use = uses->pdata[i];
-    Node *store = add_column(d, STORAGE_OUTPUT, stored_type(use), uses->len);
+    Node *store = add_column(d, STORAGE_OUTPUT, use);
     node_append(d->kernel, store, node_cast(d->kernel, use, store->type));
     store->kind = NODE_STORE;
     store->type = TYPE_VOID;
@@ -109,7 +95,7 @@ static void drop_run(Draft *d, unsigned first, unsigned end) {
   g_autoptr(Answer) traced = interp_run(kernel, true);
   for (unsigned i = 0; i < settings->count; i++) {
     Node **value = &settings->kids[i]->kids[0];
-    Node *load = add_column(d, STORAGE_INPUT, stored_type(*value), uses->len);
+    Node *load = add_column(d, STORAGE_INPUT, *value);
     fill_column(d, load, g_hash_table_lookup(traced->trace, *value));
     *value = node_cast(kernel, load, (*value)->type);
   }

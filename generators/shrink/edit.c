@@ -108,21 +108,13 @@ static Node *new_store(Site *s, Node *value) {
   return node_with(s->kernel, NODE_STORE, TYPE_VOID, ref, thread, value, NULL);
 }
 
-static Type stored_type(const Node *node) {
-  if (type_is_wide(node->type))
-    return TYPE_U64;
-  if (type_is_rich(node->type))
-    return type_carrier(node->type);
-  return node->type == TYPE_BOOL ? TYPE_U32 : node->type;
-}
-
 // Makes the expression's value the kernel's only output.
 static bool promote(Site *s) {
   // With many outputs left, the failure needs more than one of them.
   if (s->in_function || count_effects(s->kernel, s->kernel->program) > 3)
     return false;
-  Node *store =
-      new_store(s, node_cast(s->kernel, node_copy(s->kernel, s->node), stored_type(s->node)));
+  Node *store = new_store(
+      s, node_cast(s->kernel, node_copy(s->kernel, s->node), kernel_stored_type(s->node->type)));
   node_insert(s->kernel, s->block, s->position, store);
   drop_effects_but(s->kernel, s->kernel->program, store);
   return true;
@@ -142,14 +134,14 @@ static Value traced_word(const Site *s, unsigned thread, unsigned word) {
 }
 
 static Node *traced_input(Site *s, unsigned word) {
-  Node *load = new_load(s, stored_type(s->node));
+  Node *load = new_load(s, kernel_stored_type(s->node->type));
   for (unsigned t = 0; t < kernel_threads(s->kernel); t++)
     s->kernel->storage[load->ref].data[t] = traced_word(s, t, word);
   return load;
 }
 
 static Node *traced_param(Site *s, unsigned word) {
-  Type type = stored_type(s->node);
+  Type type = kernel_stored_type(s->node->type);
   unsigned ref = kernel_add_storage(s->kernel, STORAGE_PARAM, type, 1);
   s->kernel->storage[ref].data[0] = traced_word(s, s->thread, word);
   return node_new(s->kernel, NODE_PARAM, type, ref);
@@ -177,23 +169,6 @@ static bool to_input(Site *s) {
   return to_traced(s, traced_input);
 }
 
-// A load of one more element for each thread from an input, which is made if *ref is 0. Otherwise
-// that is one more than its number.
-static Node *append_column(Kernel *kernel, unsigned *ref, Type type, const Value *values) {
-  if (!*ref)
-    *ref = 1 + kernel_add_storage(kernel, STORAGE_INPUT, type, 0);
-  Storage *input = &kernel->storage[*ref - 1];
-  Node *thread = node_new(kernel, NODE_BUILTIN, TYPE_U32, BUILTIN_THREAD);
-  Node *load = node_with(kernel, NODE_LOAD, type, *ref - 1, thread, NULL);
-  load->offset = input->count;
-  input->count += kernel_threads(kernel);
-  Value *data = kernel_alloc(kernel, input->count * sizeof(Value));
-  memcpy(data, input->data, load->offset * sizeof(Value));
-  memcpy(data + load->offset, values, kernel_threads(kernel) * sizeof(Value));
-  input->data = data;
-  return load;
-}
-
 // Puts in an intrinsic's place what its results were, from one new input for each type.
 static bool to_results(Site *s) {
   Node *block = node_new(s->kernel, NODE_BLOCK, TYPE_VOID, 0);
@@ -205,8 +180,10 @@ static bool to_results(Site *s) {
       return false;
     if (!node_mentions(s->kernel->program, NODE_VAR, assignment->ref))
       continue;
-    Type type = stored_type(*result);
-    Node *load = append_column(s->kernel, &inputs[type], type, trace);
+    Type type = kernel_stored_type((*result)->type);
+    Node *load = kernel_add_column(s->kernel, &inputs[type], STORAGE_INPUT, type);
+    Value *column = s->kernel->storage[load->ref].data + load->offset;
+    memcpy(column, trace, kernel_threads(s->kernel) * sizeof(Value));
     *result = node_cast(s->kernel, load, (*result)->type);
     node_append(s->kernel, block, assignment);
   }
