@@ -66,9 +66,12 @@ static const Family *choose(uint64_t seed, const FamilySettings *settings) {
   return draw_family("", seed / 2, weights);
 }
 
-// NULL if the kernel is past repair.
-static Generated *finish(Kernel *kernel) {
-  kernel_prune(kernel);
+// Takes the draft. NULL if it is past repair.
+static Generated *finish(Kernel *draft) {
+  kernel_prune(draft);
+  // A draft keeps all that it ever held, which in a large one is many times its size.
+  Kernel *kernel = kernel_copy(draft);
+  kernel_free(draft);
   const char *problem = kernel_check(kernel);
   if (problem)
     g_error("the %s family made a wrong tree: %s", kernel->family, problem);
