@@ -4,6 +4,7 @@
 #include "generators/shrink/pattern.h"
 #include "harness/base/error.h"
 #include "harness/base/json.h"
+#include "harness/campaign/checksum.h"
 #include "harness/store/progress.h"
 #include <stdlib.h>
 
@@ -35,6 +36,7 @@ static const struct {
 void plan_clear(Plan *plan) {
   g_clear_pointer(&plan->config, config_free);
   g_clear_pointer(&plan->baseline, g_free);
+  g_clear_pointer(&plan->checksums, g_strfreev);
   g_clear_pointer(&plan->row, campaigns_free);
   g_clear_pointer(&plan->done, g_array_unref);
   g_clear_pointer(&plan->stored_builds, g_ptr_array_unref);
@@ -79,6 +81,7 @@ char *plan_settings(const Plan *plan) {
   g_variant_builder_add_parsed(&all, "{'jobs', <%u>}", config->jobs);
   g_variant_builder_add_parsed(&all, "{'baseline', <%ms>}", plan->baseline);
   g_variant_builder_add_parsed(&all, "{'families', <%^as>}", families_of(config));
+  g_variant_builder_add_parsed(&all, "{'checksums', <%^as>}", plan->checksums);
   return json_from_variant(g_variant_builder_end(&all));
 }
 
@@ -158,7 +161,8 @@ static bool read_settings(Plan *plan, Store *store, GError **error) {
   if (!baseline)
     return false;
   record_set(&plan->baseline, *baseline);
-  if (!read_families(plan, store, error))
+  plan->checksums = store_setting(store, plan->row->id, "checksums", error);
+  if (!plan->checksums || !read_families(plan, store, error))
     return false;
   return read_device(plan, error);
 }
@@ -243,6 +247,22 @@ bool plan_check_builds(const Plan *plan, const GPtrArray *rows, GError **error) 
       return plan_refuse(plan, "other", "builds", name, error);
   }
   return true;
+}
+
+bool plan_set_toolchains(Plan *plan, const GPtrArray *tools, GError **error) {
+  g_auto(GStrv) stored = plan->checksums;
+  plan->checksums = checksum_toolchains(tools, error);
+  if (!plan->checksums)
+    return false;
+  if (!stored)
+    return true;
+  g_autofree char *changed = checksum_find_changed(stored, plan->checksums);
+  if (!changed)
+    return true;
+  return wd_fail(error, WD_ERROR_INPUT,
+                 "--resume: %s has been rebuilt or replaced since campaign %" G_GINT64_FORMAT
+                 " began; start a new campaign",
+                 changed, plan->row->id);
 }
 
 // Batches

@@ -13,6 +13,7 @@ typedef struct {
   bool new_time;            // Whether the config's time replaces that of a resumed campaign.
   Claims *claims;           // On the database. Set before the campaign is resumed or stored.
   GPtrArray *stored_builds; // A resumed campaign's BuildRows, or NULL.
+  GStrv checksums;          // Of its toolchains, as checksum.h has them. Set before it is stored.
   char *baseline;           // A toolchain's name, or NULL.
   CampaignRow *row;         // NULL until the campaign is stored.
   GArray *done;             // The gint64 numbers of the batches that earlier runs stored, or NULL.
@@ -30,6 +31,8 @@ char *plan_settings(const Plan *plan);
 bool plan_resume(Plan *plan, Store *store, GError **error);
 // Fails unless these BuildRows are the resumed campaign's, with the same versions.
 bool plan_check_builds(const Plan *plan, const GPtrArray *rows, GError **error);
+// Notes the checksums of these Toolchains. Fails if a resumed campaign had another for one of them.
+bool plan_set_toolchains(Plan *plan, const GPtrArray *tools, GError **error);
 // Fails with "campaign 1 has WHAT STORED, not GIVEN".
 bool plan_refuse(const Plan *plan, const char *what, const char *stored, const char *given,
                  GError **error);

@@ -135,6 +135,9 @@ static bool set_up(Setup *s, const CliArgs *args, const SettingFlags *flags,
     return false;
   if (plan->row && !plan_check_builds(plan, s->matrix->rows, error))
     return false;
+  g_autoptr(GPtrArray) tools = matrix_toolchains(s->matrix);
+  if (!plan_set_toolchains(plan, tools, error))
+    return false;
   s->devices = devices_open(s->runner, plan->config->triage.enabled, error);
   if (!s->devices)
     return false;

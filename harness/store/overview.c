@@ -2,6 +2,9 @@
 #include "harness/store/overview.h"
 #include "harness/store/sql.h"
 
+// Without those that follow the machine, or that `--resume` may change.
+#define SHARED_SETTINGS(row) "json_remove(" row ".settings, '$.jobs', '$.time', '$.checksums')"
+
 // `latest` is the campaign that started last, with its other shards. That of a saved case, which
 // has no generator, does not count. `originals` are the bugs that are not duplicates, each with the
 // hits and the first sighting of its duplicates.
@@ -10,9 +13,11 @@ static const char views[] =
     "  ORDER BY started DESC, id DESC LIMIT 1),"
     "latest AS (SELECT max(c.id) AS id, max(c.started) AS started FROM campaigns c, last l"
     "  WHERE c.id = l.id OR (l.shards > 1 AND c.shards = l.shards AND c.seed = l.seed"
-    "    AND c.settings = l.settings AND c.shard != l.shard) GROUP BY c.shard),"
-    "originals AS (SELECT ifnull(duplicate_of, id) AS id, sum(hits) AS hits,"
-    "  min(created) AS created, id AS first, campaign FROM bugs GROUP BY 1) ";
+    "    AND c.shard != l.shard AND " SHARED_SETTINGS("c") " = " SHARED_SETTINGS(
+        "l") ")"
+             "  GROUP BY c.shard),"
+             "originals AS (SELECT ifnull(duplicate_of, id) AS id, sum(hits) AS hits,"
+             "  min(created) AS created, id AS first, campaign FROM bugs GROUP BY 1) ";
 
 static const struct {
   const char *name, *sql;

@@ -72,6 +72,28 @@ class ResumeTest(PlantedTest):
             compiler.write_text(text.replace("30.1.0", version))
             self.assertIn("built with host-gcc 30.1.0", self.refusal())
 
+    def test_a_compiler_rebuilt_in_place_is_refused(self):
+        """Behind a wrapper, it is a program with no build id, and a library that has one."""
+        library = "-shared -Wl,--build-id -o lib/libpass.so"
+        program = "-Wl,--build-id=none,--no-as-needed,-rpath,$ORIGIN/../lib -Llib -lpass -o bin/cc"
+        tree = self.write("my llvm/both.c", "int pass = N; int main() {}").parent
+        for name in "bin", "lib":
+            (tree / name).mkdir()
+
+        def build(part, number):
+            subprocess.run(["gcc", "both.c", f"-DN={number}", *part.split()], cwd=tree, check=True)
+
+        build(library, 1)
+        build(program, 1)
+        wrapper = self.folder / "bin/gcc-30"
+        wrapper.write_text(wrapper.read_text().replace("\n", f"\n'{tree}/bin/cc'\n", 1))
+        self.warpdiff(*self.fuzz, "--count", 1)
+        for part in library, program:
+            build(part, 2)
+            self.assertIn("host-gcc@30 has been rebuilt", self.refusal())
+            build(part, 1)
+        self.warpdiff("fuzz", "--resume")
+
     def test_a_running_campaign_is_refused_and_a_killed_one_is_not(self):
         campaign = self.start(*self.fuzz)
         any(line.startswith("Fuzzing on") for line in campaign.stderr)
