@@ -25,9 +25,9 @@ typedef struct {
   const CampaignListener *listener;
   const Plan *plan;
   const Devices *devices;
-  const Known *fixed; // What to avoid, where that must not change on the way.
-  gint64 stop_fuzzing, stop_triage;
-  GMutex lock; // For all below.
+  const Known *fixed;                      // What to avoid, where that must not change on the way.
+  gint64 began, stop_fuzzing, stop_triage; // Of this run.
+  GMutex lock;                             // For all below.
   GCond changed;
   Shares *shares;
   guint64 next_batch;
@@ -50,7 +50,11 @@ typedef struct {
 } Job;
 
 static unsigned next_batch_size(const Campaign *c) {
-  if (!c->context.matrix || g_get_monotonic_time() >= c->stop_fuzzing)
+  if (!c->context.matrix)
+    return 0;
+  // However short its time, a campaign does not pass with no kernel.
+  bool has_begun = c->turn || c->earlier_kernels;
+  if (has_begun && g_get_monotonic_time() >= c->stop_fuzzing)
     return 0;
   return plan_batch_size(c->plan, c->next_batch);
 }
@@ -74,13 +78,24 @@ static unsigned triage_threads(const Campaign *c) {
   return c->triaging + triage_helpers(c->context.triage);
 }
 
+// Where its share rounds up to every job, triage takes turns with the batches instead. Otherwise a
+// long queue would leave a timed campaign none.
+static bool triage_has_its_share(const Campaign *c) {
+  const Config *config = c->context.config;
+  double cores = config->triage.share * config->jobs;
+  if (triage_threads(c) >= ceil(cores))
+    return true;
+  if (c->stop_fuzzing == G_MAXINT64 || ceil(cores) < config->jobs)
+    return false;
+  double seconds = (double)(g_get_monotonic_time() - c->began) / G_USEC_PER_SEC;
+  return !c->turn || c->triage_seconds >= cores * seconds;
+}
+
 // While there are batches to run, triage gets its share of the jobs, and afterwards all of them.
 static gint64 next_kernel(Campaign *c) {
-  const Config *config = c->context.config;
   if (!c->context.triage || g_get_monotonic_time() >= c->stop_triage)
     return 0;
-  bool has_its_share = triage_threads(c) >= ceil(config->triage.share * config->jobs);
-  if (next_batch_size(c) && has_its_share && !triage_is_behind(c))
+  if (next_batch_size(c) && triage_has_its_share(c) && !triage_is_behind(c))
     return 0;
   return triage_take(c->context.triage);
 }
@@ -260,6 +275,7 @@ static unsigned median_size(const BatchCounts *counts) {
 
 // When the time is up, triage goes on for a twentieth of it more, from 5 to 60 seconds.
 static void set_deadlines(Campaign *c, double seconds) {
+  c->began = g_get_monotonic_time();
   c->stop_fuzzing = c->stop_triage = G_MAXINT64;
   if (seconds == 0)
     return;

@@ -201,7 +201,13 @@ static int run(Setup *s, const CliArgs *args, JunitFile *results) {
   const Summary summary = {&s->plan, s->devices, s->matrix, &campaign, &display, bugs, changes};
   summary_print(&summary, args);
   summary_add_cases(&summary, results->junit);
-  return junit_file_finish(results, summary_status(&summary));
+  int status = summary_status(&summary);
+  if (status == EXIT_FOUND && !junit_has_failure(results->junit))
+    junit_add(results->junit, "bugs", JUNIT_FAILED,
+              "An earlier campaign's hit is a new or regressed bug, or a bug could not be compared "
+              "with the baseline",
+              NULL);
+  return junit_file_finish(results, status);
 }
 
 int cmd_fuzz(int argc, char **argv) {

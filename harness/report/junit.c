@@ -39,6 +39,8 @@ void junit_add(Junit *junit, const char *name, JunitResult result, const char *m
   page_add(out, "    </testcase>\n");
 }
 
+bool junit_has_failure(const Junit *junit) { return junit->counts[JUNIT_FAILED] > 0; }
+
 bool junit_write(const Junit *junit, const char *path, GError **error) {
   const unsigned *counts = junit->counts;
   g_autoptr(GString) out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");

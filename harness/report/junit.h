@@ -18,5 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Junit, junit_free)
 // line and `details` any number, and either may be NULL. All three may hold any bytes.
 void junit_add(Junit *junit, const char *name, JunitResult result, const char *message,
                const char *details);
+bool junit_has_failure(const Junit *junit);
 // Writes the file as output_write does.
 bool junit_write(const Junit *junit, const char *path, GError **error);
