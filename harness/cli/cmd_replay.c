@@ -4,12 +4,13 @@
 #include "harness/cli/changes.h"
 #include "harness/cli/junit_file.h"
 #include "harness/cli/settings.h"
+#include "harness/toolchain/release.h"
 #include <inttypes.h>
 
 typedef struct {
   Store *store;
   const Runner *runner;
-  GStrv specs; // From --toolchain, or NULL.
+  const GPtrArray *named; // The Toolchains of --toolchain, or else of the config's builds.
   JunitFile *results;
   bool json;
   unsigned tested, skipped, regressed;
@@ -42,33 +43,49 @@ static void add_result(Session *s, const Bug *bug, const char *toolchain, const 
   print_result(s, bug, toolchain, result, note);
 }
 
-// In those of `tools` that are of the bug's stage.
-static bool replay_in(Session *s, const Bug *bug, const GPtrArray *tools, GError **error) {
-  for (unsigned i = 0; i < tools->len; i++) {
-    const Toolchain *tool = tools->pdata[i];
-    if (tool->kind != toolchain_kind_named(bug->stage))
-      continue;
-    const char *result;
-    g_autofree char *note = NULL;
-    if (!history_replay(s->store, s->runner, bug, tool, &result, &note, error))
-      return false;
-    add_result(s, bug, tool->name, result, note);
+static void add_once(GPtrArray *tools, const Toolchain *tool) {
+  if (tool && !g_ptr_array_find(tools, tool, NULL))
+    g_ptr_array_add(tools, (Toolchain *)tool);
+}
+
+// The named toolchains of this kind, or else those that their releases have. There may be none.
+static GPtrArray *named_of_kind(const Session *s, ToolchainKind kind) {
+  GPtrArray *tools = g_ptr_array_new();
+  for (unsigned i = 0; i < s->named->len; i++)
+    if (((const Toolchain *)s->named->pdata[i])->kind == kind)
+      add_once(tools, s->named->pdata[i]);
+  if (tools->len)
+    return tools;
+  for (unsigned i = 0; i < s->named->len; i++)
+    add_once(tools, release_member(s->runner->toolchains, s->named->pdata[i], kind));
+  return tools;
+}
+
+static bool replay_in(Session *s, const Bug *bug, const Toolchain *tool, GError **error) {
+  if (tool->kind != toolchain_kind_named(bug->stage)) {
+    g_autofree char *lack = g_strdup_printf("no %s is installed beside %s", bug->stage, tool->name);
+    add_result(s, bug, bug->stage, "skip", lack);
+    return true;
   }
+  const char *result;
+  g_autofree char *note = NULL;
+  if (!history_replay(s->store, s->runner, bug, tool, &result, &note, error))
+    return false;
+  add_result(s, bug, tool->name, result, note);
   return true;
 }
 
 static bool replay_bug(Session *s, const Bug *bug, GError **error) {
-  const Toolchains *set = s->runner->toolchains;
-  if (s->specs) {
-    g_autoptr(GPtrArray) chosen = matrix_choose(set, (const char *const *)s->specs, error);
-    if (!chosen)
+  g_autoptr(GPtrArray) named = named_of_kind(s, toolchain_kind_named(bug->stage));
+  for (unsigned i = 0; i < named->len; i++)
+    if (!replay_in(s, bug, named->pdata[i], error))
       return false;
-    return replay_in(s, bug, chosen, error);
-  }
+  if (named->len)
+    return true;
   g_autoptr(GError) missing = NULL;
-  g_autoptr(GPtrArray) usual = toolchains_select(set, bug->stage, &missing);
+  g_autoptr(GPtrArray) usual = toolchains_select(s->runner->toolchains, bug->stage, &missing);
   if (usual)
-    return replay_in(s, bug, usual, error);
+    return replay_in(s, bug, usual->pdata[0], error);
   add_result(s, bug, bug->stage, "skip", missing->message);
   return true;
 }
@@ -84,21 +101,24 @@ static int replay_all(Session *s, const GPtrArray *bugs) {
   return junit_file_finish(s->results, s->skipped && !s->tested ? EXIT_UNTESTED : EXIT_CLEAN);
 }
 
+static bool has_rival(const Session *s, const Toolchain *baseline) {
+  g_autoptr(GPtrArray) today = named_of_kind(s, baseline->kind);
+  if (!today->len)
+    return baseline != toolchains_default(s->runner->toolchains, baseline->kind);
+  return today->len > 1 || today->pdata[0] != baseline;
+}
+
 static Changes *compare(Session *s, GPtrArray *bugs, const char *spec, GError **error) {
-  const Toolchains *set = s->runner->toolchains;
-  const Toolchain *baseline = baseline_find(set, spec, error);
+  const Toolchain *baseline = baseline_find(s->runner->toolchains, spec, error);
   if (!baseline)
     return NULL;
-  if (!s->specs && baseline == toolchains_default(set, baseline->kind)) {
+  if (!has_rival(s, baseline)) {
     wd_fail(error, WD_ERROR_INPUT,
-            "--baseline: %s is the default; name a version to compare it with in --toolchain",
+            "--baseline: %s would be compared with itself; name another version in --toolchain",
             baseline->name);
     return NULL;
   }
-  g_autoptr(GPtrArray) today = matrix_choose(set, (const char *const *)s->specs, error);
-  if (!today)
-    return NULL;
-  return changes_new(&(Baseline){s->store, s->runner, baseline, today, 0}, bugs, error);
+  return changes_new(&(Baseline){s->store, s->runner, baseline, s->named, 0}, bugs, error);
 }
 
 static int replay_against(Session *s, GPtrArray *bugs, const char *baseline) {
@@ -142,6 +162,25 @@ static GPtrArray *choose_bugs(Store *store, GStrv ids, GError **error) {
   return g_steal_pointer(&bugs);
 }
 
+// A build of the config that is not installed is left to `fuzz` to refuse.
+static GPtrArray *named_toolchains(const Toolchains *set, const Config *config, const char *list,
+                                   GError **error) {
+  g_auto(GStrv) specs = settings_split(list);
+  if (specs)
+    return matrix_choose(set, (const char *const *)specs, error);
+  GPtrArray *tools = g_ptr_array_new();
+  for (char **text = config->builds; text && *text; text++) {
+    g_autoptr(GPtrArray) builds = build_parse(set, *text, NULL);
+    for (unsigned i = 0; builds && i < builds->len; i++) {
+      const Build *build = builds->pdata[i];
+      if (build_has_front(build))
+        add_once(tools, build->front.tool);
+      add_once(tools, build->assembler.tool);
+    }
+  }
+  return tools;
+}
+
 int cmd_replay(int argc, char **argv) {
   g_auto(SettingFlags) flags = {0};
   const GOptionEntry options[] = {{"toolchain", 0, 0, G_OPTION_ARG_STRING, &flags.toolchain,
@@ -177,8 +216,11 @@ int cmd_replay(int argc, char **argv) {
     runner = settings_open_runner(config, &error);
   if (!runner)
     return junit_file_fail(&results, error);
-  g_auto(GStrv) specs = settings_split(flags.toolchain);
-  Session session = {store, runner, specs, &results, args.json, 0, 0, 0};
+  g_autoptr(GPtrArray) named =
+      named_toolchains(runner->toolchains, config, flags.toolchain, &error);
+  if (!named)
+    return junit_file_fail(&results, error);
+  Session session = {store, runner, named, &results, args.json, 0, 0, 0};
   if (runner_interprets(runner) && bugs->len) {
     g_printerr(RUNNER_INTERPRETER_NOTE "\n");
     junit_add(results.junit, "ptxas", JUNIT_SKIPPED, RUNNER_INTERPRETER_NOTE, NULL);

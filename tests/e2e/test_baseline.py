@@ -26,11 +26,15 @@ class BaselineTest(PlantedTest):
         for change, kind in wanted.items():
             self.assertEqual({kinds[bug] for bug in summary["baseline"][change]}, {kind})
 
-        replay = ["replay", "--device", "cpu", "--toolchain", "host-gcc@91", *against]
+        replay = ["replay", "--config", "c.yaml", *against]
         lines = self.warpdiff_json(*replay, status=1)
         self.assertEqual({line["result"]: kinds[line["id"]] for line in lines}, wanted)
         self.release(91, both)
         self.assertRegex(self.warpdiff(*replay).stdout, "0 regressed, [1-9] fixed, [1-9] shared")
+        self.assertIn("itself", self.warpdiff(*replay, "--toolchain", "host-gcc@90", status=2).stderr)
+        self.write("bin/ptxas", "#!/bin/sh\necho 'Cuda compilation tools, release 13.0, V13.0.1'").chmod(0o755)
+        [line] = self.warpdiff_json("replay", "B1", "--device", "cpu", "--toolchain", "ptxas")
+        self.assertRegex(line["toolchain"], "^host-gcc@")
 
     def test_refuses_a_baseline_that_compares_nothing(self):
         self.release(91)
