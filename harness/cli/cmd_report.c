@@ -1,5 +1,6 @@
 // warpdiff report: writes a bug report, with a repro that has been tried.
 #include "harness/base/error.h"
+#include "harness/campaign/matrix.h"
 #include "harness/check/known_bug.h"
 #include "harness/cli/file_targets.h"
 #include "harness/cli/settings.h"
@@ -131,6 +132,17 @@ static Device *open_device(const Report *report, const Toolchains *set, const Co
   return g_steal_pointer(&device);
 }
 
+// A toolchain that a campaign was given by its path is known only once it is named again.
+static bool add_named_toolchains(const Toolchains *set, GError **error) {
+  for (char **list = checking_given.toolchains; list && *list; list++) {
+    g_auto(GStrv) specs = settings_split(*list);
+    g_autoptr(GPtrArray) named = matrix_choose(set, (const char *const *)specs, error);
+    if (!named)
+      return false;
+  }
+  return true;
+}
+
 static int report_stored(const CliArgs *args, const Config *config, char letter, gint64 id,
                          const char *folder, bool reduce) {
   g_autoptr(GError) error = NULL;
@@ -138,6 +150,8 @@ static int report_stored(const CliArgs *args, const Config *config, char letter,
   if (!store)
     return cli_fail(error);
   g_autoptr(Toolchains) set = toolchains_discover();
+  if (!add_named_toolchains(set, &error))
+    return cli_fail(error);
   g_autoptr(Report) report = report_load(store, set, letter, id, &error);
   if (!report)
     return cli_fail(error);

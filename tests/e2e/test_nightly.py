@@ -6,6 +6,7 @@ import subprocess
 import unittest
 
 from campaigns import CampaignTest
+from planted import CPU_CONFIG
 from support import ROOT, WARPDIFF, needs
 
 # Submits, and waits until the array and the merge have ended.
@@ -27,14 +28,41 @@ class NightlyTest(CampaignTest):
         return done.stdout
 
     def test_only_the_first_night_of_a_bug_fails(self):
-        self.crash_on_every_kernel()
-        night = [ROOT / "scripts/nightly.sh", "the night", "--count", 2, "--family", "arith"]
+        """Its compiler is known only by its path, and its folder has had another database."""
+        self.plant()
+        self.write("c.yaml", CPU_CONFIG + "triage: {reduce_time: 0.01s}\n")
+        self.release(31, "compiler-crash=*in0")
+        mine = (self.folder / "bin/gcc-31").rename(self.write("mine/gcc", ""))
+        page = self.write("the night/reports/B1/report.md", "On an earlier database.")
+        night = [ROOT / "scripts/nightly.sh", "the night", "--count", 1, "--family", "arith"]
+        night += ["--seed", 0, f"--toolchain={mine}"]
         self.script(*night, status=1, WARPDIFF_CONFIG="c.yaml")
-        self.assertTrue(list((self.folder / "the night/reports/B1").iterdir()))
+        self.assertIn("it fails as described", page.read_text())
+        self.assertTrue(list(self.folder.glob("the night/reports.old-*/B1/report.md")))
         self.assertEqual(self.query("SELECT bug FROM bisections", db="the night/warpdiff.db"), [(1,)])
         self.script(*night, WARPDIFF_CONFIG="c.yaml")
         for name in "replay.xml", "fuzz.xml", "dashboard.html":
             self.assertIn("planted", (self.folder / "the night" / name).read_text())
+        self.assertRegex((self.folder / "the night/replay.xml").read_text(), r'"B1 in host-gcc@31.*\n.*fails')
+
+    def test_a_report_that_is_not_confirmed_fails_one_night(self):
+        stub = """#!/bin/sh
+            [ $1 = list ] && echo B1 new
+            [ $1 = report ] && mkdir "$4" && : >"$4/report.md" && exit 125
+            exit 0"""
+        self.write("stub", stub).chmod(0o755)
+        self.write("night/warpdiff.db", "bugs")
+        for status in 125, 0:
+            self.script(ROOT / "scripts/nightly.sh", "night", status=status, WARPDIFF="./stub")
+
+    def test_an_earlier_campaigns_queue_leaves_time_to_fuzz_and_counts(self):
+        self.crash_on_every_kernel()
+        self.warpdiff(*self.fuzz, "--count", 1, "--no-triage", status=1)
+        self.plant(f"compiler-crash={self.landmarks(range(4), 'arith')[0]}")
+        again = ["--family", "arith", "--seed", 2, "--time", "0.001s", "-j", 1, "--junit", "j.xml"]
+        [summary] = self.warpdiff_json("fuzz", "--config", "c.yaml", *again, status=1)
+        self.assertEqual((summary["kernels"], summary["divergences"]), (2, 0))
+        self.assertIn("<failure", (self.folder / "j.xml").read_text())
 
     def test_the_scripts_need_a_gpu_unless_told_otherwise(self):
         self.env["CUDA_VISIBLE_DEVICES"] = ""
