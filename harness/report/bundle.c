@@ -23,17 +23,55 @@ static int by_name(const void *a, const void *b, void *unused G_GNUC_UNUSED) {
   return strcmp(a, b);
 }
 
-Bundle *bundle_new(void) { return g_tree_new_full(by_name, NULL, g_free, g_free); }
-
-void bundle_add(Bundle *bundle, const char *name, char *text) {
-  g_tree_replace(bundle, g_strdup(name), text);
+Bundle *bundle_new(void) {
+  const Bundle bundle = {g_tree_new_full(by_name, NULL, g_free, g_free),
+                         g_tree_new_full(by_name, NULL, g_free, (GDestroyNotify)g_bytes_unref)};
+  return g_memdup2(&bundle, sizeof bundle);
 }
 
-GStrv bundle_names(Bundle *bundle) {
-  g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-  for (GTreeNode *node = g_tree_node_first(bundle); node; node = g_tree_node_next(node))
-    g_strv_builder_add(names, g_tree_node_key(node));
-  return g_strv_builder_end(names);
+void bundle_free(Bundle *bundle) {
+  g_tree_unref(bundle->texts);
+  g_tree_unref(bundle->data);
+  g_free(bundle);
+}
+
+void bundle_add(Bundle *bundle, const char *name, char *text) {
+  g_tree_replace(bundle->texts, g_strdup(name), text);
+}
+
+void bundle_add_data(Bundle *bundle, const char *name, GBytes *data) {
+  g_tree_replace(bundle->data, g_strdup(name), g_bytes_ref(data));
+}
+
+void bundle_add_all(Bundle *bundle, const Bundle *more) {
+  for (GTreeNode *node = g_tree_node_first(more->texts); node; node = g_tree_node_next(node))
+    bundle_add(bundle, g_tree_node_key(node), g_strdup(g_tree_node_value(node)));
+  for (GTreeNode *node = g_tree_node_first(more->data); node; node = g_tree_node_next(node))
+    bundle_add_data(bundle, g_tree_node_key(node), g_tree_node_value(node));
+}
+
+GStrv bundle_names(const Bundle *bundle) {
+  g_autoptr(GPtrArray) names = words_new();
+  GTree *const kinds[] = {bundle->texts, bundle->data};
+  for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+    for (GTreeNode *node = g_tree_node_first(kinds[i]); node; node = g_tree_node_next(node))
+      WORDS_ADD(names, g_tree_node_key(node));
+  g_ptr_array_sort(names, words_compare);
+  return g_strdupv((char **)words_get(names));
+}
+
+const char *bundle_text(const Bundle *bundle, const char *name) {
+  return g_tree_lookup(bundle->texts, name);
+}
+
+const char *bundle_contents(const Bundle *bundle, const char *name, size_t *size) {
+  const char *text = bundle_text(bundle, name);
+  if (text) {
+    *size = strlen(text);
+    return text;
+  }
+  const char *data = g_bytes_get_data(g_tree_lookup(bundle->data, name), size);
+  return data ? data : "";
 }
 
 static char *checksum(const char *data, size_t size) {
@@ -56,14 +94,15 @@ static char *seal_start(const BundleTarget *target) {
 
 static void seal(Bundle *bundle, const BundleTarget *target) {
   g_autofree char *start = seal_start(target);
-  GString *report = g_string_new(g_tree_lookup(bundle, REPORT));
+  GString *report = g_string_new(bundle_text(bundle, REPORT));
   g_string_append(report, start);
   g_auto(GStrv) names = bundle_names(bundle);
   for (char **name = names; *name; name++) {
     if (g_str_equal(*name, REPORT))
       continue;
-    const char *text = g_tree_lookup(bundle, *name);
-    g_autofree char *entry = seal_entry(*name, text, strlen(text));
+    size_t size;
+    const char *data = bundle_contents(bundle, *name, &size);
+    g_autofree char *entry = seal_entry(*name, data, size);
     g_string_append(report, g_strchomp(entry));
   }
   g_autofree char *own = seal_entry(REPORT, report->str, report->len);
@@ -210,7 +249,9 @@ static void remove_attachments(const Earlier *earlier, const char *folder) {
 static bool write_file(Bundle *bundle, const char *folder, const char *name, GError **error) {
   g_autofree char *path = g_build_filename(folder, name, NULL);
   g_autoptr(GError) cause = NULL;
-  return g_file_set_contents(path, g_tree_lookup(bundle, name), -1, &cause) ||
+  size_t size;
+  const char *data = bundle_contents(bundle, name, &size);
+  return g_file_set_contents(path, data, (gssize)size, &cause) ||
          wd_fail(error, cause->code == G_FILE_ERROR_NOSPC ? WD_ERROR_MACHINE : WD_ERROR_INPUT,
                  "%s; name another folder with -o", cause->message);
 }
@@ -235,5 +276,10 @@ bool bundle_write(Bundle *bundle, const char *folder, const BundleTarget *target
   g_auto(GStrv) names = bundle_names(bundle);
   for (char **name = names; ok && *name; name++)
     ok = g_str_equal(*name, REPORT) || write_file(bundle, folder, *name, error);
+  // Half a report must not pass for a whole one.
+  for (char **name = names; !ok && *name; name++) {
+    g_autofree char *path = g_build_filename(folder, *name, NULL);
+    g_remove(path);
+  }
   return ok;
 }

@@ -7,13 +7,20 @@
 #include <glib.h>
 #include <stdbool.h>
 
-// Maps file names to their text, and owns both.
-typedef GTree Bundle;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bundle, g_tree_unref)
+typedef struct {
+  GTree *texts; // File names to their text. It owns both.
+  GTree *data;  // The same for files that may hold any bytes, as GBytes.
+} Bundle;
 
 Bundle *bundle_new(void);
+void bundle_free(Bundle *bundle);
 void bundle_add(Bundle *bundle, const char *name, char *text); // Takes the text.
-GStrv bundle_names(Bundle *bundle);                            // Sorted.
+void bundle_add_data(Bundle *bundle, const char *name, GBytes *data);
+void bundle_add_all(Bundle *bundle, const Bundle *more);
+GStrv bundle_names(const Bundle *bundle);                        // Sorted.
+const char *bundle_text(const Bundle *bundle, const char *name); // NULL if there is no such text.
+// What a file of either kind holds.
+const char *bundle_contents(const Bundle *bundle, const char *name, size_t *size);
 
 // What a report is on.
 typedef struct {

@@ -48,7 +48,7 @@ static bool judge_compile(Proof *proof, const ReproStep *step, const ProcessSpec
   const Toolchain *tool = step->tool;
   if (!tool)
     tool = report_build(proof->report, proof->side)->front.tool;
-  const char *source = g_tree_lookup(proof->repro->files, proof->repro->file);
+  const char *source = bundle_text(proof->repro->files, proof->repro->file);
   g_autoptr(Compiled) compiled = compile_command(tool, spec, source ? source : "", error);
   if (!compiled || compiled->status == COMPILE_OK)
     return compiled != NULL;
@@ -70,7 +70,7 @@ static void add_written_files(const Proof *proof, GString *transcript) {
   g_autoptr(GPtrArray) names = words_new();
   g_autoptr(GDir) folder = g_dir_open(scratch_directory(proof->scratch), 0, NULL);
   for (const char *name; folder && (name = g_dir_read_name(folder));)
-    if (!g_str_equal(name, "repro") && !g_tree_lookup(proof->repro->files, name))
+    if (!g_str_equal(name, "repro") && !bundle_text(proof->repro->files, name))
       WORDS_ADD(names, name);
   g_ptr_array_sort(names, words_compare);
   for (guint i = 0; i < names->len; i++) {
@@ -81,6 +81,8 @@ static void add_written_files(const Proof *proof, GString *transcript) {
     if (!file)
       continue;
     g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    if (inputs_is_unchanged(proof->repro->way.inputs, names->pdata[i], bytes))
+      continue;
     size_t size;
     const char *data = g_bytes_get_data(bytes, &size);
     g_autofree char *content = NULL;
@@ -95,7 +97,7 @@ static void add_written_files(const Proof *proof, GString *transcript) {
 static void keep_transcript(Proof *proof, const ProcessResult *ran) {
   const Test *test = proof->report->failure->test;
   g_autoptr(GString) all = g_string_new(proof->repro->outputs[proof->side]);
-  if (!test->c)
+  if (proof->repro->way.inputs)
     add_written_files(proof, all);
   scratch_hide_paths(all);
   g_autofree char *kept = test_filter(test, all->str, test->c != NULL);
@@ -112,7 +114,7 @@ static ProcessResult *run_and_keep_output(Proof *proof, const ProcessSpec *spec,
 // A user's program runs in a sandbox, since it may write anywhere.
 static bool run_program(Proof *proof, const ProcessSpec *plain, GError **error) {
   g_autoptr(Sandbox) sandbox = sandbox_new(error);
-  if (!sandbox)
+  if (!sandbox || !inputs_lend(proof->repro->way.inputs, proof->scratch, error))
     return false;
   g_autoptr(GPtrArray) command = words_new();
   WORDS_ADD(command, "sh", "-c", "cd \"$0\" && exec \"$@\"", plain->directory);
@@ -120,6 +122,7 @@ static bool run_program(Proof *proof, const ProcessSpec *plain, GError **error) 
   g_autoptr(GPtrArray) argv = sandbox_command(sandbox, words_get(command));
   const ProcessSpec spec = {words_get(argv), plain->env, .timeout = proof->runner->program_timeout};
   g_autoptr(ProcessResult) ran = run_and_keep_output(proof, &spec, error);
+  inputs_note_reads(proof->repro->way.inputs);
   if (ran)
     keep_transcript(proof, ran);
   return ran != NULL;
@@ -224,9 +227,12 @@ static bool prove(Proof *proof, GError **error) {
   if (!proof->scratch)
     return false;
   g_auto(GStrv) names = bundle_names(proof->repro->files);
-  for (char **name = names; *name; name++)
-    if (!scratch_write(proof->scratch, *name, g_tree_lookup(proof->repro->files, *name), -1, error))
+  for (char **name = names; *name; name++) {
+    size_t size;
+    const char *data = bundle_contents(proof->repro->files, *name, &size);
+    if (!scratch_write(proof->scratch, *name, data, (gssize)size, error))
       return false;
+  }
   const GPtrArray *steps = proof->repro->steps[proof->side];
   for (unsigned i = 0; i < steps->len && proof->end == END_PASSED; i++) {
     g_autoptr(GError) cause = NULL;
@@ -333,6 +339,25 @@ static ReproForm first_form(const Report *report, bool runs) {
   return FORM_PLAIN;
 }
 
+// A user's program has only the plain form, but its runs tell which files it needs.
+static bool try_with_inputs(const Report *report, const Runner *runner, Repro **best,
+                            GError **error) {
+  g_autoptr(Inputs) inputs = inputs_find(report->standalone);
+  do {
+    g_clear_pointer(best, repro_free);
+    if (!try_way(report, runner, (ReproWay){FORM_PLAIN, .inputs = inputs}, best, error))
+      return false;
+  } while (*best && inputs_narrow(inputs));
+  Repro *repro = *best;
+  if (!repro)
+    return true;
+  repro->way.inputs = NULL;
+  if (repro->check != CHECK_CONFIRMED && inputs_too_large(inputs))
+    text_set(&repro->verdict, "%s It lacks %s, since a report takes at most %d MiB of inputs.",
+             repro->verdict, inputs_too_large(inputs), INPUTS_MAX_BYTES >> 20);
+  return true;
+}
+
 // Sets *best to the best repro that is a program, if any can be written.
 static bool find_program(const Report *report, const Runner *runner, Repro **best, GError **error) {
   static const ReproWay ways[] = {{.form = FORM_PLAIN},
@@ -340,6 +365,8 @@ static bool find_program(const Report *report, const Runner *runner, Repro **bes
                                   {.form = FORM_STAGED},
                                   {.form = FORM_STAGED, .libdevice = true},
                                   {.form = FORM_STAGED, .from_ptx = true}};
+  if (!report->standalone->launch && report_launches(report))
+    return try_with_inputs(report, runner, best, error);
   bool runs = !report_launches(report) || can_launch(runner, report->failure->bad);
   ReproCheck enough = runs ? CHECK_CONFIRMED : CHECK_NOT_RUN;
   ReproForm first = first_form(report, runs);
@@ -366,11 +393,8 @@ static bool suits_interpreter(const Failure *failure) {
 
 static void take_program(Repro *interpreted, Repro *program) {
   interpreted->on_gpu = program;
-  if (!program)
-    return;
-  g_auto(GStrv) names = bundle_names(program->files);
-  for (char **name = names; *name; name++)
-    bundle_add(interpreted->files, *name, g_strdup(g_tree_lookup(program->files, *name)));
+  if (program)
+    bundle_add_all(interpreted->files, program->files);
 }
 
 // If the interpreter confirms a repro, that takes the place of *program, and holds it.

@@ -1,7 +1,7 @@
 // A program that shows a failure without warpdiff, and the commands that build and run it.
 #pragma once
 
-#include "harness/report/bundle.h"
+#include "harness/report/inputs.h"
 #include "harness/report/report.h"
 
 typedef enum {
@@ -18,6 +18,7 @@ typedef struct {
   bool from_ptx;          // In stages: it starts from the attached PTX, and not from the source.
   bool libdevice;         // In stages: clang links that library, which takes a toolkit.
   bool poisons_registers; // It first fills them, as the executor does.
+  Inputs *inputs;         // For a program that is run. Borrowed, and NULL once it is checked.
 } ReproWay;
 
 #define REPRO_KERNEL_FILE "repro.kernel"

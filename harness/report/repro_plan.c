@@ -29,6 +29,9 @@ static void step_free(void *data) {
 }
 
 static void add_file(Repro *repro, const char *name, const char *text) {
+  g_autofree char *rewritten = NULL;
+  if (repro->way.inputs)
+    text = rewritten = inputs_rewrite_source(repro->way.inputs, text);
   bundle_add(repro->files, name, redact_source(text));
 }
 
@@ -81,15 +84,18 @@ static bool plan_plain(const Plan *plan) {
                                  launches ? "repro" : NULL};
   const Toolchain *tool;
   g_autoptr(GPtrArray) words =
-      by_hand_program(plan->set, plan->build, &program, plan->repro->files, &tool);
+      by_hand_program(plan->set, plan->build, &program, plan->repro->files->texts, &tool);
   if (!words)
     return false;
   if (repro_guards_gpu_buffers(plan->report))
     WORDS_ADD(words, "-lcuda");
   g_autofree char *wanted = by_hand_wanted(plan->build);
   add_step(plan, tool, wanted, words);
+  g_auto(GStrv) arguments = NULL;
+  if (plan->repro->way.inputs)
+    arguments = inputs_arguments(plan->repro->way.inputs);
   if (launches)
-    add_run(plan, (const char *const *)failure->test->arguments);
+    add_run(plan, (const char *const *)arguments);
   return true;
 }
 
@@ -145,7 +151,7 @@ static void add_recorded(const Plan *plan, const Toolchain *tool, const char *li
                          const char *pattern, const char *input) {
   g_autofree char *mentioned = all_sources(plan);
   g_autoptr(GPtrArray) words =
-      by_hand_recorded(line, mentioned, plan->repro->way.libdevice, plan->repro->files);
+      by_hand_recorded(line, mentioned, plan->repro->way.libdevice, plan->repro->files->texts);
   for (guint i = 0; i < words->len; i++) {
     char **word = (char **)&words->pdata[i];
     g_autofree char *path = text_find(*word, "\\A(?:-[\\w-]+=)?(/.*)");
@@ -320,12 +326,11 @@ static void attach_ptx(Plan *plan) {
   g_autofree char *lowered = compile_lower_version(made, last ? last->cuda : 0);
   g_autofree char *ptx = redact_source(lowered);
   plan->ptx = plan->report->failure->test->generated ? "repro.ptx" : "bad.ptx";
-  if (plan->side == SIDE_GOOD && g_strcmp0(g_tree_lookup(plan->repro->files, plan->ptx), ptx) != 0)
+  if (plan->side == SIDE_GOOD && g_strcmp0(bundle_text(plan->repro->files, plan->ptx), ptx) != 0)
     plan->ptx = "good.ptx";
   bundle_add(plan->repro->files, plan->ptx, g_steal_pointer(&ptx));
 }
 
-// A case whose data needs files of its own lacks those, and so is not confirmed in this form.
 static void attach_launch(const Report *report, Repro *repro) {
   const Generated *generated = report->failure->test->generated;
   if (generated) {
@@ -335,6 +340,11 @@ static void attach_launch(const Report *report, Repro *repro) {
   g_autoptr(GTree) files = case_files(report->standalone, NULL);
   g_autofree char *yaml = ptx_text(g_tree_lookup(files, CASE_FILES_YAML));
   add_file(repro, CASE_FILES_YAML, yaml);
+  for (GTreeNode *node = g_tree_node_first(files); node; node = g_tree_node_next(node)) {
+    const char *name = g_tree_node_key(node);
+    if (g_str_has_suffix(name, ".npy") && !bundle_text(repro->files, name))
+      bundle_add_data(repro->files, name, g_tree_node_value(node));
+  }
 }
 
 static void attach_sources(const Report *report, Repro *repro) {
@@ -382,6 +392,8 @@ Repro *repro_plan(const Report *report, const Toolchains *set, ReproWay way) {
       return NULL;
   }
   attach_sources(report, repro);
+  if (way.inputs)
+    inputs_attach(way.inputs, repro->files);
   return g_steal_pointer(&repro);
 }
 
@@ -393,7 +405,7 @@ void repro_free(Repro *repro) {
     g_free(repro->outputs[side]);
   }
   repro_free(repro->on_gpu);
-  g_tree_unref(repro->files);
+  bundle_free(repro->files);
   g_free(repro->verdict);
   g_free(repro);
 }

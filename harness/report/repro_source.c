@@ -87,7 +87,7 @@ static void put_data_file(Source *w, const CaseData *data, const void *values) {
   GString *lines = g_string_new(NULL);
   for (size_t i = 0; i < data->count; i++)
     g_string_append_printf(lines, "%" G_GINT64_MODIFIER "x\n", element_load(data->type, values, i));
-  g_autofree char *name = g_strdup_printf("data%d.hex", g_tree_nnodes(w->repro->files));
+  g_autofree char *name = g_strdup_printf("data%d.hex", g_tree_nnodes(w->repro->files->texts));
   bundle_add(w->repro->files, name, g_string_free(lines, FALSE));
   need(w, "data_file");
   PUT("from_file(%zu, %zu, \"%s\")", data->count, element_info(data->type)->size, name);

@@ -179,7 +179,7 @@ static void say_commands(Page *page) {
   static const char *const untried[SIDE_COUNT] = {"These should fail:", "These should pass:"};
   const Repro *repro = page->repro;
   SAY("\n## To reproduce\n");
-  if (repro->way.form == FORM_INTERPRETED && g_tree_lookup(repro->files, CASE_FILES_YAML))
+  if (repro->way.form == FORM_INTERPRETED && bundle_text(repro->files, CASE_FILES_YAML))
     SAY("\nThis needs no GPU. `warpdiff interpret` runs the PTX, and compares with the `expect` of "
         "`" CASE_FILES_YAML "`.\n");
   else if (repro->way.form == FORM_INTERPRETED)
@@ -352,8 +352,12 @@ static void say_files(Page *page, const char *no_sass) {
   };
   SAY("\n## Attached\n\n");
   for (size_t n = 0; n < G_N_ELEMENTS(notes); n++)
-    if (g_tree_lookup(page->repro->files, notes[n][0]))
+    if (bundle_text(page->repro->files, notes[n][0]))
       SAY("- `%s`: %s\n", notes[n][0], notes[n][1]);
+  GTree *data = page->repro->files->data;
+  const char *note = page->report->standalone->launch ? "an array of the case" : "an input file";
+  for (GTreeNode *node = g_tree_node_first(data); node; node = g_tree_node_next(node))
+    SAY("- `%s`: %s\n", (const char *)g_tree_node_key(node), note);
   if (no_sass)
     say_escaped(page, "\nThere is no SASS: ", no_sass, ".\n");
 }

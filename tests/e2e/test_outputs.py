@@ -8,6 +8,7 @@ import subprocess
 from mock_gpu import MockGpuTest
 from planted import CPU_CONFIG, PlantedTest
 from support import ROOT, WarpdiffTest, find_tool, find_toolkit, needs
+from test_check import CORPUS, FakeGpuCase
 
 CASE = "source: k.cu\nkernel: k\ngrid: 1\nblock: 1\nargs: [{type: i32, count: 2, fill: 1, output: true}]\n"
 KERNEL = 'extern "C" __global__ void k(int *o) { o[0] = -o[1]; }\n'
@@ -228,3 +229,47 @@ class ReportTest(Published, WarpdiffTest):
         self.assertIn(b"_util.h\0", data)
         self.assertNotIn(b"symptom=", data)
         self.assert_private(data)
+
+
+@needs("nvcc", "g++", "clang-14")
+class ArrayTest(WarpdiffTest):
+    def test_a_case_is_confirmed_with_its_long_arrays(self):
+        self.write("k.cu", (CORPUS / "findings/signed-field-abs.cu").read_text())
+        values = [0xFFFF0003, *range(1100)]
+        args = f"[{{type: u32, fill: {values}}}, {{type: u32, count: 1, expect: 0x10003}}]"
+        self.write("k.yaml", CASE.split("args")[0] + f"args: {args}\n")
+        self.warpdiff("report", "k.yaml", "-o", "out", "--no-reduce", "--device", "ptx", "--toolchain", "clang@14")
+        self.warpdiff("interpret", "out/case.yaml", "out/bad.ptx", status=1)
+
+
+@needs("nvcc", "g++")
+class InputsTest(Published, FakeGpuCase):
+    # Its builds differ only if it can read all its inputs.
+    MAIN = """#include <stdio.h>
+        __global__ void k() {}
+        int answer();
+        int first(const char *name) { FILE *file = fopen(name, "r"); return file ? fgetc(file) : -1; }
+        int main(int n, char **v) {
+          char name[99];
+          sprintf(name, "parts/%d.bin", n);
+          if (first(v[1] + 5) == 0 && first("../other/in.bin") == 'b' && first(name) == 'c')
+            fprintf(fopen(v[2], "w"), "%d", answer());
+        }"""
+
+    def test_a_program_comes_with_the_files_that_it_reads_and_no_others(self):
+        self.write("main.cu", self.MAIN)
+        self.write("answer.cu", "int answer() {\n#ifdef __CUDACC_DEBUG__\nreturn 1;\n#endif\nreturn 2; }\n")
+        binary = self.write("my sécret/in.bin", b"\0\xff")
+        self.write("../other/in.bin", f"b {binary}\r\n")
+        for name in "parts/3.bin", "parts/4.bin", "notes.txt", "old/my result":
+            self.write(name, "c")
+        self.env["PATH"] = f"{find_toolkit()}/bin:{self.folder}/bin"
+        (self.folder / "bin/compute-sanitizer").unlink()
+        options = ["-o", "out", "--no-reduce", "--toolchain", "nvcc"]
+        self.warpdiff("report", "main.cu", "answer.cu", *options, "--", f"--in={binary}", "old/my result")
+        files = {path.name: data for path, data in contents(self.folder / "out").items()}
+        self.assertIn(b"repro.cu answer.cu -o repro\n./repro --in=in.bin 'my result'\n", files["report.md"])
+        for data in files.values():
+            self.assert_private(data)
+        inputs = {name: data for name, data in files.items() if not re.search(r"\.(cu|ptx|sass|md)$", name)}
+        self.assertEqual(inputs, {"in.bin": b"\0\xff", "2-in.bin": b"b in.bin\r\n", "3.bin": b"c"})
