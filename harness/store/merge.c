@@ -116,6 +116,26 @@ static bool bring_kernel(Merge *m, gint64 *id) {
   return true;
 }
 
+// What the target has made of one of the source's divergences. All are 0 if it does not have it.
+typedef struct {
+  gint64 id, is_queued, reduced, bug;
+} Twin;
+
+// The divergence is as the source has it.
+static bool find_twin(Merge *m, const Divergence *d, Twin *twin) {
+  gint64 seed, found[4];
+  if (!sql_numbers(m->from, &seed, 1, m->error, "SELECT seed FROM kernels WHERE id = ?", "i",
+                   d->kernel) ||
+      !sql_numbers(m->to, found, G_N_ELEMENTS(found), m->error,
+                   "SELECT d.id, state = 'queued', reduced, bug "
+                   "FROM kernels k CROSS JOIN divergences d "
+                   "ON kernel = k.id WHERE seed = ? AND +campaign = ? AND build = ?",
+                   "iit", seed, mapped(m->campaigns, d->campaign), d->build))
+    return false;
+  *twin = (Twin){found[0], found[1], found[2], found[3]};
+  return true;
+}
+
 // Bugs
 
 static bool is_unlike(const Bug *bug) { return g_strcmp0(bug->likeness, "unlike") == 0; }
@@ -199,6 +219,21 @@ static bool find_by_case(Merge *m, const Bug *bug, GArray *equals) {
   return true;
 }
 
+// Likewise the one that was reduced from the same hit, where both databases have triaged it.
+static bool find_by_hit(Merge *m, const Bug *bug, GArray *equals) {
+  g_autofree char *sql =
+      sql_select(&divergences_table, "WHERE bug = ? AND reduced ORDER BY id LIMIT 1");
+  g_autoptr(GPtrArray) hits = sql_records(m->from, &divergences_table, m->error, sql, "i", bug->id);
+  if (!hits)
+    return false;
+  Twin twin = {0};
+  if (hits->len && !find_twin(m, hits->pdata[0], &twin))
+    return false;
+  if (twin.reduced && twin.bug)
+    g_array_append_val(equals, twin.bug);
+  return true;
+}
+
 static bool drop_told_apart(Merge *m, const Bug *bug, GArray *equals) {
   for (unsigned i = equals->len; i-- > 0;) {
     g_autoptr(Bug) ours =
@@ -276,7 +311,11 @@ static bool merge_bug(Merge *m, void *record) {
   if (id)
     g_array_append_val(equals, id);
   if (!find_by_signatures(m, bug, equals) || !find_by_patterns(m, bug, equals) ||
-      !find_by_case(m, bug, equals) || !drop_told_apart(m, bug, equals))
+      !find_by_case(m, bug, equals))
+    return false;
+  if (!equals->len && !find_by_hit(m, bug, equals))
+    return false;
+  if (!drop_told_apart(m, bug, equals))
     return false;
   if (!equals->len) {
     if (!add_bug(m, bug))
@@ -289,11 +328,22 @@ static bool merge_bug(Merge *m, void *record) {
   return join_equals(m, equals) && update_example(m, bug, id);
 }
 
+// A later mark with no URL does not cost the one that another finder gave. On a copy of the same
+// record, it was taken away on purpose.
+static bool keep_url(Merge *m, const Bug *theirs, Bug *ours) {
+  if (ours->url || !theirs->url || g_str_equal(ours->created, theirs->created))
+    return true;
+  record_set(&ours->url, theirs->url);
+  return store_save(m->to, &bugs_table, ours, m->error);
+}
+
 static bool merge_mark(Merge *m, void *record) {
   const Bug *theirs = record;
   g_autoptr(Bug) ours = store_load(m->to, &bugs_table, mapped(m->bugs, theirs->id), m->error);
-  if (!ours || !has_later_mark(theirs, ours))
-    return ours != NULL;
+  if (!ours)
+    return false;
+  if (!has_later_mark(theirs, ours))
+    return keep_url(m, theirs, ours);
   gint64 other = mapped(m->bugs, theirs->duplicate_of);
   ours->duplicate_of = 0;
   if (other) {
@@ -365,26 +415,29 @@ static bool merge_bisection(Merge *m, void *record) {
 
 // Hits
 
+// A reduction says more than any other triage, and its bug may have no other hit.
+static bool settles(const Divergence *theirs, const Twin *ours) {
+  if (ours->is_queued)
+    return !g_str_equal(theirs->state, "queued");
+  return theirs->reduced && theirs->bug && !ours->reduced;
+}
+
 static bool merge_divergence(Merge *m, void *record) {
   Divergence *d = record;
-  gint64 seed, ours[2], block; // `ours` is its id in the target, and whether it is queued there.
+  Twin ours;
+  if (!find_twin(m, d, &ours))
+    return false;
   d->campaign = mapped(m->campaigns, d->campaign);
   d->bug = mapped(m->bugs, d->bug);
-  if (!sql_numbers(m->from, &seed, 1, m->error, "SELECT seed FROM kernels WHERE id = ?", "i",
-                   d->kernel) ||
-      !sql_numbers(m->to, ours, 2, m->error,
-                   "SELECT d.id, state = 'queued' FROM kernels k CROSS JOIN divergences d "
-                   "ON kernel = k.id WHERE seed = ? AND +campaign = ? AND build = ?",
-                   "iit", seed, d->campaign, d->build) ||
-      !find_block(m, d->campaign, d->block_number, &block))
+  gint64 block;
+  if (!find_block(m, d->campaign, d->block_number, &block))
     return false;
-  bool counted = block && block <= m->last_block; // It came with its block, and was thinned out.
-  bool settles_ours = ours[1] && !g_str_equal(d->state, "queued");
-  if ((ours[0] && !settles_ours) || (!ours[0] && counted))
+  bool had_block = block && block <= m->last_block; // Then one that is missing was thinned out.
+  if ((ours.id || had_block) && !settles(d, &ours))
     return true;
-  m->counts->divergences += !ours[0];
+  m->counts->divergences += !ours.id;
   return bring_kernel(m, &d->kernel) && bring_kernel(m, &d->reduced) &&
-         put(m, &divergences_table, d, ours[0]);
+         put(m, &divergences_table, d, ours.id);
 }
 
 static bool merge_example(Merge *m, void *record) {

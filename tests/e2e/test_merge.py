@@ -62,6 +62,24 @@ class MergeTest(CampaignTest):
             self.assertEqual(self.bugs(db), [("compiler-crash", "host-gcc", 22)])
             self.assertEqual(len(self.findings(db)), 20)
 
+    def test_a_hit_that_two_databases_have_triaged(self):
+        self.crash_on_every_kernel()
+        self.warpdiff(*self.fuzz, "--count", 1, "--db", "a.db", status=1)
+        self.warpdiff("merge", "a.db", "--db", "b.db")
+        # As if its own reduction had ended elsewhere.
+        self.query("UPDATE bugs SET created = '2026', url = 'u', marked = '2026'", db="b.db")
+        self.query("UPDATE bug_keys SET key = key || ' too'", db="b.db")
+        self.query("DELETE FROM bug_patterns", db="b.db")
+        self.warpdiff("mark", "B1", "known", "--db", "a.db")
+        self.warpdiff("merge", "b.db", "--db", "a.db")
+        self.assertEqual(self.query("SELECT status, url, hits FROM bugs", db="a.db"), [("known", "u", 1)])
+        # As if it had not repeated there.
+        self.query("UPDATE divergences SET state = 'unconfirmed', bug = NULL, reduced = NULL", db="b.db")
+        for table in "bug_keys", "bugs":
+            self.query(f"DELETE FROM {table}", db="b.db")
+        self.warpdiff("merge", "a.db", "--db", "b.db")
+        self.assertEqual(self.query("SELECT state, bug FROM divergences", db="b.db"), [("grouped", 1)])
+
     def test_bad_input_changes_nothing(self):
         self.write("notes.txt", "not a database")
         for source, cause in ("notes.txt", "not a warpdiff database"), ("none.db", "no database"):
