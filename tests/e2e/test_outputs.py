@@ -238,8 +238,11 @@ class ArrayTest(WarpdiffTest):
         values = [0xFFFF0003, *range(1100)]
         args = f"[{{type: u32, fill: {values}}}, {{type: u32, count: 1, expect: 0x10003}}]"
         self.write("k.yaml", CASE.split("args")[0] + f"args: {args}\n")
-        self.warpdiff("report", "k.yaml", "-o", "out", "--no-reduce", "--device", "ptx", "--toolchain", "clang@14")
-        self.warpdiff("interpret", "out/case.yaml", "out/bad.ptx", status=1)
+        options = ("-o", "out", "--no-reduce", "--device", "ptx", "--toolchain", "clang@14")
+        [report] = self.warpdiff_json("report", "k.yaml", *options)
+        self.assertIn("warpdiff interpret case.yaml kernel.ptx", report["bad_commands"])
+        ran = self.warpdiff("interpret", "out/case.yaml", "out/bad.ptx", status=1)
+        self.assertIn("instead of 65539", ran.stdout)
 
 
 @needs("nvcc", "g++")
