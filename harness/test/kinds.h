@@ -49,6 +49,8 @@ Artifact *case_reassemble(const Test *test, const Artifact *front, const Build *
 Result *case_settle_open_bits(const Test *test, const Artifact *artifact, const Runner *runner,
                               Result *result, GError **error);
 
+// Tells the toolkit's nvcc where `front` is, so that it adds the flags of a wrapper script.
+void program_name_wrapper(const Toolchain *front, GPtrArray *env);
 // Runs a compiler in the artifact's scratch, and judges how it ended as `tool`'s doing.
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,
                           const Runner *runner, Artifact *artifact, GError **error);

@@ -12,13 +12,21 @@ EMBED(launch_watch, "harness/test/launch_watch.cuh");
 #define MAIN_CUDA "warpdiff-main.cu"
 #define WATCH_SOURCE "warpdiff-watch.cpp"
 
+void program_name_wrapper(const Toolchain *front, GPtrArray *env) {
+  if (toolchain_is(front, TRAIT_TOOLKIT))
+    text_add(env, "WARPDIFF_USERS_NVCC=%s", front->path);
+}
+
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,
                           const Runner *runner, Artifact *artifact, GError **error) {
   const char *folder = scratch_directory(artifact->scratch);
+  g_autoptr(GPtrArray) env = words_new();
+  WORDS_ADD(env, "TMPDIR=.", "LC_ALL=C");
   // Debian's nvcc takes ptxas from PATH.
-  g_autofree char *path = toolkit_path_setting(artifact->scratch);
-  const ProcessSpec spec = {words_get(argv), (const char *[]){"TMPDIR=.", "LC_ALL=C", path, NULL},
-                            folder, .timeout = runner->compile_timeout};
+  g_ptr_array_add(env, toolkit_path_setting(artifact->scratch));
+  program_name_wrapper(tool, env);
+  const ProcessSpec spec = {words_get(argv), words_get(env), folder,
+                            .timeout = runner->compile_timeout};
   artifact->runs = program_runs_new(NULL);
   artifact->compiled = compile_command(tool, &spec, test->source, error);
   return artifact->compiled != NULL;

@@ -19,6 +19,7 @@ static void add_compilers(const Test *test, const Toolkit *toolkit, GPtrArray *e
   session_empty_caches(scratch_directory(toolkit->scratch), env);
   if (!test->recorder || test->build_command)
     toolkit_add_environment(toolkit, env);
+  program_name_wrapper(toolkit->build->front.tool, env);
   if (test->recorder)
     session_keep_ptx(env);
   else

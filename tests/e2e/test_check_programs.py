@@ -193,6 +193,15 @@ class CudaProgramTest(CheckTest):
         self.assertIn("There is no GPU", result["summary"])
         self.assertEqual(sorted(os.listdir(self.folder)), ["cpu.yaml", "k.cu", "w.cu"])
 
+    def test_the_flags_of_a_wrapper_reach_nvcc(self):
+        script = f'export NVCC_APPEND_FLAGS="$NVCC_APPEND_FLAGS -DC=3"\nexec {find_toolkit()}/bin/nvcc "-DA=0 + 1" "$@" -DB=2'
+        self.write("my bin/nvcc", f"#!/bin/sh\n{script}\n").chmod(0o755)
+        self.env["PATH"] = f"{self.folder}/my bin:{self.env['PATH']}"
+        # It stops at the preprocessor, which is quick, and says what it has seen.
+        self.write("m.cu", "#if A + B + C == 6\n#error wrapped\n#endif\n#include <absent.h>\nint main() {}\n")
+        self.expect("m.cu", "untested", "#error wrapped")
+        self.expect("--build", "untested", "#error wrapped", options=("nvcc -c m.cu", "--run", "true", *self.options))
+
     @needs("make")
     def test_a_crash_of_ptxas_under_make(self):
         self.write("k.cu", (CORPUS / "findings/lop3-compared-crash.cu").read_text())
