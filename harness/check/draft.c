@@ -83,7 +83,8 @@ static char *compile_to_ptx(const Test *test, const char *kernel, const Runner *
   test_add_flags(test, tool->kind, flags);
   // Any assembler makes it stop at PTX.
   g_autoptr(Build) build = build_new(tool, words_get(flags), tool, NULL);
-  g_autofree char *source = case_mark(test->source, kernel, NULL);
+  g_autofree char *pinned = test_pinned_source(test);
+  g_autofree char *source = case_mark(pinned, kernel, NULL);
   const CompileOptions options = {arch_for_test(test, runner), runner->compile_timeout,
                                   test->file_name, test->directory, .headers = true};
   g_autoptr(Compiled) compiled = compile_front(build, source, &options, error);
@@ -188,26 +189,12 @@ static char *write_draft(const Test *test, const char *ptx, const PtxModule *mod
   return g_string_free(draft, FALSE);
 }
 
-static void set_flags(Test *test, const char *const *flags) {
-  g_autoptr(GPtrArray) words = words_new();
-  for (; flags && *flags; flags++) {
-    if (g_str_has_prefix(*flags, "-I")) {
-      g_autofree char *folder = g_canonicalize_filename(*flags + strlen("-I"), NULL);
-      text_add(words, "-I%s", folder);
-    } else {
-      WORDS_ADD(words, *flags);
-    }
-  }
-  g_strfreev(test->flags);
-  test->flags = g_strdupv((char **)words_get(words));
-}
-
 char *check_draft(const char *path, const char *kernel, const char *const *flags,
                   const Runner *runner, GError **error) {
   g_autoptr(Test) test = test_load_source(path, error);
   if (!test)
     return NULL;
-  set_flags(test, flags);
+  test_take_flags(test, (char *const *)flags, NULL);
   g_autofree char *ptx =
       test->ptx ? g_strdup(test->source) : compile_to_ptx(test, kernel, runner, error);
   if (!ptx)

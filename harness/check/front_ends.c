@@ -38,19 +38,15 @@ static void add_unit(GPtrArray *units, Test *source, const Toolchain *tool,
 
 // The flags that bear on what device code means.
 static void take_flags(Test *source, char *const *words, const char *folder) {
-  static const char WITH_VALUE[] = "\\A--?(?:[IDU]|include|isystem|std|fmad|ftz|prec-\\w+)\\z";
-  static const char ALONE[] = "\\A(?:-[IDU].|--?(?:include|isystem|std|fmad|ftz|prec-\\w+)=|"
-                              "--?(?:use_fast_math|expt-|extended-lambda|device-int128|restrict))";
+  static const char MEANINGFUL[] =
+      "\\A(?:-[IDU].|--?(?:include|isystem|std|fmad|ftz|prec-\\w+)=|"
+      "--?(?:use_fast_math|expt-|extended-lambda|device-int128|restrict))";
+  test_take_flags(source, words, folder);
   g_autoptr(GPtrArray) flags = words_new();
-  for (; *words; words++) {
-    if (words[1] && text_has(*words, WITH_VALUE)) {
-      WORDS_ADD(flags, words[0], words[1]);
-      words++;
-    } else if (text_has(*words, ALONE)) {
-      WORDS_ADD(flags, *words);
-    }
-  }
-  test_take_flags(source, (char *const *)words_get(flags), folder);
+  for (char **flag = source->flags; *flag; flag++)
+    if (text_has(*flag, MEANINGFUL))
+      WORDS_ADD(flags, *flag);
+  words_store(&source->flags, flags);
 }
 
 static void add_nvcc_command(GPtrArray *units, char **command, const Toolchain *nvcc) {

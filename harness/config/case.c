@@ -66,14 +66,11 @@ static bool read_shape(const DocNode *root, Case *c, GError **error) {
   return doc_uint(doc_get(root, "shared"), 0, CASE_MAX_SHARED, &c->shared_bytes, error);
 }
 
-// A list gives one argument in each item. A lone text is split as a shell would split it.
 static bool read_flags(const DocNode *node, Case *c, GError **error) {
-  if (node && node->kind == DOC_SCALAR && *node->text)
-    return g_shell_parse_argv(node->text, NULL, &c->flags, NULL) ||
-           doc_fail(node, error, "cannot split this into arguments; check its quotes");
-  if (node && (node->kind == DOC_LIST || node->kind == DOC_MAP))
-    return doc_texts(node, &c->flags, NULL, error);
-  c->flags = g_new0(char *, 1);
+  if (!doc_arguments(node, &c->flags, error))
+    return false;
+  if (!c->flags)
+    c->flags = g_new0(char *, 1);
   return true;
 }
 

@@ -63,3 +63,5 @@ bool doc_duration(const DocNode *node, double *seconds, GError **error);
 bool doc_choice(const DocNode *node, const char *const *names, int *index, GError **error);
 // A list of texts, or a lone one. `lines`, unless NULL, gets a new array with a guint for each.
 bool doc_texts(const DocNode *node, GStrv *texts, GArray **lines, GError **error);
+// A list with one argument in each item, or a lone text that is split as a shell would split it.
+bool doc_arguments(const DocNode *node, GStrv *arguments, GError **error);

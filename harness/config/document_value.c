@@ -154,3 +154,13 @@ bool doc_texts(const DocNode *node, GStrv *texts, GArray **lines, GError **error
     *lines = g_steal_pointer(&places);
   return true;
 }
+
+bool doc_arguments(const DocNode *node, GStrv *arguments, GError **error) {
+  if (!node || node->kind == DOC_EMPTY)
+    return true;
+  if (node->kind != DOC_SCALAR)
+    return doc_texts(node, arguments, NULL, error);
+  if (!*node->text || g_shell_parse_argv(node->text, NULL, arguments, NULL))
+    return true;
+  return doc_fail(node, error, "cannot split this into arguments; check its quotes");
+}

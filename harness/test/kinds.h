@@ -13,7 +13,8 @@
 Test *test_new(const TestKind *kind, const char *name);
 // Any CUDA or PTX source, which need not be something that can be tried.
 Test *test_load_source(const char *path, GError **error);
-// Adds to its flags. Joins each option to its value, and makes paths from `directory` absolute.
+// Adds to its flags, each with one value joined to it and with paths from `directory` made
+// absolute.
 void test_take_flags(Test *test, char *const *flags, const char *directory);
 // Named after the build, which may be NULL, and with nothing compiled yet.
 Artifact *artifact_new(const Test *test, const Build *build);
@@ -37,7 +38,10 @@ void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words);
 // The build with the user's flags. Unoptimised code needs more registers, so it also gets a limit
 // under which blocks of this many threads still fit.
 Build *test_with_flags(const Test *test, const Build *build, unsigned threads);
-// The source, after a #line with its name.
+// The source, for a compiler that gets a copy of it. Where a folder of the flags would then hide a
+// header that lies beside it, the #include has that header's whole path.
+char *test_pinned_source(const Test *test);
+// The same, after a #line with its name.
 char *test_named_source(const Test *test);
 
 // Assembles what `front` compiled to, as `build` would.

@@ -42,27 +42,6 @@ static bool read_source(Test *test, const char *path, GError **error) {
   return true;
 }
 
-void test_take_flags(Test *test, char *const *flags, const char *directory) {
-  g_autoptr(GPtrArray) words = words_new();
-  words_add(words, (const char *const *)test->flags);
-  for (; flags && *flags; flags++) {
-    g_autofree char *flag = g_strdup(*flags);
-    if (flags[1] && text_has(flag, "^-[IDULl]$"))
-      text_set(&flag, "%s%s", flag, *++flags);
-    else if (flags[1] && text_has(flag, "^--?(X\\w+|\\w+-options|include|isystem|std|arch|gencode|"
-                                        "gpu-\\w+|generate-code|code|maxrregcount|fmad|ftz|prec-"
-                                        "\\w+|ccbin|rdc|default-stream)$"))
-      text_set(&flag, "%s=%s", flag, *++flags);
-    g_autofree char *option = text_find(flag, "^(-[IL]|-include=|-isystem=).");
-    if (option) {
-      g_autofree char *path = g_canonicalize_filename(flag + strlen(option), directory);
-      text_set(&flag, "%s%s", option, path);
-    }
-    g_ptr_array_add(words, g_steal_pointer(&flag));
-  }
-  words_store(&test->flags, words);
-}
-
 static bool add_sources(Test *test, char *const *paths, const char *directory, GError **error) {
   g_autoptr(GPtrArray) sources = words_new();
   words_add(sources, (const char *const *)test->sources);
@@ -125,7 +104,7 @@ static bool load_program_file(Test *test, const DocNode *root, GError **error) {
   g_auto(GStrv) arguments = NULL;
   if (!doc_allow(root, keys, error) || !doc_text(doc_get(root, "program"), &program, error) ||
       !doc_text(doc_get(root, "config"), &config, error) ||
-      !doc_texts(doc_get(root, "flags"), &flags, NULL, error) ||
+      !doc_arguments(doc_get(root, "flags"), &flags, error) ||
       !doc_texts(doc_get(root, "sources"), &sources, NULL, error) ||
       !doc_texts(doc_get(root, "args"), &arguments, NULL, error) ||
       !doc_texts(doc_get(root, "ignore"), &ignore, NULL, error) ||
@@ -224,5 +203,6 @@ bool test_ignore(Test *test, const char *const *patterns, GError **error) {
 
 char *test_named_source(const Test *test) {
   g_autofree char *name = g_utf8_make_valid(test->file_name, -1);
-  return g_strdup_printf("#line 1 \"%s\"\n%s\n", g_strdelimit(name, "\"\\\n\r", '_'), test->source);
+  g_autofree char *source = test_pinned_source(test);
+  return g_strdup_printf("#line 1 \"%s\"\n%s\n", g_strdelimit(name, "\"\\\n\r", '_'), source);
 }

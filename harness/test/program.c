@@ -56,7 +56,12 @@ static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, cons
   if (!link_folder(toolkit->scratch, "source-folder", test->directory, error))
     return NULL;
   g_autoptr(GPtrArray) main = words_new(), rest = words_new();
-  WORDS_ADD(main, "-Isource-folder", MAIN_CUDA, "-o", "program");
+  // With -I, the program `vector` beside vector.cu would be taken for <vector>.
+  if (toolchain_is(toolkit->build->front.tool, TRAIT_TOOLKIT))
+    WORDS_ADD(main, "-Xcompiler=-iquotesource-folder,-idiraftersource-folder");
+  else
+    WORDS_ADD(main, "-iquotesource-folder", "-idiraftersource-folder");
+  WORDS_ADD(main, MAIN_CUDA, "-o", "program");
   if (test->recorder)
     WORDS_ADD(main, "-lineinfo");
   for (guint i = 0; test->sources[i]; i++) {

@@ -18,13 +18,19 @@ static const struct {
 } rules[] = {
     // The builds themselves choose the level and the target.
     {~0U, "^(-O\\w?|-[gG]|--device-debug|--?(arch|gencode|code|gpu-\\w+|generate-code)=.*)$", ""},
+    // These are for a whole command line, or bear only on the compiler's messages.
+    {~0U, "^--?(c|compile|x=cu|(t|threads|Werror)=.*|m64|forward-unknown-to-host-\\w+)$", ""},
     {PTXAS, "^--?(?:Xptxas|ptxas-options)=(.*)", "\\1"},
     {PTXAS, "^--?(?:maxrregcount|fmad)=.*", "\\0"},
+    // A compiler that does not know one of these must refuse it, and not build another program.
+    {NVIDIA | CLANG | HOST, "^-f(no-)?(un)?signed-char$", "\\0"},
+    {CLANG | HOST, "^-optf=(.*)", "@\\1"},
     {NVIDIA, "^-f(?!mad=|tz=).*", ""},
     {1U << TOOLCHAIN_NVCC, ".+", "\\0"},
     {1U << TOOLCHAIN_NVRTC, "^-isystem=(.*)", "-I\\1"},
     {1U << TOOLCHAIN_NVRTC,
-     "^(-[lL](?!ineinfo)|--?(Xcompiler|compiler-options|ccbin|expt-|extended-)).*", ""},
+     "^(-[lL](?!ineinfo)|--?(Xcompiler|Xcudafe|Xlinker|ccbin|compiler-bindir|expt-|extended-)).*",
+     ""},
     {1U << TOOLCHAIN_NVRTC, ".+", "\\0"},
     {CLANG | HOST, "^-(include|isystem)=(.*)", "-\\1\n\\2"},
     {CLANG | HOST, "^--?std=(.*)", "-std=\\1"},
@@ -43,7 +49,8 @@ static void add_flag(const char *flag, ToolchainKind kind, GPtrArray *words) {
     g_autofree char *spelled = text_replace(flag, rules[i].pattern, rules[i].words);
     if (kind == TOOLCHAIN_PTXAS)
       g_strdelimit(spelled, ", ", '\n');
-    g_auto(GStrv) parts = g_strsplit(spelled, "\n", -1);
+    g_autofree char *unescaped = text_replace(spelled, "\\\\,", ",");
+    g_auto(GStrv) parts = g_strsplit(kind == TOOLCHAIN_NVCC ? spelled : unescaped, "\n", -1);
     words_add(words, (const char *const *)parts);
     return;
   }

@@ -52,6 +52,13 @@ class CompileTest(WarpdiffTest):
         text = '#include "kernel.cu"\n#include "kernel.ptx"\n#include "kernel.cpp"\n'
         self.builds(text + "__global__ void k(int *o) { *o = N0 * N1 * N2; }")
 
+    def test_each_compiler_gets_the_same_headers_and_macros(self):
+        self.write("config.h", "#define BESIDE 1\n")
+        self.write("inc/config.h", "#error this one is hidden\n")
+        self.write("inc/first.h", "#define FIRST 1\n")
+        text = '#include "config.h"\n__global__ void k(int *o) { *o = BESIDE + FIRST + HOST + LONG; }'
+        self.builds(text, flags="-Iinc -include first.h -Xcompiler -DHOST --define-macro LONG -x cu -c")
+
     def test_the_toolkits_libraries(self):
         text = """#include <stdint.h>
             #include <cooperative_groups.h>

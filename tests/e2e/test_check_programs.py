@@ -202,6 +202,11 @@ class CudaProgramTest(CheckTest):
         self.expect("m.cu", "untested", "#error wrapped")
         self.expect("--build", "untested", "#error wrapped", options=("nvcc -c m.cu", "--run", "true", *self.options))
 
+    def test_a_file_beside_the_source_is_no_system_header(self):
+        self.write("climits", "#error a program with that name\n")
+        self.write("m.cu", "#include <climits>\n#include <absent.h>\nint main() {}\n")
+        self.expect("m.cu", "untested", "absent.h")
+
     @needs("make")
     def test_a_crash_of_ptxas_under_make(self):
         self.write("k.cu", (CORPUS / "findings/lop3-compared-crash.cu").read_text())

@@ -1,5 +1,6 @@
 // Case files: reading them, the launches they make, and comparing outputs.
 #include "harness/config/case.h"
+#include "harness/test/user.h"
 #include "tests/unit/files.h"
 
 #define HEAD "source: k.cu\nkernel: k\ngrid: 1\nblock: 32\n"
@@ -257,6 +258,32 @@ static void test_corpus(void) {
   g_assert_cmpint(load_known_cases("corpus/findings"), >=, 35);
 }
 
+// As a program's file has them, with "@" for its folder.
+static void assert_flags(const char *written, const char *wanted) {
+  g_autofree char *text = g_strdup_printf("program: k.cu\nflags: %s\n", written);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Test) test = test_load(write_file("p.yaml", text, -1), &error);
+  g_assert_no_error(error);
+  g_autofree char *joined = g_strjoinv(" ", test->flags);
+  g_autoptr(GString) flags = g_string_new(joined);
+  g_string_replace(flags, test->directory, "@", 0);
+  g_assert_cmpstr(flags->str, ==, wanted);
+}
+
+static void test_spellings_of_flags(void) {
+  write_file("k.cu", "", 0);
+  write_file("first.h", "", 0);
+  write_file("options", "-DA\r\n-I inc\r\n", -1);
+  assert_flags("--define-macro A=1,B -D=C --undefine-macro=E", "-DA=1 -DB -DC -UE");
+  assert_flags("['-DF(a,b)=a', '-DL={1,b}']", "-DF(a,b)=a -DL={1,b}");
+  assert_flags("--include-path a,b -I=c -isystemd", "-I@/a -I@/b -I@/c -isystem=@/d");
+  assert_flags("--compiler-options '-Wall,-DA -I inc'", "-Xcompiler=-Wall -DA -I@/inc");
+  assert_flags("--pre-include first.h -include cstdio", "-include=@/first.h -include=cstdio");
+  assert_flags("--options-file options", "-DA -I@/inc");
+  assert_flags("-Xptxas -O1 -Werror -lineinfo -std c++17",
+               "-Xptxas=-O1 -Werror -lineinfo -std=c++17");
+}
+
 int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/case/launch", test_launch);
@@ -267,6 +294,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/case/bad-cases", test_bad_cases);
   g_test_add_func("/case/bad-arguments", test_bad_arguments);
   g_test_add_func("/case/bug-without-verdict", test_a_bug_without_a_verdict);
+  g_test_add_func("/case/spellings-of-flags", test_spellings_of_flags);
   g_test_add_func("/case/corpus", test_corpus);
   return g_test_run();
 }
