@@ -310,7 +310,7 @@ bool comparison_has_differences(const Comparison *comparison) {
   return shortfall != NULL;
 }
 
-static bool has_flake(const Comparison *comparison) {
+bool comparison_has_flake(const Comparison *comparison) {
   for (guint i = 0; i < comparison->entries->len; i++)
     if (((const Compared *)comparison->entries->pdata[i])->flake)
       return true;
@@ -335,7 +335,7 @@ static bool run_rounds(Comparison *comparison, GError **error) {
   compare(comparison);
   guint first = comparison->test->round;
   while (comparison->test->round + 1 < count_rounds(comparison) && comparison->reference &&
-         !comparison_has_differences(comparison) && !has_flake(comparison)) {
+         !comparison_has_differences(comparison) && !comparison_has_flake(comparison)) {
     comparison->test->round++;
     if (!run_cases(comparison, 1, error))
       return false;

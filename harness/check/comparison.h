@@ -50,6 +50,8 @@ bool comparison_run(Comparison *comparison, GError **error);
 // Whether entries that got as far as the GPU disagree, or the reference misses what the case
 // claims.
 bool comparison_has_differences(const Comparison *comparison);
+// Whether any build gives different results from run to run.
+bool comparison_has_flake(const Comparison *comparison);
 
 void comparison_free(Comparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)

@@ -79,6 +79,10 @@ static const struct {
 
 static bool is_cuda(const char *path) { return text_has(path, "(?i)\\.cu\\z"); }
 
+static bool asks_for_arch(const Test *test, const Runner *runner) {
+  return test_mentions(test, runner->toolchains, "__CUDA_ARCH__");
+}
+
 // A program's CUDA sources become one, as they share the stand-in's state.
 static char *host_source(const Test *test, const Runner *runner) {
   g_autofree char *text = test_named_source(test);
@@ -95,7 +99,7 @@ static char *host_source(const Test *test, const Runner *runner) {
   GString *source = g_string_new(NULL);
   g_string_printf(source, "#line 1 \"<warpdiff>\"\n%s%s%s%s", host_fibers, host_threads,
                   host_builtins, c && !strstr(text, "wd::Launch") ? "" : host_runtime);
-  if (strstr(text, "__CUDA_ARCH__"))
+  if (asks_for_arch(test, runner))
     g_string_append_printf(source, "#define __CUDA_ARCH__ %d0\n",
                            (int)g_ascii_strtoll(runner->arch + strlen("sm_"), NULL, 10));
   g_string_append_printf(source, "%s#line 1 \"<warpdiff>\"\n", text);
@@ -280,6 +284,31 @@ static bool compare(const Host *host, Flavour changed, Flavour base, char **diff
   return true;
 }
 
+static bool probes_differ(const Host *host) {
+  static const Flavour pairs[][2] = {{DIRTY, PLAIN}, {BACKWARD, PLAIN}, {STRICT, LENIENT}};
+  for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+    g_autofree char *difference = NULL;
+    if (compare(host, pairs[i][0], pairs[i][1], &difference) && difference)
+      return true;
+  }
+  return false;
+}
+
+// A program that takes its seed from the clock repeats itself within a second. That shows when each
+// build runs once more, after all the others.
+static bool run_again(Host *host, GError **error) {
+  for (Flavour flavour = PLAIN; flavour < FLAVOUR_COUNT; flavour++) {
+    HostBuild *built = &host->builds[flavour];
+    if (!built->seen || built->seen->status != STATUS_OK || built->flake)
+      continue;
+    g_autoptr(Result) again = test_run(host->test, built->artifact, &host->runner, NULL, error);
+    if (!again)
+      return false;
+    built->flake = test_describe(host->test, again, built->seen);
+  }
+  return true;
+}
+
 static void read_probes(const Host *host, Evidence *evidence) {
   g_autofree char *dirt = NULL, *order = NULL, *aliasing = NULL;
   if (compare(host, DIRTY, PLAIN, &dirt) && dirt) {
@@ -315,10 +344,10 @@ static void read_probes(const Host *host, Evidence *evidence) {
              "changes the result.");
 }
 
-static const char *obstacle(const Test *test, const Toolchain *tool) {
+static const char *obstacle(const Test *test, const Runner *runner, const Toolchain *tool) {
   if (!test->source || test->ptx)
     return "they need a CUDA source";
-  if (test->kind->has_host_code && strstr(test->source, "__CUDA_ARCH__"))
+  if (test->kind->has_host_code && asks_for_arch(test, runner))
     return "the program has other code for the GPU than for the host";
   return tool ? NULL : toolchain_job_advice(JOB_HOST);
 }
@@ -327,7 +356,7 @@ Host *host_run(const Test *test, const Runner *runner, GError **error) {
   g_autoptr(Host) host = g_new0(Host, 1);
   host->test = test;
   host->tool = toolchains_for(runner->toolchains, JOB_HOST);
-  host->obstacle = obstacle(test, host->tool);
+  host->obstacle = obstacle(test, runner, host->tool);
   if (host->obstacle)
     return g_steal_pointer(&host);
   host->source = host_source(test, runner);
@@ -375,6 +404,8 @@ bool evidence_from_host_probes(Host *host, bool differs, Evidence *evidence, GEr
   if (differs || may_alias(host))
     wanted |= 1U << LENIENT | 1U << STRICT;
   if (!try_flavours(host, wanted, error))
+    return false;
+  if (!host->test->c && probes_differ(host) && !run_again(host, error))
     return false;
   read_probes(host, evidence);
   return true;

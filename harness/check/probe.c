@@ -161,6 +161,14 @@ static bool run_job(void *context, guint index, GError **error) {
   g_autoptr(Result) seen = evidence_observe(test, artifact, runner, runs, &flake, error);
   if (!seen)
     return false;
+  // A program that takes its seed from the clock repeats itself within a second.
+  if (!flake && !test->c && seen->status == STATUS_OK && comparison_has_flake(work->comparison)) {
+    g_usleep(G_USEC_PER_SEC);
+    g_autoptr(Result) later = test_run(test, artifact, runner, NULL, error);
+    if (!later)
+      return false;
+    flake = test_describe(test, later, seen);
+  }
   if (!flake && (seen->status == STATUS_OK || seen->status == STATUS_FAULT))
     job->seen = g_steal_pointer(&seen);
   return true;
