@@ -8,6 +8,7 @@ struct PrintoutRules {
   GRWLock lock;
   GPtrArray *formats;  // As regular expressions.
   GRegex *printed;     // Matches any of them. NULL if there are none.
+  bool prints_parts;   // One of them does not end its line.
   GHashTable *timings; // The place of each number that varies; see place_of.
   GPtrArray *examples; // The lines that have them, with those left out.
   char *ignored_file;  // One that is not compared because of its name, or NULL.
@@ -78,6 +79,7 @@ void printout_learn_formats(PrintoutRules *rules, const GPtrArray *formats) {
   guint before = rules->formats->len;
   for (guint i = 0; i < formats->len; i++) {
     g_autofree char *pattern = format_pattern(formats->pdata[i]);
+    rules->prints_parts |= *pattern && !g_str_has_suffix(formats->pdata[i], "\n");
     if (*pattern && !g_ptr_array_find_with_equal_func(rules->formats, pattern, g_str_equal, NULL))
       WORDS_ADD(rules->formats, pattern);
   }
@@ -92,6 +94,11 @@ void printout_learn_formats(PrintoutRules *rules, const GPtrArray *formats) {
 bool printout_has_formats(PrintoutRules *rules) {
   g_autoptr(GRWLockReaderLocker) locked = g_rw_lock_reader_locker_new(&rules->lock);
   return rules->printed != NULL;
+}
+
+bool printout_has_whole_lines(PrintoutRules *rules) {
+  g_autoptr(GRWLockReaderLocker) locked = g_rw_lock_reader_locker_new(&rules->lock);
+  return rules->printed && !rules->prints_parts;
 }
 
 // The length of the printf's text that starts at `at`, or 0 if none does.
@@ -145,8 +152,11 @@ static char *set_apart_printf(const GRegex *printed, const char *text) {
 
 #define CLOCK                                                                                      \
   "\\d{4}-\\d\\d-\\d\\d(?:[T ]\\d\\d:\\d\\d[\\d:.,]*)?|\\d+:\\d\\d(?::\\d\\d)?(?:[.,]\\d+)?"
+// Not the label in "max 7 min 3".
+#define MINUTES "min(?! *[:=]| +[-.\\d]++(?! ?s))"
 #define UNIT                                                                                       \
-  "(?:[mnu]|\xC2\xB5|\xCE\xBC|milli|micro|nano)?(?:s|secs?|seconds?)|min|cycles|ticks|clocks|fps|" \
+  "(?:[mnu]|\xC2\xB5|\xCE\xBC|milli|micro|nano)?(?:s|secs?|seconds?)|" MINUTES                     \
+  "|cycles|ticks|clocks|fps|"                                                                      \
   "[kmgt]?(?:fl)?ops|[kmgt]?bps|[\\w/]*/(?:s|sec|second)|s/it"
 // Splitting by this gives the text before a number, the number, and its unit or nothing.
 static const char NUMBER[] = "(?i)(" CLOCK "|(?<![a-z_\\d.])\\d+(?:[.,]\\d+)?(?:e[-+]?\\d+)?)"
@@ -168,9 +178,16 @@ typedef struct {
 static void lines_clear(Lines *lines) { g_strfreev(lines->all); }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Lines, lines_clear)
 
-// A progress bar draws itself again after each carriage return, as often as time allows.
+// A progress bar draws itself again after each carriage return, as often as time allows. In binary
+// data, such as an image, that byte is like any other.
+static char *last_drawn(const char *text) {
+  if (text_has(text, "[\\x01-\\x06\\x10-\\x1a]|\xEF\xBF\xBD"))
+    return g_strdup(text);
+  return text_replace(text, "^.*\\r(?=.)", "");
+}
+
 static Lines lines_split(const PrintoutRules *rules, const char *text) {
-  g_autofree char *shown = text_replace(text, "^.*\\r(?=.)", "");
+  g_autofree char *shown = last_drawn(text);
   g_autofree char *ordered = set_apart_printf(rules->printed, shown);
   GStrv all = g_strsplit_set(ordered, "\n", -1);
   return (Lines){all, g_strv_length(all), .header = ""};

@@ -18,6 +18,8 @@ void printout_rules_free(PrintoutRules *rules);
 // Takes the formats of the device's printf calls.
 void printout_learn_formats(PrintoutRules *rules, const GPtrArray *formats);
 bool printout_has_formats(PrintoutRules *rules);
+// Whether it has some, and each ends its line, so that no two threads share one.
+bool printout_has_whole_lines(PrintoutRules *rules);
 // Takes the same text from two runs of one build.
 void printout_learn_timings(PrintoutRules *rules, const char *first, const char *second);
 void printout_note_ignored(PrintoutRules *rules, const char *file);

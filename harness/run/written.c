@@ -13,6 +13,19 @@ static const char NO_RESULT[] =
     "\\.(?:cmake|o\\.d|ptx|cubin|fatbin|ltoir|cpp\\d\\.ii|module_id|reg\\.c|stub\\.c|fatbin\\.c|"
     "cudafe1\\.\\w+|gcda)$";
 
+// The folders that also hold the current one are the user's own, whatever their names.
+static bool is_result(const Sandbox *sandbox, const char *name) {
+  if (!g_path_is_absolute(name))
+    return !text_has(name, NO_RESULT);
+  const char *folder = sandbox_folder(sandbox);
+  size_t shared = 0;
+  for (size_t at = 0; name[at] && name[at] == folder[at]; at++)
+    if (name[at] == '/')
+      shared = at;
+  g_autofree char *own = g_strconcat(shared ? "/above" : "", name + shared, NULL);
+  return !text_has(own, NO_RESULT);
+}
+
 static bool starts_with(const char *data, size_t size, const char *magic) {
   return size >= strlen(magic) && memcmp(data, magic, strlen(magic)) == 0;
 }
@@ -56,7 +69,7 @@ GPtrArray *written_collect(const Sandbox *sandbox, PrintoutRules *rules, Written
   GPtrArray *files = g_ptr_array_new_with_free_func(written_free);
   size_t room = MOST_KEPT;
   for (const GList *name = names; name; name = name->next) {
-    if (text_has(name->data, NO_RESULT))
+    if (!is_result(sandbox, name->data))
       continue;
     g_autofree char *wanted = filter(name->data, context);
     if (!*wanted) {

@@ -129,6 +129,8 @@ void sandbox_free(Sandbox *sandbox) {
   g_free(sandbox);
 }
 
+const char *sandbox_folder(const Sandbox *sandbox) { return sandbox->folder; }
+
 static char *redirect(const Sandbox *sandbox, const char *word) {
   if (sandbox->overlay || strstr(word, sandbox->ours))
     return g_strdup(word);

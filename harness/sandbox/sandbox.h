@@ -22,6 +22,8 @@ Sandbox *sandbox_new(GError **error);
 void sandbox_free(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_free)
 
+// The real path of the current folder.
+const char *sandbox_folder(const Sandbox *sandbox);
 // The words that run `command` in the sandbox. The status is 127 if it cannot be started.
 GPtrArray *sandbox_command(const Sandbox *sandbox, const char *const *command);
 // Fails with WD_ERROR_UNTESTED if a program with this source could write to the current folder by

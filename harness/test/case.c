@@ -128,10 +128,12 @@ static char *resolve(const Case *c, const char *ptx, bool twin, GError **error) 
   return NULL;
 }
 
-static bool name_kernels(const Case *c, Artifact *artifact, GError **error) {
+static bool read_ptx(const Test *test, Artifact *artifact, GError **error) {
   if (artifact->compiled->status != COMPILE_OK)
     return true;
+  const Case *c = test->c;
   g_autofree char *ptx = ptx_text(artifact->compiled->ptx);
+  test_learn_formats(test, ptx);
   return (artifact->kernel = resolve(c, ptx, false, error)) &&
          (!c->same_as || (artifact->same_as = resolve(c, ptx, true, error)));
 }
@@ -193,7 +195,7 @@ static bool compile(const Test *test, PtxProbe probe, const Runner *runner, Arti
   g_autoptr(GBytes) ptx = test->ptx ? g_bytes_new(test->source, strlen(test->source)) : NULL;
   artifact->compiled = ptx ? assemble(test, build, ptx, probe, runner, error)
                            : compile_cuda(test, build, probe, runner, error);
-  return artifact->compiled && name_kernels(test->c, artifact, error);
+  return artifact->compiled && read_ptx(test, artifact, error);
 }
 
 Artifact *case_reassemble(const Test *test, const Artifact *front, const Build *build,

@@ -20,6 +20,14 @@ char *test_filter(const Test *test, const char *text, bool sorted) {
   return g_string_free(kept, FALSE);
 }
 
+void test_learn_formats(const Test *test, const char *ptx) {
+  g_autoptr(PtxModule) module = ptx_mentions(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
+  if (!module)
+    return;
+  g_autoptr(GPtrArray) formats = ptx_strings(module);
+  printout_learn_formats(test->rules, formats);
+}
+
 // Buffers, with their open bits and the marks of those, which may be NULL.
 typedef struct {
   const GPtrArray *buffers, *open, *marks;
@@ -123,10 +131,10 @@ static char *describe(const Test *test, const Result *actual, const Result *want
     add_part(parts, test->kind->describe(test, actual, wanted));
   PrintoutRules *rules = test->rules;
   const char *printed = test->c || test->kernel ? "the printed text" : "stdout";
-  bool only_threads_print = test->c || test->kernel;
+  bool may_mix_lines = (test->c || test->kernel) && !printout_has_whole_lines(rules);
   unsigned marks = result_printed_marks(actual) | result_printed_marks(wanted);
   bool is_open = marks & PTX_DOUBTFUL;
-  if (!is_open && (!only_threads_print || !has_same_characters(actual->out, wanted->out)))
+  if (!is_open && (!may_mix_lines || !has_same_characters(actual->out, wanted->out)))
     add_part(parts, printout_describe(rules, printed, actual->out, wanted->out, timings));
   add_part(parts, printout_describe(rules, "stderr", actual->err, wanted->err, timings));
   if (actual->files && wanted->files)

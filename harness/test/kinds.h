@@ -33,6 +33,8 @@ unsigned result_marks(const Result *result);
 bool result_is_partly_open(const Result *result);
 // `text` without the lines that are ignored.
 char *test_filter(const Test *test, const char *text, bool sorted);
+// Teaches its rules the formats of the printf calls in the PTX.
+void test_learn_formats(const Test *test, const char *ptx);
 // The user's flags that a toolchain of this kind takes, in its own spelling.
 void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words);
 // The build with the user's flags. Unoptimised code needs more registers, so it also gets a limit

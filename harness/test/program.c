@@ -76,14 +76,6 @@ static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, cons
                                  words_get(rest), error);
 }
 
-static void learn_formats(const Test *test, const char *ptx) {
-  g_autoptr(PtxModule) module = ptx_mentions(ptx, "vprintf") ? ptx_parse(ptx, NULL) : NULL;
-  if (!module)
-    return;
-  g_autoptr(GPtrArray) formats = ptx_strings(module);
-  printout_learn_formats(test->rules, formats);
-}
-
 bool program_collect_ptx(const Test *test, Artifact *artifact) {
   static GMutex lock; // A project may compile while it runs, and runs may be side by side.
   g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&lock);
@@ -92,7 +84,7 @@ bool program_collect_ptx(const Test *test, Artifact *artifact) {
   if (all->len > (compiled->ptx ? g_bytes_get_size(compiled->ptx) : 0)) {
     g_bytes_unref(compiled->ptx);
     compiled->ptx = g_bytes_new(all->str, all->len);
-    learn_formats(test, all->str);
+    test_learn_formats(test, all->str);
   }
   return compiled->ptx != NULL;
 }
