@@ -138,11 +138,22 @@ class NoGpuTest(CheckTest):
         path = self.case('out[t] = 1; printf("%d ", t);', head="#include <cstdio>\n" + HEAD)
         self.expect(path, "untested")
 
+    def test_whole_lines_are_compared_and_a_header_gives_the_gpus_code(self):
+        self.write("h.h", "#ifdef __CUDA_ARCH__\n#define STEP 0\n#else\n#define STEP 1\n#endif\n")
+        swap = "#ifdef __CUDACC_DEBUG__\nv ^= 1;\n#endif\n"
+        body = f'int v = t;\n{swap}out[t] = in[t + STEP]; printf("%d has %d\\n", t, v);'
+        path = self.case(body, head='#include "h.h"\n' + HEAD)
+        self.expect(path, "divergent", '"0 has 1" instead of "0 has 0"', "CPU runs clean")
+
     def test_a_programs_threads_may_print_in_any_order(self):
         # With nothing between the numbers, there is no telling where one thread's text ends.
         kernel = '__global__ void k() { printf("%d", threadIdx.x); }'
         main = 'int main() { printf("values: "); k<<<2, 64>>>(); cudaDeviceSynchronize(); }'
         self.expect(self.write("m.cu", f"#include <cstdio>\n{kernel}\n{main}\n"), "untested")
+
+    def test_a_seed_from_the_clock_is_no_race(self):
+        main = 'int main() { k<<<1, 1>>>(); printf("%d\\n", int(time(0))); }'
+        self.expect(self.write("m.cu", f"#include <cstdio>\n#include <ctime>\n__global__ void k() {{}}\n{main}\n"), "untested")
 
     def test_printf_formats(self):
         path = self.case(

@@ -60,6 +60,11 @@ class SandboxTest(HostProgramTest):
         self.write("data", "1")
         self.expect(self.shell("test ! -x data; chmod +x data; echo done"), "agree")
 
+    def test_a_hidden_folder_above_the_current_one_holds_results(self):
+        self.folder = self.write(".cache/run/empty", "").parent
+        path = self.program(f'int v = {WRONG}; puts("done"); fprintf(fopen("../result", "w"), "%d", v);')
+        self.expect(path, "divergent", 'result has "1" instead of "0"')
+
     def test_each_file_is_compared(self):
         self.write("sub/old.gpu", "0\n")
         for name, form, words in [
@@ -99,6 +104,9 @@ class OutputTest(HostProgramTest):
         self.expect(self.program(body), "agree")
         self.expect(self.program(body.replace('puts("end")', 'printf("a=%d b=%d \\n", v, !v)')), "divergent")
 
+    def test_a_carriage_return_in_an_image_hides_nothing(self):
+        self.expect(self.program(f'int v = {WRONG}; printf("P5 3 1 255\\n%c\\r\\1", 65 + v);'), "divergent")
+
     def test_timings_are_left_out(self):
         for form in [
             "took %d ms", "sum 7 in %d.5us", "Elapsed: %d", "%9d GB/s", "[10:15:07.%d] ready",
@@ -117,7 +125,7 @@ class OutputTest(HostProgramTest):
         self.expect(path, "divergent", "looks like a timing")
 
     def test_other_numbers_that_vary_are_no_timings(self):
-        for form in "sum %d", "error rate %d", "%d steps", "time,sum\\n1,%d":
+        for form in "sum %d", "error rate %d", "%d steps", "time,sum\\n1,%d", "max %d min 3":
             with self.subTest(form):
                 path = self.program(f'printf("{form}\\n", getpid());')
                 self.expect(path, "nondeterministic")
@@ -206,6 +214,15 @@ class CudaProgramTest(CheckTest):
         self.write("climits", "#error a program with that name\n")
         self.write("m.cu", "#include <climits>\n#include <absent.h>\nint main() {}\n")
         self.expect("m.cu", "untested", "absent.h")
+
+    def test_a_build_may_need_what_was_built_before(self):
+        self.write("out/CMakeCache.txt", "CMAKE_CUDA_COMPILER:FILEPATH=/old/nvcc\n")
+        self.write("vendor.o", "")
+        self.write("k.cu", "")
+        build = 'test k.cu -nt vendor.o -a -e vendor.o && grep "=$CUDACXX" out/CMakeCache.txt'
+        result = self.expect("--build", "untested", options=(build, "--run", "true", *self.options))
+        self.assertIn("There is no GPU", result["summary"])
+        self.assertIn("/old/nvcc", (self.folder / "out/CMakeCache.txt").read_text())
 
     @needs("make")
     def test_a_crash_of_ptxas_under_make(self):

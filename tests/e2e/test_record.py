@@ -82,6 +82,13 @@ class CheckRunTest(RecorderCase):
         result = self.run_check("launch(gain, 4, a, b, 2)", status=0)
         self.assertEqual((result["verdict"], result["compared"], result["kernels"]), ("agree", 1, []))
 
+    def test_what_is_built_already_stays(self):
+        self.write("out/CMakeCache.txt", "CMAKE_CUDA_COMPILER:FILEPATH=nvcc\n")
+        self.write("k.cubin", "")
+        for name in "rm", "grep", "touch":
+            (self.folder / "bin" / name).symlink_to(find_tool(name))
+        self.run_check("open('out/CMakeCache.txt'), open('k.cubin')\nlaunch(gain, 4, a, b, 2)", status=0)
+
     def test_a_failure_that_no_kernel_explains(self):
         result = self.run_check("launch(gain, 4, a, b, 2)\nsys.exit('wrong shape')")
         self.assertEqual(result["verdict"], "unexpected")
