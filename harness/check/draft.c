@@ -25,23 +25,51 @@ static const struct {
     {"\\bint(?:\\d|32_t)?\\b", "i32"},
 };
 
-// What the source or the mangled name says of each parameter: "const float *in".
-static GStrv declarations(const Test *test, const char *entry) {
-  g_autofree char *name = ptx_demangle(entry, false), *whole = ptx_demangle(entry, true);
-  g_autofree char *last = text_find(name, "(\\w+)(?:<.*)?$");
-  g_autofree char *pattern =
-      g_strdup_printf("__global__[^;{]*?\\b%s\\s*\\(([^()]*)\\)", last ? last : "");
-  g_autofree char *list = test->ptx || strchr(name, '<') ? NULL : text_find(test->source, pattern);
-  if (!list)
-    list = text_find(whole, "\\(([^()]*)\\)$");
-  return text_find_all(list ? list : "", "((?:[^,<]|<[^>]*>)+)");
+static GStrv split_parameters(const char *list) {
+  return text_find_all(list, "((?:[^,<]|<[^>]*>)+)");
 }
 
-static void add_argument(GString *draft, guint index, const PtxParam *param, const char *declared,
-                         guint64 threads) {
-  g_autofree char *name =
-      text_find(declared, "[\\w>][\\s*&]+(?!(?:const|int|long|short|char|__restrict__)\\b)([A-Za-z_"
-                          "]\\w*)\\s*(?:\\[\\w*\\]\\s*)?\\z");
+// Each of the `count` parameters as the source declares it: "const float *in". NULL unless just one
+// definition fits.
+static GStrv declared_parameters(const Test *test, const char *entry, guint count) {
+  g_autofree char *name = ptx_demangle(entry, false);
+  g_autofree char *last = text_find(name, "(\\w+)(?:<.*)?$");
+  if (test->ptx || !last)
+    return NULL;
+  g_autofree char *code = text_replace(test->source, "//.*|/\\*(?s:.*?)\\*/", " ");
+  g_autofree char *pattern =
+      g_strdup_printf("__global__[^;{]*?\\b%s\\s*\\(([^()]*)\\)\\s*\\{", last);
+  g_auto(GStrv) lists = text_find_all(code, pattern);
+  g_auto(GStrv) found = NULL;
+  for (char **list = lists; *list; list++) {
+    g_auto(GStrv) parameters = split_parameters(*list);
+    if (g_strv_length(parameters) != count)
+      continue;
+    if (found)
+      return NULL;
+    found = g_steal_pointer(&parameters);
+  }
+  return g_steal_pointer(&found);
+}
+
+// The same from the mangled name, which has no names but sees through typedefs: "float const*".
+static GStrv mangled_parameters(const char *entry, guint count) {
+  g_autofree char *whole = ptx_demangle(entry, true);
+  g_autofree char *list = text_find(whole, "\\(([^()]*)\\)$");
+  g_auto(GStrv) parameters = split_parameters(list ? list : "");
+  if (g_strv_length(parameters) != count)
+    return NULL;
+  return g_steal_pointer(&parameters);
+}
+
+// `written` is from the source, and may be empty. `mangled` may be NULL.
+static void add_argument(GString *draft, guint index, const PtxParam *param, const char *written,
+                         const char *mangled, guint64 threads) {
+  static const char NAME[] = "[\\w>][\\s*&]+\\K(?!(?:const|int|long|short|char|__restrict__)\\b)"
+                             "([A-Za-z_]\\w*)(?=\\s*(?:\\[\\w*\\]\\s*)?\\z)";
+  g_autofree char *name = text_find(written, NAME);
+  g_autofree char *nameless = text_replace(written, NAME, "");
+  const char *declared = mangled ? mangled : nameless;
   const char *type = NULL;
   for (size_t i = 0; !type && i < G_N_ELEMENTS(types); i++)
     if (text_has(declared, types[i].pattern))
@@ -163,28 +191,43 @@ static void add_constants(GString *draft, const PtxModule *module) {
   }
 }
 
+// The block that the kernel demands, or else the usual one within its __launch_bounds__.
+static char *choose_block(const char *ptx, const char *entry) {
+  char *required = ptx_required_block(ptx, entry);
+  if (required)
+    return required;
+  g_autofree char *name = g_regex_escape_string(entry, -1);
+  g_autofree char *pattern =
+      g_strdup_printf("\\.entry\\s+%s\\s*\\([^{;]*?\\.maxntid\\s+(\\d+)", name);
+  g_autofree char *most = text_find(ptx, pattern);
+  if (most && g_ascii_strtoull(most, NULL, 10) < THREADS)
+    return g_steal_pointer(&most);
+  return g_strdup(G_STRINGIFY(THREADS));
+}
+
 // The draft is for the first of `entries`.
 static char *write_draft(const Test *test, const char *ptx, const PtxModule *module,
                          char *const *entries, const char *given) {
   g_autofree char *source = yaml_quote(test->file_name);
-  g_autofree char *block = ptx_required_block(ptx, entries[0]);
-  guint64 threads = block ? g_ascii_strtoull(block, NULL, 10) : THREADS;
+  g_autofree char *block = choose_block(ptx, entries[0]);
+  guint64 threads = g_ascii_strtoull(block, NULL, 10);
   GString *draft = g_string_new(
       "# A draft. Set the launch, the sizes and the values to those of your program.\n");
   g_string_append_printf(draft, "source: %s\n", source);
   add_kernel_names(draft, entries, given);
   add_flags(draft, test);
-  g_string_append_printf(draft, "grid: 1\nblock: %s%s%s\n", block && strchr(block, ',') ? "[" : "",
-                         block ? block : G_STRINGIFY(THREADS),
-                         block && strchr(block, ',') ? "]" : "");
+  if (strchr(block, ','))
+    text_set(&block, "[%s]", block);
+  g_string_append_printf(draft, "grid: 1\nblock: %s\n", block);
   if (has_dynamic_shared(module))
     g_string_append(draft, "shared: 16384\n");
   g_autoptr(GArray) params = ptx_params(ptx, entries[0]);
-  g_auto(GStrv) declared = declarations(test, entries[0]);
+  g_auto(GStrv) written = declared_parameters(test, entries[0], params->len);
+  g_auto(GStrv) mangled = mangled_parameters(entries[0], params->len);
   g_string_append(draft, params->len ? "args:\n" : "");
   for (guint i = 0; i < params->len; i++)
-    add_argument(draft, i, &g_array_index(params, PtxParam, i),
-                 g_strv_length(declared) == params->len ? declared[i] : "", threads);
+    add_argument(draft, i, &g_array_index(params, PtxParam, i), written ? written[i] : "",
+                 mangled ? mangled[i] : NULL, threads);
   add_constants(draft, module);
   return g_string_free(draft, FALSE);
 }

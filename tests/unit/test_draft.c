@@ -17,7 +17,9 @@ static void test_kernel_and_flags(void) {
   scratch_write(scratch, "my include/count.h", "typedef COUNT Count;\n", -1, NULL);
   scratch_write(scratch, "src/k.cu",
                 "#include <count.h>\n__global__ void first() {}\n"
-                "template <class T, int N> __global__ void scan(T *out, Count n) { *out = n; }\n",
+                "// __global__ void scan(char *old, char m) {}\n"
+                "template <class T, int N> __global__ void __launch_bounds__(64)\n"
+                "scan(T *half_out /* in, out */, Count n) { *half_out = n; }\n",
                 -1, NULL);
   g_autoptr(Config) config = config_load(NULL, NULL);
   const Runner runner = runner_new(set, NULL, config);
@@ -27,7 +29,7 @@ static void test_kernel_and_flags(void) {
   g_assert_no_error(error);
   g_assert_nonnull(
       strstr(draft, "kernel: 'scan<float, 4>'\nflags: ['-I../my include', -DCOUNT=short]\n"));
-  g_assert_nonnull(strstr(draft, "type: f32, count"));
+  g_assert_nonnull(strstr(draft, "block: 64\nargs:\n  - {name: half_out, type: f32, count"));
   g_assert_nonnull(strstr(draft, "type: i16, value"));
   g_autoptr(Test) test = test_load(scratch_write(scratch, "src/k.yaml", draft, -1, NULL), &error);
   g_assert_no_error(error);
