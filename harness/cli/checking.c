@@ -5,6 +5,8 @@
 #include "harness/check/application.h"
 #include "harness/cli/settings.h"
 #include "harness/cli/targets.h"
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 CheckingGiven checking_given;
 
@@ -22,7 +24,8 @@ static void take_sources(CliArgs *args) {
 GPtrArray *checking_split_options(int argc, char **argv) {
   GPtrArray *words = words_new();
   for (int i = 0; i < argc; i++) {
-    if (text_has(argv[i], "\\A-[ID].")) {
+    bool is_value = i > 0 && text_has(argv[i - 1], "\\A--ignore\\z");
+    if (!is_value && text_has(argv[i], "\\A-[ID].")) {
       text_add(words, "%.2s", argv[i]);
       WORDS_ADD(words, argv[i] + 2);
     } else {
@@ -70,7 +73,22 @@ GStrv checking_flags(void) {
   return g_strdupv((char **)words_get(flags));
 }
 
+// Whether the user has redirected some input for a program, whose runs get none.
+static bool would_lose_input(const Test *test) {
+  int waiting = 0;
+  if (test->kind != TEST_PROGRAM || isatty(STDIN_FILENO))
+    return false;
+  if (ioctl(STDIN_FILENO, FIONREAD, &waiting) != 0 || waiting == 0)
+    return false;
+  return text_has(test->source, "\\b(?:scanf|getchar|stdin|cin|STDIN_FILENO)\\b");
+}
+
 bool checking_apply(Test *test, GError **error) {
+  if (would_lose_input(test))
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "%s would not get this standard input; check it as a project, with --build "
+                   "'nvcc ...' --run './a.out < FILE'",
+                   test->name);
   g_auto(GStrv) flags = checking_flags();
   if (!test_extend(test, flags, checking_given.sources, checking_given.arguments, error))
     return false;
