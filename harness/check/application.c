@@ -323,6 +323,11 @@ static void state_failure(const Application *app, CheckResult *result) {
   g_autofree char *ending = result_summary(app->first);
   text_add(result->evidence, "The program %s.", ending);
   check_quote_output(app->built->name, app->first, result->evidence);
+  if (result_was_denied(app->first)) {
+    result->verdict = VERDICT_UNTESTED;
+    text_set(&result->summary, RESULT_DENIED_SUMMARY);
+    return;
+  }
   result->verdict = VERDICT_UNEXPECTED;
   text_set(&result->summary, "It fails, and none of the kernels that were compared is the cause.");
 }

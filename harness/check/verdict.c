@@ -262,6 +262,8 @@ static bool judge_untested(const Judging *judging) {
   const Result *seen = comparison->reference->seen;
   if (seen->idle)
     return rule(judging->result, VERDICT_UNTESTED, seen->idle);
+  if (result_was_denied(seen))
+    return rule(judging->result, VERDICT_UNTESTED, RESULT_DENIED_SUMMARY);
   if (result_is_empty(seen) && !seen->interpreted && !judging->evidence->sanitized &&
       comparison->test->source)
     return rule(judging->result, VERDICT_UNTESTED,

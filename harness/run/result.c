@@ -153,6 +153,11 @@ bool result_is_empty(const Result *result) {
   return !has_outputs && !has_files && !*result->out && !*result->err && !result->exit_status;
 }
 
+bool result_was_denied(const Result *result) {
+  return result->exit_status != 0 &&
+         text_has(result->err, "(?:Permission denied|Read-only file system).*(?:\\n.*){0,3}\\z");
+}
+
 bool result_same_failure(const Result *a, const Result *b) {
   if (status_in_results(a->status))
     return status_in_results(b->status);

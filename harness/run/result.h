@@ -82,6 +82,12 @@ const char *result_words(const Result *result);
 char *result_summary(const Result *result);
 // Whether it ran and gave nothing: no output, text or file, and the exit status 0.
 bool result_is_empty(const Result *result);
+// Whether a program failed with last words about a file that it may not write. The sandbox may have
+// caused that.
+bool result_was_denied(const Result *result);
+#define RESULT_DENIED_SUMMARY                                                                      \
+  "It fails for lack of access to a file, which the sandbox may have refused. Let it write "       \
+  "inside the current folder."
 // Whether two results are one failure: any wrong results, or the same trouble of another kind.
 bool result_same_failure(const Result *a, const Result *b);
 

@@ -5,7 +5,7 @@ import shlex
 import subprocess
 import unittest
 
-from support import built, find_toolkit, needs
+from support import WARPDIFF, built, find_toolkit, needs
 from test_check import CORPUS, FAKES, CheckTest, FakeGpuCase, HostProgramTest
 
 # 1 in the optimised build and 0 in the other, which stands for a miscompile.
@@ -149,6 +149,17 @@ class OutputTest(HostProgramTest):
         path = self.program('fputs("cannot open in7.txt\\n", stderr); return 3;')
         self.expect(path, "unexpected", "stderr ends with:\ncannot open in7.txt")
 
+    def test_a_refused_write_is_not_the_programs_failure(self):
+        path = self.program('fputs("/results/out: Permission denied\\n", stderr); return 1;')
+        self.assertIn("sandbox", self.expect(path, "untested", "/results/out")["summary"])
+
+    def test_standard_input_is_not_dropped_in_silence(self):
+        command = [WARPDIFF, "check", self.program("return getchar() < 0;"), *self.options]
+        with self.write("input", "7").open() as given:
+            ran = subprocess.run(command, cwd=self.folder, env=self.env, stdin=given, capture_output=True, text=True)
+        self.assertEqual(ran.returncode, 2)
+        self.assertIn("would not get this standard input", ran.stderr)
+
     def test_arguments_sources_and_flags(self):
         path = self.program("")
         path.write_text(
@@ -157,7 +168,7 @@ class OutputTest(HostProgramTest):
         )
         self.write("my inc/part.h", "int part(void);\n")
         self.write("src/part.c", f"// It has no main().\nint part(void) {{ return {WRONG}; }}\n")
-        args = [path.name, "src/part.c", "-Imy inc", "-D", "N=7", *self.options, "--ignore", "^x"]
+        args = [path.name, "src/part.c", "-Imy inc", "-D", "N=7", *self.options, "--ignore", "-Inf"]
         ran = self.warpdiff("check", *args, "--", "-j8", "a b", status=1)
         self.assertIn('"a b 7" instead of "a b 0"', ran.stdout)
         after = shlex.split(ran.stdout.split("Next:")[1])
