@@ -63,6 +63,13 @@ static Clock *merge(Clock *a, Clock *b) {
   return clock_new(ranges, count);
 }
 
+void clock_set(Clock **clock, Clock *other) {
+  if (*clock == other)
+    return;
+  g_clear_pointer(clock, clock_unref);
+  clock_join(clock, other);
+}
+
 void clock_join(Clock **clock, Clock *other) {
   Clock *old = *clock;
   if (!other || other == old)

@@ -11,6 +11,7 @@
 typedef struct Clock Clock;
 
 void clock_unref(Clock *clock);
+void clock_set(Clock **clock, Clock *other);
 // These two replace *clock by one that also has the other clock, or the range.
 void clock_join(Clock **clock, Clock *other);
 void clock_add(Clock **clock, guint32 first, guint32 last, guint32 time);

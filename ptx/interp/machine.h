@@ -54,7 +54,8 @@ typedef struct {
   unsigned index;
   // A bit for each lane.
   guint32 live, ready, at_collective, at_barrier, at_activemask;
-  bool arrived; // The barrier at which its lanes wait has counted it.
+  guint32 fenced; // Those that have had a fence since they last met others.
+  bool arrived;   // The barrier at which its lanes wait has counted it.
 } Warp;
 
 // Gives these lanes their results. They all wait at instructions of one form.
@@ -88,15 +89,20 @@ struct Thread {
   unsigned poll_count;
 
   Clock *clock;      // What happens before it.
-  Clock *fenced;     // What happened before its last fence.
+  Clock *fenced;     // What happened before a fence: its own, or that of a thread that it has met.
   guint32 synced_at; // The time of its last barrier.
 };
+
+// The two clocks of each thread that has come, joined.
+typedef struct {
+  Clock *clock, *fenced;
+} Meeting;
 
 typedef struct {
   guint32 warps;     // Those that wait.
   unsigned arrivals; // Of warps.
   unsigned expected; // Of threads, or 0 for all.
-  Clock *clock;
+  Meeting meeting;
   guint32 passed; // The warps that arrived and went on.
 } Barrier;
 
@@ -307,9 +313,10 @@ void race_fence(Thread *thread);
 // What a strong read and a strong write of the target do to order threads.
 void race_acquire(Thread *thread, const Target *target);
 void race_release(Thread *thread, const Target *target);
-// Adds to *meeting all that happens before these lanes, and their own accesses so far.
-void race_arrive(Clock **meeting, const Warp *warp, guint32 lanes);
-void race_depart(Clock *meeting, Warp *warp, guint32 lanes);
+// Adds to the meeting all that happens before these lanes, and their own accesses so far.
+void race_arrive(Meeting *meeting, const Warp *warp, guint32 lanes);
+void race_depart(const Meeting *meeting, Warp *warp, guint32 lanes);
+void race_clear_meeting(Meeting *meeting);
 // Drops the findings that turned out to be no races.
 void race_finish(Machine *machine);
 

@@ -1,6 +1,5 @@
 // The barriers of a block. They count whole warps: a warp arrives once all its lanes that have not
 // exited wait at one barrier.
-#include "ptx/interp/clock.h"
 #include "ptx/interp/machine.h"
 
 enum { ALIGNED = 1 };
@@ -64,14 +63,14 @@ static void try_to_complete(Block *block, Barrier *barrier) {
   give_reductions(block, barrier->warps);
   for (unsigned i = 0; i < block->warp_count; i++)
     if (!block->warps[i].live)
-      race_arrive(&barrier->clock, &block->warps[i], 0);
+      race_arrive(&barrier->meeting, &block->warps[i], 0);
   FOR_LANES(index, barrier->warps) {
     Warp *warp = &block->warps[index];
-    race_depart(barrier->clock, warp, warp->at_barrier);
+    race_depart(&barrier->meeting, warp, warp->at_barrier);
     let_go(warp, warp->at_barrier);
     warp->arrived = false;
   }
-  clock_unref(barrier->clock);
+  race_clear_meeting(&barrier->meeting);
   *barrier = (Barrier){0};
 }
 
@@ -112,7 +111,7 @@ static void try_to_arrive(Block *block, Warp *warp) {
   Barrier *barrier = &block->barriers[first->waits_for];
   barrier->expected = threads_expected(first);
   barrier->arrivals++;
-  race_arrive(&barrier->clock, warp, warp->live);
+  race_arrive(&barrier->meeting, warp, warp->live);
   if (only_arriving == warp->live) {
     barrier->passed |= 1U << warp->index;
     let_go(warp, warp->live);

@@ -1,6 +1,5 @@
 // Collectives of a warp. A lane waits until all in its mask that have not exited wait too, with
 // the same opcode and mask. Then the last to come computes the results of all.
-#include "ptx/interp/clock.h"
 #include "ptx/interp/warp.h"
 
 static void try_to_meet(Warp *warp, const Thread *thread) {
@@ -163,10 +162,10 @@ static void elect_all(Warp *warp, guint32 lanes) {
 }
 
 void warp_synchronise(Warp *warp, guint32 lanes) {
-  Clock *meeting = NULL;
+  Meeting meeting = {0};
   race_arrive(&meeting, warp, lanes);
-  race_depart(meeting, warp, lanes);
-  clock_unref(meeting);
+  race_depart(&meeting, warp, lanes);
+  race_clear_meeting(&meeting);
 }
 
 static void shuffle(Thread *thread, const Op *op) { meet(thread, op, shuffle_all); }

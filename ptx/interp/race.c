@@ -6,6 +6,8 @@
 // goes beyond the memory model, these rules are kinder than it is:
 //
 //   - Every strong read acquires, with or without a fence, and scopes are not compared.
+//   - A fence also serves the threads that its own meets later, as in `data[t] = x;
+//     __threadfence(); __syncthreads(); if (t == 0) atomicAdd(done, 1);`.
 //   - A write of the value that is there races only with a write of another value.
 //   - A plain load does not race with atomics if its thread goes on to an atomic at that address,
 //     as a loop round atomicCAS does.
@@ -193,39 +195,70 @@ void race_fence(Thread *thread) {
     return;
   clock_join(&thread->fenced, thread->clock);
   clock_add(&thread->fenced, thread->id, thread->id, ++thread->machine->now);
+  thread->warp->fenced |= 1U << thread->lane;
 }
 
-void race_arrive(Clock **meeting, const Warp *warp, guint32 lanes) {
-  Machine *machine = warp->threads->machine;
-  if (!machine->options.races)
-    return;
-  const Clock *joined = NULL;
-  FOR_LANES(lane, lanes) {
-    if (warp->threads[lane].clock != joined)
-      clock_join(meeting, warp->threads[lane].clock);
-    joined = warp->threads[lane].clock;
-  }
-  guint32 time = ++machine->now;
+static void add_lanes(Clock **clock, const Warp *warp, guint32 lanes, guint32 time) {
   guint32 first = warp->threads->id;
-  // Lanes that have exited count as having come.
-  for (guint64 rest = lanes | ~warp->live; rest;) {
+  for (guint64 rest = lanes; rest;) {
     unsigned start = (unsigned)__builtin_ctzll(rest);
     unsigned end = start + (unsigned)__builtin_ctzll(~(rest >> start));
-    clock_add(meeting, first + start, first + end - 1, time);
+    clock_add(clock, first + start, first + end - 1, time);
     rest &= ~low_mask(end);
   }
 }
 
-void race_depart(Clock *meeting, Warp *warp, guint32 lanes) {
-  if (!meeting)
-    return;
+// A lane's fence counts as if it came just before the meeting. With a time for each lane, the clock
+// would have too many ranges.
+static void gather_clocks(Meeting *meeting, const Warp *warp, guint32 lanes, guint32 time) {
+  const Clock *last_clock = NULL;
+  const Clock *last_fenced = NULL;
+  FOR_LANES(lane, lanes) {
+    const Thread *thread = &warp->threads[lane];
+    Clock *fenced = thread->fenced;
+    if (warp->fenced >> lane & 1)
+      fenced = thread->clock;
+    if (thread->clock != last_clock)
+      clock_join(&meeting->clock, thread->clock);
+    if (fenced != last_fenced)
+      clock_join(&meeting->fenced, fenced);
+    last_clock = thread->clock;
+    last_fenced = fenced;
+  }
+  add_lanes(&meeting->fenced, warp, warp->fenced & (lanes | ~warp->live), time);
+}
+
+// The meeting has all that their own clocks had.
+static void hand_out_clocks(const Meeting *meeting, Warp *warp, guint32 lanes) {
   FOR_LANES(lane, lanes) {
     Thread *thread = &warp->threads[lane];
-    // The meeting has all that its own clock had.
-    g_clear_pointer(&thread->clock, clock_unref);
-    clock_join(&thread->clock, meeting);
-    thread->synced_at = thread->machine->now;
+    clock_set(&thread->clock, meeting->clock);
+    clock_set(&thread->fenced, meeting->fenced);
   }
+  warp->fenced &= ~lanes;
+}
+
+void race_arrive(Meeting *meeting, const Warp *warp, guint32 lanes) {
+  Machine *machine = warp->threads->machine;
+  if (!machine->options.races)
+    return;
+  guint32 time = ++machine->now;
+  gather_clocks(meeting, warp, lanes, time);
+  // Lanes that have exited count as having come.
+  add_lanes(&meeting->clock, warp, lanes | ~warp->live, time);
+}
+
+void race_depart(const Meeting *meeting, Warp *warp, guint32 lanes) {
+  const Machine *machine = warp->threads->machine;
+  if (!machine->options.races)
+    return;
+  hand_out_clocks(meeting, warp, lanes);
+  FOR_LANES(lane, lanes) { warp->threads[lane].synced_at = machine->now; }
+}
+
+void race_clear_meeting(Meeting *meeting) {
+  g_clear_pointer(&meeting->clock, clock_unref);
+  g_clear_pointer(&meeting->fenced, clock_unref);
 }
 
 void race_finish(Machine *machine) {

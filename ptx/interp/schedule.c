@@ -3,7 +3,6 @@
 // A thread runs until it waits, exits or has had its turn, and a warp until none of its lanes can.
 // One block runs at a time, to its end, unless its threads poll: they read the same value again
 // with a strong access. Then it gives way, and more blocks start, up to as many as a GPU holds.
-#include "ptx/interp/clock.h"
 #include "ptx/interp/machine.h"
 
 enum {
@@ -190,7 +189,7 @@ static void block_free(Block *block) {
     if (block->shared->pdata[i])
       memory_release(machine, block->shared->pdata[i]);
   for (unsigned i = 0; i < BARRIER_COUNT; i++)
-    clock_unref(block->barriers[i].clock);
+    race_clear_meeting(&block->barriers[i].meeting);
   g_ptr_array_unref(block->shared);
   g_free(block->threads);
   g_free(block);

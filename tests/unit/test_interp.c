@@ -39,6 +39,9 @@ typedef struct {
 // Block 0 waits for block 1, which starts later.
 #define MESSAGE(fence, order) "@first bra W; st.global.b32 [out+8], 7; " fence " st." order ".b32 [out+4], 1; ret; " \
   "W: ld.volatile.b32 y, [out+4]; setp.eq.u32 q, y, 0; @q bra W; ld.global.b32 x, [out+8];" OUT
+// Thread 1 of block 1 writes, and thread 1 of block 0 reads. Their threads 0 pass the flag.
+#define RELAY(before, after) "@first bra W; @!p st.global.b32 [out+8], 7; " before " @p st.volatile.b32 [out+4], 1; ret; " \
+  "W: mov.b32 y, 1; @p ld.volatile.b32 y, [out+4]; setp.eq.u32 q, y, 0; @q bra W; " after " @p ret; ld.global.b32 x, [out+8];" OUT
 #define COPY(wait) "st.global.b32 [out+4], 9; cp.async.ca.shared.global [s], [out+4], 4; cp.async.commit_group; " \
   wait " ld.shared.b32 x, [s];" OUT
 // Each element of the product is 8 × a × b + c, where a and b are pairs of f16.
@@ -107,6 +110,7 @@ static const Example examples[] = {
   FINDS("race/blocks", 2, 1, RACE, OK, "add.u32 x, b, 1; bar.sync 0;" OUT),
   FINDS("race/other-warp", 1, 64, RACE, OK, "st.shared.b32 [mine], t; bar.warp.sync -1; xor.b32 y, mine, 128; ld.shared.b32 x, [y];"),
   FINDS("race/no-fence", 2, 1, RACE, OK, MESSAGE("", "volatile")),
+  FINDS("race/fence-of-another", 2, 2, RACE, OK, RELAY("@p membar.gl; bar.sync 0;", "bar.sync 0;")),
   FINDS("race/histogram", 1, 2, RACE, OK, "@p red.global.add.u32 [out], 1; @!p ld.global.b32 x, [out];"),
   FINDS("race/after-inexact", 2, 1, RACE, OK, ROUGH "add.u32 x, b, 1; @q" OUT),
   CLEAN("ordered/barrier", 1, 64, 1, NEIGHBOUR("bar.sync 0;")),
@@ -118,6 +122,9 @@ static const Example examples[] = {
   CLEAN("ordered/bytes", 1, 4, 0x03020100, "mad.wide.u32 a, t, 1, out; st.global.b8 [a], t;"),
   CLEAN("ordered/same-value", 2, 64, 5, "st.global.b32 [out], 5; ld.global.b32 x, [out];"),
   CLEAN("ordered/fence", 2, 1, 7, MESSAGE("membar.gl;", "volatile")),
+  CLEAN("ordered/fence-before-barrier", 2, 2, 7, RELAY("membar.gl; bar.sync 0;", "bar.sync 0;")),
+  CLEAN("ordered/fence-before-two", 2, 2, 7, RELAY("@!p membar.gl; bar.warp.sync 3; bar.sync 0;", "bar.sync 0;")),
+  CLEAN("ordered/fence-before-exit", 2, 2, 7, RELAY("@!p membar.gl; @!p exit; bar.sync 0;", "bar.sync 0;")),
   CLEAN("ordered/release", 2, 1, 7, MESSAGE("", "release.gpu")),
   CLEAN("ordered/spin-lock", 3, 40, 120, "L: atom.cas.b32 y, [out+4], 0, 1; setp.ne.u32 q, y, 0; @q bra L; nanosleep.u32 1; "
         "ld.b32 x, [out]; add.u32 x, x, 1;" OUT " membar.gl; atom.exch.b32 y, [out+4], 0;"),
