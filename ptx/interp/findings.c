@@ -156,19 +156,39 @@ static PtxFinding *add(Thread *thread, PtxFindingKind kind, unsigned line, unsig
   return finding;
 }
 
-PtxFinding *findings_add(Thread *thread, PtxFindingKind kind, unsigned line, unsigned other_line,
-                         const char *format, ...) {
-  Machine *machine = thread->machine;
+// Whether to add such a finding. It is true once at most.
+static bool claim(Machine *machine, PtxFindingKind kind, unsigned line, unsigned other_line,
+                  bool doubtful) {
   // A text of PTX has fewer than 2^28 lines.
-  guint64 key = (guint64)kind << 56 | (guint64)MAX(line, other_line) << 28 | MIN(line, other_line);
+  guint64 key = (guint64)doubtful << 63 | (guint64)kind << 56 |
+                (guint64)MAX(line, other_line) << 28 | MIN(line, other_line);
   if (machine->stopped || machine->run->findings->len + 1 >= MAX_FINDINGS ||
       g_hash_table_contains(machine->reported, &key))
-    return NULL;
+    return false;
   g_hash_table_add(machine->reported, g_memdup2(&key, sizeof key));
+  return true;
+}
+
+PtxFinding *findings_add(Thread *thread, PtxFindingKind kind, unsigned line, unsigned other_line,
+                         const char *format, ...) {
+  if (!claim(thread->machine, kind, line, other_line, false))
+    return NULL;
   va_list arguments;
   va_start(arguments, format);
   PtxFinding *finding = add(thread, kind, line, other_line, g_strdup_vprintf(format, arguments));
   va_end(arguments);
+  return finding;
+}
+
+PtxFinding *findings_add_doubtful(Thread *thread, PtxFindingKind kind, unsigned line,
+                                  unsigned other_line, const char *format, ...) {
+  if (!claim(thread->machine, kind, line, other_line, true))
+    return NULL;
+  va_list arguments;
+  va_start(arguments, format);
+  PtxFinding *finding = add(thread, kind, line, other_line, g_strdup_vprintf(format, arguments));
+  va_end(arguments);
+  finding->certain = false;
   return finding;
 }
 

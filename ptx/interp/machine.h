@@ -54,7 +54,7 @@ typedef struct {
   unsigned index;
   // A bit for each lane.
   guint32 live, ready, at_collective, at_barrier, at_activemask;
-  guint32 fenced; // Those that have had a fence since they last met others.
+  guint32 fenced; // Those that have had a fence since their last barrier.
   bool arrived;   // The barrier at which its lanes wait has counted it.
 } Warp;
 
@@ -91,6 +91,7 @@ struct Thread {
   Clock *clock;      // What happens before it.
   Clock *fenced;     // What happened before a fence: its own, or that of a thread that it has met.
   guint32 synced_at; // The time of its last barrier.
+  guint32 met_at;    // That of its last collective.
 };
 
 // The two clocks of each thread that has come, joined.
@@ -317,6 +318,8 @@ void race_release(Thread *thread, const Target *target);
 void race_arrive(Meeting *meeting, const Warp *warp, guint32 lanes);
 void race_depart(const Meeting *meeting, Warp *warp, guint32 lanes);
 void race_clear_meeting(Meeting *meeting);
+// These lanes have met at a collective, such as a shuffle.
+void race_meet(Warp *warp, guint32 lanes);
 // Drops the findings that turned out to be no races.
 void race_finish(Machine *machine);
 
@@ -326,6 +329,9 @@ void race_finish(Machine *machine);
 // more of it.
 PtxFinding *findings_add(Thread *thread, PtxFindingKind kind, unsigned line, unsigned other_line,
                          const char *format, ...) G_GNUC_PRINTF(5, 6);
+// The same for one that is not certain. It does not stand in the way of one that is.
+PtxFinding *findings_add_doubtful(Thread *thread, PtxFindingKind kind, unsigned line,
+                                  unsigned other_line, const char *format, ...) G_GNUC_PRINTF(5, 6);
 // Adds one that stops the run.
 PtxFinding *findings_stop(Thread *thread, PtxRunStatus status, PtxFindingKind kind, unsigned line,
                           unsigned other_line, const char *format, ...) G_GNUC_PRINTF(6, 7);

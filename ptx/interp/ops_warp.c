@@ -12,6 +12,7 @@ static void try_to_meet(Warp *warp, const Thread *thread) {
       return;
   }
   thread->collective(warp, lanes);
+  race_meet(warp, lanes);
   warp->at_collective &= ~lanes;
   warp->ready |= lanes;
 }

@@ -10,7 +10,11 @@
 //     __threadfence(); __syncthreads(); if (t == 0) atomicAdd(done, 1);`.
 //   - A write of the value that is there races only with a write of another value.
 //   - A plain load does not race with atomics if its thread goes on to an atomic at that address,
-//     as a loop round atomicCAS does.
+//     as a loop round atomicCAS does; or if a lane does that it has met since.
+//   - Shuffles, votes and the like do not order the accesses of their own lanes, but pass on what
+//     happens before each. So one lane may take a lock for its warp.
+//   - If one of those comes between a lane's read and another's write, the race is not certain: the
+//     write mostly waits for the value that was read, as in a reduction.
 //
 // Each word keeps its last write and two reads, or each byte once a page has had a narrower access.
 #include "ptx/interp/clock.h"
@@ -82,15 +86,32 @@ static bool happens_before(const Access *access, const Thread *thread) {
          clock_covers(thread->clock, access->thread, access->time);
 }
 
+// Whether the thread and a lane of its warp have each been at a collective since that one's access.
+static bool met_since(const Access *access, const Thread *thread) {
+  if (access->thread / WARP_SIZE != thread->id / WARP_SIZE)
+    return false;
+  const Thread *other = &thread->warp->threads[access->thread % WARP_SIZE];
+  return access->time < MIN(thread->met_at, other->met_at);
+}
+
+static PtxFinding *add_race(Thread *thread, const Op *op, const Target *target, bool writes,
+                            const Access *earlier, bool earlier_writes) {
+  if (!earlier_writes && met_since(earlier, thread))
+    return findings_add_doubtful(thread, PTX_FINDING_RACE, op->statement->line, earlier->line,
+                                 "writes byte %zu of %s, which another lane reads with only a "
+                                 "shuffle or the like to order the two",
+                                 target->offset, target->memory->name);
+  return findings_add(thread, PTX_FINDING_RACE, op->statement->line, earlier->line,
+                      "%s byte %zu of %s, which another thread %s with nothing to order the two",
+                      writes ? "writes" : "reads", target->offset, target->memory->name,
+                      earlier_writes ? "writes" : "reads");
+}
+
 static void check(Thread *thread, const Op *op, const Target *target, bool writes,
                   const Access *earlier, bool earlier_writes) {
   if ((earlier->strong && op->form->strong) || happens_before(earlier, thread))
     return;
-  PtxFinding *finding =
-      findings_add(thread, PTX_FINDING_RACE, op->statement->line, earlier->line,
-                   "%s byte %zu of %s, which another thread %s with nothing to order the two",
-                   writes ? "writes" : "reads", target->offset, target->memory->name,
-                   earlier_writes ? "writes" : "reads");
+  PtxFinding *finding = add_race(thread, op, target, writes, earlier, earlier_writes);
   if (!finding)
     return;
   machine_locate(thread->machine, earlier->thread, finding->other.block, finding->other.thread);
@@ -139,9 +160,12 @@ void race_release(Thread *thread, const Target *target) {
 }
 
 static void note_peeks(const Thread *thread, const Cell *cell) {
-  for (const Access *read = cell->reads; read < cell->reads + 2; read++)
-    if (read->line && read->thread == thread->id && read->time >= thread->synced_at)
+  for (const Access *read = cell->reads; read < cell->reads + 2; read++) {
+    if (!read->line || read->time < thread->synced_at)
+      continue;
+    if (read->thread == thread->id || met_since(read, thread))
       g_hash_table_add(thread->machine->peeks, GUINT_TO_POINTER(read->line));
+  }
 }
 
 void race_read(Thread *thread, const Op *op, const Target *target) {
@@ -235,7 +259,6 @@ static void hand_out_clocks(const Meeting *meeting, Warp *warp, guint32 lanes) {
     clock_set(&thread->clock, meeting->clock);
     clock_set(&thread->fenced, meeting->fenced);
   }
-  warp->fenced &= ~lanes;
 }
 
 void race_arrive(Meeting *meeting, const Warp *warp, guint32 lanes) {
@@ -253,12 +276,25 @@ void race_depart(const Meeting *meeting, Warp *warp, guint32 lanes) {
   if (!machine->options.races)
     return;
   hand_out_clocks(meeting, warp, lanes);
+  warp->fenced &= ~lanes;
   FOR_LANES(lane, lanes) { warp->threads[lane].synced_at = machine->now; }
 }
 
 void race_clear_meeting(Meeting *meeting) {
   g_clear_pointer(&meeting->clock, clock_unref);
   g_clear_pointer(&meeting->fenced, clock_unref);
+}
+
+void race_meet(Warp *warp, guint32 lanes) {
+  Machine *machine = warp->threads->machine;
+  if (!machine->options.races)
+    return;
+  guint32 time = ++machine->now;
+  Meeting meeting = {0};
+  gather_clocks(&meeting, warp, lanes, time);
+  hand_out_clocks(&meeting, warp, lanes);
+  race_clear_meeting(&meeting);
+  FOR_LANES(lane, lanes) { warp->threads[lane].met_at = time; }
 }
 
 void race_finish(Machine *machine) {

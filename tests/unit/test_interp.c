@@ -42,6 +42,7 @@ typedef struct {
 // Thread 1 of block 1 writes, and thread 1 of block 0 reads. Their threads 0 pass the flag.
 #define RELAY(before, after) "@first bra W; @!p st.global.b32 [out+8], 7; " before " @p st.volatile.b32 [out+4], 1; ret; " \
   "W: mov.b32 y, 1; @p ld.volatile.b32 y, [out+4]; setp.eq.u32 q, y, 0; @q bra W; " after " @p ret; ld.global.b32 x, [out+8];" OUT
+#define VOTE "vote.sync.any.pred q, p, -1;"
 #define COPY(wait) "st.global.b32 [out+4], 9; cp.async.ca.shared.global [s], [out+4], 4; cp.async.commit_group; " \
   wait " ld.shared.b32 x, [s];" OUT
 // Each element of the product is 8 × a × b + c, where a and b are pairs of f16.
@@ -111,6 +112,7 @@ static const Example examples[] = {
   FINDS("race/other-warp", 1, 64, RACE, OK, "st.shared.b32 [mine], t; bar.warp.sync -1; xor.b32 y, mine, 128; ld.shared.b32 x, [y];"),
   FINDS("race/no-fence", 2, 1, RACE, OK, MESSAGE("", "volatile")),
   FINDS("race/fence-of-another", 2, 2, RACE, OK, RELAY("@p membar.gl; bar.sync 0;", "bar.sync 0;")),
+  FINDS("race/only-a-vote", 1, 2, RACE, OK, NEIGHBOUR(VOTE)),
   FINDS("race/histogram", 1, 2, RACE, OK, "@p red.global.add.u32 [out], 1; @!p ld.global.b32 x, [out];"),
   FINDS("race/after-inexact", 2, 1, RACE, OK, ROUGH "add.u32 x, b, 1; @q" OUT),
   CLEAN("ordered/barrier", 1, 64, 1, NEIGHBOUR("bar.sync 0;")),
@@ -125,6 +127,8 @@ static const Example examples[] = {
   CLEAN("ordered/fence-before-barrier", 2, 2, 7, RELAY("membar.gl; bar.sync 0;", "bar.sync 0;")),
   CLEAN("ordered/fence-before-two", 2, 2, 7, RELAY("@!p membar.gl; bar.warp.sync 3; bar.sync 0;", "bar.sync 0;")),
   CLEAN("ordered/fence-before-exit", 2, 2, 7, RELAY("@!p membar.gl; @!p exit; bar.sync 0;", "bar.sync 0;")),
+  CLEAN("ordered/through-votes", 2, 2, 7, RELAY("@!p membar.gl; " VOTE, VOTE)),
+  CLEAN("ordered/peek-for-warp", 2, 4, 9, "ld.b32 x, [out]; " VOTE " @p red.add.u32 [out], 4; @p red.or.b32 [out], 1;"),
   CLEAN("ordered/release", 2, 1, 7, MESSAGE("", "release.gpu")),
   CLEAN("ordered/spin-lock", 3, 40, 120, "L: atom.cas.b32 y, [out+4], 0, 1; setp.ne.u32 q, y, 0; @q bra L; nanosleep.u32 1; "
         "ld.b32 x, [out]; add.u32 x, x, 1;" OUT " membar.gl; atom.exch.b32 y, [out+4], 0;"),
@@ -242,6 +246,22 @@ static void test_doubt(void) {
   g_assert_cmphex(run->path_marks, ==, PTX_UNKNOWN);
 }
 
+static unsigned count_certain(const PtxRun *run) {
+  unsigned count = 0;
+  for (guint i = 0; i < run->findings->len; i++)
+    count += ((const PtxFinding *)run->findings->pdata[i])->certain;
+  return count;
+}
+
+static void test_write_after_shuffle(void) {
+  const char *body = "ld.b32 x, [out]; redux.sync.add.u32 x, x, -1; add.u32 x, x, 1; @p" OUT;
+  g_autoptr(PtxRun) one_warp = run_text(1, 32, body, (PtxOptions){.races = true});
+  g_assert_cmpuint(one_warp->findings->len, ==, 1);
+  g_assert_cmpuint(count_certain(one_warp), ==, 0);
+  g_autoptr(PtxRun) two_warps = run_text(1, 64, body, (PtxOptions){.races = true});
+  g_assert_cmpuint(count_certain(two_warps), ==, 1);
+}
+
 static void test_options(void) {
   const char *body = "mad.lo.u32 x, b, 100, t;" OUT;
   g_autoptr(PtxRun) up = run_text(2, 40, body, (PtxOptions){0});
@@ -275,6 +295,7 @@ int main(int argc, char **argv) {
   }
   g_test_add_func("/interp/places", test_places);
   g_test_add_func("/interp/doubt", test_doubt);
+  g_test_add_func("/interp/write-after-shuffle", test_write_after_shuffle);
   g_test_add_func("/interp/options", test_options);
   g_test_add_func("/interp/printing", test_printing);
   return g_test_run();
