@@ -233,6 +233,8 @@ PtxSpace memory_space_of(guint64 address);
 // `size` is a power of two, and the address must be a multiple of it.
 bool memory_find(Thread *thread, const Op *op, unsigned space, Value address, unsigned size,
                  bool writes, Target *target);
+// As for a write, but a word may end past the object. Narrow atomics are made of such words.
+bool memory_find_atomic(Thread *thread, const Op *op, Value address, unsigned size, Target *target);
 // Up to 8 bytes.
 Value memory_read(const Memory *memory, size_t offset, unsigned size);
 void memory_write(Memory *memory, size_t offset, unsigned size, Value value);

@@ -290,7 +290,9 @@ G_GNUC_NO_INLINE static void report_miss(Thread *thread, const Op *op, const Obj
   decision_make(thread, op, &target->address, "an address");
   const char *verb = writes ? "writes" : "reads";
   PtxFinding *finding;
-  if (inside && !(writes && is_read_only(object->memory))) {
+  // It has rounded its address down, in a buffer that starts at a less aligned one.
+  bool straddles_start = object->offset < 0 && object->offset + target->size > 0;
+  if (straddles_start || (inside && !(writes && is_read_only(object->memory)))) {
     finding = findings_stop(thread, PTX_RUN_FAULT, PTX_FINDING_MISALIGNED, op->statement->line, 0,
                             "%s %u bytes at a misaligned address, byte %" G_GINT64_FORMAT " of %s",
                             verb, target->size, object->offset, object->name);
@@ -307,8 +309,8 @@ G_GNUC_NO_INLINE static void report_miss(Thread *thread, const Op *op, const Obj
     finding->region = object->memory->region;
 }
 
-bool memory_find(Thread *thread, const Op *op, unsigned space, Value address, unsigned size,
-                 bool writes, Target *target) {
+static inline bool find(Thread *thread, const Op *op, unsigned space, Value address, unsigned size,
+                        bool writes, bool may_overhang, Target *target) {
   PtxSpace reached = space_reached(space, address.bits);
   if (reached != PTX_GLOBAL)
     address = value_masked(address, G_MAXUINT32);
@@ -320,13 +322,23 @@ bool memory_find(Thread *thread, const Op *op, unsigned space, Value address, un
   else
     object = find_banked(thread, reached, address.bits);
   *target = (Target){object.memory, object.start + (size_t)object.offset, size, address};
-  // Compilers widen loads as far as the alignment lets them.
   bool inside = object.memory && (guint64)object.offset < object.size;
-  if (inside && writes)
+  if (inside && !may_overhang)
     inside = size <= object.size - (size_t)object.offset;
   bool aligned = (address.bits & (size - 1)) == 0 || space == PTX_PARAM;
   if (inside && aligned && !(writes && is_read_only(object.memory)))
     return true;
   report_miss(thread, op, &object, reached, target, writes, inside);
   return false;
+}
+
+// Compilers widen loads as far as the alignment lets them.
+bool memory_find(Thread *thread, const Op *op, unsigned space, Value address, unsigned size,
+                 bool writes, Target *target) {
+  return find(thread, op, space, address, size, writes, !writes, target);
+}
+
+bool memory_find_atomic(Thread *thread, const Op *op, Value address, unsigned size,
+                        Target *target) {
+  return find(thread, op, op->form->space, address, size, true, size == 4, target);
 }

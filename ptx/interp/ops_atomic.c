@@ -40,16 +40,34 @@ static guint64 add_float_flushed(Call *x) { return add_floats(x, true); }
 
 static bool load_old(Thread *thread, const Op *op, unsigned count, Target *target, Value *old) {
   const Type *type = op->sources[1].type;
-  if (!memory_find(thread, op, op->form->space, access_address(thread, op->sources),
-                   count * type->bits * type->lanes / 8, true, target))
+  if (!memory_find_atomic(thread, op, access_address(thread, op->sources),
+                          count * type->bits * type->lanes / 8, target))
     return false;
   access_load(thread, op, target, old, count);
   return true;
 }
 
+// The word ends past its object. That is an overrun only if it changes what lies there.
+static void store_overhanging(Thread *thread, const Op *op, Target target, Value old,
+                              Value updated) {
+  unsigned inside = (unsigned)(target.memory->size - target.offset);
+  if ((guint32)(old.bits ^ updated.bits) >> 8 * inside) {
+    memory_find(thread, op, op->form->space, target.address, target.size, true, &target);
+    return;
+  }
+  Value bytes[MAX_PARTS];
+  for (unsigned i = 0; i < inside; i++)
+    bytes[i] = value_slice(updated, 8 * i, 8);
+  target.size = inside;
+  access_store(thread, op, &target, bytes, inside);
+}
+
 static void finish(Thread *thread, const Op *op, const Target *target, const Value *old,
                    const Value *updated, unsigned count) {
-  access_store(thread, op, target, updated, count);
+  if (target->offset + target->size > target->memory->size)
+    store_overhanging(thread, op, *target, old[0], updated[0]);
+  else
+    access_store(thread, op, target, updated, count);
   for (unsigned i = 0; i < op->result_count; i++)
     thread_write(thread, &op->results[i], old[i]);
 }
@@ -72,6 +90,14 @@ static void update(Thread *thread, const Op *op) {
   finish(thread, op, &target, old, updated, count);
 }
 
+// Unset bits that both have are taken for copies of each other, such as the rest of a narrow
+// value's word, or a struct's padding.
+static Value without_copied_bits(Value value, const Value *other) {
+  if (value.marks & other->marks & PTX_UNSET)
+    value.open &= ~other->open;
+  return value;
+}
+
 static void compare_and_swap(Thread *thread, const Op *op) {
   unsigned count = op_parts(op);
   Target target;
@@ -85,8 +111,10 @@ static void compare_and_swap(Thread *thread, const Op *op) {
     Value wanted = thread_read(thread, &op->sources[1 + i]);
     differs.bits |= wanted.bits != old[i].bits;
     surely_differs |= ((wanted.bits ^ old[i].bits) & ~(wanted.open | old[i].open)) != 0;
-    value_depend(&differs, &wanted);
-    value_depend(&differs, &old[i]);
+    const Value compared[] = {without_copied_bits(wanted, &old[i]),
+                              without_copied_bits(old[i], &wanted)};
+    value_depend(&differs, &compared[0]);
+    value_depend(&differs, &compared[1]);
   }
   for (unsigned i = 0; i < count; i++) {
     updated[i] = old[i];

@@ -112,7 +112,8 @@ typedef struct {
 } PtxPlace;
 
 typedef enum {
-  // A load that starts inside an object and ends past it is none: those bytes read as unset.
+  // A load that starts inside an object and ends past it is none: those bytes read as unset. Nor is
+  // such an atomic on a word, if it leaves them as they are.
   PTX_FINDING_OVERRUN,
   PTX_FINDING_MISALIGNED,
   PTX_FINDING_UNSET, // An unset value decides a branch, an address, printed text or an output.

@@ -97,6 +97,9 @@ static const Example examples[] = {
   FINDS("overrun/const", 1, 1, OVERRUN, FAULT, ".const .b32 c[2]; ld.const.b32 x, [c+-4];"),
   FINDS("overrun/param", 1, 1, OVERRUN, FAULT, "ld.param.b32 x, [buffer+8];"),
   FINDS("overrun/misaligned", 1, 1, MISALIGNED, FAULT, "ld.global.b64 a, [out+4];"),
+  FINDS("overrun/atomic", 1, 1, OVERRUN, FAULT, ".shared .align 4 .b8 c[3]; atom.shared.exch.b32 x, [c], 0;"),
+  CLEAN("overrun/narrow-atomic", 1, 1, 6, ".shared .align 4 .b8 c[2]; st.shared.b16 [c], 5; ld.shared.b32 y, [c]; "
+        "xor.b32 z, y, 3; atom.shared.cas.b32 y, [c], y, z; ld.shared.u16 x, [c];" OUT),
   {"overrun/freed", 1, 1, "call (a), malloc, (8); st.b32 [a], 1; call free, (a); ld.b32 x, [a];",
    PTX_FINDING_OVERRUN, PTX_RUN_FAULT, .head = HEAP},
   FINDS("unset/output", 1, 1, UNSET, OK, "ld.shared.b32 x, [s]; add.f32 x, x, 0f3F800000;" OUT),
