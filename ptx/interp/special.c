@@ -91,6 +91,8 @@ Value special_value(const Special *special, const Thread *thread) {
   case DYNAMIC_SHARED:
     return value_exact(machine->launch->shared_bytes);
   case WORKSPACE:
+    if (!machine->launch->cooperative)
+      return value_unknown(0);
     return value_exact((guint32)(machine->grid_workspace >> special->number));
   case FIXED:
     return value_exact(special->number);

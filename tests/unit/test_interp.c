@@ -62,6 +62,7 @@ typedef struct {
 static const Example examples[] = {
   MARKED("marks/divide-by-zero", PTX_UNKNOWN, "div.u32 x, 5, t;" OUT),
   MARKED("marks/clock", PTX_UNKNOWN, "mov.u32 x, %clock;" OUT),
+  MARKED("marks/no-grid-barrier", PTX_UNKNOWN, "mov.u32 x, %envreg2;" OUT),
   MARKED("marks/nan", PTX_UNKNOWN, "div.rn.f32 x, t, t;" OUT),
   MARKED("marks/absent-lane", PTX_UNKNOWN, "shfl.sync.idx.b32 x, t, 5, 31, -1;" OUT),
   MARKED("marks/through-memory", PTX_INEXACT, ROUGH "st.shared.b32 [s], y; ld.shared.b32 x, [s];" OUT),
