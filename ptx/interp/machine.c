@@ -27,6 +27,25 @@ static PtxOptions with_defaults(const PtxOptions *given) {
   return options;
 }
 
+static bool has_region_in(const PtxLaunch *launch, guint64 start, guint64 size) {
+  for (size_t i = 0; i < launch->region_count; i++) {
+    const PtxRegion *region = &launch->regions[i];
+    if (region->address - start < size || start - region->address < region->size)
+      return true;
+  }
+  return false;
+}
+
+// For the module's variables and the heap. It is low, since kernels keep tags in the upper 16 bits
+// of a pointer.
+static guint64 find_free_addresses(const PtxLaunch *launch) {
+  const guint64 size = (guint64)1 << 44;
+  guint64 start = size;
+  while (start + size < WINDOWS_START && has_region_in(launch, start, size))
+    start += size;
+  return start;
+}
+
 static void clear_content(void *data) {
   PtxContent *content = data;
   g_free(content->data);
@@ -76,7 +95,7 @@ Machine *machine_new(const PtxModule *module, const PtxLaunch *launch, const Ptx
       .banked = g_ptr_array_new(),
       .regions = g_ptr_array_new(),
       .places = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-      .next_global = GLOBALS_START,
+      .next_global = find_free_addresses(launch),
       .printed = g_string_new(NULL),
       .unset_stores = g_hash_table_new_full(NULL, NULL, NULL, g_free),
       .reported = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),

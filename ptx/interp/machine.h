@@ -16,7 +16,6 @@ enum { WARP_SIZE = 32, MAX_BLOCK_THREADS = 1024, BARRIER_COUNT = 16, POLLS_KEPT 
 #define BANKED_STRIDE ((guint64)1 << 20)
 #define WINDOWS_START ((guint64)1 << 52)
 #define FUNCTIONS_START ((guint64)2 << 52)
-#define GLOBALS_START ((guint64)3 << 52) // The module's variables, and the heap.
 
 typedef struct Block Block;
 typedef struct Clock Clock;

@@ -157,6 +157,8 @@ static const Example examples[] = {
         "sub.u32 m, n, 1; call (m), f, (m); mul.lo.u32 r, m, n; } .global .u64 table[2] = {0, f};"),
   CLEAN("variables/addresses", 1, 1, 4, "ld.global.u64 a, [where]; ld.b32 x, [a];" OUT,
         .head = ".const .b32 c[2][3] = {{1}, {3, 4}}; .global .u64 where = generic(c)+16;"),
+  CLEAN("variables/tagged-pointer", 1, 1, 4, "mov.u64 a, v; and.b64 a, a, 0xffffffffffff; ld.b32 x, [a];" OUT,
+        .head = ".global .b32 v = 4;"),
 
   STOPS("limits/steps", OUT_OF_STEPS, "L: bra L;"),
   {"limits/depth", 1, 1, "call f;", NONE, PTX_RUN_LIMIT, .head = ".func f() { call f; }"},
