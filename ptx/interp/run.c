@@ -160,9 +160,49 @@ static void doubt_all(PtxRun *run, unsigned line) {
     ((PtxFinding *)run->unset_copies->pdata[i])->certain = false;
 }
 
+static bool is_unset_output(const PtxFinding *finding) {
+  return finding->kind == PTX_FINDING_UNSET && finding->region >= 0 && finding->certain;
+}
+
+static bool same_where_written(const PtxRun *a, const PtxRun *b, int region) {
+  if (a->status != b->status)
+    return false;
+  const PtxContent *ours = &g_array_index(a->contents, PtxContent, region);
+  const PtxContent *theirs = &g_array_index(b->contents, PtxContent, region);
+  for (size_t at = 0; at < ours->size; at++)
+    if ((ours->marks[at] & PTX_WRITTEN) && ours->data[at] != theirs->data[at])
+      return false;
+  return true;
+}
+
+// Marks cannot see an unset value cancel out, as in (a + unset) - unset. CUB's scans do that to the
+// unused end of a tile. As integers and as floats, the poisons are high, low, -1 or NaN, and 0.
+static void doubt_cancelled_values(PtxRun *run, const PtxModule *module, const PtxLaunch *launch,
+                                   PtxOptions options) {
+  static const guint8 poisons[] = {0x7f, 0xfe, 0xff, 0x00};
+  g_autoptr(GPtrArray) unconfirmed = g_ptr_array_new();
+  for (guint i = 0; i < run->findings->len; i++)
+    if (is_unset_output(run->findings->pdata[i]))
+      g_ptr_array_add(unconfirmed, run->findings->pdata[i]);
+  options.races = false;
+  for (size_t k = 0; unconfirmed->len && k < G_N_ELEMENTS(poisons); k++) {
+    options.poison = poisons[k];
+    g_autoptr(PtxRun) other = run_with_layout(module, launch, &options, false, &(unsigned){0});
+    if (other->status == PTX_RUN_INTERRUPTED)
+      break;
+    for (guint i = unconfirmed->len; i-- > 0;)
+      if (!same_where_written(run, other, ((const PtxFinding *)unconfirmed->pdata[i])->region))
+        g_ptr_array_remove_index(unconfirmed, i);
+  }
+  for (guint i = 0; i < unconfirmed->len; i++)
+    ((PtxFinding *)unconfirmed->pdata[i])->certain = false;
+}
+
 PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptions *options) {
   unsigned line;
   g_autoptr(PtxRun) run = run_with_layout(module, launch, options, false, &line);
+  if (options && options->races)
+    doubt_cancelled_values(run, module, launch, *options);
   if (!line || run->status == PTX_RUN_INTERRUPTED)
     return g_steal_pointer(&run);
   g_autoptr(PtxRun) second = run_with_layout(module, launch, options, true, &line);

@@ -26,7 +26,8 @@
 // Findings. The run is searched to its end whatever is open. Inexact values lie within the error
 // that PTX documents, so a race or an overrun that follows a branch on one is still `certain`. A
 // finding is not certain if its own address is open, or if a decision on an unknown or unset value
-// came before it. A finding in PTX may be the front end's doing, and not the programmer's.
+// came before it. Nor is an output of unset values that no other poison changes, where those are
+// tried. A finding in PTX may be the front end's doing, and not the programmer's.
 #pragma once
 
 #include "ptx/module.h"
@@ -76,7 +77,7 @@ typedef enum { PTX_ASCENDING, PTX_DESCENDING } PtxOrder;
 
 // All zeros are good options.
 typedef struct PtxOptions {
-  bool races;    // Look for races too.
+  bool races;    // Look for races too, and try other poisons on an output that depends on one.
   bool unfused;  // The assembler is told not to fuse a product into a sum.
   bool contrary; // Take the opposite of each bit that a computation leaves unknown.
   PtxOrder order;

@@ -268,6 +268,16 @@ static void test_write_after_shuffle(void) {
   g_assert_cmpuint(count_certain(two_warps), ==, 1);
 }
 
+static void test_cancelled(void) {
+  g_autoptr(PtxRun) run =
+      run_text(1, 1, "add.u32 x, y, 5; sub.u32 x, x, y;" OUT, (PtxOptions){.races = true});
+  g_assert_cmpuint(count_certain(run), ==, 0);
+  g_assert_cmphex(buffer_of(run)->marks[0] & PTX_MARKS, ==, PTX_UNSET);
+  g_autoptr(PtxRun) times_zero =
+      run_text(1, 1, "fma.rn.f32 x, y, 0f00000000, 0f3F800000;" OUT, (PtxOptions){.races = true});
+  g_assert_cmpuint(count_certain(times_zero), ==, 1);
+}
+
 static void test_options(void) {
   const char *body = "mad.lo.u32 x, b, 100, t;" OUT;
   g_autoptr(PtxRun) up = run_text(2, 40, body, (PtxOptions){0});
@@ -302,6 +312,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/interp/places", test_places);
   g_test_add_func("/interp/doubt", test_doubt);
   g_test_add_func("/interp/write-after-shuffle", test_write_after_shuffle);
+  g_test_add_func("/interp/cancelled", test_cancelled);
   g_test_add_func("/interp/options", test_options);
   g_test_add_func("/interp/printing", test_printing);
   return g_test_run();
