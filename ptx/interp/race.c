@@ -15,6 +15,8 @@
 //     happens before each. So one lane may take a lock for its warp.
 //   - If one of those comes between a lane's read and another's write, the race is not certain: the
 //     write mostly waits for the value that was read, as in a reduction.
+//   - Nor is that of a strong word with a narrower plain access. An atomic on one byte is made of
+//     atomics on its word, which leave the other bytes as they are.
 //
 // Each word keeps its last write and two reads, or each byte once a page has had a narrower access.
 #include "ptx/interp/clock.h"
@@ -24,8 +26,9 @@ enum { PAGE_BYTES = 512, WORD_BYTES = 4 };
 
 typedef struct {
   guint32 thread, time;
-  guint32 line : 30; // 0 if there has been no access.
+  guint32 line : 28; // 0 if there has been no access.
   guint32 strong : 1, unchanging : 1;
+  guint32 narrow : 1, one_word : 1; // Its size.
 } Access;
 
 typedef struct {
@@ -81,6 +84,15 @@ static Cell *cell_at(Machine *machine, const Target *target, unsigned byte, unsi
   return &page->cells[rest.offset % PAGE_BYTES / page->cell_bytes];
 }
 
+static Access access_by(const Thread *thread, const Op *op, const Target *target) {
+  return (Access){thread->id,
+                  thread->machine->now,
+                  op->statement->line & 0xfffffffU,
+                  op->form->strong,
+                  .narrow = target->size < WORD_BYTES,
+                  .one_word = target->size == WORD_BYTES};
+}
+
 static bool happens_before(const Access *access, const Thread *thread) {
   return !access->line || access->thread == thread->id ||
          clock_covers(thread->clock, access->thread, access->time);
@@ -94,17 +106,27 @@ static bool met_since(const Access *access, const Thread *thread) {
   return access->time < MIN(thread->met_at, other->met_at);
 }
 
+static bool may_be_neighbours(const Access *atomic, const Access *plain) {
+  return atomic->strong && atomic->one_word && plain->narrow;
+}
+
 static PtxFinding *add_race(Thread *thread, const Op *op, const Target *target, bool writes,
                             const Access *earlier, bool earlier_writes) {
+  const Access later = access_by(thread, op, target);
+  const char *doubt = NULL;
   if (!earlier_writes && met_since(earlier, thread))
-    return findings_add_doubtful(thread, PTX_FINDING_RACE, op->statement->line, earlier->line,
-                                 "writes byte %zu of %s, which another lane reads with only a "
-                                 "shuffle or the like to order the two",
-                                 target->offset, target->memory->name);
-  return findings_add(thread, PTX_FINDING_RACE, op->statement->line, earlier->line,
+    doubt = "with only a shuffle or the like to order the two";
+  if (may_be_neighbours(earlier, &later) || may_be_neighbours(&later, earlier))
+    doubt = "meanwhile, though the atomic may be meant for other bytes of that word";
+  const char *verb = writes ? "writes" : "reads";
+  const char *earlier_verb = earlier_writes ? "writes" : "reads";
+  if (doubt)
+    return findings_add_doubtful(thread, PTX_FINDING_RACE, later.line, earlier->line,
+                                 "%s byte %zu of %s, which another thread %s %s", verb,
+                                 target->offset, target->memory->name, earlier_verb, doubt);
+  return findings_add(thread, PTX_FINDING_RACE, later.line, earlier->line,
                       "%s byte %zu of %s, which another thread %s with nothing to order the two",
-                      writes ? "writes" : "reads", target->offset, target->memory->name,
-                      earlier_writes ? "writes" : "reads");
+                      verb, target->offset, target->memory->name, earlier_verb);
 }
 
 static void check(Thread *thread, const Op *op, const Target *target, bool writes,
@@ -124,11 +146,6 @@ static void check(Thread *thread, const Op *op, const Target *target, bool write
     g_hash_table_insert(thread->machine->doubted, finding, GUINT_TO_POINTER(op->statement->line));
   if (!earlier_writes && op->form->strong)
     g_hash_table_insert(thread->machine->doubted, finding, GUINT_TO_POINTER(earlier->line));
-}
-
-static Access access_by(const Thread *thread, const Op *op) {
-  return (Access){thread->id, thread->machine->now, op->statement->line & 0x3fffffffU,
-                  op->form->strong, false};
 }
 
 static void *word_key(const Target *target, unsigned byte) {
@@ -188,7 +205,7 @@ void race_read(Thread *thread, const Op *op, const Target *target) {
     }
     if (!happens_before(&cell->reads[0], thread))
       cell->reads[1] = cell->reads[0];
-    cell->reads[0] = access_by(thread, op);
+    cell->reads[0] = access_by(thread, op, target);
   }
 }
 
@@ -205,7 +222,7 @@ void race_write(Thread *thread, const Op *op, const Target *target, guint32 chan
     } else if (cell->write.line && cell->write.thread == thread->id) {
       continue;
     }
-    cell->write = access_by(thread, op);
+    cell->write = access_by(thread, op, target);
     cell->write.unchanging = !changes;
   }
   if (op->form->has[WORD_RELEASE] || op->form->has[WORD_ACQ_REL])

@@ -268,6 +268,15 @@ static void test_write_after_shuffle(void) {
   g_assert_cmpuint(count_certain(two_warps), ==, 1);
 }
 
+static void test_narrow_neighbour(void) {
+  for (PtxOrder order = PTX_ASCENDING; order <= PTX_DESCENDING; order++) {
+    g_autoptr(PtxRun) run = run_text(1, 2, "@p red.or.b32 [out], 1; @!p st.b8 [out+1], 2;",
+                                     (PtxOptions){.races = true, .order = order});
+    g_assert_cmpuint(run->findings->len, ==, 1);
+    g_assert_cmpuint(count_certain(run), ==, 0);
+  }
+}
+
 static void test_cancelled(void) {
   g_autoptr(PtxRun) run =
       run_text(1, 1, "add.u32 x, y, 5; sub.u32 x, x, y;" OUT, (PtxOptions){.races = true});
@@ -312,6 +321,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/interp/places", test_places);
   g_test_add_func("/interp/doubt", test_doubt);
   g_test_add_func("/interp/write-after-shuffle", test_write_after_shuffle);
+  g_test_add_func("/interp/narrow-neighbour", test_narrow_neighbour);
   g_test_add_func("/interp/cancelled", test_cancelled);
   g_test_add_func("/interp/options", test_options);
   g_test_add_func("/interp/printing", test_printing);
