@@ -125,6 +125,7 @@ struct Machine {
   guint64 memory_used;
   unsigned block_threads;
   bool second_layout;   // Of wmma's fragments.
+  guint64 noise;        // Unless it is 0, unset values are drawn from this and not the poison.
   unsigned layout_line; // Of the first wmma that ran, or 0.
 
   Function *kernel;
@@ -166,6 +167,13 @@ static inline void thread_write(Thread *thread, const Operand *operand, Value va
 
 static inline Value machine_unset(const Machine *machine) {
   return (Value){repeat_byte(machine->options.poison), G_MAXUINT64, PTX_UNSET, 0};
+}
+
+static inline guint64 machine_noise(Machine *machine) {
+  machine->noise ^= machine->noise << 13;
+  machine->noise ^= machine->noise >> 7;
+  machine->noise ^= machine->noise << 17;
+  return machine->noise;
 }
 
 #define FOR_LANES(lane, mask)                                                                      \
@@ -220,7 +228,7 @@ Memory *memory_new(PtxSpace space, const char *name);
 bool memory_resize(Machine *machine, Memory *memory, size_t size, bool zeroed);
 void memory_release(Machine *machine, Memory *memory); // Its bytes.
 void memory_free(Memory *memory);
-void memory_unset(const Machine *machine, Memory *memory, size_t offset, size_t size);
+void memory_unset(Machine *machine, Memory *memory, size_t offset, size_t size);
 // Enters it among the globals: at `address`, or anywhere for 0.
 bool memory_map(Machine *machine, Memory *memory, guint64 address);
 // The global that starts nearest to the address or holds it. NULL, with no stop, if there is none.

@@ -12,8 +12,10 @@ Memory *memory_new(PtxSpace space, const char *name) {
 
 static guint64 cost_of(size_t size) { return 3 * (MIN(size, G_MAXUINT64 / 4) + TAIL_BYTES); }
 
-void memory_unset(const Machine *machine, Memory *memory, size_t offset, size_t size) {
+void memory_unset(Machine *machine, Memory *memory, size_t offset, size_t size) {
   memset(memory->data + offset, machine->options.poison, size);
+  for (size_t i = 0; machine->noise && i < size; i++)
+    memory->data[offset + i] = (guint8)machine_noise(machine);
   memset(memory->open + offset, 0xff, size);
   memset(memory->marks + offset, PTX_UNSET, size);
 }

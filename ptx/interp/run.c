@@ -109,12 +109,15 @@ static void take_contents(Machine *machine) {
   }
 }
 
+typedef enum { PLAIN, SECOND_LAYOUT, NOISY } Variant;
+
 // Sets *layout_line as in Machine.
-static PtxRun *run_with_layout(const PtxModule *module, const PtxLaunch *launch,
-                               const PtxOptions *options, bool second_layout,
-                               unsigned *layout_line) {
+static PtxRun *run_variant(const PtxModule *module, const PtxLaunch *launch,
+                           const PtxOptions *options, Variant variant, unsigned *layout_line) {
   g_autoptr(Machine) machine = machine_new(module, launch, options);
-  machine->second_layout = second_layout;
+  machine->second_layout = variant == SECOND_LAYOUT;
+  if (variant == NOISY)
+    machine->noise = 0x9e3779b97f4a7c15U;
   PtxRun *run = machine->run;
   if (check_launch(machine) && variables_bind(machine))
     schedule_run(machine);
@@ -176,18 +179,23 @@ static bool same_where_written(const PtxRun *a, const PtxRun *b, int region) {
 }
 
 // Marks cannot see an unset value cancel out, as in (a + unset) - unset. CUB's scans do that to the
-// unused end of a tile. As integers and as floats, the poisons are high, low, -1 or NaN, and 0.
+// unused end of a tile.
 static void doubt_cancelled_values(PtxRun *run, const PtxModule *module, const PtxLaunch *launch,
                                    PtxOptions options) {
-  static const guint8 poisons[] = {0x7f, 0xfe, 0xff, 0x00};
+  // As integers and as floats, the poisons are high, low, -1 or NaN, and 0.
+  static const struct {
+    Variant variant;
+    guint8 poison;
+  } tries[] = {{NOISY, 0}, {PLAIN, 0x7f}, {PLAIN, 0xfe}, {PLAIN, 0xff}, {PLAIN, 0}};
   g_autoptr(GPtrArray) unconfirmed = g_ptr_array_new();
   for (guint i = 0; i < run->findings->len; i++)
     if (is_unset_output(run->findings->pdata[i]))
       g_ptr_array_add(unconfirmed, run->findings->pdata[i]);
   options.races = false;
-  for (size_t k = 0; unconfirmed->len && k < G_N_ELEMENTS(poisons); k++) {
-    options.poison = poisons[k];
-    g_autoptr(PtxRun) other = run_with_layout(module, launch, &options, false, &(unsigned){0});
+  for (size_t k = 0; unconfirmed->len && k < G_N_ELEMENTS(tries); k++) {
+    options.poison = tries[k].poison;
+    g_autoptr(PtxRun) other =
+        run_variant(module, launch, &options, tries[k].variant, &(unsigned){0});
     if (other->status == PTX_RUN_INTERRUPTED)
       break;
     for (guint i = unconfirmed->len; i-- > 0;)
@@ -200,12 +208,12 @@ static void doubt_cancelled_values(PtxRun *run, const PtxModule *module, const P
 
 PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptions *options) {
   unsigned line;
-  g_autoptr(PtxRun) run = run_with_layout(module, launch, options, false, &line);
+  g_autoptr(PtxRun) run = run_variant(module, launch, options, PLAIN, &line);
   if (options && options->races)
     doubt_cancelled_values(run, module, launch, *options);
   if (!line || run->status == PTX_RUN_INTERRUPTED)
     return g_steal_pointer(&run);
-  g_autoptr(PtxRun) second = run_with_layout(module, launch, options, true, &line);
+  g_autoptr(PtxRun) second = run_variant(module, launch, options, SECOND_LAYOUT, &line);
   if (second->status == PTX_RUN_INTERRUPTED)
     return g_steal_pointer(&second);
   if (!runs_agree(run, second))

@@ -50,6 +50,8 @@ static void set_registers(Thread *thread, const Frame *frame) {
   const Value unset = machine_unset(thread->machine);
   for (unsigned i = 0, count = function->register_count; i < count; i++)
     registers[i] = unset;
+  for (unsigned i = 0; thread->machine->noise && i < function->register_count; i++)
+    registers[i].bits = machine_noise(thread->machine);
   guint64 base = LOCAL_START + frame->stack_at;
   registers[REGISTER_FRAME] = value_exact(base);
   for (guint i = 0; i < function->presets->len; i++) {

@@ -104,6 +104,9 @@ static const Example examples[] = {
   {"overrun/freed", 1, 1, "call (a), malloc, (8); st.b32 [a], 1; call free, (a); ld.b32 x, [a];",
    PTX_FINDING_OVERRUN, PTX_RUN_FAULT, .head = HEAP},
   FINDS("unset/output", 1, 1, UNSET, OK, "ld.shared.b32 x, [s]; add.f32 x, x, 0f3F800000;" OUT),
+  FINDS("unset/times-zero", 1, 1, UNSET, OK, "fma.rn.f32 x, y, 0f00000000, 0f3F800000;" OUT),
+  FINDS("unset/two-registers", 1, 1, UNSET, OK, "sub.u32 x, y, z;" OUT),
+  FINDS("unset/two-words", 1, 1, UNSET, OK, "ld.shared.v2.b32 {y, z}, [s]; sub.u32 x, y, z;" OUT),
   FINDS("unset/branch", 1, 1, UNSET, OK, "@q st.global.b32 [out], 1;"),
   FINDS("unset/address", 1, 1, UNSET, OK, "and.b32 y, y, 4; add.u32 y, y, mine; st.shared.b32 [y], 1;"),
   FINDS("unset/copy-under-way", 1, 1, UNSET, OK, COPY("cp.async.wait_group 1;")),
@@ -282,9 +285,6 @@ static void test_cancelled(void) {
       run_text(1, 1, "add.u32 x, y, 5; sub.u32 x, x, y;" OUT, (PtxOptions){.races = true});
   g_assert_cmpuint(count_certain(run), ==, 0);
   g_assert_cmphex(buffer_of(run)->marks[0] & PTX_MARKS, ==, PTX_UNSET);
-  g_autoptr(PtxRun) times_zero =
-      run_text(1, 1, "fma.rn.f32 x, y, 0f00000000, 0f3F800000;" OUT, (PtxOptions){.races = true});
-  g_assert_cmpuint(count_certain(times_zero), ==, 1);
 }
 
 static void test_options(void) {
