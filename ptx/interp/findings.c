@@ -113,10 +113,12 @@ void findings_clear_place(PtxPlace *place) {
 char *ptx_place_text(const PtxPlace *place) {
   if (!place->file)
     return g_strdup_printf("PTX line %u", place->ptx_line);
+  g_autofree char *file = g_path_get_basename(place->file);
   if (!place->caller_file)
-    return g_strdup_printf("%s:%u (PTX line %u)", place->file, place->line, place->ptx_line);
-  return g_strdup_printf("%s:%u, called from %s:%u (PTX line %u)", place->file, place->line,
-                         place->caller_file, place->caller_line, place->ptx_line);
+    return g_strdup_printf("%s:%u (PTX line %u)", file, place->line, place->ptx_line);
+  g_autofree char *caller_file = g_path_get_basename(place->caller_file);
+  return g_strdup_printf("%s:%u, called from %s:%u (PTX line %u)", file, place->line, caller_file,
+                         place->caller_line, place->ptx_line);
 }
 
 // Findings

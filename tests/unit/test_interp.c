@@ -8,7 +8,7 @@ enum { WORDS = 256, NONE = -1, OPEN = -1 };
 // memory and `mine` their word t. `p` holds in thread 0, `first` in block 0, and `low` in lanes
 // below 16.
 static const char KERNEL[] =
-    ".version 8.0 .target sm_90 .address_size 64 .file 1 \"k.cu\" .file 2 \"lib.h\" %s\n"
+    ".version 8.0 .target sm_90 .address_size 64 .file 1 \"k.cu\" .file 2 \"a/lib.h\" %s\n"
     ".entry k(.param .u64 buffer) { .reg .b32 t, b, x, y, z, mine; .reg .b64 out, own, a;\n"
     ".reg .b16 h, g; .reg .pred p, q, first, low; .shared .align 16 .b32 s[64];\n"
     "mov.u32 t, %%tid.x; mov.u32 b, %%ctaid.x; ld.param.u64 out, [buffer];\n"
