@@ -292,9 +292,7 @@ G_GNUC_NO_INLINE static void report_miss(Thread *thread, const Op *op, const Obj
   decision_make(thread, op, &target->address, "an address");
   const char *verb = writes ? "writes" : "reads";
   PtxFinding *finding;
-  // It has rounded its address down, in a buffer that starts at a less aligned one.
-  bool straddles_start = object->offset < 0 && object->offset + target->size > 0;
-  if (straddles_start || (inside && !(writes && is_read_only(object->memory)))) {
+  if (inside && !(writes && is_read_only(object->memory))) {
     finding = findings_stop(thread, PTX_RUN_FAULT, PTX_FINDING_MISALIGNED, op->statement->line, 0,
                             "%s %u bytes at a misaligned address, byte %" G_GINT64_FORMAT " of %s",
                             verb, target->size, object->offset, object->name);
