@@ -126,8 +126,12 @@ Value flow_apply(const Op *op, Evaluate *evaluate, const Value *sources, unsigne
 
 G_GNUC_NO_INLINE static void execute_in_full(Thread *thread, const Op *op) {
   Value sources[MAX_SOURCES] = {0};
-  for (unsigned i = 0; i < op->source_count; i++)
+  unsigned unset = 0;
+  for (unsigned i = 0; i < op->source_count; i++) {
     sources[i] = thread_read(thread, &op->sources[i]);
+    unset += (sources[i].marks & PTX_UNSET) != 0;
+  }
+  thread->machine->may_cancel |= unset > 1;
   thread_write(thread, op->results, flow_apply(op, op->evaluate, sources, op->source_count));
 }
 

@@ -126,6 +126,7 @@ struct Machine {
   unsigned block_threads;
   bool second_layout;   // Of wmma's fragments.
   guint64 noise;        // Unless it is 0, unset values are drawn from this and not the poison.
+  bool may_cancel;      // An instruction has combined two unset values.
   unsigned layout_line; // Of the first wmma that ran, or 0.
 
   Function *kernel;

@@ -111,9 +111,14 @@ static void take_contents(Machine *machine) {
 
 typedef enum { PLAIN, SECOND_LAYOUT, NOISY } Variant;
 
-// Sets *layout_line as in Machine.
+// What calls for further runs, as in Machine.
+typedef struct {
+  unsigned layout_line;
+  bool may_cancel;
+} Doubts;
+
 static PtxRun *run_variant(const PtxModule *module, const PtxLaunch *launch,
-                           const PtxOptions *options, Variant variant, unsigned *layout_line) {
+                           const PtxOptions *options, Variant variant, Doubts *doubts) {
   g_autoptr(Machine) machine = machine_new(module, launch, options);
   machine->second_layout = variant == SECOND_LAYOUT;
   if (variant == NOISY)
@@ -130,7 +135,7 @@ static PtxRun *run_variant(const PtxModule *module, const PtxLaunch *launch,
   }
   run->printed = g_utf8_make_valid(machine->printed->str, (gssize)machine->printed->len);
   run->printed_marks |= run->path_marks;
-  *layout_line = machine->layout_line;
+  *doubts = (Doubts){machine->layout_line, machine->may_cancel};
   return g_steal_pointer(&machine->run);
 }
 
@@ -194,8 +199,7 @@ static void doubt_cancelled_values(PtxRun *run, const PtxModule *module, const P
   options.races = false;
   for (size_t k = 0; unconfirmed->len && k < G_N_ELEMENTS(tries); k++) {
     options.poison = tries[k].poison;
-    g_autoptr(PtxRun) other =
-        run_variant(module, launch, &options, tries[k].variant, &(unsigned){0});
+    g_autoptr(PtxRun) other = run_variant(module, launch, &options, tries[k].variant, &(Doubts){0});
     if (other->status == PTX_RUN_INTERRUPTED)
       break;
     for (guint i = unconfirmed->len; i-- > 0;)
@@ -207,16 +211,16 @@ static void doubt_cancelled_values(PtxRun *run, const PtxModule *module, const P
 }
 
 PtxRun *ptx_run(const PtxModule *module, const PtxLaunch *launch, const PtxOptions *options) {
-  unsigned line;
-  g_autoptr(PtxRun) run = run_variant(module, launch, options, PLAIN, &line);
-  if (options && options->races)
+  Doubts doubts;
+  g_autoptr(PtxRun) run = run_variant(module, launch, options, PLAIN, &doubts);
+  if (doubts.may_cancel && options && options->races)
     doubt_cancelled_values(run, module, launch, *options);
-  if (!line || run->status == PTX_RUN_INTERRUPTED)
+  if (!doubts.layout_line || run->status == PTX_RUN_INTERRUPTED)
     return g_steal_pointer(&run);
-  g_autoptr(PtxRun) second = run_variant(module, launch, options, SECOND_LAYOUT, &line);
+  g_autoptr(PtxRun) second = run_variant(module, launch, options, SECOND_LAYOUT, &doubts);
   if (second->status == PTX_RUN_INTERRUPTED)
     return g_steal_pointer(&second);
   if (!runs_agree(run, second))
-    doubt_all(run, line);
+    doubt_all(run, doubts.layout_line);
   return g_steal_pointer(&run);
 }

@@ -77,7 +77,7 @@ typedef enum { PTX_ASCENDING, PTX_DESCENDING } PtxOrder;
 
 // All zeros are good options.
 typedef struct PtxOptions {
-  bool races;    // Look for races too, and try other poisons on an output that depends on one.
+  bool races;    // Look for races too, and try other poisons where unset values may cancel out.
   bool unfused;  // The assembler is told not to fuse a product into a sum.
   bool contrary; // Take the opposite of each bit that a computation leaves unknown.
   PtxOrder order;
