@@ -121,7 +121,14 @@ static char *take_text(Child *child, int stream) {
   if (child->streams[stream].fd >= 0)
     close(child->streams[stream].fd);
   g_autoptr(GString) text = child->text[stream];
-  return g_utf8_make_valid(text->str, (gssize)MIN(text->len, child->limit));
+  // Programs are compared by what they print, so each byte that is not text keeps its value.
+  GString *valid = g_string_new(NULL);
+  const char *at = text->str, *end = at + MIN(text->len, child->limit);
+  for (const char *bad; !g_utf8_validate(at, end - at, &bad); at = bad + 1) {
+    g_string_append_len(valid, at, bad - at);
+    g_string_append_printf(valid, "\uFFFD\\x%02x", (guchar)*bad);
+  }
+  return g_string_free(g_string_append_len(valid, at, end - at), FALSE);
 }
 
 static ProcessResult *finish(Child *child, ProcessEnd watched) {

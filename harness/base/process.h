@@ -27,7 +27,7 @@ typedef enum {
 typedef struct {
   ProcessEnd end;
   int code;        // The exit status, or the signal.
-  char *out, *err; // Valid UTF-8.
+  char *out, *err; // Valid UTF-8. A byte that is not becomes U+FFFD and its value, as in \xff.
 } ProcessResult;
 
 // Fails only if the command cannot start (WD_ERROR_UNTESTED or _MACHINE) or on an interrupt.

@@ -32,7 +32,7 @@ static void test_streams_and_status(void) {
   g_assert_cmpint(result->end, ==, PROCESS_EXITED);
   g_assert_cmpint(result->code, ==, 3);
   g_assert_cmpstr(result->out, ==, "b=c /usr\n");
-  g_assert_cmpstr(result->err, ==, "x\uFFFD");
+  g_assert_cmpstr(result->err, ==, "x\uFFFD\\xff");
 }
 
 static void test_signal(void) {
