@@ -129,10 +129,12 @@ char *redact_message(const char *text) {
   const char *host = g_get_host_name();
   g_autofree char *whole = g_regex_escape_string(host, -1);
   g_autofree char *first = g_regex_escape_string(host, (int)strcspn(host, "."));
-  // Alone between quotes it is a key or a value of our own, such as "gpu".
+  // Alone between quotes it is a key or a value of our own, such as "gpu". A bug's URL is there to
+  // be followed, and may have a part like the host's name.
   g_autofree char *pattern = g_strdup_printf(
-      "\"%s\"(*SKIP)(*FAIL)|(?:(?<![\\w-])|(?<=\\\\n))(?:%s|%s)(?![\\w-])|(?<=-scratch-)%s", first,
-      whole, first, whole);
+      "\"url\":\"[^\"]*\"(*SKIP)(*FAIL)|"
+      "\"%s\"(*SKIP)(*FAIL)|(?:(?<![\\w-])|(?<=\\\\n))(?:%s|%s)(?![\\w-])|(?<=-scratch-)%s",
+      first, whole, first, whole);
   return text_replace(plain, pattern, "HOST");
 }
 

@@ -34,6 +34,8 @@ static void test_paths_of_other_machines(void) {
   expect(redact_message, "[\"/lustre/ann/x.h\\n/home/bob\\\"\"]", "[\"x.h\\n.\\\"\"]");
   g_autofree char *said = g_strdup_printf("ran on %s.", g_get_host_name());
   expect(redact_message, said, "ran on HOST.");
+  g_autofree char *link = g_strdup_printf("{\"url\":\"https://bugs.%s.com/7\"}", g_get_host_name());
+  expect(redact_message, link, link);
 }
 
 static void test_images_keep_their_size(void) {
