@@ -251,6 +251,18 @@ static Result *read_launches(const Test *test, const GPtrArray *launches) {
   return result;
 }
 
+// grid.sync() traps unless the driver has put the address of a barrier into %envreg1 and %envreg2.
+static void excuse_grid_barrier(const Artifact *artifact, Result *result) {
+  if (result->status != STATUS_FAULT || result->fault.cause != FAULT_OTHER || result->interpreted)
+    return;
+  g_autofree char *ptx = ptx_text(artifact->compiled->ptx);
+  if (!ptx_mentions(ptx, "%envreg2"))
+    return;
+  result->status = STATUS_NOT_RUN;
+  text_set(&result->detail, "it faults, as grid.sync() does outside a cooperative launch, which a "
+                            "case cannot have; check the whole program instead");
+}
+
 static Result *run_case(const Test *test, const Artifact *artifact, const Runner *runner,
                         const RunManner *manner, GError **error) {
   g_autoptr(CaseLaunch) run = case_launch_new(test->c, test->round);
@@ -266,6 +278,7 @@ static Result *run_case(const Test *test, const Artifact *artifact, const Runner
   if (!results)
     return NULL;
   Result *result = read_launches(test, results);
+  excuse_grid_barrier(artifact, result);
   result_drop_if_partial(result);
   if (manner->interpreter)
     return result;

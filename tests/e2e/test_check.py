@@ -326,6 +326,10 @@ class FakeGpuCase(CheckTest):
 
 @needs("nvcc", "g++")
 class FakeGpuTest(FakeGpuCase):
+    def test_a_barrier_of_the_grid_blames_nobody(self):
+        body = 'unsigned barrier; asm("mov.u32 %0, %%envreg2;" : "=r"(barrier)); if (!barrier) __trap(); out[t] = 1;'
+        self.expect(self.case(body), "untested", "outside a cooperative launch")
+
     def test_a_miscompile(self):
         result = self.expect(CORPUS / "min-of-negated.yaml", "miscompile", "memcheck runs clean")
         self.assertEqual((result["stage"], result["passed"]), ("ptxas", True))
