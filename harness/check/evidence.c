@@ -100,10 +100,20 @@ static bool is_second_front(const Build *build) {
   return front_arch_is_second(build, RUNNER_DEFAULT_ARCH);
 }
 
+static void accept_finding(Evidence *evidence, const Report *report) {
+  if (report->kind == CHECK_INTERPRETED_PADDING) {
+    evidence->padded = true;
+    text_add(evidence->doubts, "%s That is a bug unless it is the padding of a struct.",
+             report->finding);
+  } else if (report->kind != CHECK_DIRT || !evidence->padded) {
+    WORDS_ADD(evidence->bugs, report->finding);
+  }
+}
+
 static void weigh_kind(Evidence *evidence, CheckKind kind) {
   const Report *found = NULL, *clean = NULL;
   bool shared = false;
-  bool seconded = kind != CHECK_INTERPRETED_ACCESS && kind != CHECK_INTERPRETED_OTHER;
+  bool seconded = kind > CHECK_INTERPRETED_PADDING;
   for (guint i = 0; i < evidence->reports->len; i++) {
     const Report *report = &g_array_index(evidence->reports, Report, i);
     if (report->kind != kind)
@@ -122,7 +132,7 @@ static void weigh_kind(Evidence *evidence, CheckKind kind) {
     return;
   bool contradicted = clean || cpu_runs_clean(evidence, kind);
   if (shared || !found->build || (seconded && !contradicted)) {
-    WORDS_ADD(evidence->bugs, found->finding);
+    accept_finding(evidence, found);
     return;
   }
   g_autofree char *other = g_strdup("no second front end confirms it");
@@ -143,6 +153,7 @@ void evidence_weigh(Evidence *evidence) {
     weigh_kind(evidence, kind);
   weigh_kind(evidence, CHECK_INTERPRETED_ACCESS);
   weigh_kind(evidence, CHECK_INTERPRETED_OTHER);
+  weigh_kind(evidence, CHECK_INTERPRETED_PADDING);
   words_add(evidence->bugs, words_get(earlier));
   weigh_kind(evidence, CHECK_FAULT);
   weigh_kind(evidence, CHECK_GUARD_PAGES);

@@ -20,6 +20,7 @@ typedef enum {
 typedef enum {
   CHECK_INTERPRETED_ACCESS, // An overrun or a trap.
   CHECK_INTERPRETED_OTHER,
+  CHECK_INTERPRETED_PADDING, // Unset bytes in an output, which a struct may explain.
   CHECK_FAULT,
   CHECK_GUARD_PAGES,
   CHECK_MEMCHECK,
@@ -41,7 +42,8 @@ typedef struct {
   GPtrArray *unchecked;  // What could not run, and why.
   GArray *reports;       // What evidence_report has been told and evidence_weigh has not yet used.
   unsigned cleared;
-  bool sanitized;     // compute-sanitizer's memcheck ran clean.
+  bool sanitized; // compute-sanitizer's memcheck ran clean.
+  bool padded;    // An output may hold padding, so it proves nothing that unset values change it.
   const Result *host; // What the source gives on the CPU, or NULL. The Host owns it.
   char *warnings;     // The host compiler's, or NULL.
 } Evidence;

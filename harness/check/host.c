@@ -311,7 +311,7 @@ static bool run_again(Host *host, GError **error) {
 
 static void read_probes(const Host *host, Evidence *evidence) {
   g_autofree char *dirt = NULL, *order = NULL, *aliasing = NULL;
-  if (compare(host, DIRTY, PLAIN, &dirt) && dirt) {
+  if (compare(host, DIRTY, PLAIN, &dirt) && dirt && !evidence->padded) {
     const Artifact *warned = host->builds[LENIENT].artifact;
     g_autofree char *hint =
         text_find(warned ? warned->compiled->log : "", "^([^<\\s].*? used uninitialized)");

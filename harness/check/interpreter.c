@@ -145,12 +145,15 @@ static void report(const Comparison *comparison, const Compared *entry, Evidence
   if (inspection_is_clean(inspection)) {
     evidence_report(evidence, CHECK_INTERPRETED_ACCESS, entry->build, NULL);
     evidence_report(evidence, CHECK_INTERPRETED_OTHER, entry->build, NULL);
+    evidence_report(evidence, CHECK_INTERPRETED_PADDING, entry->build, NULL);
   }
   if (!has_finding(comparison, entry))
     return;
   CheckKind kind = CHECK_INTERPRETED_OTHER;
   if (inspection->kind == PTX_FINDING_OVERRUN || inspection->kind == PTX_FINDING_TRAP)
     kind = CHECK_INTERPRETED_ACCESS;
+  if (inspection->may_be_padding)
+    kind = CHECK_INTERPRETED_PADDING;
   const Build *build = comparison->test->ptx ? NULL : entry->build;
   evidence_report(evidence, kind, build, g_strdup(inspection->finding));
 }

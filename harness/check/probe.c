@@ -274,6 +274,9 @@ static void read_traps(const Comparison *comparison, const Job *job, Evidence *e
   }
   // A build that is wrong itself may have made the bad value, and a program's libraries may.
   bool sure = comparison->test->c && !job->entry->difference;
+  // So may an unset value whose result is dropped, as in the unused part of a tile.
+  if (job->seen->interpreted && job->seen->interpreted->path_marks & PTX_UNSET)
+    sure = false;
   text_add(sure ? evidence->bugs : evidence->doubts,
            "The kernel traps under clang's checks for undefined behaviour: a signed integer "
            "overflows, a shift or a conversion is out of range, a divisor is zero, a bool or an "

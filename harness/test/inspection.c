@@ -5,6 +5,7 @@
 
 enum { STEPS_PER_SECOND = 200000000, PILOT_BLOCKS = 4, ALLOCATION_UNIT = 256 };
 enum { LEAST_RECORDED_WINDOW = 8 << 20 };
+static const char STRUCT_WORDS[] = "\\b(?:struct|class|union)\\b|[pP]air\\b|tuple\\b";
 static const guint8 OTHER_POISONS[] = {0x00, 0x3C};
 
 typedef struct {
@@ -170,6 +171,10 @@ static const PtxFinding *first_bug(const Test *test, const PtxRun *run) {
   for (guint i = 0; run && i < run->findings->len; i++)
     if (is_bug(test, run->findings->pdata[i]))
       return run->findings->pdata[i];
+  return NULL;
+}
+
+static const PtxFinding *first_unset_copy(const Test *test, const PtxRun *run) {
   for (guint i = 0; run && i < run->unset_copies->len; i++)
     if (is_bug(test, run->unset_copies->pdata[i]))
       return run->unset_copies->pdata[i];
@@ -208,8 +213,7 @@ static char *find_gap(const Test *test, const Result *result) {
     words[strlen(words) - 1] = '\0';
     if (may_be_unrecorded(test, unsure))
       return g_strconcat("it reaches memory that the recording lacks. ", words, NULL);
-    return g_strconcat("this follows a value that PTX leaves open, and may not be so on a GPU. ",
-                       words, NULL);
+    return g_strconcat("this may be harmless, or may not be so on a GPU. ", words, NULL);
   }
   if (result->status != STATUS_OK)
     return g_strdup(result_words(result));
@@ -221,6 +225,14 @@ static void read_result(Inspector *inspector, const Result *result) {
   Inspection *inspection = inspector->inspection;
   find(inspector, first_bug(test, result->interpreted));
   find(inspector, first_bug(test, result->twin_interpreted));
+  const PtxFinding *copy = first_unset_copy(test, result->interpreted);
+  if (!copy)
+    copy = first_unset_copy(test, result->twin_interpreted);
+  if (copy && !inspection->finding) {
+    find(inspector, copy);
+    inspection->may_be_padding =
+        !test->ptx && test_mentions(test, inspector->runner.toolchains, STRUCT_WORDS);
+  }
   if (!inspection->finding && !inspection->gap)
     inspection->gap = find_gap(test, result);
 }

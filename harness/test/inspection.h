@@ -20,6 +20,8 @@ typedef struct {
   char *finding; // The first, as a sentence. NULL if there is none.
   PtxFindingKind kind;
   enum { LINE_OF_PTX, LINE_OF_LIBRARY, LINE_OF_SOURCE } line; // The best that it names.
+  // The finding is a plain copy of unset bytes, and the source may have structs.
+  bool may_be_padding;
   char *gap;     // Why it may have missed a bug, in words that can follow "because". Or NULL.
   bool unsteady; // The order of threads changes the result. There is then a finding or a gap.
 } Inspection;

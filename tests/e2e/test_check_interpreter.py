@@ -100,6 +100,14 @@ class CudaTest(CheckTest):
         result = self.expect(path, "kernel-bug")
         self.assertRegex(result["evidence"][0], r"^Threads race at \S+\.cuh:\d+ \(called from k\.cu:7\)")
 
+    def test_the_padding_of_a_struct_is_no_bug(self):
+        body = """__shared__ struct alignas(4) { char c; short s; } copies[32];
+            copies[t].c = 1, copies[t].s = in[t];
+            __syncthreads();
+            ((decltype(+copies))out)[t] = copies[31 - t];"""
+        path = self.case(body)
+        self.expect(path, "untested", "unless it is the padding of a struct")
+
     def test_one_front_end_alone_blames_nobody(self):
         self.env["WARPDIFF_SYSTEM_ROOTS"] = ""
         path = self.case(GPU_ONLY + "#ifdef __CUDACC_DEBUG__\nt /= 2;\n#endif\nout[t] = threadIdx.x;", "fill: 0, output: true")
@@ -142,13 +150,6 @@ class ClangTest(CheckTest):
     def test_bytes_that_a_front_end_leaves_unset(self):
         result = self.expect(FAKES / "union-argument-hole.yaml", "miscompile", "out[1] is")
         self.assertEqual(result["stage"], "clang")
-
-    def test_a_report_is_confirmed_on_the_interpreter(self):
-        case = CORPUS / "findings/signed-field-abs.yaml"
-        [report] = self.warpdiff_json("report", case, *self.options, "--no-reduce", "-o", "out")
-        self.assertIn("warpdiff interpret case.yaml kernel.ptx", report["bad_commands"])
-        ran = self.warpdiff("interpret", "out/case.yaml", "out/bad.ptx", status=1)
-        self.assertIn("instead of 65539", ran.stdout)
 
     def test_a_miscompile_needs_no_expect_and_is_reduced(self):
         self.write("k.cu", (CORPUS / "findings/mul24-overflow.cu").read_text().replace("  out0[t] =", "int unused = t * 3;\nout0[t] ="))

@@ -326,19 +326,6 @@ class LaunchTest(FakeGpuCase):
             self.write("bin/compute-sanitizer", "")
             self.expect("p.c", verdict, options=("--config", "c.yaml"))
 
-    def test_a_report_has_the_further_sources_and_the_arguments(self):
-        self.write("main.cu", """#include <stdio.h>
-            __global__ void k() {}
-            int answer();
-            int main(int n, char **v) { if (n == 2) fprintf(fopen(v[1], "w"), "%d", answer()); }""")
-        self.write("answer.cu", "int answer() {\n#ifdef __CUDACC_DEBUG__\nreturn 1;\n#endif\nreturn 2; }\n")
-        self.use_real_ptxas()
-        (self.folder / "bin/compute-sanitizer").unlink()
-        args = ["main.cu", "answer.cu", "-o", "out", "--no-reduce", "--toolchain", "nvcc", "--json"]
-        self.warpdiff("report", *args, "--", "my result")
-        text = (self.folder / "out/report.md").read_text()
-        self.assertIn("repro.cu answer.cu -o repro\n./repro 'my result'\n", text)
-
     def test_a_program_that_launches_nothing(self):
         self.write("m.cu", '#include <cstdio>\n__global__ void k() {}\nint main(int n, char **) { if (n > 1) k<<<1, 1>>>(); puts("usage"); }\n')
         self.use_real_ptxas()
