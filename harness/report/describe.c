@@ -258,6 +258,13 @@ static bool add_device_of_bug(Description *d, Store *store, const Bug *bug, GErr
   return true;
 }
 
+// A bug's detail has no names or numbers, so that it is the same for each hit.
+static void add_compiler_log(Description *d, Store *store, const Bug *bug) {
+  g_autoptr(Divergence) example = store_example(store, bug, NULL);
+  if (example && status_in_compiler(status_find(bug->kind)))
+    section(d, "What the compiler printed for one hit", example->log);
+}
+
 static bool add_naming(Description *d, Store *store, const Bug *bug, GError **error) {
   Naming naming;
   if (!naming_of_bug(store, bug, &naming, error))
@@ -297,6 +304,7 @@ Description *describe_bug(Store *store, gint64 id, GError **error) {
   if (!add_device_of_bug(d, store, bug, error))
     return NULL;
   section(d, "What goes wrong", bug->detail);
+  add_compiler_log(d, store, bug);
   add_kernel(d, test, bug->bad_build, bug->arch, "source", "The kernel");
   if (!add_lists(d, store, id, error))
     return NULL;

@@ -25,7 +25,9 @@ class Symptoms(DeviceSymptoms, PlantedTest):
         self.check_repro(target, "internal compiler error")
         [bug] = self.warpdiff_json("list")
         self.assertRegex(bug["title"], "^host-gcc -O1 and up: .* crashes the compiler")
-        self.assertLessEqual(bug["ops"], 2, self.warpdiff("show", "B1").stdout)
+        shown = self.warpdiff("show", "B1").stdout
+        self.assertLessEqual(bug["ops"], 2, shown)
+        self.assertRegex(shown, "What the compiler printed for one hit:\n.*internal compiler error")
 
     def test_compiler_hang(self):
         self.config = CPU_CONFIG + "timeouts: {compile: 2s}\ntriage: {enabled: false}\n"
