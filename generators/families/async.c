@@ -67,12 +67,12 @@ void async_named_barrier(Gen *g, bool waits, Node *number, unsigned threads) {
 }
 
 // A loop of a few trips, or a plain block.
-static GenScope open_rounds(Gen *g, Node **round) {
-  *round = gen_unsigned(g, 0);
+static GenScope open_rounds(Gen *g) {
   if (gen_chance(g, 0.4))
     return gen_open(g, g->block);
   unsigned trips = gen_between(g, 2, 3);
-  return gen_open_count(g, gen_param_or_constant(g, 0.5, TYPE_U32, trips), round);
+  Node *counter;
+  return gen_open_count(g, gen_param_or_constant(g, 0.5, TYPE_U32, trips), &counter);
 }
 
 static Node *some_value(Gen *g, Type type) {
@@ -120,10 +120,9 @@ static void exchange_in_teams(Gen *g) {
   }
   Type type = async_element_type(g);
   unsigned array = add_shared(g, type);
-  Node *round;
   unsigned busy = gen_between(g, 1, count);
   GenScope some = async_open_threads(g, 0, busy * teams.size);
-  GenScope rounds = open_rounds(g, &round);
+  GenScope rounds = open_rounds(g);
   gen_store(g, array, gen_thread_in_block(g), some_value(g, type));
   async_work(g);
   meet(g, &teams);
@@ -215,8 +214,7 @@ static void exchange_in_cluster(Gen *g) {
   unsigned array = add_shared(g, type);
   gen_store(g, array, gen_thread_in_block(g), some_value(g, type));
   meet_cluster(g);
-  Node *round;
-  GenScope rounds = open_rounds(g, &round);
+  GenScope rounds = open_rounds(g);
   for (unsigned steps = gen_between(g, 1, 2); steps > 0; steps--) {
     Remote remote = gen_below(g, type == TYPE_U16 ? REMOTE_ADD : REMOTE_ADD + 1);
     GenScope outer = gen_chance(g, 0.3) ? gen_open_if(g, gen_condition(g)) : gen_open(g, g->block);

@@ -393,11 +393,13 @@ static bool is_suggested(const GPtrArray *patterns, const char *text) {
 
 static void suggest_intrinsic(const Flow *flow, const Node *node, GPtrArray *patterns) {
   const Intrinsic *intrinsic = intrinsic_of(node);
+  if (!intrinsic)
+    return;
   g_autoptr(GPtrArray) origins = g_ptr_array_new();
-  for (unsigned i = 0; intrinsic && i < intrinsic->operand_count; i++)
+  for (unsigned i = 0; i < intrinsic->operand_count; i++)
     if (pattern_intrinsic_operand(node, i))
       flow_origins(flow, *pattern_intrinsic_operand(node, i), origins);
-  for (unsigned i = 0; intrinsic && i < origins->len; i++) {
+  for (unsigned i = 0; i < origins->len; i++) {
     const Node *origin = origins->pdata[i];
     g_autofree char *text = NULL;
     if (flow_is_constant(flow, origin))
