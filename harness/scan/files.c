@@ -146,11 +146,20 @@ static void read_ptx(Walk *walk, Slice text) {
     add_gap(walk, GAP_BAD, "it does not start with .version, as PTX does");
 }
 
-// The compiler ran in a folder of ours, and put that before the source's name.
+// The compiler ran in a folder of ours, and put that before the source's name. The headers that
+// stood in for CUDA's were in that folder, so a line in one is no place that a user can look at.
 static char *with_users_paths(const char *ptx) {
   g_autoptr(GString) text = g_string_new(ptx);
   scratch_hide_paths(text);
-  return text_replace(text->str, "\"\\./", "\"");
+  g_autofree char *plain = text_replace(text->str, "\"(?:\\./)?(?:source-folder/)?", "\"");
+  return text_replace(plain, "^\\s*\\.file\\s+\\d+\\s+\"stand-in/.*", "");
+}
+
+// A function that it calls, and that neither it nor CUDA defines. Or NULL. Without -rdc, the source
+// that does define it gives no PTX for it.
+static char *find_foreign_function(const char *ptx) {
+  return text_find(ptx, "^\\.extern \\.func\\s+(?:\\(.*\\)\\s*)?"
+                        "(?!__|cuda|(?:vprintf|malloc|free)\\b)(\\w+)");
 }
 
 static void read_source(Walk *walk) {
@@ -163,9 +172,11 @@ static void read_source(Walk *walk) {
   g_autoptr(Test) test = test_load_source(walk->file, &cause);
   g_autoptr(Compiled) compiled = NULL;
   if (test) {
+    test_take_flags(test, reader->flags, NULL);
+    g_autofree char *source = test_pinned_source(test);
     const CompileOptions options = {reader->runner->arch, reader->runner->compile_timeout,
                                     walk->file, test->directory, .headers = true};
-    compiled = compile_front(reader->build, test->source, &options, &cause);
+    compiled = compile_front(reader->build, source, &options, &cause);
   }
   if (!compiled) {
     add_failure(walk, cause);
@@ -180,6 +191,10 @@ static void read_source(Walk *walk) {
   g_autofree char *made = compiled_ptx_text(compiled);
   g_autofree char *ptx = with_users_paths(made);
   take_ptx(walk, ptx, true, NULL);
+  g_autofree char *foreign = find_foreign_function(ptx);
+  if (foreign)
+    add_gap(walk, GAP_UNTESTED, "it calls %s, which is in another file; scan the objects you build",
+            foreign);
 }
 
 static void read_binary(Walk *walk, Slice bytes) {

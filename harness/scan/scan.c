@@ -274,7 +274,8 @@ Scan *scan_run(char *const *paths, char *const *flags, const ScanRelease *releas
   if (runs)
     scanner.cuts_left = SCAN_MOST_CUTS;
   g_autoptr(Build) build = source_build(release, flags, runner);
-  scan->gaps = files_read(paths, &(FilesReader){runner, build, scan_module, &scanner}, error);
+  const FilesReader reader = {runner, build, flags, scan_module, &scanner};
+  scan->gaps = files_read(paths, &reader, error);
   if (!scan->gaps)
     return NULL;
   if (runs && !run_matches(scan, release->assembler, runner, error))

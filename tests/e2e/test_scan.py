@@ -161,13 +161,26 @@ class ScanTest(WarpdiffTest):
     @needs("nvcc")
     def test_a_source(self):
         self.write("my kernel.cu", SOURCE)
-        self.write("include/limit.h", "#define LIMIT 1.0f\n")
+        self.write("limit.h", '#include "one.h"\n#define LIMIT ONE\n')
+        self.write("include/limit.h", "#define LIMIT 2.0f\n")
+        self.write("include/one.h", "#define ONE 1.0f\n")
         [match] = self.scan("my kernel.cu", "-Iinclude", "-D", "FLOOR=0.0f")
         self.assertEqual(
             [match[key] for key in ("kernel", "bug", "source", "line", "ptx_line")],
             ["clamp", "clamp-of-nan", "my kernel.cu", 3, None],
         )
-        self.assertIn("limit.h", self.complaint("my kernel.cu", status=2))
+        self.assertIn("one.h", self.complaint("my kernel.cu", status=2))
+
+    @needs("nvcc")
+    def test_a_source_that_calls_into_another_is_not_clean(self):
+        self.write("k.cu", "__device__ int f(void *);\n__global__ void k(int *x) { *x = f(malloc(4)); }")
+        self.assertIn("not scanned in full: it calls _Z1fPv", self.complaint("k.cu", status=125))
+
+    @needs("clang")
+    def test_a_stand_in_for_cudas_headers_is_no_source(self):
+        self.write("k.cu", "__global__ void k(float *x) { *x = fmaxf(fminf(*x, 1), 0); }")
+        [match] = self.warpdiff_json("scan", "--device", "ptx", "--toolchain", "clang", "k.cu", status=1)
+        self.assertIn(match["source"], ["k.cu", None])
 
     @needs("nvcc", "ptxas", "ar")
     def test_binaries(self):
