@@ -39,6 +39,15 @@ bool fatbin_next(Slice fat, FatPart *part) {
   return true;
 }
 
+FatPart fatbin_ptx_of(Slice fat, const FatPart *cubin) {
+  for (FatPart part = {0}; fatbin_next(fat, &part);) {
+    bool same_kind = !((part.entry.flags ^ cubin->entry.flags) & FAT_ONE_ARCH_ONLY);
+    if (part.entry.kind == FAT_PTX && part.entry.arch == cubin->entry.arch && same_kind)
+      return part;
+  }
+  return (FatPart){0};
+}
+
 static void *find_function(const char *library, const char *name) {
   void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
   if (!handle)

@@ -28,6 +28,8 @@ bool fatbin_has_magic(const char *image);
 size_t fatbin_size(const char *image);
 // Moves to the next part, or from a part of all zeros to the first. False past the last.
 bool fatbin_next(Slice fat, FatPart *part);
+// The PTX for the architecture of this cubin. Any other is not what the cubin was made from.
+FatPart fatbin_ptx_of(Slice fat, const FatPart *cubin);
 size_t fatbin_unpacked_size(const FatPart *part);
 // A copy of its content with a NUL after the end, to be freed with free(). NULL if it is damaged,
 // or is compressed and this machine lacks libzstd or liblz4.

@@ -43,8 +43,24 @@ static bool is_cubin(Slice file) {
   return read_header(file, &header) && header.e_machine == EM_CUDA;
 }
 
-// The table of sections comes last, so it is the first thing that a file loses.
+static bool ends_within_member(Slice archive) {
+  size_t at = SARMAG;
+  while (at + sizeof(struct ar_hdr) <= archive.size) {
+    const struct ar_hdr *member = (const struct ar_hdr *)(archive.data + at);
+    g_autofree char *digits = g_strndup(member->ar_size, sizeof member->ar_size);
+    guint64 size = g_ascii_strtoull(digits, NULL, 10);
+    at += sizeof *member;
+    if (size > archive.size - at)
+      return true;
+    at += size + size % 2;
+  }
+  return at < archive.size;
+}
+
+// The table of sections comes last, so it is the first thing that an ELF file loses.
 static bool is_cut_short(Slice file) {
+  if (starts_with(file, ARMAG))
+    return ends_within_member(file);
   Elf64_Ehdr header;
   if (!read_header(file, &header))
     return false;
@@ -69,6 +85,11 @@ char *binary_release(Slice cubin) {
   return text_find(text, "\\Arelease (\\d+\\.\\d+)");
 }
 
+static void take_ptx(Finder *finder, const char *ptx, const char *built_by) {
+  finder->take(ptx, built_by, finder->data);
+  finder->tally.with_ptx++;
+}
+
 // One with line information holds its PTX.
 static void read_cubin(Finder *finder, Slice cubin) {
   bool has_code = false, has_ptx = false;
@@ -80,10 +101,9 @@ static void read_cubin(Finder *finder, Slice cubin) {
     has_code |= g_str_has_prefix(name, ".text.");
     g_autofree char *ptx = cubin_section_ptx(name, content);
     if (ptx)
-      finder->take(ptx, built_by, finder->data);
+      take_ptx(finder, ptx, built_by);
     has_ptx |= ptx != NULL;
   }
-  finder->tally.with_ptx += has_ptx;
   finder->tally.machine_only += has_code && !has_ptx;
   finder->tally.unreadable += sections == 0;
 }
@@ -110,38 +130,35 @@ static char *release_of_fat(Slice fat) {
   return NULL;
 }
 
-// Front ends write other PTX for each architecture, so all of it is read.
+// Front ends write other PTX for each architecture, so all of it is read, and so is each cubin that
+// none of it stands for.
 static void read_fat(Finder *finder, Slice fat) {
-  FatPart part = {0}, cubin = {0};
-  bool has_ptx = false, gave_ptx = false;
-  size_t size = 0;
   g_autofree char *built_by = NULL;
+  bool has_ptx = false, has_cubin = false;
+  FatPart part = {0};
   while (fatbin_next(fat, &part)) {
-    if (part.entry.kind == FAT_CUBIN)
-      cubin = part;
-    if (part.entry.kind != FAT_PTX)
-      continue;
-    if (!has_ptx)
-      built_by = release_of_fat(fat);
-    has_ptx = true;
-    g_autofree char *ptx = unpack(finder, &part, PTX_MAX_BYTES, &size);
-    if (ptx)
-      finder->take(ptx, built_by, finder->data);
-    gave_ptx |= ptx != NULL;
+    size_t size = 0;
+    g_autofree char *content = NULL;
+    if (part.entry.kind == FAT_PTX) {
+      if (!has_ptx)
+        built_by = release_of_fat(fat);
+      has_ptx = true;
+      content = unpack(finder, &part, PTX_MAX_BYTES, &size);
+      if (content)
+        take_ptx(finder, content, built_by);
+    } else if (part.entry.kind == FAT_CUBIN && !fatbin_ptx_of(fat, &part).payload) {
+      has_cubin = true;
+      content = unpack(finder, &part, MOST_CUBIN_BYTES, &size);
+      if (content)
+        read_cubin(finder, (Slice){content, size});
+    }
   }
-  finder->tally.with_ptx += gave_ptx;
-  if (part.payload && part.payload + part.entry.size != fat.data + fat.size)
+  if (!part.payload)
+    finder->tally.unreadable += fat.size > FAT_HEADER_BYTES;
+  else if (part.payload + part.entry.size != fat.data + fat.size)
     finder->tally.unreadable++;
-  if (has_ptx)
-    return;
-  if (!cubin.payload) { // It may hold the IR for link-time optimisation.
-    finder->tally.machine_only += part.payload != NULL;
-    finder->tally.unreadable += !part.payload && fat.size > FAT_HEADER_BYTES;
-    return;
-  }
-  g_autofree char *code = unpack(finder, &cubin, MOST_CUBIN_BYTES, &size);
-  if (code)
-    read_cubin(finder, (Slice){code, size});
+  else if (!has_ptx && !has_cubin) // It holds the IR for link-time optimisation.
+    finder->tally.machine_only++;
 }
 
 // Whether a version and a target come first. If comments fill the head, the parser must decide.
@@ -171,8 +188,7 @@ static void read_texts(Finder *finder, Slice bytes) {
     if (is_start_of_ptx(bytes)) {
       length = strnlen(start, bytes.size);
       g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
-      finder->take(ptx, NULL, finder->data);
-      finder->tally.with_ptx++;
+      take_ptx(finder, ptx, NULL);
     }
     bytes = from(bytes, start + length);
   }

@@ -8,10 +8,9 @@
 #include <glib.h>
 
 typedef struct {
-  unsigned with_ptx;     // Fat binaries, cubins and texts that gave PTX.
-  unsigned machine_only; // Those with code, but no PTX.
-  unsigned
-      unreadable; // Those that are damaged, cut short or too large, or could not be decompressed.
+  unsigned with_ptx;     // Texts of PTX.
+  unsigned machine_only; // Pieces of code with no PTX for their architecture.
+  unsigned unreadable;   // Those that are damaged or too large, or could not be decompressed.
 } BinaryTally;
 
 // `built_by` is the binary_release of the machine code that comes with the PTX, or NULL.

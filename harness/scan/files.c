@@ -13,7 +13,7 @@ enum { HEAD_BYTES = 64 << 10 };
 typedef struct {
   const FilesReader *reader;
   GPtrArray *gaps;
-  GHashTable *seen;  // By device and inode: how many modules a file or a folder has given.
+  GHashTable *seen;  // By identity: how many modules a file or a folder has given.
   GHashTable *named; // Likewise, the set of those that the user gave.
   const char *file;  // That is being read.
   unsigned modules;  // Grows whenever a file gives PTX, or has done so before.
@@ -206,27 +206,26 @@ static void read_binary(Walk *walk, Slice bytes) {
             "it is damaged, has PTX of over %d MiB, or is compressed and needs libzstd or liblz4",
             PTX_MAX_BYTES >> 20);
   else if (tally.machine_only && tally.with_ptx)
-    add_gap(walk, GAP_UNTESTED, "%u of its %u modules have no PTX; %s", tally.machine_only, all,
-            ADVICE);
+    add_gap(walk, GAP_UNTESTED, "%u of its %u modules have no PTX for their architecture; %s",
+            tally.machine_only, all, ADVICE);
   else if (tally.machine_only)
     add_gap(walk, GAP_UNTESTED, "it has GPU code, but no PTX; %s", ADVICE);
 }
 
-// Whether the name is that of an archive, or of GPU code that is compressed.
-static bool is_packed(const char *path) {
-  return text_has(path, "(?i)\\.(whl|zip|egg|conda|deb|rpm|tar|tgz)\\z") ||
-         text_has(path, "(?i)\\.(tar|cu|ptx|cubin|fatbin|o|a|so[.\\d]*)\\.(gz|bz2|xz|zst)\\z");
+typedef enum { NAME_OTHER, NAME_SOURCE, NAME_PACKED, NAME_IR } NameKind;
+
+static NameKind kind_of_name(const char *path) {
+  if (text_has(path, "(?i)\\.cu\\z"))
+    return NAME_SOURCE;
+  if (text_has(path, "(?i)\\.(whl|zip|egg|conda|deb|rpm|tar|tgz)\\z") ||
+      text_has(path, "(?i)\\.(tar|cu|ptx|cubin|fatbin|o|a|so[.\\d]*)\\.(gz|bz2|xz|zst)\\z"))
+    return NAME_PACKED;
+  if (text_has(path, "(?i)\\.(ltoir|optixir)\\z"))
+    return NAME_IR;
+  return NAME_OTHER;
 }
 
-static void read_file(Walk *walk) {
-  if (is_packed(walk->file)) {
-    add_gap(walk, GAP_UNTESTED, "it is packed; unpack it, and scan what it holds");
-    return;
-  }
-  if (text_has(walk->file, "(?i)\\.cu\\z")) {
-    read_source(walk);
-    return;
-  }
+static void read_by_content(Walk *walk) {
   GError *cause = NULL;
   g_autoptr(GBytes) mapped = map_file(walk->file, &cause);
   if (!mapped) {
@@ -238,6 +237,18 @@ static void read_file(Walk *walk) {
     read_binary(walk, bytes);
   else if (text_has(walk->file, "(?i)\\.ptx\\z") || starts_as_ptx(without_bom(bytes)))
     read_ptx(walk, without_bom(bytes));
+}
+
+static void read_file(Walk *walk) {
+  NameKind kind = kind_of_name(walk->file);
+  if (kind == NAME_SOURCE)
+    read_source(walk);
+  else if (kind == NAME_PACKED)
+    add_gap(walk, GAP_UNTESTED, "it is packed; unpack it, and scan what it holds");
+  else if (kind == NAME_IR)
+    add_gap(walk, GAP_UNTESTED, "it has GPU code, but no PTX; scan its source");
+  else
+    read_by_content(walk);
 }
 
 static void read_recording(Walk *walk) {
@@ -287,8 +298,9 @@ static void read_folder(Walk *walk, const char *path) {
   }
 }
 
-static char *identity_of(const struct stat *about) {
-  return g_strdup_printf("%ju %ju", about->st_dev, about->st_ino);
+// A link may be all that says what a file is, as when k.cu leads to one that is named by its hash.
+static char *identity_of(const char *path, const struct stat *about) {
+  return g_strdup_printf("%ju %ju %u", about->st_dev, about->st_ino, kind_of_name(path));
 }
 
 static void read_path(Walk *walk, const char *path) {
@@ -301,7 +313,7 @@ static void read_path(Walk *walk, const char *path) {
     add_gap(walk, leads_nowhere ? GAP_NO_CODE : GAP_BAD, "%s", g_strerror(errno));
     return;
   }
-  g_autofree char *key = identity_of(&about);
+  g_autofree char *key = identity_of(path, &about);
   void *modules = NULL;
   if (g_hash_table_lookup_extended(walk->seen, key, NULL, &modules)) {
     walk->modules += modules != NULL;
@@ -340,7 +352,7 @@ GPtrArray *files_read(char *const *paths, const FilesReader *reader, GError **er
       wd_fail(error, WD_ERROR_INPUT, "%s: %s", *path, g_strerror(errno));
       return NULL;
     }
-    g_hash_table_add(named, identity_of(&about));
+    g_hash_table_add(named, identity_of(*path, &about));
   }
   g_autoptr(GPtrArray) gaps = g_ptr_array_new_with_free_func(free_gap);
   g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

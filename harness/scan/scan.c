@@ -1,6 +1,7 @@
 // Tries the patterns at each instruction, gathers the matches, and has them run.
 #include "harness/scan/scan.h"
 #include "harness/base/parallel.h"
+#include "harness/base/text.h"
 #include "harness/test/kinds.h"
 #include "harness/toolchain/user_build.h"
 #include "ptx/place.h"
@@ -68,30 +69,37 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
   const char *built_by = NULL;
   if (!is_in_release && was_built_with_bug(scanner, pattern))
     built_by = origin->built_by;
-  char *key = g_strdup_printf("%s %s %u %s %s\n%s", pattern->entry->name, function, line,
-                              built_by ? built_by : "", origin->file, source ? source : "");
+  g_autofree char *anywhere = g_strdup_printf("%s %s %s %s", pattern->entry->name, function,
+                                              built_by ? built_by : "", origin->file);
+  g_autofree char *key = g_strdup(anywhere);
+  if (source)
+    text_set(&key, "%s\n%s:%u", anywhere, source, line);
   ScanMatch *match = NULL;
-  if (g_hash_table_lookup_extended(scanner->matches, key, NULL, (void **)&match)) {
-    g_free(key);
+  if (g_hash_table_lookup_extended(scanner->matches, key, NULL, (void **)&match))
     return match;
-  }
-  if (is_in_release || built_by) {
+  // A binary may hold a function both with its lines and, in a cubin, without them.
+  ScanMatch *unplaced = g_hash_table_lookup(scanner->matches, anywhere);
+  if (unplaced && !unplaced->source) {
+    match = unplaced;
+  } else if (is_in_release || built_by) {
     match = g_new(ScanMatch, 1);
-    *match = (ScanMatch){pattern,
-                         g_strdup(origin->file),
+    *match = (ScanMatch){pattern, g_strdup(origin->file),
                          g_strdup(ptx_places_kernel(scanner->places, values->function)->name),
                          g_strdup(function),
-                         g_strdup(source),
-                         line,
                          .cuts = g_ptr_array_new_with_free_func((GDestroyNotify)ptx_cut_free)};
     match->built_by = g_strdup(built_by);
-    if (!origin->embedded)
-      match->ptx_line = root->line;
     g_ptr_array_add(scanner->scan->matches, match);
   } else {
     scanner->scan->left_out++;
   }
-  g_hash_table_insert(scanner->matches, key, match);
+  if (match && source) {
+    match->source = g_strdup(source);
+    match->line = line;
+  }
+  if (match && !origin->embedded)
+    match->ptx_line = root->line;
+  g_hash_table_insert(scanner->matches, g_steal_pointer(&key), match);
+  g_hash_table_insert(scanner->matches, g_steal_pointer(&anywhere), match);
   return match;
 }
 

@@ -118,6 +118,12 @@ class ScanTest(WarpdiffTest):
         self.assertIn("absent", self.complaint("clean.ptx", "absent", status=2))
         self.assertNotIn("0 matches", self.complaint("empty", status=125))
 
+    def test_a_link_says_what_a_file_is(self):
+        self.write("dir/clean.ptx", CLEAN)
+        self.write("dir/blob", "packed")
+        (self.folder / "dir/k.whl").symlink_to("blob")
+        self.assertIn("k.whl: not scanned", self.complaint("dir", status=125))
+
     def test_a_named_path_counts_in_any_order(self):
         self.write("dir/clean.ptx", CLEAN)
         self.write("dir/k.cuh", SOURCE)
@@ -128,7 +134,7 @@ class ScanTest(WarpdiffTest):
 
     def test_a_folder_with_packed_or_truncated_code_is_not_clean(self):
         start = WARPDIFF.read_bytes()[:200]
-        for folder, (name, status) in enumerate([("k.whl", 125), ("k.ptx.gz", 125), ("k.o", 2)]):
+        for folder, (name, status) in enumerate([("k.whl", 125), ("k.ptx.gz", 125), ("k.ltoir", 125), ("k.o", 2)]):
             self.write(f"{folder}/clean.ptx", CLEAN)
             self.write(f"{folder}/{name}", start)
             self.assertIn(f"{name}: not scanned", self.complaint(folder, status=status))
@@ -201,9 +207,25 @@ class ScanTest(WarpdiffTest):
         names = ["plain", "packed", "lines.cubin", "lib.a", "cubins.a"]
         self.assertEqual([match["file"] for match in self.scan(*names)], names)
         self.assertIn("GPU code, but no PTX", self.complaint("bare", status=125))
+        self.write("cut.a", (self.folder / "lib.a").read_bytes().rpartition(b"\x50\xed\x55\xba")[0])
+        self.assertIn("damaged", self.complaint("cut.a", "--toolchain", "ptxas@13.4", status=2))
         for archive in ["lib.a", "cubins.a"]:
             said = self.complaint(archive, "--toolchain", "ptxas@13.4", status=125)
             self.assertIn(f"{archive}: not scanned in full: 1 of its 2 modules", said)
+
+    @needs("nvcc")
+    def test_ptx_stands_only_for_its_own_architecture(self):
+        least = 'extern "C" int min(int, int) __attribute__((device));\n'
+        self.write("k.cu", least + "__attribute__((global)) void k(int *x, int n) { *x = min(min(-n, *x), x[1]); }")
+        # The macro leaves out CUDA's headers.
+        nvcc = [find_tool("nvcc"), "-fatbin", "-D__CUDA_RUNTIME_H__", "k.cu", "-gencode=arch=compute_80,code=sm_80"]
+        nvcc += ["-gencode=arch=compute_90,code=compute_90", "-o"]
+        subprocess.run([*nvcc, "bare"], cwd=self.folder, check=True)
+        subprocess.run([*nvcc, "lines", "-lineinfo"], cwd=self.folder, check=True)
+        said = self.complaint("bare", "--toolchain", "ptxas@13.4", status=125)
+        self.assertIn("1 of its 2 modules have no PTX for their architecture", said)
+        [match] = self.scan("lines")
+        self.assertEqual((match["line"], match["places"]), (2, 2))
 
 
 class MockGpuScanTest(WarpdiffTest):

@@ -66,11 +66,8 @@ static void choose_from_fat(Slice fat, unsigned arch) {
   chosen.image = fatbin_unpack(&cubin, &size);
   if (chosen.image)
     choice->image = (Slice){chosen.image, size};
-  // PTX for another architecture is not what the cubin was made from.
-  FatPart ptx = find_part(fat, FAT_PTX, cubin.entry.arch);
-  bool same_kind = !((ptx.entry.flags ^ cubin.entry.flags) & FAT_ONE_ARCH_ONLY);
-  if (ptx.entry.arch == cubin.entry.arch && same_kind)
-    chosen.ptx = fatbin_unpack(&ptx, &size);
+  FatPart ptx = fatbin_ptx_of(fat, &cubin);
+  chosen.ptx = fatbin_unpack(&ptx, &size);
   choice->ptx = chosen.ptx;
 }
 
