@@ -10,7 +10,7 @@
 
 // The magic number, the format's version and the size of the header.
 static const char FAT_START[] = FAT_MAGIC "\x01\x00\x10\x00";
-enum { MOST_CUBIN_BYTES = 1 << 30, HEAD_BYTES = 200, PTX_HEAD_BYTES = 4096 };
+enum { MOST_CUBIN_BYTES = 1 << 30, HEAD_BYTES = 4096 };
 
 typedef struct {
   BinaryTaker *take;
@@ -69,23 +69,29 @@ static bool is_cut_short(Slice file) {
 }
 
 // Older cubins have 128 for 12.8 in the place of ELF's version. Newer ones have a note.
-char *binary_release(Slice cubin) {
+BuiltBy binary_built_by(Slice cubin) {
+  BuiltBy built_by = {0};
   Elf64_Ehdr header;
   if (!read_header(cubin, &header) || header.e_machine != EM_CUDA)
-    return NULL;
+    return built_by;
   if (header.e_version > EV_CURRENT)
-    return g_strdup_printf("%u.%u", header.e_version / 10, header.e_version % 10);
+    g_snprintf(built_by.release, sizeof built_by.release, "%u.%u", header.e_version / 10,
+               header.e_version % 10);
   Slice note = cubin_section(cubin, ".note.nv.tkinfo");
-  if (!note.data)
-    return NULL;
-  const char *start = memmem(note.data, note.size, "release ", strlen("release "));
-  if (!start)
-    return NULL;
-  g_autofree char *text = g_strndup(start, MIN(from(note, start).size, HEAD_BYTES));
-  return text_find(text, "\\Arelease (\\d+\\.\\d+)");
+  g_autoptr(GString) words = g_string_new(NULL);
+  for (size_t i = 0; i < note.size; i++)
+    g_string_append_c(words, g_ascii_isprint(note.data[i]) ? note.data[i] : ' ');
+  g_autofree char *release = text_find(words->str, "release (\\d+\\.\\d+)");
+  if (release)
+    g_strlcpy(built_by.release, release, sizeof built_by.release);
+  // A linked cubin has a note for each part.
+  g_auto(GStrv) parts = text_find_all(words->str, " (ptxas) ");
+  g_auto(GStrv) at_level_0 = text_find_all(words->str, " (-O 0) ");
+  built_by.unoptimised = *parts && g_strv_length(at_level_0) == g_strv_length(parts);
+  return built_by;
 }
 
-static void take_ptx(Finder *finder, const char *ptx, const char *built_by) {
+static void take_ptx(Finder *finder, const char *ptx, BuiltBy built_by) {
   finder->take(ptx, built_by, finder->data);
   finder->tally.with_ptx++;
 }
@@ -96,7 +102,7 @@ static void read_cubin(Finder *finder, Slice cubin) {
   const char *name;
   Slice content;
   size_t sections = 0;
-  g_autofree char *built_by = binary_release(cubin);
+  BuiltBy built_by = binary_built_by(cubin);
   for (; cubin_read_section(cubin, sections, &name, &content); sections++) {
     has_code |= g_str_has_prefix(name, ".text.");
     g_autofree char *ptx = cubin_section_ptx(name, content);
@@ -116,8 +122,8 @@ static char *unpack(Finder *finder, const FatPart *part, size_t limit, size_t *s
   return content;
 }
 
-// That of its first cubin, or NULL.
-static char *release_of_fat(Slice fat) {
+// As its first cubin says.
+static BuiltBy fat_built_by(Slice fat) {
   FatPart part = {0};
   while (fatbin_next(fat, &part)) {
     if (part.entry.kind != FAT_CUBIN || fatbin_unpacked_size(&part) > MOST_CUBIN_BYTES)
@@ -125,15 +131,15 @@ static char *release_of_fat(Slice fat) {
     size_t size = 0;
     g_autofree char *code = fatbin_unpack(&part, &size);
     if (code)
-      return binary_release((Slice){code, size});
+      return binary_built_by((Slice){code, size});
   }
-  return NULL;
+  return (BuiltBy){0};
 }
 
 // Front ends write other PTX for each architecture, so all of it is read, and so is each cubin that
 // none of it stands for.
 static void read_fat(Finder *finder, Slice fat) {
-  g_autofree char *built_by = NULL;
+  BuiltBy built_by = {0};
   bool has_ptx = false, has_cubin = false;
   FatPart part = {0};
   while (fatbin_next(fat, &part)) {
@@ -141,7 +147,7 @@ static void read_fat(Finder *finder, Slice fat) {
     g_autofree char *content = NULL;
     if (part.entry.kind == FAT_PTX) {
       if (!has_ptx)
-        built_by = release_of_fat(fat);
+        built_by = fat_built_by(fat);
       has_ptx = true;
       content = unpack(finder, &part, PTX_MAX_BYTES, &size);
       if (content)
@@ -163,7 +169,7 @@ static void read_fat(Finder *finder, Slice fat) {
 
 // Whether a version and a target come first. If comments fill the head, the parser must decide.
 static bool is_start_of_ptx(Slice bytes) {
-  size_t length = strnlen(bytes.data, MIN(bytes.size, PTX_HEAD_BYTES));
+  size_t length = strnlen(bytes.data, MIN(bytes.size, HEAD_BYTES));
   g_autofree char *head = g_strndup(bytes.data, length);
   PtxToken token = ptx_token_first(head);
   if (!ptx_token_is(token, ".version"))
@@ -177,7 +183,7 @@ static bool is_start_of_ptx(Slice bytes) {
     if (g_str_has_prefix(token.start, "sm_"))
       return true;
   }
-  return length == PTX_HEAD_BYTES && !*token.end;
+  return length == HEAD_BYTES && !*token.end;
 }
 
 // Programs that use the driver's API often hold their PTX as a string.
@@ -188,7 +194,7 @@ static void read_texts(Finder *finder, Slice bytes) {
     if (is_start_of_ptx(bytes)) {
       length = strnlen(start, bytes.size);
       g_autofree char *ptx = g_strndup(start, MIN(length, PTX_MAX_BYTES + 1));
-      take_ptx(finder, ptx, NULL);
+      take_ptx(finder, ptx, (BuiltBy){0});
     }
     bytes = from(bytes, start + length);
   }

@@ -13,12 +13,17 @@ typedef struct {
   unsigned unreadable;   // Those that are damaged or too large, or could not be decompressed.
 } BinaryTally;
 
-// `built_by` is the binary_release of the machine code that comes with the PTX, or NULL.
-typedef void BinaryTaker(const char *ptx, const char *built_by, void *data);
+// How ptxas made a cubin. All zero if the cubin does not say, or if there is none.
+typedef struct {
+  char release[16]; // "12.8"
+  bool unoptimised;
+} BuiltBy;
+
+// `built_by` is for the machine code that comes with the PTX.
+typedef void BinaryTaker(const char *ptx, BuiltBy built_by, void *data);
 
 // Whether a file that starts so is of a kind that may hold GPU code.
 bool binary_is_known(Slice file);
-// The CUDA release whose ptxas made a cubin, as in "12.8". NULL if it does not say, or is no cubin.
-char *binary_release(Slice cubin);
+BuiltBy binary_built_by(Slice cubin);
 // Calls `take` for each text of PTX. Stops early if warpdiff is interrupted.
 BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data);

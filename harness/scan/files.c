@@ -2,7 +2,6 @@
 #include "harness/scan/files.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
-#include "harness/scan/binary.h"
 #include "harness/test/kinds.h"
 #include "ptx/token.h"
 #include <errno.h>
@@ -56,7 +55,7 @@ static void add_failure(Walk *walk, GError *cause) {
   g_error_free(cause);
 }
 
-static void take_ptx(Walk *walk, const char *ptx, bool embedded, const char *built_by) {
+static void take_ptx(Walk *walk, const char *ptx, bool embedded, BuiltBy built_by) {
   g_autoptr(GError) cause = NULL;
   g_autoptr(PtxModule) module = ptx_parse(ptx, &cause);
   if (module) {
@@ -72,7 +71,7 @@ static void take_ptx(Walk *walk, const char *ptx, bool embedded, const char *bui
   }
 }
 
-static void take_embedded(const char *ptx, const char *built_by, void *walk) {
+static void take_embedded(const char *ptx, BuiltBy built_by, void *walk) {
   take_ptx(walk, ptx, true, built_by);
 }
 
@@ -115,14 +114,14 @@ static char *file_beside(const char *path, const char *suffix, const char *other
   return g_steal_pointer(&other);
 }
 
-static char *release_of_cubin_beside(const char *path) {
+static BuiltBy cubin_beside_built_by(const char *path) {
   g_autofree char *cubin = file_beside(path, ".ptx", ".cubin");
   if (!cubin)
-    return NULL;
+    return (BuiltBy){0};
   g_autoptr(GBytes) bytes = map_file(cubin, NULL);
   if (!bytes)
-    return NULL;
-  return binary_release(slice_of(bytes));
+    return (BuiltBy){0};
+  return binary_built_by(slice_of(bytes));
 }
 
 static void read_ptx(Walk *walk, Slice text) {
@@ -139,9 +138,8 @@ static void read_ptx(Walk *walk, Slice text) {
   }
   if (!strchr(ptx, '\n'))
     g_strdelimit(ptx, "\r", '\n');
-  g_autofree char *built_by = release_of_cubin_beside(walk->file);
   if (ptx_token_is(ptx_token_first(ptx), ".version"))
-    take_ptx(walk, ptx, false, built_by);
+    take_ptx(walk, ptx, false, cubin_beside_built_by(walk->file));
   else
     add_gap(walk, GAP_BAD, "it does not start with .version, as PTX does");
 }
@@ -190,7 +188,7 @@ static void read_source(Walk *walk) {
   }
   g_autofree char *made = compiled_ptx_text(compiled);
   g_autofree char *ptx = with_users_paths(made);
-  take_ptx(walk, ptx, true, NULL);
+  take_ptx(walk, ptx, true, (BuiltBy){0});
   g_autofree char *foreign = find_foreign_function(ptx);
   if (foreign)
     add_gap(walk, GAP_UNTESTED, "it calls %s, which is in another file; scan the objects you build",
@@ -268,8 +266,7 @@ static void read_recording(Walk *walk) {
     g_autoptr(GBytes) object = recording_object(recording, kernel->ptx);
     g_autofree char *ptx = ptx_text(object);
     g_autoptr(GBytes) code = recording_object(recording, kernel->code);
-    g_autofree char *built_by = binary_release(slice_of(code));
-    take_ptx(walk, ptx, true, built_by);
+    take_ptx(walk, ptx, true, binary_built_by(slice_of(code)));
   }
   if (without || !recording->kernels->len)
     add_gap(walk, GAP_UNTESTED, "%u of its %u kernels were recorded with PTX",

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/run/runner.h"
+#include "harness/scan/binary.h"
 #include "ptx/module.h"
 
 typedef enum {
@@ -21,8 +22,8 @@ typedef struct {
 // Where a module comes from.
 typedef struct {
   const char *file;
-  bool embedded; // The file is not the PTX itself, so its line numbers mean nothing to users.
-  const char *built_by; // The CUDA release that made the machine code that comes with it, or NULL.
+  bool embedded;    // The file is not the PTX itself, so its line numbers mean nothing to users.
+  BuiltBy built_by; // For the machine code that comes with it.
 } ModuleOrigin;
 
 typedef struct {

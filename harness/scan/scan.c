@@ -19,6 +19,7 @@ typedef struct {
   unsigned cuts_left;
   // Of the module that is being read:
   const ModuleOrigin *origin;
+  bool unoptimised;
   PtxPlaces *places; // NULL until it is needed.
   char *unsearched;  // Why a part of it was not searched, or NULL.
 } Scanner;
@@ -51,8 +52,8 @@ static const GPtrArray *starters_for(Scanner *scanner, const PtxInstruction *ins
 }
 
 static bool was_built_with_bug(const Scanner *scanner, const ScanPattern *pattern) {
-  const char *built_by = scanner->origin->built_by;
-  return scanner->release->is_default && built_by && has_bug(built_by, pattern);
+  const char *built_by = scanner->origin->built_by.release;
+  return scanner->release->is_default && *built_by && has_bug(built_by, pattern);
 }
 
 // The match that this place belongs to, or NULL if the release does not have the bug.
@@ -68,7 +69,7 @@ static ScanMatch *find_match(Scanner *scanner, const ScanPattern *pattern, const
   bool is_in_release = has_bug(scanner->release->version, pattern);
   const char *built_by = NULL;
   if (!is_in_release && was_built_with_bug(scanner, pattern))
-    built_by = origin->built_by;
+    built_by = origin->built_by.release;
   g_autofree char *anywhere = g_strdup_printf("%s %s %s %s", pattern->entry->name, function,
                                               built_by ? built_by : "", origin->file);
   g_autofree char *key = g_strdup(anywhere);
@@ -136,6 +137,8 @@ static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFu
     const GPtrArray *starters = starters_for(scanner, &statement->instruction);
     for (guint j = 0; j < starters->len; j++) {
       const ScanPattern *pattern = starters->pdata[j];
+      if (scanner->unoptimised && !pattern->entry->bug->even_unoptimised)
+        continue;
       bool gave_up = false;
       g_autoptr(GPtrArray) statements =
           ptx_pattern_match(pattern->pattern, values, statement, &gave_up);
@@ -150,9 +153,20 @@ static void scan_function(Scanner *scanner, const PtxModule *module, const PtxFu
   }
 }
 
+// ptxas never optimises such PTX, which -G gives.
+static bool is_for_debugging(const PtxModule *module) {
+  for (guint i = 0; i < module->statements->len; i++) {
+    const PtxStatement *statement = module->statements->pdata[i];
+    if (statement->kind == PTX_DIRECTIVE && g_str_has_prefix(statement->text, ".target"))
+      return strstr(statement->text, "debug") != NULL;
+  }
+  return false;
+}
+
 static char *scan_module(const PtxModule *module, const ModuleOrigin *origin, void *data) {
   Scanner *scanner = data;
   scanner->origin = origin;
+  scanner->unoptimised = origin->built_by.unoptimised || is_for_debugging(module);
   scanner->scan->functions += module->functions->len;
   for (guint i = 0; i < module->functions->len && !process_interrupted(); i++) {
     const PtxFunction *function = module->functions->pdata[i];

@@ -164,6 +164,16 @@ class ScanTest(WarpdiffTest):
         self.assertEqual(match["built_by"], "13.1")
         self.assertIn("Left out: 1", self.complaint("cache", "--toolchain", "ptxas@13.4", status=0))
 
+    @needs("ptxas")
+    def test_unoptimised_code_lacks_the_optimisers_bugs(self):
+        self.write("debug.ptx", LEAST.replace("sm_90", "sm_90, debug"))
+        self.assertEqual(self.scan("debug.ptx", status=0), [])
+        self.write("k.ptx", LEAST)
+        subprocess.run([find_tool("ptxas"), "-O0", "-arch=sm_90", "k.ptx", "-o", "k.cubin"], cwd=self.folder, check=True)
+        if b".note.nv.tkinfo" not in (self.folder / "k.cubin").read_bytes():
+            self.skipTest("needs CUDA 13")
+        self.assertEqual(self.scan("k.ptx", status=0), [])
+
     @needs("nvcc")
     def test_a_source(self):
         self.write("my kernel.cu", SOURCE)
