@@ -218,6 +218,12 @@ static void read_outside_fat(Finder *finder, Slice bytes) {
   read_bare_cubins(finder, bytes);
 }
 
+// A program that writes fat binaries has their start as a constant, with no part after it.
+static bool has_first_part(Slice fat) {
+  size_t at = FAT_HEADER_BYTES + offsetof(FatEntry, version);
+  return fat.size > at && starts_with(from(fat, fat.data + at), "\x01\x01");
+}
+
 BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
   Finder finder = {take, data, {0}};
   if (is_cubin(file)) {
@@ -225,6 +231,7 @@ BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
     return finder.tally;
   }
   finder.tally.unreadable += is_cut_short(file);
+  const char *first = file.data;
   while (!process_interrupted()) {
     const char *start = memmem(file.data, file.size, FAT_START, sizeof FAT_START - 1);
     if (!start) {
@@ -237,7 +244,7 @@ BinaryTally binary_find_ptx(Slice file, BinaryTaker *take, void *data) {
     if (file.size >= FAT_HEADER_BYTES)
       size = fatbin_size(start);
     if (size < FAT_HEADER_BYTES || size > file.size) {
-      finder.tally.unreadable++;
+      finder.tally.unreadable += start == first || has_first_part(file);
       size = FAT_MAGIC_BYTES;
     } else {
       read_fat(&finder, (Slice){start, size});
