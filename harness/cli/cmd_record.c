@@ -6,6 +6,7 @@
 #include "harness/record/session.h"
 #include "harness/record/watch.h"
 #include "harness/toolchain/environment.h"
+#include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,17 +23,48 @@ static bool prepare(const char *folder, const SessionOptions *options, Scratch *
          session_begin(folder, options, env, error);
 }
 
-static void print_to_stderr(void *unused G_GNUC_UNUSED) { dup2(STDERR_FILENO, STDOUT_FILENO); }
+typedef struct {
+  bool json;
+  struct sigaction hangup; // Ours, as nohup may have set it. GLib resets the child's.
+} ChildSetup;
 
-// The command has the terminal, as it would by hand. JSON keeps stdout to itself.
+static void set_up_child(void *data) {
+  const ChildSetup *setup = data;
+  sigaction(SIGHUP, &setup->hangup, NULL);
+  if (setup->json)
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+}
+
+static GPid child;
+
+static void pass_on(int number) { kill(child, number); }
+
+// It is for the command to end on a signal, after which the recording still needs its index. The
+// terminal sends Ctrl-C to both of us.
+static int wait_for_child(void) {
+  struct sigaction interrupt, terminate;
+  sigaction(SIGINT, &(struct sigaction){.sa_handler = SIG_IGN}, &interrupt);
+  sigaction(SIGTERM, &(struct sigaction){.sa_handler = pass_on}, &terminate);
+  int ending = 0;
+  TEMP_FAILURE_RETRY(waitpid(child, &ending, 0));
+  sigaction(SIGINT, &interrupt, NULL);
+  sigaction(SIGTERM, &terminate, NULL);
+  return ending;
+}
+
+// The command has the terminal and the open files, as it would by hand. JSON keeps stdout to
+// itself.
 static bool run_command(const CliArgs *args, GPtrArray *env, int *status, GError **error) {
   g_auto(GStrv) environment = process_environment(words_get(env));
+  ChildSetup setup = {.json = args->json};
+  sigaction(SIGHUP, NULL, &setup.hangup);
+  GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN |
+                      G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_DO_NOT_REAP_CHILD;
   g_autoptr(GError) cause = NULL;
-  int ending = 0;
-  if (!g_spawn_sync(NULL, args->operands, environment,
-                    G_SPAWN_SEARCH_PATH | G_SPAWN_CHILD_INHERITS_STDIN,
-                    args->json ? print_to_stderr : NULL, NULL, NULL, NULL, &ending, &cause))
+  if (!g_spawn_async(NULL, args->operands, environment, flags, set_up_child, &setup, &child,
+                     &cause))
     return wd_fail(error, WD_ERROR_INPUT, "cannot run %s: %s", args->operands[0], cause->message);
+  int ending = wait_for_child();
   *status = WIFSIGNALED(ending) ? STATUS_SIGNAL + WTERMSIG(ending) : WEXITSTATUS(ending);
   return true;
 }

@@ -78,7 +78,8 @@ void session_keep_ptx(GPtrArray *env) {
   for (guint i = 0; i < env->len; i++)
     if (g_str_has_prefix(env->pdata[i], start))
       flags = (const char *)env->pdata[i] + strlen(start);
-  text_add(env, "%s%s -lineinfo", start, flags);
+  // ptxas warns of -lineinfo beside -G, which would fail a build that has -Werror.
+  text_add(env, "%s%s -lineinfo -Xptxas=-w", start, flags);
 }
 
 // Beginning

@@ -323,6 +323,23 @@ class RecorderTest(RecorderCase):
         self.env["MOCK_KEEP_GRAPH"] = "1"
         self.assertEqual(self.record(script, status=125).stdout, "[150, -3000, 1500, 0]\n")
 
+    def test_the_command_runs_as_by_hand_and_its_end_is_recorded(self):
+        self.write("test.py", START + PIPELINE + """import os, signal, time
+print(os.read(7, 5), signal.getsignal(signal.SIGHUP).name)
+sys.stdout.flush()
+os.kill(os.getppid(), signal.SIGTERM)
+time.sleep(20)
+""")
+        script = 'trap "" HUP; exec "$0" record -o rec -- python3 test.py 7< gpu.py'
+        ran = subprocess.run(["sh", "-c", script, WARPDIFF], cwd=self.folder, env=self.env, capture_output=True, text=True)
+        self.assertIn("SIG_IGN", ran.stdout)
+        self.assertIn("exited with status 143. Launches: 3. Kept in rec: 3", ran.stderr)
+
+    def test_a_strict_debug_build_still_works(self):
+        self.write("k.ptx", ".version 8.0\n.target sm_86\n.address_size 64\n.entry k() { ret; }")
+        nvcc = [find_toolkit() / "bin/nvcc", "-G", "-Werror=all-warnings", "-arch=sm_86", "-cubin", "k.ptx"]
+        self.assertIn("exited with status 0", self.warpdiff("record", "-o", "rec", "--", *nvcc, status=125).stderr)
+
     def test_many_launches_in_a_large_pool(self):
         self.env["MOCK_IDLE"] = "1"
         said = self.record("""pool = allocate(20 << 30)
