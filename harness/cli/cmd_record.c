@@ -5,7 +5,6 @@
 #include "harness/cli/cli.h"
 #include "harness/record/session.h"
 #include "harness/record/watch.h"
-#include "harness/toolchain/environment.h"
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,7 +14,6 @@ enum { MOST_SAMPLES = 10000, MOST_BUDGET_MIB = 1 << 24, STATUS_SIGNAL = 128 };
 static bool prepare(const char *folder, const SessionOptions *options, Scratch *scratch,
                     GPtrArray *env, GError **error) {
   g_autoptr(Toolchains) toolchains = toolchains_discover();
-  words_add(env, (const char *const *)environment_set_aside());
   text_add(env, RECORD_WATCH_VARIABLE "=%s", scratch_path(scratch, "watch"));
   session_empty_caches(scratch_directory(scratch), env);
   session_keep_ptx(env);

@@ -139,7 +139,9 @@ int main(int argc, char **argv) {
   if (role)
     return role->run(argc, argv);
 
-  environment_settle();
+  // `record` builds nothing itself, and its command must run as it would by hand.
+  if (argc < 2 || !g_str_equal(argv[1], "record"))
+    environment_settle();
   for (char **entry = environment_set_aside(); *entry; entry++)
     g_printerr(
         "Only a project's builds get %s; give others their flags in the config or case file.\n",

@@ -74,7 +74,9 @@ void session_empty_caches(const char *folder, GPtrArray *env) {
 
 void session_keep_ptx(GPtrArray *env) {
   static const char start[] = "NVCC_APPEND_FLAGS=";
-  const char *flags = "";
+  const char *flags = g_getenv("NVCC_APPEND_FLAGS");
+  if (!flags)
+    flags = "";
   for (guint i = 0; i < env->len; i++)
     if (g_str_has_prefix(env->pdata[i], start))
       flags = (const char *)env->pdata[i] + strlen(start);

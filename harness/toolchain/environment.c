@@ -3,7 +3,7 @@
 #include <glib.h>
 #include <paths.h>
 
-static char **set_aside;
+static char **set_aside = (char *[]){NULL};
 
 // What nvcc may need in order to start, as in a conda environment.
 static char *host_compiler_flags(const char *flags) {

@@ -325,14 +325,15 @@ class RecorderTest(RecorderCase):
 
     def test_the_command_runs_as_by_hand_and_its_end_is_recorded(self):
         self.write("test.py", START + PIPELINE + """import os, signal, time
-print(os.read(7, 5), signal.getsignal(signal.SIGHUP).name)
+print(os.read(7, 5), signal.getsignal(signal.SIGHUP).name, os.getenv("SOURCE_DATE_EPOCH"), os.getenv("NVCC_APPEND_FLAGS"))
 sys.stdout.flush()
 os.kill(os.getppid(), signal.SIGTERM)
 time.sleep(20)
 """)
-        script = 'trap "" HUP; exec "$0" record -o rec -- python3 test.py 7< gpu.py'
+        script = 'trap "" HUP; unset SOURCE_DATE_EPOCH; NVCC_APPEND_FLAGS=-DX exec "$0" record -o rec -- python3 test.py 7< gpu.py'
         ran = subprocess.run(["sh", "-c", script, WARPDIFF], cwd=self.folder, env=self.env, capture_output=True, text=True)
-        self.assertIn("SIG_IGN", ran.stdout)
+        self.assertIn("SIG_IGN None -DX -lineinfo", ran.stdout)
+        self.assertNotIn("Only a project's builds", ran.stderr)
         self.assertIn("exited with status 143. Launches: 3. Kept in rec: 3", ran.stderr)
 
     def test_a_strict_debug_build_still_works(self):
