@@ -109,7 +109,7 @@ GPtrArray *by_hand_recorded(const char *line, const char *mentioned, bool libdev
       word += 3;
     } else if (g_str_equal(*word, "-isystem") && word[1]) {
       word++;
-    } else if (!text_has(*word, "\\A(-I|-isystem=)")) {
+    } else if (!text_has(*word, "\\A(-I|-isystem=|(-Xcompiler=)?-iquote)")) {
       WORDS_ADD(words, *word);
     }
   }

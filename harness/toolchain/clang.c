@@ -59,7 +59,7 @@ static void add_target(const Stage *stage, GStrvBuilder *arguments) {
 static bool add_headers(Stage *stage, Headers headers, GStrvBuilder *arguments, GError **error) {
   const char *const *names = compile_clang_stand_in_names;
   if (stage->options->directory)
-    flags_add_printf(arguments, "-I%s", stage->options->directory);
+    flags_add_printf(arguments, "-iquote%s", stage->options->directory);
   if (headers == HEADERS_REAL) {
     stage_add_cuda_headers(stage, arguments, "-isystem");
     if (toolchain_compare_versions(stage->step->tool->version, "16") < 0) // Needs CUDA 11's types.

@@ -17,7 +17,7 @@ static void add_nvcc_directory(Stage *stage, GStrvBuilder *arguments) {
     if (symlink(folder, scratch_path(stage->scratch, "source-folder")) == 0)
       folder = "source-folder";
   }
-  flags_add_printf(arguments, "-I%s", folder);
+  flags_add_printf(arguments, "-Xcompiler=-iquote'%s'", folder);
 }
 
 // Such code must be linked before it loads.

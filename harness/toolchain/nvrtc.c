@@ -185,8 +185,6 @@ static GStrv list_options(const Stage *stage) {
       !FLAG(stage->step->flags, "device-int128"))
     g_strv_builder_add(options, "--device-int128");
   flags_add(options, stage->step->flags);
-  if (stage->options->directory)
-    flags_add_printf(options, "-I%s", stage->options->directory);
   if (stage->options->headers || cuda_headers_are_included(stage->source))
     stage_add_cuda_headers(stage, options, "-I");
   if (stage->options->headers) {
@@ -208,9 +206,11 @@ bool stage_nvrtc(Stage *stage, GError **error) {
     return false;
   g_auto(GStrv) options = list_options(stage);
   stage_record(stage, (const char *const *)options);
-  g_autoptr(GVariant) request =
-      g_variant_ref_sink(g_variant_new("(^ay^ay^aay^ay)", stage->source, stage_file(stage, ".cu"),
-                                       options, scratch_directory(stage->scratch)));
+  // NVRTC has no -iquote, but looks in the folder that the source's name has.
+  const char *folder = stage->options->directory;
+  g_autofree char *name = g_build_filename(folder ? folder : "", stage_file(stage, ".cu"), NULL);
+  g_autoptr(GVariant) request = g_variant_ref_sink(g_variant_new(
+      "(^ay^ay^aay^ay)", stage->source, name, options, scratch_directory(stage->scratch)));
   g_autofree char *flags = g_strjoinv("\n", stage->step->flags);
   g_autofree char *key = g_strjoin("\n", stage->step->tool->path, flags, NULL);
 

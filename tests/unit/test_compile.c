@@ -49,11 +49,13 @@ static void test_real(const void *text) {
   options.file_name = "-my `kernel`.cu";
   options.directory = scratch_path(scratch, "café, $HOME");
   mkdir(options.directory, 0700);
-  scratch_write(scratch, "café, $HOME/own.h", KERNEL, -1, NULL);
+  // Both have the name of a system header.
+  scratch_write(scratch, "café, $HOME/error.h", KERNEL, -1, NULL);
+  scratch_write(scratch, "café, $HOME/stdint.h", "#error taken for the system's\n", -1, NULL);
   for (guint i = 0; builds && i < builds->len; i++) {
     g_autoptr(Build) build = build_without_contraction(builds->pdata[i]);
     g_autoptr(Compiled) good = expect(
-        COMPILE_OK, build, "\xEF\xBB\xBF#include <stdint.h>\r\n#include \"own.h\"\r\n", &options);
+        COMPILE_OK, build, "\xEF\xBB\xBF#include <stdint.h>\r\n#include \"error.h\"\r\n", &options);
     g_assert_true(holds(good->image.code, "\177ELF"));
     g_assert_true(holds(good->ptx, "mul.rn.f32"));
   }
