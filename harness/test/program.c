@@ -14,7 +14,7 @@ EMBED(launch_watch, "harness/test/launch_watch.cuh");
 
 void program_name_wrapper(const Toolchain *front, GPtrArray *env) {
   if (toolchain_is(front, TRAIT_TOOLKIT))
-    text_add(env, "WARPDIFF_USERS_NVCC=%s", front->path);
+    text_add(env, TOOLKIT_WRAPPER_VARIABLE "=%s", front->path);
 }
 
 bool program_run_compiler(const Toolchain *tool, GPtrArray *argv, const Test *test,

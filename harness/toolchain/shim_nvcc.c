@@ -79,8 +79,6 @@ static const char WITNESS[] = "#!/bin/sh\n"
                               "command -p cat /proc/$p/cmdline >\"$0.arguments\"\n"
                               "command -p cat /proc/$p/environ >\"$0.environment\"\n"
                               "exit 1\n";
-// The toolchain's nvcc as the user runs it. It is empty during the dry run.
-#define WRAPPER_VARIABLE "WARPDIFF_USERS_NVCC"
 
 // Each word in the file ends in a NUL.
 static GPtrArray *read_words(const char *witness, const char *suffix) {
@@ -96,7 +94,7 @@ static GPtrArray *read_words(const char *witness, const char *suffix) {
 
 static void run_dry(const char *const *argv, const char *choice, const char *real) {
   g_auto(GStrv) env = g_get_environ();
-  env = g_environ_setenv(env, WRAPPER_VARIABLE, "", TRUE);
+  env = g_environ_setenv(env, TOOLKIT_WRAPPER_VARIABLE, "", TRUE);
   env = g_environ_setenv(env, "WARPDIFF_REAL_NVCC", real, TRUE);
   env = g_environ_setenv(env, "NVCC_PREPEND_FLAGS", "", TRUE);
   env = g_environ_setenv(env, "NVCC_APPEND_FLAGS", choice, TRUE); // The last -ccbin counts.
@@ -155,7 +153,7 @@ static GPtrArray *wrap_words(const char *wrapper, char **argv) {
 }
 
 static GPtrArray *given_words(char **argv) {
-  const char *wrapper = g_getenv(WRAPPER_VARIABLE);
+  const char *wrapper = g_getenv(TOOLKIT_WRAPPER_VARIABLE);
   GPtrArray *words = NULL;
   if (wrapper && !search_same_file(wrapper, argv[ARG_NVCC]))
     words = wrap_words(wrapper, argv);
@@ -170,7 +168,7 @@ int toolkit_nvcc_shim_main(int argc, char **argv) {
   if (argc < ARG_CALLER)
     return STATUS_NOT_STARTED;
   // A wrapper that takes the next nvcc on PATH comes back here in its dry run.
-  if (g_strcmp0(g_getenv(WRAPPER_VARIABLE), "") == 0) {
+  if (g_strcmp0(g_getenv(TOOLKIT_WRAPPER_VARIABLE), "") == 0) {
     argv[ARG_CALLER - 1] = argv[ARG_NVCC];
     execv(argv[ARG_NVCC], argv + ARG_CALLER - 1);
     return STATUS_NOT_STARTED;

@@ -12,6 +12,8 @@
 // With these set, its nvcc gives the flag to the sources whose paths end in one of these lines.
 #define TOOLKIT_FILES_VARIABLE "WARPDIFF_CHOSEN_FILES"
 #define TOOLKIT_FLAG_VARIABLE "WARPDIFF_CHOSEN_FLAG"
+// The toolchain's nvcc as the user runs it, which may be a wrapper. It is empty during a dry run.
+#define TOOLKIT_WRAPPER_VARIABLE "WARPDIFF_USERS_NVCC"
 
 // Borrows all that it points to.
 typedef struct {
