@@ -77,11 +77,7 @@ static int compare_with_bound(const char *version, const char *bound) {
   return toolchain_compare_versions(version, bound);
 }
 
-char *catalogue_release_of(const Toolchain *tool) {
-  if (!tool || !tool->cuda)
-    return NULL;
-  return g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
-}
+char *catalogue_release_of(const Toolchain *tool) { return toolchain_release(tool); }
 
 CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version) {
   const CaseBug *bug = entry->bug;
@@ -96,7 +92,7 @@ CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, con
 
 CatalogueStanding catalogue_standing(const CatalogueEntry *entry, const Toolchain *tool) {
   if (entry->bug->stage == BUG_IN_PTXAS && toolchain_is(tool, TRAIT_JIT)) {
-    g_autofree char *release = catalogue_release_of(tool);
+    g_autofree char *release = toolchain_release(tool);
     if (!tool->path || !release) // A stored name does not say.
       return CATALOGUE_UNTRIED;
     return catalogue_standing_of_version(entry, release);

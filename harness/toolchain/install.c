@@ -46,8 +46,8 @@ static void limit_to_driver(ToolchainSpec *spec) {
   search_driver(found);
   if (!found->len || spec->kind == TOOLCHAIN_CLANG)
     return;
-  const Toolchain *driver = found->pdata[0];
-  g_snprintf(spec->high, sizeof spec->high, "%d.%d", driver->cuda / 100, driver->cuda % 100);
+  g_autofree char *release = toolchain_release(found->pdata[0]);
+  g_strlcpy(spec->high, release, sizeof spec->high);
 }
 
 static GStrv name_releases(const ToolchainSpec *spec, GPtrArray *versions) {

@@ -140,6 +140,12 @@ int version_release(const char *version) {
   return (int)(CLAMP(major, 0, 9999) * 100 + CLAMP(minor, 0, 99));
 }
 
+char *toolchain_release(const Toolchain *tool) {
+  if (!tool || !tool->cuda)
+    return NULL;
+  return g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
+}
+
 int release_ptx_isa(int release) {
   int isa = (release / 100 - 4) * 10 + MIN(release % 100, 9);
   if (release >= 1206 && release < 1300) // 12.6 brought no new ISA.

@@ -139,12 +139,12 @@ void search_driver(GPtrArray *found) {
   int cuda = 0;
   Dl_info place;
   // A toolkit's link-time stub answers with an error.
-  if (get_version && get_version(&cuda) == 0 && dladdr((void *)get_version, &place)) {
+  if (get_version && get_version(&cuda) == 0 && cuda && dladdr((void *)get_version, &place)) {
     Toolchain *tool = toolchain_new(TOOLCHAIN_DRIVER, place.dli_fname);
     tool->cuda = cuda / 1000 * 100 + cuda % 1000 / 10;
     tool->version = version_in_file_name(tool->path);
     if (!tool->version)
-      tool->version = g_strdup_printf("%d.%d", tool->cuda / 100, tool->cuda % 100);
+      tool->version = toolchain_release(tool);
     g_ptr_array_add(found, tool);
   }
   dlclose(library);

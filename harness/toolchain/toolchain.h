@@ -117,6 +117,8 @@ const char *toolchain_kind_advice(ToolchainKind kind);
 // Orders versions by their numbers, as strcmp does strings: 12.9 is before 12.10. Then by
 // their labels, if they end in one.
 int toolchain_compare_versions(const char *a, const char *b);
+// Its CUDA release, as "12.4". NULL if it has none, or `tool` is NULL.
+char *toolchain_release(const Toolchain *tool);
 // The label in a toolchain's name, or NULL.
 const char *toolchain_name_label(const char *name);
 // The kind that a spec is about. A spec that is malformed fails with WD_ERROR_INPUT.
