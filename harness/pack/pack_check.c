@@ -58,6 +58,11 @@ static void judge(const Sweep *sweep, const GPtrArray *steps, CheckResult *resul
     rank++;
   result->verdict = ranks[rank].verdict;
   result->summary = g_strdup(ranks[rank].summary);
+  // Right PTX does not clear a user's kernel, whose failure may be in the machine code.
+  if (result->verdict == VERDICT_AGREE && sweep->test->c && runner_interprets(&sweep->runner)) {
+    result->verdict = VERDICT_UNTESTED;
+    text_set(&result->summary, "No build's PTX is wrong. To try ptxas too takes a GPU.");
+  }
   if (sweep->reference_name)
     text_add(result->evidence, "The reference is %s.", sweep->reference_name);
   if (sweep->test->c)

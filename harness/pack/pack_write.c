@@ -137,8 +137,8 @@ static void put_code(Writing *w, const char *group, const Artifact *artifact) {
   if (test->c && test->c->has_expect && !test->ptx)
     needed = test->source;
   put_member(w, group, "code", redact_image(image->code, needed));
-  if (test->generated && image->kind == IMAGE_CUBIN && artifact->compiled->ptx)
-    put_member(w, group, "ptx", redact_image(artifact->compiled->ptx, NULL));
+  if (image->kind == IMAGE_CUBIN && artifact->compiled->ptx)
+    put_member(w, group, "ptx", redact_image(artifact->compiled->ptx, needed));
   set(w, group, "image", archive_image_kinds[image->kind]);
   if (image->kind == IMAGE_PTX)
     g_key_file_set_integer(w->index, group, "jit-level", image->jit_level);

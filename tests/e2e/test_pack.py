@@ -5,7 +5,7 @@ import shutil
 import struct
 
 from mock_gpu import CASE, MockGpuTest, strip
-from support import ROOT
+from support import ROOT, WarpdiffTest, needs
 
 # From add.yaml without `expect`. It stands for the packs that users keep, so it never changes.
 FORMAT_1 = ROOT / "tests/packs/format-1.pack"
@@ -89,3 +89,15 @@ class PackTest(MockGpuTest):
         self.assertIn("is a pack", self.warpdiff("reduce", FORMAT_1, status=2).stderr)
         self.assertEqual((self.folder / "add.yaml").read_text(), CASE)
         self.assertFalse((self.folder / "x.pack").exists())
+
+
+@needs("ptxas", "clang-16", "clang-19")
+class InterpretedPackTest(WarpdiffTest):
+    def test_a_cases_ptx_shows_a_front_ends_bug_but_clears_no_ptxas(self):
+        case = ROOT / "corpus/rotate-by-large-count.yaml"
+        self.warpdiff("pack", case, "-o", "k.pack", "--toolchain", "clang@16,clang@19")
+        check = ("check", "k.pack", "--device", "ptx")
+        [result] = self.warpdiff_json(*check, status=1)
+        self.assertEqual([name.split()[0] for name in result["wrong"]], ["clang@16"])
+        [result] = self.warpdiff_json(*check, "--toolchain", "clang@19", status=125)
+        self.assertEqual(result["verdict"], "untested")
