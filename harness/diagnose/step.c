@@ -2,6 +2,7 @@
 #include "harness/diagnose/step.h"
 #include "harness/base/error.h"
 #include "harness/base/text.h"
+#include "harness/toolchain/toolkit.h"
 
 Step *step_new(const char *axis, const char *toolchain, const char *arch, const Build *build) {
   Step *step = g_new0(Step, 1);
@@ -38,6 +39,14 @@ void step_free(Step *step) {
   g_free(step);
 }
 
+// Whether the build failed before its assembler got any PTX.
+static bool failed_in_front(const Artifact *artifact) {
+  if (artifact->compiled->status == COMPILE_OK || artifact->compiled->ptx || artifact->unfit)
+    return false;
+  // A program keeps only the PTX for this GPU, and its ptxas may have crashed on another's.
+  return !artifact->scratch || !toolkit_saw_crash(artifact->scratch, "");
+}
+
 bool step_compile(Step *step, const Test *test, const Runner *runner, GError **error) {
   if (step->tried)
     return true;
@@ -58,6 +67,11 @@ bool step_compile(Step *step, const Test *test, const Runner *runner, GError **e
   compiled->log = text_replace(step->log, "^BISECT: .*\\n", ""); // No part of a crash's detail.
   if (compiled->status != COMPILE_OK || artifact->unfit)
     step_set(step, artifact_result(artifact, runner));
+  if (toolchain_kind_is(toolchain_kind_named(step->axis), TRAIT_ASSEMBLER) &&
+      failed_in_front(artifact)) {
+    g_autofree char *why = g_strconcat("the front end fails: ", result_words(step->result), NULL);
+    step_set(step, result_new(STATUS_NOT_RUN, why));
+  }
   if (compiled->status == COMPILE_OK)
     step->artifact = g_steal_pointer(&artifact);
   return true;

@@ -134,6 +134,11 @@ class RealCrashTest(WarpdiffTest):
         [result] = self.warpdiff_json("bisect", self.CASE, *NO_GPU, status=1)
         self.assertEqual((result["over"], result["failure"]), ("clang", "compiler-crash"))
 
+    def test_a_ptxas_that_never_ran_is_skipped(self):
+        args = ["--over", "ptxas", "--toolchain", "clang@19", *NO_GPU]
+        [result] = self.warpdiff_json("bisect", self.CASE, *args, status=125)
+        self.assertIn("the front end fails: ", result["versions"][0]["note"])
+
     def test_it_crashes_with_no_optional_pass(self):
         args = ["--over", "passes", "--toolchain", "clang@19", *NO_GPU]
         [result] = self.warpdiff_json("bisect", self.CASE, *args, status=1)
