@@ -181,9 +181,13 @@ GStrv install_remove(const char *spec, GError **error) {
             "%s was not installed or added by warpdiff; see `warpdiff toolchains list`", spec);
     return NULL;
   }
-  if (paths[1] && wanted.form == SPEC_DEFAULT) {
+  bool several = false; // One version may be both added and installed.
+  for (int i = 1; paths[i]; i++)
+    several |= !g_str_equal(strrchr(paths[i], '/'), strrchr(paths[0], '/'));
+  if (several && wanted.form != SPEC_RANGE && wanted.form != SPEC_PATH) {
     wd_fail(error, WD_ERROR_INPUT,
-            "there are several of %s; give a version or @all, as `warpdiff toolchains list` shows",
+            "there are several of %s; give a range, @all, or a whole version as `warpdiff "
+            "toolchains list` shows it",
             spec);
     return NULL;
   }

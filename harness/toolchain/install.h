@@ -24,7 +24,7 @@ char *install_toolchain(const char *name, bool *fresh, GError **error);
 GStrv install_add(const char *path, const char *label, GError **error);
 
 // Deletes the installed toolchains that a spec names, and forgets the added ones. Returns their
-// names. A bare KIND must leave no doubt about which is meant.
+// names. Only a range may stand for several versions.
 GStrv install_remove(const char *spec, GError **error);
 
 // True for the kinds that install_toolchain takes.

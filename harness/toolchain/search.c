@@ -242,12 +242,15 @@ void search_identify(GPtrArray *found) {
 // An added one that has no label is shown with one if another build of its version hides it.
 static bool is_meant(const ToolchainSpec *spec, const char *kept) {
   const char *name = strrchr(kept, '/') + 1;
+  ToolchainSpec own;
+  if (!spec_parse(name, &own, NULL) || own.form == SPEC_RANGE) // The user put it there.
+    return false;
   if (spec->form == SPEC_PATH)
     return search_same_file(spec->path, kept);
-  if (!spec_admits(spec, strchr(name, '@') + 1))
+  if (!spec_admits(spec, own.low))
     return false;
   g_autofree char *made = search_label_for(kept);
-  return spec_admits_label(spec, toolchain_name_label(name)) || spec_admits_label(spec, made);
+  return spec_admits_label(spec, own.label) || spec_admits_label(spec, made);
 }
 
 GStrv search_kept(const char *folders, const ToolchainSpec *spec) {

@@ -44,8 +44,11 @@ class BareMachineTest(WarpdiffTest):
 
         again = self.warpdiff("toolchains", "install", "ptxas@12.4", env={"OFFLINE": "1"})
         self.assertEqual(again.stdout, "ptxas@12.4.131: already installed\n")
-        self.assertIn("several", self.warpdiff("toolchains", "remove", "ptxas", status=2).stderr)
+        for vague in "ptxas", "ptxas@12":
+            self.assertIn("several", self.warpdiff("toolchains", "remove", vague, status=2).stderr)
+        mine = self.write(f"{self.env['WARPDIFF_HOME']}/toolchains/ptxas@12.4.131-mine/notes", "")
         self.warpdiff("toolchains", "remove", "ptxas@12.0..12.9")
+        self.assertTrue(mine.exists())
         self.assertEqual(self.listed(), ["13.0.88"])
         self.warpdiff("toolchains", "remove", "ptxas@12.4", status=2)
 
