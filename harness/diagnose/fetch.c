@@ -67,10 +67,14 @@ static const char *pick_between(GStrv offers, const GPtrArray *steps, const Step
 // version. While none is bad, any might be.
 static const char *next_offer(const Sweep *sweep, GStrv offers, const GPtrArray *steps) {
   g_autoptr(GPtrArray) graded = g_ptr_array_new();
-  for (guint i = 0; i < steps->len; i++)
-    if (sweep_grade(sweep, steps->pdata[i]) != GRADE_SKIP)
-      g_ptr_array_add(graded, steps->pdata[i]);
-  // With no GPU and no crash so far, more versions would only be more skips.
+  for (guint i = 0; i < steps->len; i++) {
+    Step *step = steps->pdata[i];
+    // Right PTX alone is a skip, but another version's may be wrong.
+    bool passed = step->runs && step->result->status == STATUS_OK;
+    if (passed || sweep_grade(sweep, step) != GRADE_SKIP)
+      g_ptr_array_add(graded, step);
+  }
+  // If they compile but cannot be run here, more versions would only be more skips.
   if (!graded->len && steps_have_artifact(steps))
     return NULL;
   if (!graded->len)
