@@ -87,6 +87,23 @@ static int reduce_stored(const CliArgs *args, const SettingFlags *flags) {
   return reduce_queue(args, config, runner, store);
 }
 
+// An option for the other kind of target would be dropped.
+static bool check_options(bool is_file, const SettingFlags *flags, const char *output,
+                          GError **error) {
+  const CheckingGiven *given = &checking_given;
+  if (is_file && flags->arch)
+    return wd_fail(error, WD_ERROR_INPUT,
+                   "--arch is for bugs and divergences; your file is built for the GPU, or with "
+                   "none for the `arch` of --config");
+  if (!is_file && (output || file_target_time || given->toolchains || given->includes ||
+                   given->defines || given->ignore || given->timeout))
+    return wd_fail(
+        error, WD_ERROR_INPUT,
+        "-o, --time, --toolchain, -I, -D, --ignore and --timeout are for your own files; "
+        "`warpdiff show ID --case DIR` writes a stored kernel out");
+  return true;
+}
+
 int cmd_reduce(int argc, char **argv) {
   g_auto(SettingFlags) flags = {0};
   g_autofree char *output = NULL;
@@ -111,7 +128,10 @@ int cmd_reduce(int argc, char **argv) {
   if (!checking_parse(&command, argc, argv, &args, &error))
     return cli_fail(error);
   checking_given.device = flags.device;
-  if (checking_given.run || (*args.operands && file_target_is(*args.operands)))
+  bool is_file = checking_given.run || (*args.operands && file_target_is(*args.operands));
+  if (!check_options(is_file, &flags, output, &error))
+    return cli_fail(error);
+  if (is_file)
     return file_target_reduce(&args, output);
   return reduce_stored(&args, &flags);
 }

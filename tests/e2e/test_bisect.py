@@ -120,6 +120,10 @@ class StripTest(MockGpuTest):
             with self.subTest(args):
                 self.assertIn(words, self.warpdiff("bisect", *args, status=status).stderr)
 
+    def test_reduce_drops_no_option(self):
+        for args in ["B1", "-o", "small.cu"], ["--time", "1s"], ["add.yaml", "--arch", "sm_80"]:
+            self.assertRegex(self.warpdiff("reduce", *args, status=2).stderr, " (is|are) for ")
+
 
 @needs("ptxas", "clang-14", "clang-16", "clang-19", "clang-22")
 class RealCrashTest(WarpdiffTest):
