@@ -77,8 +77,6 @@ static int compare_with_bound(const char *version, const char *bound) {
   return toolchain_compare_versions(version, bound);
 }
 
-char *catalogue_release_of(const Toolchain *tool) { return toolchain_release(tool); }
-
 CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version) {
   const CaseBug *bug = entry->bug;
   if (compare_with_bound(version, bug->first) < 0)

@@ -27,9 +27,6 @@ typedef enum {
   CATALOGUE_FIXED,
 } CatalogueStanding;
 
-// The CUDA release that a toolchain belongs to, as in "13.0". NULL if that is not known, or for
-// NULL.
-char *catalogue_release_of(const Toolchain *tool);
 // For a version of the bug's product: "13.0" or "13.0.88" of CUDA, "19" of clang.
 CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version);
 // NVRTC and nvcc hold their release's ptxas. The driver counts as the ptxas of the newest release

@@ -111,8 +111,7 @@ static char *compile_to_ptx(const Test *test, const char *kernel, const Runner *
   test_add_flags(test, tool->kind, flags);
   // Any assembler makes it stop at PTX.
   g_autoptr(Build) build = build_new(tool, words_get(flags), tool, NULL);
-  g_autofree char *pinned = test_pinned_source(test);
-  g_autofree char *source = case_mark(pinned, kernel, NULL);
+  g_autofree char *source = case_mark(test->source, kernel, NULL);
   const CompileOptions options = {arch_for_test(test, runner), runner->compile_timeout,
                                   test->file_name, test->directory, .headers = true};
   g_autoptr(Compiled) compiled = compile_front(build, source, &options, error);

@@ -170,11 +170,9 @@ static void read_source(Walk *walk) {
   g_autoptr(Test) test = test_load_source(walk->file, &cause);
   g_autoptr(Compiled) compiled = NULL;
   if (test) {
-    test_take_flags(test, reader->flags, NULL);
-    g_autofree char *source = test_pinned_source(test);
     const CompileOptions options = {reader->runner->arch, reader->runner->compile_timeout,
                                     walk->file, test->directory, .headers = true};
-    compiled = compile_front(reader->build, source, &options, &cause);
+    compiled = compile_front(reader->build, test->source, &options, &cause);
   }
   if (!compiled) {
     add_failure(walk, cause);

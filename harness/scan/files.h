@@ -29,7 +29,6 @@ typedef struct {
 typedef struct {
   const Runner *runner;
   const Build *build; // For CUDA sources. NULL if there is no front end.
-  char *const *flags; // The user's, which the build has too.
   // Returns NULL, or a new text that says what in the module it could not scan.
   char *(*take)(const PtxModule *module, const ModuleOrigin *origin, void *data);
   void *data;

@@ -4,7 +4,7 @@
 #include "harness/scan/scan.h"
 
 static void use_tool(const Toolchains *set, const Toolchain *tool, ScanRelease *release) {
-  release->version = catalogue_release_of(tool);
+  release->version = toolchain_release(tool);
   if (toolchain_is(tool, TRAIT_ASSEMBLER)) {
     release->assembler = tool;
     const Toolchain *front = toolchains_beside(set, tool, toolchain_job_kind(JOB_SOURCE));
@@ -22,7 +22,7 @@ bool scan_choose_release(const Toolchains *set, const char *spec, ScanRelease *r
   const Toolchain *ptxas = toolchains_for(set, JOB_ASSEMBLE);
   *release = (ScanRelease){.front = toolchains_for(set, JOB_SOURCE), .assembler = ptxas};
   if (!spec) {
-    release->version = catalogue_release_of(ptxas);
+    release->version = toolchain_release(ptxas);
     release->is_default = true;
     return true;
   }

@@ -296,7 +296,7 @@ Scan *scan_run(char *const *paths, char *const *flags, const ScanRelease *releas
   if (runs)
     scanner.cuts_left = SCAN_MOST_CUTS;
   g_autoptr(Build) build = source_build(release, flags, runner);
-  const FilesReader reader = {runner, build, flags, scan_module, &scanner};
+  const FilesReader reader = {runner, build, scan_module, &scanner};
   scan->gaps = files_read(paths, &reader, error);
   if (!scan->gaps)
     return NULL;

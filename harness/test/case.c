@@ -171,8 +171,7 @@ static Compiled *assemble(const Test *test, const Build *build, GBytes *ptx, Ptx
 
 static Compiled *compile_cuda(const Test *test, const Build *build, PtxProbe probe,
                               const Runner *runner, GError **error) {
-  g_autofree char *pinned = test_pinned_source(test);
-  g_autofree char *source = case_mark(pinned, test->c->kernel, test->c->same_as);
+  g_autofree char *source = case_mark(test->source, test->c->kernel, test->c->same_as);
   const CompileOptions options = options_for(test, runner);
   g_autoptr(Compiled) front = compile_front(build, source, &options, error);
   if (!front || front->status != COMPILE_OK || !build->assembler.tool)

@@ -188,20 +188,3 @@ void test_take_flags(Test *test, char *const *flags, const char *directory) {
   find_forced_headers(words);
   words_store(&test->flags, words);
 }
-
-static gboolean pin_header(const GMatchInfo *match, GString *out, void *data) {
-  const Test *test = data;
-  g_auto(GStrv) parts = g_match_info_fetch_all(match);
-  g_autofree char *beside = g_build_filename(test->directory, parts[2], NULL);
-  g_autofree char *other = search_folders((const char *const *)test->flags, parts[2]);
-  bool hidden = other && g_file_test(beside, G_FILE_TEST_IS_REGULAR);
-  g_string_append_printf(out, "%s\"%s\"", parts[1], hidden ? beside : parts[2]);
-  return FALSE;
-}
-
-char *test_pinned_source(const Test *test) {
-  if (!test->directory)
-    return g_strdup(test->source);
-  const GRegex *inclusion = text_regex("^([ \\t]*#[ \\t]*include[ \\t]*)\"([^/\"\\n][^\"\\n]*)\"");
-  return g_regex_replace_eval(inclusion, test->source, -1, 0, 0, pin_header, (void *)test, NULL);
-}

@@ -15,9 +15,10 @@ static const char DEFINITION[] =
 
 typedef struct {
   const char *reserved;
-  GPtrArray *folders; // To search, in order.
-  GPtrArray *system;  // Real paths of the folders that every machine with the compiler has.
-  GHashTable *macros; // Those that name a file, to "x.h" or <x.h>.
+  const char *directory; // The source's own, which only "x.h" searches.
+  GPtrArray *folders;    // To search, in order.
+  GPtrArray *system;     // Real paths of the folders that every machine with the compiler has.
+  GHashTable *macros;    // Those that name a file, to "x.h" or <x.h>.
   Headers *headers;
 } Gatherer;
 
@@ -74,11 +75,13 @@ static char *file_in(const char *folder, const char *name) {
   return g_steal_pointer(&path);
 }
 
-// `beside` is the folder to try first, or NULL.
+// `beside` is the folder to try first, or NULL for <x.h>.
 static char *search(const Gatherer *gatherer, const char *name, const char *beside) {
   if (g_path_is_absolute(name))
     return file_in("/", name);
   char *path = beside ? file_in(beside, name) : NULL;
+  if (beside && !path)
+    path = file_in(gatherer->directory, name);
   for (guint i = 0; !path && i < gatherer->folders->len; i++)
     path = file_in(gatherer->folders->pdata[i], name);
   return path;
@@ -174,7 +177,6 @@ static void read_folders(Gatherer *gatherer, const Test *test) {
   for (char **flag = test->flags; *flag; flag++)
     if (g_str_has_prefix(*flag, "-I"))
       add_folder(gatherer, *flag + strlen("-I"));
-  add_folder(gatherer, test->directory);
   for (char **flag = test->flags; *flag; flag++)
     if (g_str_has_prefix(*flag, "-isystem="))
       add_folder(gatherer, *flag + strlen("-isystem="));
@@ -204,8 +206,8 @@ Headers *headers_new(void) {
 
 Headers *headers_gather(const Test *test, const Toolchains *set, const char *reserved,
                         GError **error) {
-  g_auto(Gatherer)
-      gatherer = {reserved, words_new(), system_folders(set), new_table(), headers_new()};
+  g_auto(Gatherer) gatherer = {reserved,    test->directory, words_new(), system_folders(set),
+                               new_table(), headers_new()};
   Headers *headers = gatherer.headers;
   read_folders(&gatherer, test);
   if (!rewrite_flags(&gatherer, test, error))

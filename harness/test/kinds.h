@@ -40,10 +40,7 @@ void test_add_flags(const Test *test, ToolchainKind kind, GPtrArray *words);
 // The build with the user's flags. Unoptimised code needs more registers, so it also gets a limit
 // under which blocks of this many threads still fit.
 Build *test_with_flags(const Test *test, const Build *build, unsigned threads);
-// The source, for a compiler that gets a copy of it. Where a folder of the flags would then hide a
-// header that lies beside it, the #include has that header's whole path.
-char *test_pinned_source(const Test *test);
-// The same, after a #line with its name.
+// The source, after a #line with its name.
 char *test_named_source(const Test *test);
 
 // Assembles what `front` compiled to, as `build` would.

@@ -203,6 +203,5 @@ bool test_ignore(Test *test, const char *const *patterns, GError **error) {
 
 char *test_named_source(const Test *test) {
   g_autofree char *name = g_utf8_make_valid(test->file_name, -1);
-  g_autofree char *source = test_pinned_source(test);
-  return g_strdup_printf("#line 1 \"%s\"\n%s\n", g_strdelimit(name, "\"\\\n\r", '_'), source);
+  return g_strdup_printf("#line 1 \"%s\"\n%s\n", g_strdelimit(name, "\"\\\n\r", '_'), test->source);
 }

@@ -58,9 +58,9 @@ static GPtrArray *program_command(const Test *test, const Toolkit *toolkit, cons
   g_autoptr(GPtrArray) main = words_new(), rest = words_new();
   // With -I, the program `vector` beside vector.cu would be taken for <vector>.
   if (toolchain_is(toolkit->build->front.tool, TRAIT_TOOLKIT))
-    WORDS_ADD(main, "-Xcompiler=-iquotesource-folder,-idiraftersource-folder");
+    WORDS_ADD(main, "-Xcompiler=-iquotesource-folder");
   else
-    WORDS_ADD(main, "-iquotesource-folder", "-idiraftersource-folder");
+    WORDS_ADD(main, "-iquotesource-folder");
   WORDS_ADD(main, MAIN_CUDA, "-o", "program");
   if (test->recorder)
     WORDS_ADD(main, "-lineinfo");

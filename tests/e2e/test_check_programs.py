@@ -223,7 +223,9 @@ class CudaProgramTest(CheckTest):
 
     def test_a_file_beside_the_source_is_no_system_header(self):
         self.write("climits", "#error a program with that name\n")
-        self.write("m.cu", "#include <climits>\n#include <absent.h>\nint main() {}\n")
+        self.write("error.h", "#define OWN 1\n")
+        own = '#include "error.h"\n#ifndef OWN\n#error that of the system\n#endif\n'
+        self.write("m.cu", own + "#include <climits>\n#include <absent.h>\nint main() {}\n")
         self.expect("m.cu", "untested", "absent.h")
 
     def test_a_build_may_need_what_was_built_before(self):

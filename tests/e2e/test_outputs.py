@@ -174,6 +174,7 @@ class ReportTest(Published, WarpdiffTest):
             f'#include <lib/util.h>\n#include "{top}/whole.h"\n#include CHOSEN\n{body}',
             "src/kernel.cu": "#define A 1\r\n",
             "src/unused.h": "",
+            "src/stdio.h": "#error only a quoted include looks here\n",
             "up/util.h": '#pragma once\n#include "deep.h"\nconstexpr int B = 1;\n',
             "up/deep.h": '#pragma once\n#include "util.h"\n#define C 1\n',
             "inc/lib/util.h": "#include <stdio.h>\n"
