@@ -206,6 +206,17 @@ static bool blame_entries(const Comparison *comparison, const Evidence *evidence
   return parallel_run(comparison->entries->len, blame_entry, &blaming, error);
 }
 
+static bool front_may_be_wrong(const Comparison *comparison, const Evidence *evidence) {
+  if (!comparison->test->c || !evidence->host || evidence->bugs->len)
+    return false;
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    if (entry->difference && !proof_has_right_ptx(comparison, entry))
+      return true;
+  }
+  return false;
+}
+
 CheckResult *check_test(const Test *test, const CheckOptions *options, const Runner *runner,
                         GError **error) {
   g_auto(Check) check = {options, runner, .test = *test};
@@ -226,6 +237,8 @@ CheckResult *check_test(const Test *test, const CheckOptions *options, const Run
   evidence_merge(evidence, check.found[PART_COMPARISON]);
   check_formats(last, evidence);
   evidence_weigh(evidence);
+  if (front_may_be_wrong(last, evidence) && !evidence_of_one_result(check.host, evidence, error))
+    return NULL;
   bool differs = comparison_has_differences(last);
   if (!evidence->bugs->len && compiles && check.host &&
       !evidence_from_host_probes(check.host, differs, evidence, error))

@@ -72,6 +72,7 @@ void evidence_free(Evidence *evidence) {
   g_ptr_array_unref(evidence->notes);
   g_ptr_array_unref(evidence->unchecked);
   g_free(evidence->warnings);
+  g_free(evidence->unspecified);
   g_free(evidence);
 }
 

@@ -46,6 +46,7 @@ typedef struct {
   bool padded;    // An output may hold padding, so it proves nothing that unset values change it.
   const Result *host; // What the source gives on the CPU, or NULL. The Host owns it.
   char *warnings;     // The host compiler's, or NULL.
+  char *unspecified;  // Why the source may have more than one right result, or NULL.
 } Evidence;
 
 Evidence *evidence_new(void);
@@ -80,6 +81,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 bool evidence_from_host(Host *host, Evidence *evidence, GError **error);
 // Looks on the CPU for what the evidence has not yet ruled out. `differs` says that builds do.
 bool evidence_from_host_probes(Host *host, bool differs, Evidence *evidence, GError **error);
+// Fills in Evidence.unspecified for a case that has Evidence.host.
+bool evidence_of_one_result(Host *host, Evidence *evidence, GError **error);
 // Runs compute-sanitizer's four tools on an unoptimised build, of `command` if that is not NULL.
 bool evidence_from_sanitizer(const Test *test, const ConfigCommand *command, const Runner *runner,
                              Evidence *evidence, GError **error);

@@ -18,19 +18,22 @@ EMBED(host_runtime, "harness/check/host_runtime.cuh");
 #define ATOMICS_MARK "<warpdiff atomics>"
 
 enum { HOST_SECONDS = 3 };
-typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, FLAVOUR_COUNT } Flavour;
+typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, SECOND, FLAVOUR_COUNT } Flavour;
 
 #define ZEROED "-ftrivial-auto-var-init=zero -DWD_DIRT=0 "
+#define OPTIMISED ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv -fno-elide-constructors -DWD_OTHER_ZERO "
 static const char *const flavour_flags[] = {
     [SANITIZED] = ZEROED "-g -fsanitize=address,undefined,float-cast-overflow "
                          "-fno-sanitize=shift-base,vptr -DWD_BACKWARD=0 -DWD_FIND_HOST_POINTERS "
-                         "-Wformat",
+                         "-Wformat -fno-builtin-memcpy",
     [PLAIN] = ZEROED "-DWD_BACKWARD=0",
     [DIRTY] = "-ftrivial-auto-var-init=pattern -DWD_DIRT=0x41 -DWD_BACKWARD=0",
     [BACKWARD] = ZEROED "-DWD_BACKWARD=1",
-    [LENIENT] = ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv -fno-strict-aliasing -D__restrict__= "
-                       "-Wuninitialized",
-    [STRICT] = ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv",
+    [LENIENT] = OPTIMISED "-fno-strict-aliasing -D__restrict__= -Wuninitialized",
+    [STRICT] = OPTIMISED "-fstrict-aliasing",
+    // gcc folds some overflows away, as in x + 1 > x, before its UBSan sees them.
+    [SECOND] = "-DWD_DIRT=0 -DWD_BACKWARD=0 -Wuninitialized -Wconditional-uninitialized "
+               "-fsanitize=signed-integer-overflow -fsanitize-trap=all",
 };
 
 typedef struct {
@@ -45,6 +48,7 @@ struct Host {
   const char *obstacle; // Why nothing was built, or NULL.
   Runner runner;        // With the CPU as its device.
   const Toolchain *tool;
+  const Toolchain *second; // The newest clang, or NULL. It builds only a case, as SECOND.
   char *source;
   HostBuild builds[FLAVOUR_COUNT];
   Flavour due[FLAVOUR_COUNT]; // Those that are being built.
@@ -136,7 +140,8 @@ static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
   const Test *test = host->test;
   g_autoptr(GPtrArray) flags = words_new();
   g_auto(GStrv) own = g_strsplit(flavour_flags[flavour], " ", -1);
-  test_add_flags(test, host->tool->kind, flags);
+  const Toolchain *tool = flavour == SECOND ? host->second : host->tool;
+  test_add_flags(test, tool->kind, flags);
   words_add(flags, (const char *const *)own);
   WORDS_ADD(flags, "-fpermissive", "-U_FORTIFY_SOURCE", "-fcf-protection=none");
   const GPtrArray *tools = toolchains_all(host->runner.toolchains);
@@ -148,7 +153,7 @@ static Artifact *compile(const Host *host, Flavour flavour, GError **error) {
     text_add(flags, "%s/cccl", toolkit->include);
   }
   WORDS_ADD(flags, "-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP");
-  g_autoptr(Build) build = build_new(host->tool, words_get(flags), NULL, NULL);
+  g_autoptr(Build) build = build_new(tool, words_get(flags), NULL, NULL);
   g_autoptr(Artifact) artifact = artifact_new(test, build);
   if (!test->c)
     return compile_program(host, flags, artifact, error) ? g_steal_pointer(&artifact) : NULL;
@@ -206,6 +211,8 @@ static const struct {
     {"stack-buffer-overflow", "out of bounds of a local array"},
     {"stack-buffer-underflow", "out of bounds of a local array"},
     {"heap-use-after-free", "of memory that was freed"},
+    {"stack-use-after-scope", "of a variable or a temporary whose life has ended"},
+    {"memcpy-param-overlap", "by memcpy to ranges that overlap"},
 };
 
 static char *describe_access(const char *report) {
@@ -284,6 +291,13 @@ static bool compare(const Host *host, Flavour changed, Flavour base, char **diff
   return true;
 }
 
+// Whether this build is shown not to give what the plain one does, as where the result holds an
+// address. A probe's difference from it then means nothing.
+static bool departs(const Host *host, Flavour flavour) {
+  g_autofree char *difference = NULL;
+  return compare(host, flavour, plain_flavour(host), &difference) && difference;
+}
+
 static bool probes_differ(const Host *host) {
   static const Flavour pairs[][2] = {{DIRTY, PLAIN}, {BACKWARD, PLAIN}, {STRICT, LENIENT}};
   for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
@@ -311,7 +325,8 @@ static bool run_again(Host *host, GError **error) {
 
 static void read_probes(const Host *host, Evidence *evidence) {
   g_autofree char *dirt = NULL, *order = NULL, *aliasing = NULL;
-  if (compare(host, DIRTY, PLAIN, &dirt) && dirt && !evidence->padded) {
+  bool repeats = !departs(host, PLAIN);
+  if (repeats && compare(host, DIRTY, PLAIN, &dirt) && dirt && !evidence->padded) {
     const Artifact *warned = host->builds[LENIENT].artifact;
     g_autofree char *hint =
         text_find(warned ? warned->compiled->log : "", "^([^<\\s].*? used uninitialized)");
@@ -320,7 +335,7 @@ static void read_probes(const Host *host, Evidence *evidence) {
              "pattern in such values, %s.%s%s%s",
              dirt, hint ? " See " : "", hint ? hint : "", hint ? "." : "");
   }
-  if (compare(host, BACKWARD, PLAIN, &order)) {
+  if (repeats && compare(host, BACKWARD, PLAIN, &order)) {
     if (!order)
       evidence->cleared |= CLEAR_OF_RACES | CLEAR_OF_SHARED_RACES | CLEAR_OF_ORDER;
     else if (strstr(host->builds[PLAIN].artifact->compiled->log, ATOMICS_MARK))
@@ -332,7 +347,7 @@ static void read_probes(const Host *host, Evidence *evidence) {
           "the opposite order, %s.",
           order);
   }
-  if (compare(host, STRICT, LENIENT, &aliasing) && aliasing)
+  if (!departs(host, LENIENT) && compare(host, STRICT, LENIENT, &aliasing) && aliasing)
     text_add(
         evidence->bugs,
         "The source breaks the aliasing rules, by a pointer of another type or by __restrict__: "
@@ -352,10 +367,21 @@ static const char *obstacle(const Test *test, const Runner *runner, const Toolch
   return tool ? NULL : toolchain_job_advice(JOB_HOST);
 }
 
+static const Toolchain *newest_clang(const Toolchains *set) {
+  const GPtrArray *tools = toolchains_all(set);
+  for (guint i = tools->len; i > 0; i--) {
+    const Toolchain *tool = tools->pdata[i - 1];
+    if (tool->kind == toolchain_job_kind(JOB_HOST_PASSES))
+      return tool;
+  }
+  return NULL;
+}
+
 Host *host_run(const Test *test, const Runner *runner, GError **error) {
   g_autoptr(Host) host = g_new0(Host, 1);
   host->test = test;
   host->tool = toolchains_for(runner->toolchains, JOB_HOST);
+  host->second = newest_clang(runner->toolchains);
   host->obstacle = obstacle(test, runner, host->tool);
   if (host->obstacle)
     return g_steal_pointer(&host);
@@ -408,5 +434,65 @@ bool evidence_from_host_probes(Host *host, bool differs, Evidence *evidence, GEr
   if (!host->test->c && probes_differ(host) && !run_again(host, error))
     return false;
   read_probes(host, evidence);
+  return true;
+}
+
+// Sources with more than one right result
+
+// What no build for the CPU can vouch for. It can only have run other code in place of inline PTX.
+static const struct {
+  const char *pattern, *what;
+} unsettled[] = {
+    {"\\b(?:__)?asm[\\w\\s]*\\(\\s*\"[^\"]", "inline PTX"},
+    {"__(?:NVCC|NVPTX|CUDA__|CUDACC_(?!_)|PRETTY_FUNCTION|cpp_|builtin_constant_p)",
+     "a compiler's own macro"},
+    {"\\blong\\s+double\\b|no_unique_address", "a type whose layout is not settled"},
+    {"(?:\\b|__builtin_)(?:a?(?:sin|cos|tan)(?:h|pi|2)?|sincos(?:pi)?|(?:exp|log)(?:2|10|m1|1p)?|"
+     "powi?|"
+     "r?(?:cbrt|hypot)|rsqrt|erf\\w*|[lt]gamma|normcdf\\w*)f?\\s*\\(",
+     "a math function that need not round exactly"},
+};
+
+static bool is_like_plain(const Host *host, Flavour flavour) {
+  return test_same(host->test, host->builds[flavour].seen, host->builds[SANITIZED].seen);
+}
+
+static char *explain_variants(const Host *host) {
+  if (!is_like_plain(host, LENIENT))
+    return g_strdup(
+        "The result may be the compiler's to choose: on the CPU, it changes with optimisation, "
+        "with the elision of copies, or with the sign of a minimum or a maximum of 0 and -0.");
+  if (!host->second)
+    return NULL;
+  if (host->builds[SECOND].seen->status == STATUS_REJECTED)
+    return g_strdup_printf("`%s` does not build it for the CPU, so no check ruled out a result "
+                           "that is the compiler's to choose.",
+                           host->second->name);
+  if (!is_like_plain(host, SECOND))
+    return g_strdup_printf("The result may be undefined or the compiler's to choose: on the CPU, "
+                           "`%s` does not give what `%s` does.",
+                           host->second->name, host->tool->name);
+  // Merely to pass an unset value is undefined, as to a shuffle in the lanes that only receive.
+  g_autofree char *warning =
+      text_find(host->builds[SECOND].artifact->compiled->log,
+                "^([^<\\s].* warning: .*) \\[-W(?:[\\w-]*uninitialized|unsequenced)\\]");
+  return warning ? g_strdup_printf("The source may be undefined: %s.", warning) : NULL;
+}
+
+bool evidence_of_one_result(Host *host, Evidence *evidence, GError **error) {
+  for (size_t i = 0; i < G_N_ELEMENTS(unsettled); i++) {
+    if (test_mentions(host->test, host->runner.toolchains, unsettled[i].pattern)) {
+      evidence->unspecified = g_strdup_printf(
+          "The source has %s, so each front end may give another result.", unsettled[i].what);
+      return true;
+    }
+  }
+  // The probes need STRICT next, and builds run side by side.
+  unsigned wanted = 1U << LENIENT | 1U << STRICT;
+  if (host->second)
+    wanted |= 1U << SECOND;
+  if (!try_flavours(host, wanted, error))
+    return false;
+  evidence->unspecified = explain_variants(host);
   return true;
 }

@@ -4,6 +4,20 @@
   wd::stop("the kernel traps", file, line);
 }
 
+inline void wd_assume(bool holds, const char *file = __builtin_FILE(),
+                      int line = __builtin_LINE()) {
+  if (!holds)
+    wd::stop("an assumption is false", file, line);
+}
+inline void *wd_assume_aligned(const void *at, size_t size, size_t offset = 0,
+                               const char *file = __builtin_FILE(), int line = __builtin_LINE()) {
+  if ((uintptr_t(at) - offset) % size)
+    wd::stop("a pointer that is assumed to be aligned is misaligned", file, line);
+  return (void *)at;
+}
+#define __builtin_assume wd_assume
+#define __builtin_assume_aligned wd_assume_aligned
+
 // Collectives and atomics
 
 inline int __syncthreads_count(int vote) { return int(wd::barrier(vote)); }
@@ -168,6 +182,31 @@ WD_BOTH_SIGNS(__vmaxs, __vmaxu, max(a, b))
 WD_BOTH_SIGNS(__vabsdiffs, __vabsdiffu, abs(a - b))
 
 // Floating point
+
+// C lets the minimum or the maximum of 0 and -0 be either. Without WD_OTHER_ZERO it is PTX's.
+template <class T> T wd_extreme(T a, T b, T usual, T zero) {
+#ifdef WD_OTHER_ZERO
+  zero = -zero;
+#endif
+  return a == 0 && b == 0 && signbit(a) != signbit(b) ? zero : usual;
+}
+#define WD_EXTREME(name, zero)                                                                     \
+  inline float wd_##name##f(float a, float b) {                                                    \
+    return wd_extreme<float>(a, b, name(a, b), zero);                                              \
+  }                                                                                                \
+  template <class A, class B> auto wd_##name(A a, B b)->decltype(name(a, b)) {                     \
+    return wd_extreme<decltype(name(a, b))>(a, b, name(a, b), zero);                               \
+  }                                                                                                \
+  namespace std {                                                                                  \
+  using ::wd_##name;                                                                               \
+  using ::wd_##name##f;                                                                            \
+  }
+WD_EXTREME(fmin, -0.0)
+WD_EXTREME(fmax, 0.0)
+#define fmin wd_fmin
+#define fmax wd_fmax
+#define fminf wd_fminf
+#define fmaxf wd_fmaxf
 
 // Volatile keeps the operation between the two changes of mode.
 template <class T, class Operation>

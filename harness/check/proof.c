@@ -271,15 +271,13 @@ static const char *doubt_about_front(const Comparison *comparison, const Evidenc
   if (entry->traits & PTX_APPROXIMATE ||
       text_has(entry->artifact->compiled->command, "fast.math|ftz|flush"))
     return "The build uses approximate floating point, which may differ between front ends.";
-  if (!evidence->host && entry->optimised)
-    return "Only a build for the CPU can rule out a variable that the front end found "
-           "uninitialised.";
+  if (!evidence->host)
+    return "Only a build for the CPU can rule out undefined behaviour that leaves no trace in PTX.";
+  if (evidence->unspecified)
+    return evidence->unspecified;
   if (!build_takes_probe(entry->build, FLAG_ALIASING) && entry->optimised &&
       casts_pointers(test->source))
     return "The source casts pointers, and this front end has no switch for the aliasing rules.";
-  g_autofree char *zeros = proof_zero_signs(comparison, entry);
-  if (zeros && text_has(test->source, "min|max"))
-    return "A zero's sign differs, and a minimum or a maximum of 0 and -0 may be either.";
   g_autofree char *shortfall = test_shortfall(test, entry->seen);
   if (!shortfall && entry->seen->status == STATUS_OK && !consensus)
     return "The build differs only where `expect` says nothing.";

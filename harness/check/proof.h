@@ -15,8 +15,9 @@
 // The first that is missing is a doubt, and makes the verdict `divergent`. With none, blame tries
 // the same PTX through ptxas -O0 and on the interpreter. If one gives -37, one PTX has two answers,
 // and ptxas is at fault. Otherwise the difference is in the PTX, and only a case's `expect` or a
-// consensus can say that the front end is wrong. evidence.c has the rule for the other direction,
-// when a check finds a bug of the user's.
+// consensus can say that the front end is wrong, and only if builds for the CPU show that the
+// source has one right result. evidence.c has the rule for the other direction, when a check finds
+// a bug of the user's.
 #pragma once
 
 #include "harness/check/comparison.h"

@@ -52,6 +52,11 @@ exit 1
 """
 
 
+def unseen(code):
+    """Code that stands for a miscompile. Its lines are spliced, so that only a compiler reads its words."""
+    return "\\\n".join(code)
+
+
 class CheckTest(WarpdiffTest):
     options = ()
 

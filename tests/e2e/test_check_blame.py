@@ -3,7 +3,7 @@
 import unittest
 
 from support import find_tool, needs
-from test_check import FAKES, GPU_ONLY, LEAST, FakeGpuCase
+from test_check import FAKES, GPU_ONLY, LEAST, FakeGpuCase, unseen
 
 # The lowest integer in the first thread, in a way that no compiler can foresee.
 LOWEST = "(in[t] - 5 | n - 36 << 31)"
@@ -64,7 +64,7 @@ class BlameTest(FakeGpuCase):
         (self.folder / "bin/clang-16").symlink_to(find_tool("clang-16"))
         self.write("first/ptxas", PTXAS).chmod(0o755)
         self.env["PATH"] = f"{self.folder}/first:{self.env['PATH']}"
-        body = '#if defined __clang__ && defined __CUDA_ARCH__\nasm volatile("pmevent 1;"); n++;\n#endif\n'
+        body = unseen('#if defined __clang__ && defined __NVPTX__\nasm volatile("pmevent 1;"); n++;\n#endif\n')
         path = self.case(body + "out[t] = n;", "expect: 37")
         self.expect(path, "miscompile", "stage is not certain", options=("--toolchain", "ptxas,clang@16"))
 

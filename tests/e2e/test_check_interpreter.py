@@ -4,7 +4,7 @@ import re
 import unittest
 
 from support import find_tool, needs
-from test_check import CORPUS, FAKES, GPU_ONLY, HEAD, CheckTest
+from test_check import CORPUS, FAKES, GPU_ONLY, HEAD, CheckTest, unseen
 
 # The body is on line 7. `t` is the thread, `b` the block, `own` its word of `out`, and `s` shared.
 PTX = """.version 8.0
@@ -128,9 +128,21 @@ class CudaTest(CheckTest):
             nan ^= 1u << 31;
             #endif
             out[t] = nan >> 31;"""
-        only_optimised = "!defined(__CUDACC_DEBUG__) && !defined(__clang__)"  # It stands for a miscompile.
-        self.expect(self.case(body % only_optimised, "expect: 0"), "miscompile", "leaves open what the source settles")
+        only_optimised = "!defined(__CUDACC_DEBUG__) && !defined(__clang__)"
+        path = self.case(unseen(body % only_optimised), "expect: 0")
+        self.expect(path, "miscompile", "leaves open what the source settles")
         self.expect(self.case(body % "1", "expect: 0"), "untested", "were not compared")
+
+    def test_an_address_in_the_result_is_no_bug(self):
+        self.expect(self.case("out[t] = (size_t)(void *)(in + t) >> 12;"), "untested")
+
+    def test_undefined_behaviour_that_only_the_cpu_sees(self):
+        for words, body in {
+            "ranges that overlap": "int a[3] = {1, 2, 3}; memcpy(a + n - 36, a, 8); out[t] = a[2];",
+            "assumed to be aligned": "out[t] = (size_t)__builtin_assume_aligned(in + 1, 16) & 15;",
+        }.items():
+            with self.subTest(words):
+                self.expect(self.case(body), "kernel-bug", words)
 
     def test_the_cpu_has_dot_products(self):
         body = """int signed_sums = __dp4a(0x01ff0203, 0x02030405, n) + __dp2a_hi(0x0002ffff, int(0xff030000), n);
@@ -150,6 +162,15 @@ class ClangTest(CheckTest):
     def test_bytes_that_a_front_end_leaves_unset(self):
         result = self.expect(FAKES / "union-argument-hole.yaml", "miscompile", "out[1] is")
         self.assertEqual(result["stage"], "clang")
+
+    def test_a_source_with_several_right_results(self):
+        for words, (body, expect) in {
+            "Only a build for the CPU": ('asm("add.s32 %0, %0, 1;" :: "r"(n)); out[t] = n;', 37),
+            "a math function": ("out[t] = sin(0.9) == 0.7833269096274834;", 1),
+            "does not give what": ("#ifdef __clang__\nn++;\n#endif\nout[t] = n;", 37),
+        }.items():
+            with self.subTest(words):
+                self.expect(self.case(body, f"expect: {expect}"), "divergent", words, options=(*self.options[:3], "nvrtc"))
 
     def test_a_miscompile_needs_no_expect_and_is_reduced(self):
         self.write("k.cu", (CORPUS / "findings/mul24-overflow.cu").read_text().replace("  out0[t] =", "int unused = t * 3;\nout0[t] ="))
