@@ -254,8 +254,8 @@ static void read_sanitized(const Host *host, Evidence *evidence) {
   const HostBuild *built = &host->builds[SANITIZED];
   g_autofree char *failure = describe_failure(built->seen);
   bool whole = !built->guarded || built->guarded->status == STATUS_OK;
-  // A buffer that ends against a page need not be aligned as CUDA's are.
-  if (!failure && !whole && !strstr(built->guarded->log, "misaligned"))
+  // A buffer that ends against a page need not be aligned as CUDA's are, which a kernel may assert.
+  if (!failure && !whole && !text_has(built->guarded->log, "misaligned|^warpdiff: "))
     failure = describe_failure(built->guarded);
   if (failure) {
     text_add(evidence->bugs, "A build for the CPU under ASan and UBSan finds %s.", failure);

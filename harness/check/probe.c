@@ -53,6 +53,14 @@ static void read_failures(const Comparison *comparison, Evidence *evidence) {
                  : "");
 }
 
+// A buffer that ends against a page need not be aligned as CUDA's are, which a kernel may assert.
+static bool shows_overrun(const Compared *entry, const Result *guarded) {
+  if (guarded->status != STATUS_FAULT || guarded->fault.cause == FAULT_MISALIGNED)
+    return false;
+  g_autofree char *ptx = ptx_text(entry->artifact->compiled->ptx);
+  return !text_has(ptx, "\\btrap;|\\b__assertfail\\b");
+}
+
 static bool try_guard_pages(const Comparison *comparison, Evidence *evidence, GError **error) {
   Tally tally = {0};
   for (guint i = 0; i < comparison->entries->len; i++) {
@@ -63,10 +71,9 @@ static bool try_guard_pages(const Comparison *comparison, Evidence *evidence, GE
                                       &(RunManner){TEST_POISON, .guard_end = true}, error);
     if (!seen)
       return false;
-    if (seen->status != STATUS_OK &&
-        (seen->status != STATUS_FAULT || seen->fault.cause == FAULT_MISALIGNED)) {
+    if (seen->status != STATUS_OK && !shows_overrun(entry, seen)) {
       text_add(evidence->unchecked,
-               "Guard pages after the buffers: the kernel needs more alignment "
+               "Guard pages after the buffers: the kernel may need more alignment "
                "than their sizes leave them, or did not run.");
       return true;
     }

@@ -42,6 +42,10 @@ class BlameTest(FakeGpuCase):
         path = self.case(f"out[t] = {LEAST} ^ abs(in[t] << 31);")
         self.expect(path, "kernel-bug", "negation of -2147483648")
 
+    def test_a_kernel_may_insist_on_aligned_buffers(self):
+        path = self.case("if ((size_t)in % 256) __trap();\nout[t] = in[t];")
+        self.expect(path, "agree", "may need more alignment")
+
     def test_a_report_that_the_cpu_contradicts(self):
         self.sanitizer_says("memcheck", *FINDING)
         self.expect(self.case("out[t] = in[t];"), "divergent", "not in that of a build for the CPU")
