@@ -2,6 +2,7 @@
 //
 // That finds what leaves no trace in PTX, such as a signed overflow or a broken aliasing rule. For
 // a case, races and unset values are the interpreter's, and are probed here only if it cannot tell.
+// Builds that choose differently where C++ lets them show whether a case has one right result.
 #include "generators/lang/embed.h"
 #include "harness/base/error.h"
 #include "harness/base/parallel.h"
