@@ -133,7 +133,10 @@ static bool compare_versions(const Inquiry *inquiry, const CatalogueEntry *entry
   g_autoptr(GPtrArray) tools = toolchains_select(set, spec, NULL);
   for (guint i = 0; tools && i < tools->len && !*differs; i++) {
     Grade telling = grade_that_differs(entry, failure->tool, tools->pdata[i]);
-    if (telling == GRADE_SKIP)
+    // Where an assembler's crash is wrong code in other versions, it takes a GPU to see that.
+    bool may_pass_unseen = entry->wrong_code && entry->bug->stage == BUG_IN_PTXAS &&
+                           runner_interprets(&inquiry->runner);
+    if (telling == GRADE_SKIP || (telling == GRADE_GOOD && may_pass_unseen))
       continue;
     g_autoptr(Build) build = build_with_tool(set, failure->bad, tools->pdata[i]);
     Grade grade;

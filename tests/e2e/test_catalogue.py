@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ElementTree
 
 from planted import PlantedTest
 from queued import branch_on, kernel_text
-from support import ROOT, WARPDIFF, needs
+from support import ROOT, WARPDIFF, find_tool, needs
 
 
 def conversion(rounding, type="i32"):
@@ -108,6 +108,19 @@ class Ptxas(CatalogueTest):
         self.assertEqual([bug[:2] for bug in self.bugs()], [("known", "lop3-compared-crash")])
         self.report("B1", "--device", "ptx")
         self.assertIn("lop3-compared-crash, not fixed yet", (self.folder / "B1/report.md").read_text())
+
+    def test_a_crash_is_known_where_older_versions_give_wrong_code_unseen(self):
+        script = f"""#!/bin/sh
+            [ "$1" = --version ] && echo 'Cuda compilation tools, release 13.9, V13.9.1' && exit
+            case "$*" in *-O0*) ;; *) grep -q cnot kernel.ptx && grep -q shl.b16 kernel.ptx && kill -SEGV $$;; esac
+            exec {find_tool("ptxas")} "$@"
+            """
+        ptxas = self.write("newer/ptxas", script)
+        ptxas.chmod(0o755)
+        self.warpdiff("toolchains", "add", ptxas)
+        text = kernel_text("(to_i32.u16 (ptx_shl.u16 (to_u16.i32 A) (ptx_cnot.u32 (to_u32.i32 B))))")
+        self.fuzz(text, "nvrtc | ptxas@13.9", status=0, symptom="compiler-crash")
+        self.assertEqual([bug[:2] for bug in self.bugs()], [("known", "shift-by-cnot")])
 
     def test_check_is_sure_of_the_same_ptx(self):
         case = ROOT / "corpus/findings/lop3-compared-crash.yaml"
