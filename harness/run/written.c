@@ -39,6 +39,14 @@ static void written_free(void *data) {
   g_free(file);
 }
 
+static WrittenFile *written_new(WrittenKind kind, const char *name, char *digest) {
+  WrittenFile *file = g_new0(WrittenFile, 1);
+  file->kind = kind;
+  file->name = g_utf8_make_valid(name, -1);
+  file->digest = digest;
+  return file;
+}
+
 // NULL for a program or a library. `room` is how much may still be kept in memory.
 static WrittenFile *read_file(const char *name, const char *path, size_t *room) {
   g_autoptr(GMappedFile) mapped = g_mapped_file_new(path, FALSE, NULL);
@@ -48,11 +56,10 @@ static WrittenFile *read_file(const char *name, const char *path, size_t *room) 
     return NULL;
   // gzip's header has the time at which it was written.
   size_t skipped = starts_with(data, size, "\x1f\x8b") ? MIN(size, 8) : 0;
-  WrittenFile *file = g_new0(WrittenFile, 1);
-  file->name = g_utf8_make_valid(name, -1);
-  file->size = size;
-  file->digest =
+  char *digest =
       g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)data + skipped, size - skipped);
+  WrittenFile *file = written_new(WRITTEN_CONTENTS, name, digest);
+  file->size = size;
   size_t kept = MIN(size, MIN(*room, MOST_KEPT_OF_ONE));
   *room -= kept;
   if (kept == size && g_utf8_validate_len(data, size, NULL))
@@ -60,6 +67,16 @@ static WrittenFile *read_file(const char *name, const char *path, size_t *room) 
   else
     file->start = g_bytes_new(data, kept);
   return file;
+}
+
+// A link's folders may be those of a layer or of a toolchain, which are not the run's doing.
+static WrittenFile *read_change(const char *name, const char *path, size_t *room) {
+  if (!path)
+    return written_new(WRITTEN_REMOVED, name, g_strdup(""));
+  g_autofree char *target = g_file_read_link(path, NULL);
+  if (target)
+    return written_new(WRITTEN_LINK, name, g_filename_display_basename(target));
+  return read_file(name, path, room);
 }
 
 GPtrArray *written_collect(const Sandbox *sandbox, PrintoutRules *rules, WrittenFilter *filter,
@@ -76,7 +93,7 @@ GPtrArray *written_collect(const Sandbox *sandbox, PrintoutRules *rules, Written
       printout_note_ignored(rules, name->data);
       continue;
     }
-    WrittenFile *file = read_file(name->data, g_hash_table_lookup(changes, name->data), &room);
+    WrittenFile *file = read_change(name->data, g_hash_table_lookup(changes, name->data), &room);
     if (!file)
       continue;
     g_autofree char *whole = file->text;
@@ -96,10 +113,10 @@ void written_learn_timings(PrintoutRules *rules, const GPtrArray *first, const G
 }
 
 // Logs are often named after the time or the process.
-static bool same_name(const WrittenFile *a, const WrittenFile *b) {
+static bool same_name(const char *a, const char *b) {
   static const char varying[] = "\\d[-\\d_:.T]{2,}\\d";
-  g_autofree char *first = text_replace(a->name, varying, "#");
-  g_autofree char *second = text_replace(b->name, varying, "#");
+  g_autofree char *first = text_replace(a, varying, "#");
+  g_autofree char *second = text_replace(b, varying, "#");
   return g_str_equal(first, second);
 }
 
@@ -117,9 +134,18 @@ static char *describe_bytes(const WrittenFile *actual, const WrittenFile *wanted
   return g_strdup_printf("the file %s has other contents", actual->name);
 }
 
+static const char *const done_to[] = {
+    [WRITTEN_CONTENTS] = "written", [WRITTEN_LINK] = "made a link", [WRITTEN_REMOVED] = "removed"};
+
 static char *describe_file(PrintoutRules *rules, const WrittenFile *actual,
                            const WrittenFile *wanted, PrintoutTimings timings) {
-  if (g_str_equal(actual->digest, wanted->digest))
+  if (actual->kind != wanted->kind)
+    return g_strdup_printf("the file %s is %s instead of %s", actual->name, done_to[actual->kind],
+                           done_to[wanted->kind]);
+  if (actual->kind == WRITTEN_LINK && !same_name(actual->digest, wanted->digest))
+    return g_strdup_printf("the link %s leads to %s instead of %s", actual->name, actual->digest,
+                           wanted->digest);
+  if (actual->kind != WRITTEN_CONTENTS || g_str_equal(actual->digest, wanted->digest))
     return NULL;
   if (!actual->text || !wanted->text)
     return describe_bytes(actual, wanted);
@@ -132,14 +158,14 @@ char *written_describe(PrintoutRules *rules, const GPtrArray *actual, const GPtr
   for (guint i = 0; i < MAX(actual->len, wanted->len); i++) {
     const WrittenFile *a = i < actual->len ? actual->pdata[i] : NULL;
     const WrittenFile *b = i < wanted->len ? wanted->pdata[i] : NULL;
-    if (a && b && same_name(a, b)) {
+    if (a && b && same_name(a->name, b->name)) {
       char *difference = describe_file(rules, a, b, timings);
       if (difference)
         return difference;
     } else if (a && (!b || strcmp(a->name, b->name) < 0)) {
-      return g_strdup_printf("the file %s is written too", a->name);
+      return g_strdup_printf("the file %s is %s too", a->name, done_to[a->kind]);
     } else if (b) {
-      return g_strdup_printf("the file %s is not written", b->name);
+      return g_strdup_printf("the file %s is not %s", b->name, done_to[b->kind]);
     }
   }
   return NULL;

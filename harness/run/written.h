@@ -1,13 +1,16 @@
-// The files that one run of a program or a project has made or changed. Caches and what compilers
-// and build tools write are no results, and are left out.
+// The files that one run of a program or a project has made, changed or removed. Caches and what
+// compilers and build tools write are no results, and are left out.
 #pragma once
 
 #include "harness/run/printout.h"
 #include "harness/sandbox/sandbox.h"
 
+typedef enum { WRITTEN_CONTENTS, WRITTEN_LINK, WRITTEN_REMOVED } WrittenKind;
+
 typedef struct {
+  WrittenKind kind;
   char *name;   // From the current folder, or absolute outside it.
-  char *digest; // Of all of it.
+  char *digest; // Of all of it. For a link, the last part of the path that it holds.
   size_t size;
   GBytes *start; // Its first bytes, unless it has `text`.
   char *text;    // Without ignored lines. NULL if it is large or binary.

@@ -29,15 +29,24 @@ bool path_is_within(const char *path, const char *folder) {
   return next == '\0' || next == '/' || g_str_equal(folder, "/");
 }
 
-// Adds each path below `path`, with a text that changes when it does. A file's starts with 'f'.
+// The first letter of a stamp. An overlay marks a removed file with a character device.
+enum { STAMP_FILE_OR_LINK = 'f', STAMP_REMOVED = 'r', STAMP_OTHER = '-' };
+
+static char stamp_letter(mode_t mode) {
+  if (S_ISREG(mode) || S_ISLNK(mode))
+    return STAMP_FILE_OR_LINK;
+  return S_ISCHR(mode) ? STAMP_REMOVED : STAMP_OTHER;
+}
+
+// Adds each path below `path`, with a stamp: a text that changes when it does.
 static void add_stamps(const char *path, GHashTable *stamps) {
   struct stat about;
   if (lstat(path, &about) != 0)
     return;
   char *stamp = g_strdup_printf("%o", about.st_mode);
   if (!S_ISDIR(about.st_mode))
-    text_set(&stamp, "%c %s %ld.%ld %ld", S_ISREG(about.st_mode) ? 'f' : '-', stamp,
-             about.st_mtim.tv_sec, about.st_mtim.tv_nsec, about.st_size);
+    text_set(&stamp, "%c %s %ld.%ld %ld", stamp_letter(about.st_mode), stamp, about.st_mtim.tv_sec,
+             about.st_mtim.tv_nsec, about.st_size);
   g_hash_table_insert(stamps, g_strdup(path), stamp);
   if (!S_ISDIR(about.st_mode))
     return;
@@ -168,19 +177,32 @@ bool sandbox_keep(Sandbox *sandbox, GError **error) {
   return copy_whole(sandbox->layer, sandbox->kept, error);
 }
 
+static char *users_name(const Sandbox *sandbox, const char *path) {
+  const char *name = path + strlen(sandbox->layer);
+  if (path_is_within(name, sandbox->folder))
+    name = strchr(name + strlen(sandbox->folder) - 1, '/') + 1;
+  return g_strdup(name);
+}
+
 GHashTable *sandbox_changes(const Sandbox *sandbox) {
   GHashTable *changes = new_table();
   g_autoptr(GHashTable) now = stamp_tree(sandbox->layer);
   GHashTableIter files;
   g_hash_table_iter_init(&files, now);
   for (char *path, *stamp; g_hash_table_iter_next(&files, (void **)&path, (void **)&stamp);) {
-    if (*stamp != 'f' || g_strcmp0(stamp, g_hash_table_lookup(sandbox->start, path)) == 0)
+    if (g_strcmp0(stamp, g_hash_table_lookup(sandbox->start, path)) == 0)
       continue;
-    const char *name = path + strlen(sandbox->layer);
-    if (path_is_within(name, sandbox->folder))
-      name = strchr(name + strlen(sandbox->folder) - 1, '/') + 1;
-    g_hash_table_insert(changes, g_strdup(name), g_strdup(path));
+    if (*stamp == STAMP_FILE_OR_LINK)
+      g_hash_table_insert(changes, users_name(sandbox, path), g_strdup(path));
+    else if (*stamp == STAMP_REMOVED)
+      g_hash_table_insert(changes, users_name(sandbox, path), NULL);
   }
+  // What a build has made is not the user's, and may differ from one toolchain to the next.
+  g_hash_table_iter_init(&files, sandbox->start);
+  for (char *path, *stamp; g_hash_table_iter_next(&files, (void **)&path, (void **)&stamp);)
+    if (*stamp == STAMP_FILE_OR_LINK && !g_hash_table_contains(now, path) &&
+        g_file_test(path + strlen(sandbox->layer), G_FILE_TEST_EXISTS))
+      g_hash_table_insert(changes, users_name(sandbox, path), NULL);
   return changes;
 }
 

@@ -34,8 +34,9 @@ void sandbox_hide_layer(const Sandbox *sandbox, GString *text);
 
 // Makes what the commands have written so far, such as a build, the start for later ones.
 bool sandbox_keep(Sandbox *sandbox, GError **error);
-// The files that have been made or changed since the start. Each key is a path from the current
-// folder, or an absolute one outside it. Each value is where the file can be read.
+// The files and links that have been made, changed or removed since the start. Each key is a path
+// from the current folder, or an absolute one outside it. Each value is where it can be read, or
+// NULL if it was removed.
 GHashTable *sandbox_changes(const Sandbox *sandbox);
 // Goes back to the start.
 bool sandbox_reset(Sandbox *sandbox, GError **error);

@@ -78,6 +78,18 @@ class SandboxTest(HostProgramTest):
         self.expect(path, "untested", "left out, such as", options=(*self.options, "--ignore", r"\.bin$"))
         self.expect(self.program(f'if ({WRONG}) fopen("more", "w");'), "divergent", "more is written too")
 
+    def test_links_and_removed_files_are_compared(self):
+        self.write("stale", "0\n")
+        for body, words in [
+            ('if (v) remove("stale");', "the file stale is removed too"),
+            ('if (v) remove("stale"); else fopen("stale", "w");', "stale is removed instead of written"),
+            ('symlink(v ? "b" : "a", "best");', "the link best leads to b instead of a"),
+        ]:
+            with self.subTest(body):
+                self.expect(self.program(f'int v = {WRONG}; puts("done"); {body}'), "divergent", words)
+        self.expect(self.program(f'remove("stale"); symlink({WRONG} ? "run-0930" : "run-0931", "last");'), "agree")
+        self.assertEqual((self.folder / "stale").read_text(), "0\n")
+
 
 class CopiedSandboxTest(SandboxTest):
     """As on a system that forbids namespaces."""
