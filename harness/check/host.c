@@ -23,6 +23,11 @@ typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, SECOND, FLAVO
 
 #define ZEROED "-ftrivial-auto-var-init=zero -DWD_DIRT=0 "
 #define OPTIMISED ZEROED "-DWD_BACKWARD=0 -O2 -fwrapv -fno-elide-constructors -DWD_OTHER_ZERO "
+// All that is left of this ASan makes each copy a call of memcpy, which host_builtins.cuh checks.
+#define FIND_OVERLAPS                                                                              \
+  "-fsanitize=kernel-address -mllvm -asan-instrument-reads=0 -mllvm -asan-instrument-writes=0 "    \
+  "-mllvm -asan-instrument-atomics=0 -mllvm -asan-instrument-byval=0 -mllvm -asan-stack=0 "        \
+  "-mllvm -asan-globals=0 -Wl,--wrap=memcpy -DWD_FIND_OVERLAPS"
 static const char *const flavour_flags[] = {
     [SANITIZED] = ZEROED "-g -fsanitize=address,undefined,float-cast-overflow "
                          "-fno-sanitize=shift-base,vptr -DWD_BACKWARD=0 -DWD_FIND_HOST_POINTERS "
@@ -32,9 +37,10 @@ static const char *const flavour_flags[] = {
     [BACKWARD] = ZEROED "-DWD_BACKWARD=1",
     [LENIENT] = OPTIMISED "-fno-strict-aliasing -D__restrict__= -Wuninitialized",
     [STRICT] = OPTIMISED "-fstrict-aliasing",
-    // gcc folds some overflows away, as in x + 1 > x, before its UBSan sees them.
+    // gcc folds some overflows away, as in x + 1 > x, before its UBSan sees them. Nor does its ASan
+    // see a struct that is assigned from one that overlaps it.
     [SECOND] = "-DWD_DIRT=0 -DWD_BACKWARD=0 -Wuninitialized -Wconditional-uninitialized "
-               "-fsanitize=signed-integer-overflow -fsanitize-trap=all",
+               "-fsanitize=signed-integer-overflow -fsanitize-trap=all " FIND_OVERLAPS,
 };
 
 typedef struct {

@@ -18,6 +18,18 @@ inline void *wd_assume_aligned(const void *at, size_t size, size_t offset = 0,
 #define __builtin_assume wd_assume
 #define __builtin_assume_aligned wd_assume_aligned
 
+#ifdef WD_FIND_OVERLAPS
+#pragma GCC visibility push(hidden)
+extern "C" void __asan_handle_no_return() {}
+extern "C" void *__wrap_memcpy(void *to, const void *from, size_t size) {
+  uintptr_t ahead = uintptr_t(to) - uintptr_t(from);
+  if (ahead && (ahead < size || -ahead < size))
+    __builtin_trap();
+  return memmove(to, from, size);
+}
+#pragma GCC visibility pop
+#endif
+
 // Collectives and atomics
 
 inline int __syncthreads_count(int vote) { return int(wd::barrier(vote)); }

@@ -14,6 +14,8 @@ static const Runtime undefined = {
     {"libubsan.so"}, {"libclang_rt.ubsan_standalone-x86_64.so", "libclang_rt.ubsan_standalone.so"}};
 
 static const Runtime *runtime_for(char *const *flags) {
+  if (g_strv_contains((const char *const *)flags, "-fsanitize-trap=all"))
+    return NULL;
   const Runtime *runtime = NULL;
   for (; *flags; flags++) {
     if (!g_str_has_prefix(*flags, "-fsanitize="))

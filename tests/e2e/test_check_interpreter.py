@@ -172,6 +172,22 @@ class ClangTest(CheckTest):
             with self.subTest(words):
                 self.expect(self.case(body, f"expect: {expect}"), "divergent", words, options=(*self.options[:3], "nvrtc"))
 
+    def test_a_struct_that_is_assigned_from_one_that_overlaps_it(self):
+        body = (
+            "struct S { int v[4]; };\nint a[8] = {1, 2, 3, 4, 5, 6, 7, 8};\n"
+            "*(S *)(a + n - 35) = *(S *)(a + n - 36);\nout[t] = a[n - 34];"
+        )
+        options = (*self.options[:3], "nvrtc,clang@14")
+        self.expect(self.case(body, "expect: 3"), "divergent", "may be undefined", options=options)
+
+    def test_a_machine_with_no_sanitizer_runtime_for_clang(self):
+        script = f'#!/bin/sh\ncase "$*" in *-print-file-name=libclang_rt*) exit 0;; esac\nexec {find_tool("clang-14")} "$@"\n'
+        self.write("bin/clang-14", script).chmod(0o755)
+        for name in "gcc", "g++", "as", "ld":
+            (self.folder / "bin" / name).symlink_to(find_tool(name))
+        self.env.update(PATH=str(self.folder / "bin"), WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME="", CUDA_PATH="")
+        self.expect(CORPUS / "findings/signed-field-abs.yaml", "miscompile")
+
     def test_a_miscompile_needs_no_expect_and_is_reduced(self):
         self.write("k.cu", (CORPUS / "findings/mul24-overflow.cu").read_text().replace("  out0[t] =", "int unused = t * 3;\nout0[t] ="))
         case = (CORPUS / "findings/mul24-overflow.yaml").read_text().replace("mul24-overflow", "k")
