@@ -220,9 +220,45 @@ static bool is_common_access(const PtxInstruction *instruction) {
   return ptx_is_one_of(instruction, "ld st");
 }
 
+static bool may_load_pointer(const PtxStatement *statement) {
+  const PtxInstruction *load = &statement->instruction;
+  if (statement->kind != PTX_INSTRUCTION || !ptx_is_one_of(load, "ld"))
+    return false;
+  return ptx_has_modifier(load, "param") &&
+         (ptx_has_modifier(load, "u64") || ptx_has_modifier(load, "b64"));
+}
+
+// Follows each 64-bit parameter through moves and sums, to see whether its bits are taken apart.
+static bool reads_address_bits(const PtxFunction *function, const PtxGraph *graph) {
+  g_autoptr(GPtrArray) results = g_ptr_array_new();
+  for (unsigned i = 0; i < function->body->len; i++) {
+    const PtxStatement *statement = function->body->pdata[i];
+    if (may_load_pointer(statement) && statement->instruction.count)
+      ptx_collect_names(statement->instruction.operands, 1, results);
+  }
+  g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+  for (unsigned i = 0; i < results->len; i++) {
+    const PtxVariable *reg = ptx_register(results->pdata[i]);
+    if (!reg || !g_hash_table_add(followed, (void *)reg))
+      continue;
+    PtxStatements readers = ptx_graph_all_readers(graph, reg);
+    for (unsigned k = 0; k < readers.count; k++) {
+      const PtxInstruction *reader = &readers.items[k]->instruction;
+      if (ptx_is_one_of(reader, "and or lop3 shl shr bfe rem div") ||
+          (ptx_is_one_of(reader, "mul") && ptx_has_modifier(reader, "hi")))
+        return true;
+      if (ptx_is_one_of(reader, "mov cvta cvt add sub mad neg not selp"))
+        ptx_collect_names(reader->operands, 1, results);
+    }
+  }
+  return false;
+}
+
 static unsigned function_traits(const PtxFunction *function) {
   g_autoptr(PtxGraph) graph = ptx_graph_new(function);
   unsigned traits = 0;
+  if (reads_address_bits(function, graph))
+    traits |= PTX_ADDRESS_BITS;
   if (function->is_kernel && g_str_has_prefix(function->name, "_ZN") &&
       (strstr(function->name, "3cub") || strstr(function->name, "6thrust")))
     traits |= PTX_FITTED_GRID;

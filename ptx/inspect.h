@@ -42,10 +42,11 @@ typedef enum {
   PTX_PRIVATE_MEMORY = 1 << 6, // Shared, local or constant: no guard page surrounds it.
   PTX_READS_BACK = 1 << 7,     // A load follows a store with no barrier between.
   PTX_SHARED_MEMORY = 1 << 8,
-  PTX_DIVIDES = 1 << 9,      // Integers, by a register.
-  PTX_FITTED_GRID = 1 << 10, // Its library sizes the grid by the registers that the kernel needs.
-  PTX_UNREAD = 1 << 11,      // It does not parse.
-  PTX_ALL_TRAITS = (1 << 12) - 1,
+  PTX_DIVIDES = 1 << 9,       // Integers, by a register.
+  PTX_FITTED_GRID = 1 << 10,  // Its library sizes the grid by the registers that the kernel needs.
+  PTX_ADDRESS_BITS = 1 << 11, // May look at how a pointer among its parameters is aligned.
+  PTX_UNREAD = 1 << 12,       // It does not parse.
+  PTX_ALL_TRAITS = (1 << 13) - 1,
 } PtxTrait;
 
 unsigned ptx_traits(const char *ptx);

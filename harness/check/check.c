@@ -225,7 +225,8 @@ CheckResult *check_test(const Test *test, const CheckOptions *options, const Run
   if (!(check.first = comparison_plan(test, options, runner, false, error)) ||
       !run_parts(&check, error))
     return NULL;
-  if (check.host && !evidence_from_host(check.host, check.found[PART_HOST], error))
+  unsigned traits = comparison_traits(check.first);
+  if (check.host && !evidence_from_host(check.host, traits, check.found[PART_HOST], error))
     return NULL;
   Evidence *evidence = check.found[PART_SANITIZER];
   Comparison *last = last_comparison(&check);

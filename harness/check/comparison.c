@@ -310,6 +310,13 @@ bool comparison_has_differences(const Comparison *comparison) {
   return shortfall != NULL;
 }
 
+unsigned comparison_traits(const Comparison *comparison) {
+  unsigned traits = 0;
+  for (guint i = 0; i < comparison->entries->len; i++)
+    traits |= ((Compared *)comparison->entries->pdata[i])->traits;
+  return traits;
+}
+
 bool comparison_has_flake(const Comparison *comparison) {
   for (guint i = 0; i < comparison->entries->len; i++)
     if (((const Compared *)comparison->entries->pdata[i])->flake)

@@ -50,6 +50,8 @@ bool comparison_run(Comparison *comparison, GError **error);
 // Whether entries that got as far as the GPU disagree, or the reference misses what the case
 // claims.
 bool comparison_has_differences(const Comparison *comparison);
+// The PtxTraits that any of its builds has.
+unsigned comparison_traits(const Comparison *comparison);
 // Whether any build gives different results from run to run.
 bool comparison_has_flake(const Comparison *comparison);
 

@@ -78,7 +78,8 @@ Host *host_run(const Test *test, const Runner *runner, GError **error);
 void host_free(Host *host);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
 // Reads those runs. Call it after the builds for the GPU, which teach what device printf writes.
-bool evidence_from_host(Host *host, Evidence *evidence, GError **error);
+// `traits` are the PtxTraits of those builds.
+bool evidence_from_host(Host *host, unsigned traits, Evidence *evidence, GError **error);
 // Looks on the CPU for what the evidence has not yet ruled out. `differs` says that builds do.
 bool evidence_from_host_probes(Host *host, bool differs, Evidence *evidence, GError **error);
 // Fills in Evidence.unspecified for a case that has Evidence.host.

@@ -257,12 +257,14 @@ static char *describe_failure(const Result *seen) {
   return NULL;
 }
 
-static void read_sanitized(const Host *host, Evidence *evidence) {
+static void read_sanitized(const Host *host, unsigned traits, Evidence *evidence) {
   const HostBuild *built = &host->builds[SANITIZED];
   g_autofree char *failure = describe_failure(built->seen);
   bool whole = !built->guarded || built->guarded->status == STATUS_OK;
-  // A buffer that ends against a page need not be aligned as CUDA's are, which a kernel may assert.
-  if (!failure && !whole && !text_has(built->guarded->log, "misaligned|^warpdiff: "))
+  // A buffer that ends against a page need not be aligned as CUDA's are, which a kernel may rely
+  // on.
+  if (!failure && !whole && !(traits & PTX_ADDRESS_BITS) &&
+      !text_has(built->guarded->log, "misaligned|^warpdiff: "))
     failure = describe_failure(built->guarded);
   if (failure) {
     text_add(evidence->bugs, "A build for the CPU under ASan and UBSan finds %s.", failure);
@@ -274,6 +276,9 @@ static void read_sanitized(const Host *host, Evidence *evidence) {
                          CLEAR_OF_BAD_CALLS;
     if (whole)
       evidence->cleared |= CLEAR_OF_OVERRUNS;
+    else
+      text_add(evidence->unchecked, "ASan, for reads past a buffer's end: the kernel may need more "
+                                    "alignment than a guard page there leaves it.");
     if (whole && !strstr(built->seen->err, HOST_POINTER_MARK))
       evidence->cleared |= CLEAR_OF_HOST_POINTERS;
     text_add(evidence->notes, "A build for the CPU runs clean under ASan and UBSan.");
@@ -402,14 +407,14 @@ Host *host_run(const Test *test, const Runner *runner, GError **error) {
   return g_steal_pointer(&host);
 }
 
-bool evidence_from_host(Host *host, Evidence *evidence, GError **error) {
+bool evidence_from_host(Host *host, unsigned traits, Evidence *evidence, GError **error) {
   if (host->obstacle) {
     text_add(evidence->unchecked, "ASan and UBSan: %s.", host->obstacle);
     return true;
   }
   const Artifact *warned = host->builds[SANITIZED].artifact;
   evidence->warnings = g_strdup(warned ? warned->compiled->log : "");
-  read_sanitized(host, evidence);
+  read_sanitized(host, traits, evidence);
   if (evidence->bugs->len || host->builds[SANITIZED].seen->idle)
     return true;
   HostBuild *plain = &host->builds[plain_flavour(host)];

@@ -53,12 +53,12 @@ static void read_failures(const Comparison *comparison, Evidence *evidence) {
                  : "");
 }
 
-// A buffer that ends against a page need not be aligned as CUDA's are, which a kernel may assert.
-static bool shows_overrun(const Compared *entry, const Result *guarded) {
+// A buffer that ends against a page need not be aligned as CUDA's are. A kernel that looks at its
+// address may then fail an assertion, or round it up and so pass the end.
+static bool shows_overrun(const Comparison *comparison, const Result *guarded) {
   if (guarded->status != STATUS_FAULT || guarded->fault.cause == FAULT_MISALIGNED)
     return false;
-  g_autofree char *ptx = ptx_text(entry->artifact->compiled->ptx);
-  return !text_has(ptx, "\\btrap;|\\b__assertfail\\b");
+  return !(comparison_traits(comparison) & PTX_ADDRESS_BITS);
 }
 
 static bool try_guard_pages(const Comparison *comparison, Evidence *evidence, GError **error) {
@@ -71,7 +71,7 @@ static bool try_guard_pages(const Comparison *comparison, Evidence *evidence, GE
                                       &(RunManner){TEST_POISON, .guard_end = true}, error);
     if (!seen)
       return false;
-    if (seen->status != STATUS_OK && !shows_overrun(entry, seen)) {
+    if (seen->status != STATUS_OK && !shows_overrun(comparison, seen)) {
       text_add(evidence->unchecked,
                "Guard pages after the buffers: the kernel may need more alignment "
                "than their sizes leave them, or did not run.");

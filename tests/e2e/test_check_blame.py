@@ -46,6 +46,12 @@ class BlameTest(FakeGpuCase):
         path = self.case("if ((size_t)in % 256) __trap();\nout[t] = in[t];")
         self.expect(path, "agree", "may need more alignment")
 
+    def test_a_kernel_may_round_an_aligned_pointer_up(self):
+        path = self.case("out[t] = ((const int *)((size_t)in + 255 & ~(size_t)255))[t];")
+        self.expect(path, "agree", "may need more alignment")
+        path = self.case("out[t] = ((const int *)((size_t)in + 255 & ~(size_t)255))[t + n];")
+        self.expect(path, "divergent", "An access is out of bounds", "ASan, for reads past a buffer's end")
+
     def test_a_report_that_the_cpu_contradicts(self):
         self.sanitizer_says("memcheck", *FINDING)
         self.expect(self.case("out[t] = in[t];"), "divergent", "not in that of a build for the CPU")

@@ -197,6 +197,11 @@ static void test_traits(void) {
       {".local .b8 depot[4];", PTX_PRIVATE_MEMORY},
       {"div.s32 x, x, y;", PTX_DIVIDES},
       {"rem.s32 x, x, 3; div.rn.f32 x, x, y;", 0},
+      {"ld.param.u64 at, [q]; add.s64 at, at, 15; and.b64 at, at, -16;", PTX_ADDRESS_BITS},
+      {"ld.param.b64 at, [q]; cvt.u32.u64 x, at; neg.s32 y, x; shl.b32 y, y, 28;",
+       PTX_ADDRESS_BITS},
+      {"ld.param.u64 at, [q]; add.s64 at, at, 4; ld.u32 x, [at]; and.b32 x, x, 3;", 0},
+      {"ld.param.u32 x, [q]; and.b32 x, x, 3;", 0},
       {"] does not parse", PTX_ALL_TRAITS},
   };
   for (size_t i = 0; i < G_N_ELEMENTS(samples); i++) {
