@@ -39,7 +39,7 @@ typedef struct {
   X(BFLY, "bfly") X(ALL, "all") X(ANY, "any") X(UNI, "uni") X(ARRIVE, "arrive") \
   X(ALIGNED, "aligned") X(RELEASE, "release") X(ACQ_REL, "acq_rel") X(VOLATILE, "volatile") \
   X(RELAXED, "relaxed") X(ACQUIRE, "acquire") X(CG, "cg") X(CV, "cv") X(WT, "wt") \
-  X(EXPECT_TX, "expect_tx") X(TRANS, "trans")
+  X(EXPECT_TX, "expect_tx") X(ARRIVE_DROP, "arrive_drop") X(NOINC, "noinc") X(TRANS, "trans")
 // clang-format on
 #define WORD_NAME(name, text) WORD_##name,
 typedef enum { WORDS(WORD_NAME) WORD_COUNT } Word;

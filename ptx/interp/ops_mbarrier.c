@@ -77,17 +77,21 @@ static void arrive(Thread *thread, const Op *op) {
     barrier.bytes += given;
     given = 1;
   }
+  if (op->form->has[WORD_ARRIVE_DROP])
+    barrier.expected -= given;
   barrier.pending -= given;
   thread_write(thread, op->results, value_exact(barrier.phase));
   publish(thread, &barrier);
 }
 
+// Without .noinc, the phase is first told to wait for this arrival too, so the count stays.
 static void arrive_when_copied(Thread *thread, const Op *op) {
   memory_finish_copies(thread);
   Mbarrier barrier;
   if (!read_barrier(thread, op, op->sources, &barrier))
     return;
-  barrier.pending--;
+  if (op->form->has[WORD_NOINC])
+    barrier.pending--;
   publish(thread, &barrier);
 }
 
@@ -162,14 +166,14 @@ static void load_in_bulk(Thread *thread, const Op *op) {
 const Row mbarrier_rows[] = {
   ROW("mbarrier", "init" WHERE, "An", initialise),
   ROW("mbarrier", "inval" WHERE, "A", invalidate),
-  ROW("mbarrier", "arrive expect_tx? release|relaxed? cta|cluster?" WHERE, "T=An?", arrive),
+  ROW("mbarrier", "arrive|arrive_drop expect_tx? release|relaxed? cta|cluster?" WHERE, "T=An?", arrive),
   ROW("mbarrier", "expect_tx relaxed? cta|cluster?" WHERE, "An", expect_bytes),
   ROW("mbarrier", "test_wait|try_wait " WAIT, "p=ATn?", test_phase),
   ROW("mbarrier", "test_wait|try_wait parity " WAIT, "p=Ann?", test_phase),
   ROW("cp", "async bulk shared::cluster|shared::cta global mbarrier::complete_tx::bytes L2::cache_hint?",
       "AAnAl?", load_in_bulk),
   ROW("cp", "async bulk global shared::cta bulk_group", "AAn", store_in_bulk),
-  ROW("cp", "async mbarrier arrive noinc" WHERE, "A", arrive_when_copied),
+  ROW("cp", "async mbarrier arrive noinc?" WHERE, "A", arrive_when_copied),
   {0},
 };
 // clang-format on

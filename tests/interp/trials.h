@@ -31,14 +31,16 @@ typedef struct {
 #define INIT "mbarrier.init.shared.b64 [at]"
 #define ARRIVE "mbarrier.arrive.shared.b64 _, [at]"
 #define TEST "mbarrier.test_wait.shared.b64 p, [at], w"
+// After a drop, one arrival ends the second phase.
+#define SECOND_PHASE ARRIVE "; mbarrier.test_wait.parity.shared.b64 p, [at], 1; @p not.b32 d0, d0;"
 #define BULK "mov.u32 x, cell; mad.lo.u32 x, t, 32, x; add.u32 y, x, 16; mbarrier.init.shared.b64 [y], 1; " \
   "fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 w, [y], 16; $ [x], [in], 16, [y]~; " \
   "L: mbarrier.try_wait.shared.b64 p, [y], w; @!p bra L; ld.shared.b32 d0, [x];"
 #define BULK_STORE(store, commit, wait) "mov.u32 x, cell; mad.lo.u32 x, t, 32, x; st.shared.v4.b32 [x], {s0, s1, t, s0}; " \
   "fence.proxy.async; " store " [out], [x], 16; " commit "; " wait " 0; cp.async.bulk.wait_group 0; ld.global.b32 d0, [out+4];"
 #define STORE_BULK "cp.async.bulk.global.shared::cta.bulk_group"
-#define COPY_ARRIVES "mov.u32 x, cell; mad.lo.u32 x, t, 32, x; cvt.u64.u32 at, x; add.u64 at, at, 16; .reg .b64 generic; " \
-  "cvta.shared.u64 generic, at; mbarrier.init.shared.b64 [at], 1; " PLAIN_COPY "; $ [^]; " \
+#define COPY_ARRIVES(then) "mov.u32 x, cell; mad.lo.u32 x, t, 32, x; cvt.u64.u32 at, x; add.u64 at, at, 16; .reg .b64 generic; " \
+  "cvta.shared.u64 generic, at; mbarrier.init.shared.b64 [at], 1; " PLAIN_COPY "; $ [^]; " then \
   "L: mbarrier.test_wait.parity.shared.b64 p, [at], 0; @!p bra L; ld.shared.b32 d0, [x];"
 #define STACK "stacksave.u64 w; alloca.u64 at, 16; st.local.u32 [at], s0; ld.local.u32 d0, [at]; stackrestore.u64 w;"
 #define OWN_ADDRESS "mov.u64 at, in_#; "
@@ -55,13 +57,16 @@ static const struct {
   {"cp.async.commit_group", COPY(PLAIN_COPY, "$; cp.async.wait_group 0")},
   {"cp.async.wait_group", COPY(PLAIN_COPY, "cp.async.commit_group; cp.async.commit_group; $ 1")},
   {"cp.async.wait_all", COPY(PLAIN_COPY, "$")},
-  {"cp.async.mbarrier", COPY_ARRIVES},
+  {"cp.async.mbarrier.arrive.noinc", COPY_ARRIVES("")},
+  {"cp.async.mbarrier", COPY_ARRIVES(ARRIVE "; ")},
   {"cp.async.bulk.global", BULK_STORE("$", "cp.async.bulk.commit_group", "cp.async.bulk.wait_group")},
   {"cp.async.bulk.commit_group", BULK_STORE(STORE_BULK, "$", "cp.async.bulk.wait_group")},
   {"cp.async.bulk.wait_group", BULK_STORE(STORE_BULK, "cp.async.bulk.commit_group", "$")},
   {"cp.async.bulk", BULK},
   {"mbarrier.init", MBARRIER("$ [^]", ARRIVE, TEST, "")},
   {"mbarrier.inval", MBARRIER(INIT, ARRIVE, TEST, "$ [^];")},
+  {"mbarrier.arrive_drop.expect_tx", MBARRIER(INIT, "$ _, [^], 0", TEST, SECOND_PHASE)},
+  {"mbarrier.arrive_drop", MBARRIER(INIT, "$ _, [^]", TEST, SECOND_PHASE)},
   {"mbarrier.arrive.expect_tx", MBARRIER(INIT, "$ _, [^], 0", TEST, "")},
   {"mbarrier.arrive", MBARRIER(INIT, "$ _, [^]", TEST, "")},
   {"mbarrier.expect_tx", MBARRIER(INIT, "and.b32 x, s0, 16; $ [^], x; " ARRIVE, TEST, "")},

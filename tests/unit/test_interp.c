@@ -42,6 +42,7 @@ typedef struct {
 // Thread 1 of block 1 writes, and thread 1 of block 0 reads. Their threads 0 pass the flag.
 #define RELAY(before, after) "@first bra W; @!p st.global.b32 [out+8], 7; " before " @p st.volatile.b32 [out+4], 1; ret; " \
   "W: mov.b32 y, 1; @p ld.volatile.b32 y, [out+4]; setp.eq.u32 q, y, 0; @q bra W; " after " @p ret; ld.global.b32 x, [out+8];" OUT
+#define ARRIVE_AND_WAIT(label) "mbarrier.arrive.shared.b64 a, [m]; " label ": mbarrier.try_wait.shared.b64 q, [m], a; @!q bra " label "; "
 #define VOTE "vote.sync.any.pred q, p, -1;"
 #define COPY(wait) "st.global.b32 [out+4], 9; cp.async.ca.shared.global [s], [out+4], 4; cp.async.commit_group; " \
   wait " ld.shared.b32 x, [s];" OUT
@@ -128,7 +129,13 @@ static const Example examples[] = {
   CLEAN("ordered/arrive", 1, 64, 32, "setp.lt.u32 q, t, 32; @q bra C; st.shared.b32 [mine], t; bar.arrive 1, 64; ret; "
         "C: bar.sync 1, 64; ld.shared.b32 x, [mine+128]; @p" OUT),
   CLEAN("ordered/mbarrier", 1, 64, 1, ".shared .b64 m; @p mbarrier.init.shared.b64 [m], 64; bar.sync 0;"
-        NEIGHBOUR("mbarrier.arrive.shared.b64 a, [m]; L: mbarrier.try_wait.shared.b64 q, [m], a; @!q bra L;")),
+        NEIGHBOUR(ARRIVE_AND_WAIT("L"))),
+  CLEAN("ordered/pipeline", 1, 2, 9, ".shared .b64 m; @p mbarrier.init.shared.b64 [m], 2; bar.sync 0; @p bra W; "
+        "st.global.b32 [out+4], 9; cp.async.ca.shared.global [s], [out+4], 4; cp.async.mbarrier.arrive.shared.b64 [m]; "
+        "W: " ARRIVE_AND_WAIT("L") "ld.shared.b32 x, [s]; @p" OUT),
+  CLEAN("ordered/dropped", 1, 2, 9, ".shared .b64 m; @p mbarrier.init.shared.b64 [m], 2; bar.sync 0; @p bra W; "
+        "st.shared.b32 [s], 9; mbarrier.arrive_drop.shared.b64 _, [m]; ret; "
+        "W: " ARRIVE_AND_WAIT("L") ARRIVE_AND_WAIT("M") "ld.shared.b32 x, [s];" OUT),
   CLEAN("ordered/bytes", 1, 4, 0x03020100, "mad.wide.u32 a, t, 1, out; st.global.b8 [a], t;"),
   CLEAN("ordered/same-value", 2, 64, 5, "st.global.b32 [out], 5; ld.global.b32 x, [out];"),
   CLEAN("ordered/fence", 2, 1, 7, MESSAGE("membar.gl;", "volatile")),
