@@ -104,6 +104,18 @@ class StripTest(MockGpuTest):
         self.assertEqual(strip(result), "12.0 good, 12.3 skip, 12.4 good, 12.5 bad, 13.0 good")
         self.assertNotIn("==12.2", (self.folder / "calls").read_text())
 
+    @needs("nvcc", "gcc")
+    def test_install_goes_on_while_the_interpreter_finds_right_ptx(self):
+        fake = ROOT / "tests/toolchain/fake_client.py"
+        self.write("bin/micromamba", f"#!/bin/sh\nexec '{sys.executable}' '{fake}' micromamba \"$@\"\n").chmod(0o755)
+        (self.folder / "bin/gcc").symlink_to(find_tool("gcc"))
+        self.env["CUDA_HOME"] = str(find_toolkit())
+        self.write("add.cu", 'extern "C" __global__ void load_at(int *a, int *b, int) { b[threadIdx.x] = a[threadIdx.x] + 1; }\n')
+        self.write("add.yaml", CASE.replace("add.ptx", "add.cu"))
+        result = self.bisect("add.yaml", "--over", "nvcc", "--install", "--device", "ptx", status=125)
+        self.assertTrue(any(step["runs"] for step in result["versions"]), result)
+        self.assertIn("12.8 skip", strip(result))
+
     def test_bad_input(self):
         self.assemblers({"12.0": "right"})
         self.write("short.yaml", CASE[: CASE.index("  - {name: n")])
