@@ -70,6 +70,26 @@ WD_SHUFFLE(__shfl_up_sync, lane - n, lane >= first + n)
 WD_SHUFFLE(__shfl_down_sync, lane + n, lane + n < first + width)
 WD_SHUFFLE(__shfl_xor_sync, lane ^ n, (lane ^ n) < first + width)
 
+#define WD_REDUCE(name, T, combined)                                                               \
+  inline T __reduce_##name##_sync(unsigned mask, T a) {                                            \
+    wd::exchange(mask, unsigned(a));                                                               \
+    for (unsigned i = 0; i < 32; i++) {                                                            \
+      T b = T(wd::self->seen[i]);                                                                  \
+      if (i != wd::lane() && wd::self->present >> i & 1)                                           \
+        a = combined;                                                                              \
+    }                                                                                              \
+    return a;                                                                                      \
+  }
+WD_REDUCE(add, int, int(unsigned(a) + unsigned(b)))
+WD_REDUCE(add, unsigned, a + b)
+WD_REDUCE(min, int, a < b ? a : b)
+WD_REDUCE(min, unsigned, a < b ? a : b)
+WD_REDUCE(max, int, a > b ? a : b)
+WD_REDUCE(max, unsigned, a > b ? a : b)
+WD_REDUCE(and, unsigned, (a & b))
+WD_REDUCE(or, unsigned, a | b)
+WD_REDUCE(xor, unsigned, a ^ b)
+
 template <class T> struct wd_same { typedef T type; };
 // The warning tells warpdiff that the order of threads may matter with no bug, whichever file the
 // call is in.

@@ -131,6 +131,19 @@ class NoGpuTest(CheckTest):
         self.expect(self.case(body), "untested", "runs clean")
         self.expect(self.case(body.replace("__fadd_ru", "__fadd_rd")), "kernel-bug", "traps")
 
+    def test_the_host_reduces_over_the_lanes_of_a_mask(self):
+        body = """unsigned half = t < 16 ? 0xffff : 0xffff0000, first = t & 16;
+            int low = t - first - 8;
+            if (__reduce_add_sync(half, t) != 120 + 16 * first || __reduce_add_sync(~0u, 0x7fffffff) != -32 ||
+                __reduce_min_sync(half, low) != -8 || __reduce_max_sync(half, low) != 7 ||
+                __reduce_min_sync(half, unsigned(low)) != 0 || __reduce_max_sync(half, unsigned(low)) != ~0u ||
+                __reduce_and_sync(half, t) != first || __reduce_or_sync(half, t) != first + 15 ||
+                __reduce_xor_sync(half, 3u << (t & 15)) != 0x10001)
+              __trap();
+            out[t] = in[t];"""
+        self.expect(self.case(body), "untested", "runs clean")
+        self.expect(self.case("out[t] = __reduce_max_sync(~0u, t) + 0x7ffffff0;"), "kernel-bug", "overflow")
+
     def test_the_host_takes_a_kernel_of_many_parameters(self):
         names = [f"p{i}" for i in range(60)]
         head = HEAD.replace("int n", "int n, " + ", ".join(f"int {name}" for name in names))
