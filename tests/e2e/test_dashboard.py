@@ -144,7 +144,7 @@ class PageTest(DashboardTest):
 
     def test_shards_are_one_campaign(self):
         self.add_two_nights()
-        self.query("UPDATE campaigns SET shards = 2, shard = id, settings = json_set(settings, '$.jobs', id)")
+        self.query("UPDATE campaigns SET shards = 2, shard = id, settings = json_object('jobs', id)")
         page = self.open()
         self.assertIn("2 shards", page.each("#latest")[0])
         self.assertEqual(page.each(".tile.new b"), ["4"])
