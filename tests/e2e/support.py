@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -107,6 +108,12 @@ class WarpdiffTest(unittest.TestCase):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
+
+    def clients(self, *names):
+        """Puts fake package clients of these names, such as pip, in the folder bin."""
+        fake = ROOT / "tests/toolchain/fake_client.py"
+        for name in names:
+            self.write(f"bin/{name}", f"#!/bin/sh\nexec '{sys.executable}' '{fake}' {name} \"$@\"\n").chmod(0o755)
 
     def start(self, *args, env=None):
         """Starts warpdiff with its output piped. It is killed when the test ends."""

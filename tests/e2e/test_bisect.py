@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import sys
 
 from mock_gpu import CASE, DEEDS, PTXAS, MockGpuTest, strip
 from planted import SMALL_KERNELS, PlantedTest
@@ -98,16 +97,14 @@ class StripTest(MockGpuTest):
 
     def test_install_fetches_only_what_it_needs(self):
         self.assemblers({"12.5": "crash"})
-        fake = ROOT / "tests/toolchain/fake_client.py"
-        self.write("bin/pip", f"#!/bin/sh\nexec '{sys.executable}' '{fake}' pip \"$@\"\n").chmod(0o755)
+        self.clients("pip")
         result = self.bisect("add.yaml", "--install", *NO_GPU)
         self.assertEqual(strip(result), "12.0 good, 12.3 skip, 12.4 good, 12.5 bad, 13.0 good")
         self.assertNotIn("==12.2", (self.folder / "calls").read_text())
 
     @needs("nvcc", "gcc")
     def test_install_goes_on_while_the_interpreter_finds_right_ptx(self):
-        fake = ROOT / "tests/toolchain/fake_client.py"
-        self.write("bin/micromamba", f"#!/bin/sh\nexec '{sys.executable}' '{fake}' micromamba \"$@\"\n").chmod(0o755)
+        self.clients("micromamba")
         (self.folder / "bin/gcc").symlink_to(find_tool("gcc"))
         self.env["CUDA_HOME"] = str(find_toolkit())
         self.write("add.cu", 'extern "C" __global__ void load_at(int *a, int *b, int) { b[threadIdx.x] = a[threadIdx.x] + 1; }\n')

@@ -182,10 +182,9 @@ class ClangTest(CheckTest):
 
     def test_a_machine_with_no_sanitizer_runtime_for_clang(self):
         script = f'#!/bin/sh\ncase "$*" in *-print-file-name=libclang_rt*) exit 0;; esac\nexec {find_tool("clang-14")} "$@"\n'
-        self.write("bin/clang-14", script).chmod(0o755)
-        for name in "gcc", "g++", "as", "ld":
-            (self.folder / "bin" / name).symlink_to(find_tool(name))
-        self.env.update(PATH=str(self.folder / "bin"), WARPDIFF_SYSTEM_ROOTS="", CUDA_HOME="", CUDA_PATH="")
+        self.use_only("gcc", "g++", "as", "ld")
+        self.write("../only/clang-14", script).chmod(0o755)
+        self.env.update(CUDA_HOME="", CUDA_PATH="")
         self.expect(CORPUS / "findings/signed-field-abs.yaml", "miscompile")
 
     def test_a_miscompile_needs_no_expect_and_is_reduced(self):

@@ -3,7 +3,6 @@
 import shutil
 import signal
 import subprocess
-import sys
 import time
 import unittest
 
@@ -21,11 +20,6 @@ class BareMachineTest(WarpdiffTest):
 
     def script(self, name, text):
         self.write(name, f"#!/bin/sh\n{text}\n").chmod(0o755)
-
-    def clients(self, *names):
-        fake = ROOT / "tests/toolchain/fake_client.py"
-        for name in names:
-            self.script(f"bin/{name}", f"exec '{sys.executable}' '{fake}' {name} \"$@\"")
 
     def listed(self):
         rows = self.warpdiff_json("toolchains", "list")
