@@ -93,6 +93,11 @@ static Test *make_case(const Checking *checking, KernelVerdict *kernel, double s
 Test *launch_target_case(const Checking *checking, const char *path, double seconds,
                          CheckResult **found, guint *lines, GError **error) {
   g_autoptr(CheckResult) result = check_launches(checking, path, error);
+  if (result && !path && result->verdict == VERDICT_UNTESTED) {
+    wd_fail(error, WD_ERROR_UNTESTED,
+            "no launch of the project could be compared; `warpdiff check` shows why");
+    return NULL;
+  }
   KernelVerdict *kernel = result ? find_guilty(result, path, error) : NULL;
   if (!kernel)
     return NULL;

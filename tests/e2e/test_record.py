@@ -431,6 +431,11 @@ class ReductionTest(RecorderCase):
         self.expect("case/case.yaml", "agree")
         self.assertIn("needs a kernel whose builds differ", self.warpdiff("reduce", "rec", status=2).stderr)
 
+    def test_a_project_that_launches_nothing_is_untested(self):
+        self.write("test.py", START)
+        said = self.warpdiff("report", "--run", "python3 test.py", "-o", "out", status=125).stderr
+        self.assertIn("no launch of the project could be compared", said)
+
     def test_what_a_case_cannot_hold_is_said(self):
         self.record("launch(kernel(module, 'through'), 4, array([a.value, b.value], c_size_t), 37)")
         self.assertIn("pointers inside buffers", self.warpdiff("reduce", "rec", status=125).stderr)
