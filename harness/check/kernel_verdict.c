@@ -326,6 +326,8 @@ static bool explain_by_sanitizer(Inquiry *inquiry) {
     return doubt(inquiry, evidence->bugs->pdata[0]);
   if (evidence->bugs->len)
     return conclude(inquiry, VERDICT_KERNEL_BUG, evidence->bugs->pdata[0]);
+  if (evidence->doubts->len)
+    return doubt(inquiry, evidence->doubts->pdata[0]);
   Evidence *of_case = evidence_hazard(evidence->cleared, traits) ? sanitize_as_case(inquiry) : NULL;
   if (of_case) {
     evidence_free(evidence);

@@ -29,35 +29,65 @@ static const struct {
   "Use-after-free|Use-before-alloc|Out-of-range|Misaligned|"                                       \
   "Program hit \\w*(?:LaunchOutOfResources|LAUNCH_OUT_OF_RESOURCES)"
 
-// The first report as one line, without addresses, parameter lists and the host's stack.
-static char *first_report(const char *log) {
-  g_autofree char *report =
-      text_find(log, "^=+ ((?:" FINDING ").*(?:\\n=+ {2,}(?:at|by|and|Add|Acc).*){0,3})");
+// A report as one line, without addresses, parameter lists and the host's stack.
+static char *tidy_report(const char *lines) {
   static const char *const noise[][2] = {
       {" in /.*/", " in "},
+      {"\\n=+ +Address 0x\\w+$", ""},
       {"\\n=+ +(?:Address|Access(?: (?:to|at))?) 0x\\w+", ", which"},
       {"\\n=+ +", " "},
       {"\\+0x[0-9a-f]+| \\[\\d+ hazards?\\]|^(?:Error|Warning): |\\.$", ""},
   };
-  for (size_t i = 0; report && i < G_N_ELEMENTS(noise); i++) {
+  char *report = g_strdup(lines);
+  for (size_t i = 0; i < G_N_ELEMENTS(noise); i++) {
     g_autofree char *before = report;
     report = text_replace(before, noise[i][0], noise[i][1]);
   }
-  return g_steal_pointer(&report);
+  return report;
 }
 
+// Why correct code may get such a report, or NULL. initcheck reports a read, whatever becomes of
+// its value. The libraries place their own barriers, and have races that do no harm.
+static const char *find_excuse(const char *report) {
+  if (g_str_has_prefix(report, "Uninitialized"))
+    return "That is a bug unless the value goes unused, as the padding of a struct does.";
+  if (text_has(report, "\\A(?:Race|Barrier|Invalid __shared__).*\\b(?:cub|thrust|Kokkos)::"))
+    return "That is inside a library, where correct programs get such reports too.";
+  return NULL;
+}
+
+// The first report that shows a bug. If there is none, the first of the others is a doubt.
+static char *find_bug(const char *tool, const char *log, GPtrArray *doubts) {
+  g_auto(GStrv) reports =
+      text_find_all(log, "^=+ ((?:" FINDING ").*(?:\\n=+ {2,}(?:at|by|and|Add|Acc).*){0,3})");
+  g_autofree char *doubt = NULL;
+  for (char **lines = reports; *lines; lines++) {
+    g_autofree char *report = tidy_report(*lines);
+    const char *excuse = find_excuse(report);
+    if (!excuse)
+      return g_strdup_printf("compute-sanitizer's %s reports: %s.", tool, report);
+    if (!doubt)
+      doubt = g_strdup_printf("compute-sanitizer's %s reports: %s. %s", tool, report, excuse);
+  }
+  if (doubt)
+    WORDS_ADD(doubts, doubt);
+  return NULL;
+}
+
+// `evidence` starts empty.
 static void read_log(guint tool, const Build *build, const char *log, bool finished,
                      Evidence *evidence) {
   const char *name = tools[tool].name;
-  g_autofree char *report = first_report(log);
+  char *bug = find_bug(name, log, evidence->doubts);
+  if (bug)
+    evidence_report(evidence, tools[tool].kind, build, bug);
+  if (bug || evidence->doubts->len)
+    return;
   g_autofree char *trouble = text_find(log, "^=+ (?:Internal Sanitizer )?Error: (.*?)\\.?$");
   g_autofree char *count = text_find(log, "^=+ \\w+ SUMMARY: (\\d+)");
   g_auto(GStrv) harmless = text_find_all(log, "^=+ (Program hit|CUDA API Error)");
-  if (report) {
-    evidence_report(evidence, tools[tool].kind, build,
-                    g_strdup_printf("compute-sanitizer's %s reports: %s.", name, report));
-  } else if (trouble || !count || !finished ||
-             g_ascii_strtoull(count, NULL, 10) > g_strv_length(harmless)) {
+  if (trouble || !count || !finished ||
+      g_ascii_strtoull(count, NULL, 10) > g_strv_length(harmless)) {
     text_add(evidence->unchecked, "compute-sanitizer's %s: %s.", name,
              trouble ? trouble : "it did not run to a clean end");
   } else {
@@ -187,7 +217,8 @@ bool evidence_from_sanitizer(const Test *test, const ConfigCommand *command, con
     // After a bad access the other tools have nothing to add, and where memcheck could not run,
     // their silence means nothing.
     bool finds = evidence_has_finding(work.found[i]);
-    if (!evidence_has_finding(evidence) && (i == 0 || evidence->sanitized || finds)) {
+    bool is_silent = !finds && !work.found[i]->doubts->len;
+    if (!evidence_has_finding(evidence) && (i == 0 || evidence->sanitized || !is_silent)) {
       evidence_merge(evidence, work.found[i]);
       if (ok && finds)
         ok = ask_other_builds(&work, i, builds, evidence, error);

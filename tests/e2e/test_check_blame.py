@@ -62,6 +62,28 @@ class BlameTest(FakeGpuCase):
         result = self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "agree")
         self.assertIn("memcheck: it did not run to a clean end", "".join(result["not_checked"]))
 
+    def test_reports_that_correct_code_gets_too_blame_nobody(self):
+        in_cub = "at void cub::CUB_300001_SM_900::BlockScan<int>::Sum(int)+0x70 in /a/block_scan.cuh:5"
+        for tool, excuse, *lines in [
+            ("initcheck", "in k.cu:3. That is a bug unless", "Uninitialized __global__ memory read of size 8 bytes",
+             "    at k+0x70 in /a/k.cu:3", "    Address 0x7f00"),
+            ("racecheck", "inside a library", f"Error: Race reported between Write access {in_cub}"),
+            ("synccheck", "inside a library", "Barrier error detected. Divergent thread(s) in warp.", f"    {in_cub}"),
+            ("memcheck", "inside a library", "Invalid __shared__ read of size 16 bytes", f"    {in_cub}"),
+        ]:  # fmt: skip
+            with self.subTest(tool):
+                self.sanitizer_says(tool, *lines, "ERROR SUMMARY: 1 error")
+                self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "agree", f"{tool} reports", excuse)
+                self.expect(self.case(GPU_ONLY + f"out[t] = {LEAST};"), "divergent", excuse)
+            (self.folder / f"bin/compute-sanitizer.{tool}").unlink()
+
+    def test_a_report_in_a_library_hides_none_of_the_users(self):
+        race = "Error: Race reported between Write access at {}+0x70 in /a/k.cu:5"
+        self.sanitizer_says("racecheck", race.format("cub::Sum"), race.format("k"))
+        self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "kernel-bug", "Write access at k in")
+        self.sanitizer_says("memcheck", FINDING[0], "    at cub::Load+0x70 in /a/load.cuh:3")
+        self.expect(self.case(GPU_ONLY + "out[t] = in[t];"), "kernel-bug", "memcheck reports")
+
     @needs("clang-16")
     def test_what_one_front_end_leaves_unset_is_not_the_users_bug(self):
         (self.folder / "bin/clang-16").symlink_to(find_tool("clang-16"))
