@@ -158,19 +158,18 @@ bool match_by_style(const Match *m, gint64 *found, GError **error) {
   return true;
 }
 
-// An assembler has several bugs around one instruction, so only a front end's failure has one.
-static const char *culprit_of(const Match *m) {
-  if (!m->pattern || !failure_is_in_front(m->failure))
+const char *match_culprit(const Failure *failure, const Pattern *pattern) {
+  if (!pattern || !failure_is_in_front(failure))
     return NULL;
-  if (kernel_ops(m->failure->test->generated->kernel) > MAX_CULPRIT_OPS)
+  if (kernel_ops(failure->test->generated->kernel) > MAX_CULPRIT_OPS)
     return NULL;
-  return pattern_culprit(m->pattern);
+  return pattern_culprit(pattern);
 }
 
 // Only a bug's first pattern counts, as a later one may name an intrinsic that merely folds to what
 // the bug needs.
 GPtrArray *match_by_culprit(const Match *m, GError **error) {
-  const char *culprit = culprit_of(m), *stage = m->failure->stage;
+  const char *culprit = match_culprit(m->failure, m->pattern), *stage = m->failure->stage;
   g_autoptr(GPtrArray) bugs = g_ptr_array_new_with_free_func(bugs_free);
   g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
   g_autoptr(GHashTable) originals = g_hash_table_new(NULL, NULL);

@@ -27,5 +27,8 @@ bool match_by_signature(const Match *m, gint64 *found, const char **remark, GErr
 bool match_by_pattern(const Match *m, gint64 *found, GError **error);
 // Sets *found to a bug whose kernel needs one of the same pattern_telling_styles, or to 0.
 bool match_by_style(const Match *m, gint64 *found, GError **error);
+// The label of the intrinsic whose result must be hidden to cure a failure, or NULL. An assembler
+// has several bugs around one instruction, so only a front end's failure has one.
+const char *match_culprit(const Failure *failure, const Pattern *pattern);
 // For a front end: the bugs, oldest first, that hiding the result of the same intrinsic cures.
 GPtrArray *match_by_culprit(const Match *m, GError **error);

@@ -7,6 +7,7 @@
 #include "harness/bugs/recognise.h"
 #include "generators/lang/text.h"
 #include "harness/bugs/group.h"
+#include "harness/bugs/match.h"
 #include "harness/diagnose/hang.h"
 #include "harness/toolchain/derive.h"
 
@@ -17,6 +18,7 @@ typedef struct {
   const Failure *failure;
   const Signature *signature; // As shapes_signature makes it.
   const Pattern *pattern;
+  const char *culprit; // See match_culprit.
   unsigned examples_run;
 } Inquiry;
 
@@ -24,8 +26,9 @@ typedef struct {
 typedef struct {
   Test *test; // NULL if there is none that can be tried.
   Build *build;
-  Grade grade;     // GRADE_SKIP until it has been tried.
-  Grade with_cure; // The failure's, once the example's pattern is broken in it. Or GRADE_SKIP.
+  Grade grade;         // GRADE_SKIP until it has been tried.
+  Grade with_cure;     // The failure's, once the example's pattern is broken in it. Or GRADE_SKIP.
+  const char *culprit; // Of that pattern, once it has been tried.
 } Example;
 
 static void example_clear(Example *example) {
@@ -63,21 +66,22 @@ static void example_load(const Inquiry *inquiry, const Find *find, Example *exam
   example->build = build_for_find(inquiry, find);
 }
 
-// Sets *grade to GRADE_GOOD if breaking the example's pattern cures the failure, and to GRADE_BAD
-// if it does not. It stays as it is if the failure does not have the pattern.
-static bool try_known_cure(const Inquiry *inquiry, const Example *example, Grade *grade,
-                           GError **error) {
+// Sets `with_cure` to GRADE_GOOD if breaking the example's pattern cures the failure, and to
+// GRADE_BAD if it does not. It stays as it is if the failure does not have the pattern.
+static bool try_known_cure(const Inquiry *inquiry, Example *example, GError **error) {
   const Failure *failure = inquiry->failure;
   g_autoptr(Pattern) known = NULL;
   if (!group_find_pattern(&inquiry->runner, example->test, example->build, &known, error))
     return false;
+  if (known)
+    example->culprit = pattern_culprit(known);
   const Generated *generated = failure->test->generated;
   if (!known || !pattern_occurs((const Pattern *[]){known}, 1, generated->kernel))
     return true;
   bool cured;
   if (!known_one_cures(known, &inquiry->runner, generated, failure->bad, &cured, error))
     return false;
-  *grade = cured ? GRADE_GOOD : GRADE_BAD;
+  example->with_cure = cured ? GRADE_GOOD : GRADE_BAD;
   return true;
 }
 
@@ -91,7 +95,7 @@ static bool example_try(Inquiry *inquiry, const Find *find, Example *example, GE
     return false;
   if (example->grade != GRADE_BAD || !is_cheap_to_try(inquiry->failure->result->status))
     return true;
-  return try_known_cure(inquiry, example, &example->with_cure, error);
+  return try_known_cure(inquiry, example, error);
 }
 
 // The ways to tell them apart. Each may set *differs, and none clears it.
@@ -160,18 +164,32 @@ static bool tell_apart(const Inquiry *inquiry, const ShapeMatch *match, const Ex
 
 // Choosing
 
-// Sets *holds to whether one rewrite cures both kernels. The example is run only if it may.
+static bool has_operation(const Kernel *kernel, const char *label) {
+  g_autoptr(GPtrArray) nodes = node_list(kernel->program);
+  for (guint i = 0; i < nodes->len; i++) {
+    const Op *op = ((const Node *)nodes->pdata[i])->op;
+    if (op && g_strcmp0(pattern_label(op), label) == 0)
+      return true;
+  }
+  return false;
+}
+
+// Sets *holds to whether one rewrite cures both kernels, or hiding the result of one intrinsic
+// does. The example is run only if it may.
 static bool share_cure(Inquiry *inquiry, const Shape *shape, Example *example, bool *holds,
                        GError **error) {
   if (!example->test)
     return true;
   const Generated *known = example->test->generated;
   bool has_our_pattern = inquiry->pattern && pattern_occurs(&inquiry->pattern, 1, known->kernel);
-  if (!has_our_pattern && !signature_contains(inquiry->signature, shape->signature))
+  bool has_our_culprit = inquiry->culprit && has_operation(known->kernel, inquiry->culprit);
+  if (!has_our_pattern && !has_our_culprit &&
+      !signature_contains(inquiry->signature, shape->signature))
     return true;
   if (!example_try(inquiry, shape->find, example, error))
     return false;
   *holds = example->with_cure == GRADE_GOOD;
+  *holds |= has_our_culprit && example->culprit == inquiry->culprit;
   if (*holds || !has_our_pattern || example->grade != GRADE_BAD)
     return true;
   return known_one_cures(inquiry->pattern, &inquiry->runner, known, example->build, holds, error);
@@ -201,7 +219,8 @@ bool recognise(const Runner *runner, const Failure *failure, const Signature *si
   const Sighting sighting =
       shapes_sighting(failure->tool->kind, failure->tool, failure->bad, runner->arch);
   g_autoptr(GArray) matches = shapes_match(shape, kernel, &sighting, LIKENESS_REMOTE);
-  Inquiry inquiry = {hang_runner(runner), failure, shape, .pattern = pattern};
+  Inquiry inquiry = {hang_runner(runner), failure, shape, pattern,
+                     .culprit = match_culprit(failure, pattern)};
   for (guint i = 0; i < matches->len; i++) {
     const ShapeMatch *match = &g_array_index(matches, ShapeMatch, i);
     const CatalogueEntry *entry = match->shape->entry;

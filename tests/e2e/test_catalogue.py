@@ -130,6 +130,22 @@ class Ptxas(CatalogueTest):
         self.assertEqual((result["catalogue"], result["likeness"], result["fixed_in"]), (case.stem, "same", None))
 
 
+@needs("nvcc")
+class Nvvm(CatalogueTest):
+    def test_a_bug_in_an_intrinsic_is_known_whatever_reads_its_result(self):
+        if "release 13.0" not in subprocess.run([find_tool("nvcc"), "--version"], capture_output=True, text=True).stdout:
+            self.skipTest("needs the bugs of CUDA 13.0")
+        square = "(mul24.i32 (var i32 0) (var i32 0))"
+        self.fuzz(
+            "warpdiff-kernel 3 arith 1 1 1 1 1 1\ninput i32 1 1 a7ec4356\noutput i32 1 1\n"
+            "(program (block (assign 0 (load i32 0 0 (builtin u32 0)))"
+            f" (store 1 0 (builtin u32 0) (shr.i32 {square} (const u32 3)))))\n",
+            "nvrtc",
+            status=0,
+        )
+        self.assertEqual(self.bugs(), [("known", "mul24-overflow", "alike")])
+
+
 class Generated(PlantedTest):
     def test_the_pages_and_the_signatures_are_current(self):
         tool = WARPDIFF.parent / "tools/catalogue"
