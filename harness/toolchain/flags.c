@@ -163,6 +163,8 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
   if (lack)
     return false;
   // Both the front end and what runs its code must have them.
+  if (needs.specific && front_arch_is_retargeted(build, arch))
+    return false;
   if (front_arch_of(build) && !front_arch_is_retargeted(build, arch))
     arch = front_arch_of(build);
   char *suffix;

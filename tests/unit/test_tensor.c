@@ -148,6 +148,22 @@ static void test_linked(void) {
   g_assert_false(generated_can_compile(runner.arch, optimising, wgmma));
 }
 
+// compute_100 has no wgmma, and nvcc says so, though the PTX would be retargeted to sm_90a.
+static void test_second_front_end(void) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(Toolchains) set = toolchains_discover();
+  g_autoptr(Build) second = build_parse_one(set, "nvcc -arch=compute_100 | ptxas", &error);
+  if (!second) {
+    g_test_skip(error->message);
+    return;
+  }
+  unsigned place;
+  g_autoptr(Kernel) wmma = kernel_with("wmma.store", &place);
+  g_autoptr(Kernel) wgmma = kernel_with("wgmma.m64", &place);
+  g_assert_true(generated_can_compile(RUNNER_DEFAULT_ARCH, second, wmma));
+  g_assert_false(generated_can_compile(RUNNER_DEFAULT_ARCH, second, wgmma));
+}
+
 // Running
 
 typedef struct {
@@ -311,6 +327,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/tensor/pipelines", test_pipelines);
   g_test_add_func("/tensor/fragments", test_fragments);
   g_test_add_func("/tensor/linked", test_linked);
+  g_test_add_func("/tensor/second-front-end", test_second_front_end);
   for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
     g_autofree char *path = g_strconcat("/tensor/runs/", settings[i].name, NULL);
     g_test_add_data_func(path, &settings[i], test_setting);
