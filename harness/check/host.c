@@ -29,9 +29,10 @@ typedef enum { SANITIZED, PLAIN, DIRTY, BACKWARD, LENIENT, STRICT, SECOND, FLAVO
   "-mllvm -asan-instrument-atomics=0 -mllvm -asan-instrument-byval=0 -mllvm -asan-stack=0 "        \
   "-mllvm -asan-globals=0 -Wl,--wrap=memcpy -DWD_FIND_OVERLAPS"
 static const char *const flavour_flags[] = {
+    // Thrust binds references to null on purpose. An access through null still faults.
     [SANITIZED] = ZEROED "-g -fsanitize=address,undefined,float-cast-overflow "
-                         "-fno-sanitize=shift-base,vptr -DWD_BACKWARD=0 -DWD_FIND_HOST_POINTERS "
-                         "-Wformat -fno-builtin-memcpy",
+                         "-fno-sanitize=shift-base,vptr,null -DWD_BACKWARD=0 "
+                         "-DWD_FIND_HOST_POINTERS -Wformat -fno-builtin-memcpy",
     [PLAIN] = ZEROED "-DWD_BACKWARD=0",
     [DIRTY] = "-ftrivial-auto-var-init=pattern -DWD_DIRT=0x41 -DWD_BACKWARD=0",
     [BACKWARD] = ZEROED "-DWD_BACKWARD=1",

@@ -209,6 +209,15 @@ class CudaProgramTest(CheckTest):
         self.assertIn("f/overrun.cu: kernel-bug", ran.stdout)
         self.assertIn("Not checked: f/lone.cu has no main", ran.stderr)
 
+    def test_a_null_pointer_is_a_bug_only_once_it_is_read(self):
+        """Thrust names its systems by references to null."""
+        for read, verdict, words in ("0", "untested", "runs clean"), ("tag.id", "kernel-bug", "a read out of bounds"):
+            self.write("m.cu", f"""struct Tag {{ int id; }};
+                __device__ int get(Tag &tag) {{ return {read}; }}
+                __global__ void k(Tag *tag, int *out) {{ *out = get(*tag); }}
+                int main() {{ int *out; cudaMalloc(&out, 4); k<<<1, 1>>>(nullptr, out); }}""")
+            self.expect("m.cu", verdict, words)
+
     def test_nvrtc_does_not_stand_for_nvcc(self):
         ran = self.warpdiff("check", "--run", "true", "--toolchain", "nvrtc", status=125)
         self.assertIn("builds only kernels", ran.stderr)
