@@ -46,24 +46,33 @@ static char *tidy_report(const char *lines) {
   return report;
 }
 
+static bool is_whole_program(const Test *test) { return !test->c && !test->kernel; }
+
+// A whole program is built with line information, which the libraries that it links lack.
+static bool is_in_library(const Test *test, const char *report) {
+  if (is_whole_program(test) && !text_has(report, " in .*:\\d+"))
+    return true;
+  return text_has(report, "\\b(?:cub|thrust|cutlass|cute|Kokkos)::");
+}
+
 // Why correct code may get such a report, or NULL. initcheck reports a read, whatever becomes of
-// its value. The libraries place their own barriers, and have races that do no harm.
-static const char *find_excuse(const char *report) {
+// its value. Libraries place their own barriers, and have races that do no harm.
+static const char *find_excuse(const Test *test, const char *report) {
   if (g_str_has_prefix(report, "Uninitialized"))
     return "That is a bug unless the value goes unused, as the padding of a struct does.";
-  if (text_has(report, "\\A(?:Race|Barrier|Invalid __shared__).*\\b(?:cub|thrust|Kokkos)::"))
+  if (text_has(report, "\\A(?:Race|Barrier|Invalid __shared__)") && is_in_library(test, report))
     return "That is inside a library, where correct programs get such reports too.";
   return NULL;
 }
 
 // The first report that shows a bug. If there is none, the first of the others is a doubt.
-static char *find_bug(const char *tool, const char *log, GPtrArray *doubts) {
+static char *find_bug(const Test *test, const char *tool, const char *log, GPtrArray *doubts) {
   g_auto(GStrv) reports =
       text_find_all(log, "^=+ ((?:" FINDING ").*(?:\\n=+ {2,}(?:at|by|and|Add|Acc).*){0,3})");
   g_autofree char *doubt = NULL;
   for (char **lines = reports; *lines; lines++) {
     g_autofree char *report = tidy_report(*lines);
-    const char *excuse = find_excuse(report);
+    const char *excuse = find_excuse(test, report);
     if (!excuse)
       return g_strdup_printf("compute-sanitizer's %s reports: %s.", tool, report);
     if (!doubt)
@@ -75,10 +84,10 @@ static char *find_bug(const char *tool, const char *log, GPtrArray *doubts) {
 }
 
 // `evidence` starts empty.
-static void read_log(guint tool, const Build *build, const char *log, bool finished,
-                     Evidence *evidence) {
+static void read_log(const Test *test, guint tool, const Build *build, const char *log,
+                     bool finished, Evidence *evidence) {
   const char *name = tools[tool].name;
-  char *bug = find_bug(name, log, evidence->doubts);
+  char *bug = find_bug(test, name, log, evidence->doubts);
   if (bug)
     evidence_report(evidence, tools[tool].kind, build, bug);
   if (bug || evidence->doubts->len)
@@ -121,7 +130,7 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (!scratch)
     return false;
   const char *path = scratch_path(scratch, "log");
-  bool api = index == 0 && !work->test->c && !work->test->kernel;
+  bool api = index == 0 && is_whole_program(work->test);
   g_autoptr(GPtrArray) wrapper = words_new();
   WORDS_ADD(wrapper, work->sanitizer->path, "--tool", tools[index].name, "--log-file", path,
             "--print-limit", api ? "2000" : "4", "--show-backtrace", "no", "--check-exit-code",
@@ -139,7 +148,7 @@ static bool run_tool(void *context, guint index, GError **error) {
     text_set(&valid, "%s\n= Error: %.*s\n", valid, (int)strcspn(cause->message, "\n"),
              cause->message);
   bool finished = seen && seen->status == STATUS_OK && !seen->idle;
-  read_log(index, work->artifact->build, valid, finished, work->found[index]);
+  read_log(work->test, index, work->artifact->build, valid, finished, work->found[index]);
   return true;
 }
 

@@ -62,6 +62,14 @@ class CheckRunTest(RecorderCase):
         if re.search(r"ptxas@(12\.[6-9]|13\.[0-3])\b", result["evidence"][0]):
             self.assertEqual((result["catalogue"], result["fixed_in"]), ("min-of-negated", "13.4"))
 
+    def test_a_race_in_code_that_was_not_built_here_blames_nobody(self):
+        self.write("test.py", START + PIPELINE)
+        for place, is_blamed in ("sgemm+0x10", False), ("gain+0x10 in kernels.cu:3", True):
+            self.sanitizer_says("racecheck", f"Error: Race reported between Write access at {place}")
+            [result] = self.warpdiff_json("check", "--run", "python3 test.py", "--toolchain", "ptxas", status=None)
+            self.assertEqual(result["verdict"] == "kernel-bug", is_blamed, result)
+            self.assertIn("racecheck reports", "".join(result["evidence"]))
+
     def test_a_program_that_checks_nothing(self):
         result = self.run_check(PIPELINE + "open('out.txt', 'w').write(str(read(b, 4)))")
         self.assertIn("the program's result changes", result["evidence"][1])
