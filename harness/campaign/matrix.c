@@ -266,10 +266,8 @@ static bool check_coverage(const Runner *runner, const Matrix *matrix, const GPt
                      ((const Toolchain *)chosen->pdata[i])->name, why);
   if (matrix->builds->len)
     return true;
-  static const char *const devices[] = {
-      [DEVICE_GPU] = "GPU", [DEVICE_CPU] = "CPU", [DEVICE_PTX] = "PTX interpreter"};
   return wd_fail(error, WD_ERROR_UNTESTED, "no compiler for the %s works; run `warpdiff doctor`",
-                 devices[device_info(runner->device)->kind]);
+                 device_title(device_info(runner->device)->kind));
 }
 
 GPtrArray *matrix_choose(const Toolchains *set, const char *const *specs, GError **error) {

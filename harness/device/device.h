@@ -25,6 +25,13 @@
 typedef enum { DEVICE_AUTO, DEVICE_GPU, DEVICE_CPU, DEVICE_PTX } DeviceChoice;
 extern const char *const device_names[]; // By DeviceChoice, as users write them. Ends with NULL.
 
+// What a message calls it. Not for DEVICE_AUTO.
+static inline const char *device_title(DeviceChoice kind) {
+  static const char *const titles[] = {
+      [DEVICE_GPU] = "GPU", [DEVICE_CPU] = "CPU", [DEVICE_PTX] = "PTX interpreter"};
+  return titles[kind];
+}
+
 typedef struct {
   DeviceChoice kind;  // Never DEVICE_AUTO.
   unsigned images;    // A bit for each ImageKind that it runs. Ask device_runs.
