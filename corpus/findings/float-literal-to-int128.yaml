@@ -7,7 +7,7 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 12.4..
+  versions: 12.0..
   reduced: '`(__int128)9.223372e18f`'
   effect: The result is the decimal number, and not the value of the float
   workaround: Put the float in a variable first
