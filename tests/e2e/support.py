@@ -41,6 +41,12 @@ def find_toolkit():
     return Path(re.search("_HERE_=(.*)", said)[1]).resolve().parent
 
 
+def cuda_release(tool):
+    """The release of nvcc or ptxas, such as "13.0"."""
+    said = subprocess.run([find_tool(tool), "--version"], capture_output=True, text=True).stdout
+    return re.search(r"release ([\d.]+),", said)[1]
+
+
 def built(name, *command):
     """The path of a file that is compiled once for all tests. The command runs in ROOT."""
     path = Path(BUILT.name) / name

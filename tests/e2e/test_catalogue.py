@@ -5,7 +5,7 @@ import xml.etree.ElementTree as ElementTree
 
 from planted import PlantedTest
 from queued import branch_on, kernel_text
-from support import ROOT, WARPDIFF, find_tool, needs
+from support import ROOT, WARPDIFF, cuda_release, find_tool, needs
 
 
 def conversion(rounding, type="i32"):
@@ -133,7 +133,7 @@ class Ptxas(CatalogueTest):
 @needs("nvcc")
 class Nvvm(CatalogueTest):
     def test_a_bug_in_an_intrinsic_is_known_whatever_reads_its_result(self):
-        if "release 13.0" not in subprocess.run([find_tool("nvcc"), "--version"], capture_output=True, text=True).stdout:
+        if cuda_release("nvcc") != "13.0":
             self.skipTest("needs the bugs of CUDA 13.0")
         square = "(mul24.i32 (var i32 0) (var i32 0))"
         self.fuzz(

@@ -3,12 +3,11 @@
 import json
 import os
 import shutil
-import subprocess
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 
-from support import ROOT, WarpdiffTest, find_tool, needs, needs_gpu
+from support import ROOT, WarpdiffTest, cuda_release, needs, needs_gpu
 
 FILES = ROOT / "tests/check"
 # For each bug of the user's, one of these must be in the evidence.
@@ -46,13 +45,7 @@ class CheckOnGpuTest(WarpdiffTest):
         return result, f"\n{json.dumps(result, indent=1, ensure_ascii=False)}\n{ran.stderr}"
 
     def skip_unless_ptxas_has_the_bug(self):
-        version = subprocess.run(
-            [find_tool("ptxas"), "--version"], capture_output=True, text=True
-        ).stdout
-        if not any(
-            f"release {v}," in version
-            for v in ("12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3")
-        ):
+        if cuda_release("ptxas") not in ("12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3"):
             self.skipTest("needs a ptxas from 12.6 to 13.3")
 
     def test_the_corpus(self):

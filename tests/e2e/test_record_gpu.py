@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import unittest
 
-from support import ROOT, WarpdiffTest, find_tool, find_toolkit, needs, needs_gpu
+from support import ROOT, WarpdiffTest, cuda_release, find_tool, find_toolkit, needs, needs_gpu
 
 CMAKE = ("--build", "cmake -B out && cmake --build out", "--run", "out/test_pipeline")
 
@@ -20,8 +20,7 @@ def needs_module(name):
 @needs("nvcc")
 class ApplicationTest(WarpdiffTest):
     def enter(self, app):
-        said = subprocess.run([find_tool("nvcc"), "--version"], capture_output=True, text=True).stdout
-        if "release 13.0" not in said:
+        if cuda_release("nvcc") != "13.0":
             self.skipTest("needs the bugs of CUDA 13.0")
         self.env = {**os.environ, "G_DEBUG": "fatal-criticals"}
         shutil.copytree(ROOT / "tests/record/apps" / app, self.folder, dirs_exist_ok=True)
