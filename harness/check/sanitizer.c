@@ -46,11 +46,9 @@ static char *tidy_report(const char *lines) {
   return report;
 }
 
-static bool is_whole_program(const Test *test) { return !test->c && !test->kernel; }
-
 // A whole program is built with line information, which the libraries that it links lack.
 static bool is_in_library(const Test *test, const char *report) {
-  if (is_whole_program(test) && !text_has(report, " in .*:\\d+"))
+  if (test->kind->has_host_code && !text_has(report, " in .*:\\d+"))
     return true;
   return text_has(report, "\\b(?:cub|thrust|cutlass|cute|Kokkos)::");
 }
@@ -130,7 +128,7 @@ static bool run_tool(void *context, guint index, GError **error) {
   if (!scratch)
     return false;
   const char *path = scratch_path(scratch, "log");
-  bool api = index == 0 && is_whole_program(work->test);
+  bool api = index == 0 && work->test->kind->has_host_code;
   g_autoptr(GPtrArray) wrapper = words_new();
   WORDS_ADD(wrapper, work->sanitizer->path, "--tool", tools[index].name, "--log-file", path,
             "--print-limit", api ? "2000" : "4", "--show-backtrace", "no", "--check-exit-code",
