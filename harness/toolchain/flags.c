@@ -94,11 +94,11 @@ static bool ptxas_is_unoptimised(char *const *flags) {
 
 bool flags_ask_for_lto(char *const *flags) { return FLAG(flags, "dlto", "dlink-time-opt"); }
 
-// Link-time optimisation writes float instructions with no roundings, and nvcc does not tell the
-// linker's ptxas of --fmad=false.
+// nvcc does not tell the linker of --fmad=false. Its NVVM then fuses some products, and leaves the
+// others with no roundings, for its ptxas to fuse.
 static bool linker_contracts(char *const *flags) {
-  g_auto(GStrv) passed = passed_to_ptxas(flags);
-  return flags_ask_for_lto(flags) && !is(FLAG(passed, "fmad"), "false");
+  return flags_ask_for_lto(flags) &&
+         !g_strv_contains((const char *const *)flags, FLAGS_LINKER_UNFUSED);
 }
 
 Build *build_with_fmad_for_linker(const Build *build) {
@@ -163,9 +163,10 @@ bool build_has_operations(const Build *build, const char *arch, OpNeeds needs, b
   if (lack)
     return false;
   // Both the front end and what runs its code must have them.
-  if (needs.specific && front_arch_is_retargeted(build, arch))
+  bool is_retargeted = front_arch_is_retargeted(build, arch);
+  if (needs.specific && is_retargeted)
     return false;
-  if (front_arch_of(build) && !front_arch_is_retargeted(build, arch))
+  if (front_arch_of(build) && !is_retargeted)
     arch = front_arch_of(build);
   char *suffix;
   unsigned long sm = strtoul(arch + strcspn(arch, "123456789"), &suffix, 10);

@@ -33,7 +33,7 @@ static inline void flags_add(GStrvBuilder *words, char *const *flags) {
 void flags_add_printf(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 // Under link-time optimisation, --fmad=false takes effect only together with this.
-#define FLAGS_LINKER_UNFUSED "-Xptxas=--fmad=false"
+#define FLAGS_LINKER_UNFUSED "-Xnvlink=-Xnvvm=-fma=0"
 bool flags_ask_for_lto(char *const *flags);
 // The build, with that flag if it has --fmad=false and link-time optimisation.
 Build *build_with_fmad_for_linker(const Build *build);
