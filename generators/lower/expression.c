@@ -93,12 +93,21 @@ static Term by_lanes(Writer *w, const Op *op, const Form *form, const Term *oper
   return whole;
 }
 
+// ptxas refuses a bit-field whose position or length is an immediate past 255. No thread may reach
+// one, but code that never runs can have it.
+static bool can_be_immediate(const Op *op, unsigned operand, Value value) {
+  return op->arity <= 2 || op_role(op, operand) != 'n' || value <= 255;
+}
+
 // Inline PTX takes a bool as a word, and gets constants in registers as it does from a front end.
 static void prepare_for_inline(Writer *w, const Node *node, Term *operands) {
   for (unsigned i = 0; i < node->count; i++) {
     if (operands[i].type == TYPE_BOOL)
       operands[i] = lower_to_word(w, operands[i]);
-    if (operands[i].immediate && !lower_styled(w, node, STYLE_IMMEDIATE))
+    if (!operands[i].immediate)
+      continue;
+    if (!lower_styled(w, node, STYLE_IMMEDIATE) ||
+        !can_be_immediate(node->op, i, operands[i].value))
       operands[i] = lower_in_register(w, operands[i]);
   }
 }

@@ -46,6 +46,20 @@ static void test_unknown_style(void) {
   g_assert_null(text_read(text->str, &problem));
 }
 
+// ptxas takes no such immediate, though the branch is never taken.
+static void test_field_out_of_range(void) {
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel = text_read(
+      "warpdiff-kernel 3 test 1 1 1 1 1 1 output u32 1 1 (program (block"
+      "(store 0 0 (builtin u32 0) (const u32 1))"
+      "(if (lt.u32 (const u32 9) (builtin u32 0)) (block (store 0 0 (builtin u32 0)"
+      " (ptx_bfe.u32 ~immediate (builtin u32 0) (const u32 101) (const u32 5)))) (block))))",
+      &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autofree char *ptx = lowered(kernel);
+  g_assert_true(g_regex_match_simple("bfe.u32 %\\w+, %\\w+, %\\w+, 5;", ptx, 0, 0));
+}
+
 // Each is drawn, is stored, and makes a difference to some kernel's PTX.
 static void test_every_style_is_taken(void) {
   Styles taken = {0};
@@ -177,6 +191,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/lower/stored-kernel", test_stored_kernel_keeps_its_ptx);
   g_test_add_func("/lower/unknown-style", test_unknown_style);
+  g_test_add_func("/lower/field-out-of-range", test_field_out_of_range);
   g_test_add_func("/lower/every-style", test_every_style_is_taken);
   g_test_add_func("/lower/meetings", test_meetings_are_plain);
   g_test_add_func("/lower/reduction", test_reduction_keeps_only_the_needed_style);
