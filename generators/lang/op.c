@@ -43,9 +43,10 @@ static void add_row(Table *table, const OpRow *row) {
 static void *make_table(void *unused G_GNUC_UNUSED) {
   static Table table;
   table = (Table){g_ptr_array_new(), g_hash_table_new(g_str_hash, g_str_equal)};
-  const OpRow *parts[] = {op_integer_rows,      op_float_rows,      op_packed_rows, op_ptx_rows,
-                          op_ptx_compound_rows, op_rounded_rows,    op_half_rows,   op_wide_rows,
-                          op_ptx_float_rows,    op_make_rich_rows()};
+  const OpRow *parts[] = {op_integer_rows,   op_float_rows,        op_packed_rows,
+                          op_ptx_rows,       op_ptx_compound_rows, op_rounded_rows,
+                          op_half_rows,      op_wide_rows,         op_ptx_float_rows,
+                          op_ptx_modes_rows, op_ptx_video_rows,    op_make_rich_rows()};
   for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
     for (const OpRow *row = parts[i]; row->name; row++)
       add_row(&table, row);

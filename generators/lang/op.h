@@ -158,7 +158,8 @@ struct Op {
 
 // Each ends with an empty row.
 extern const OpRow op_integer_rows[], op_float_rows[], op_packed_rows[], op_ptx_rows[],
-    op_ptx_compound_rows[], op_ptx_float_rows[], op_rounded_rows[], op_half_rows[], op_wide_rows[];
+    op_ptx_compound_rows[], op_ptx_float_rows[], op_ptx_modes_rows[], op_ptx_video_rows[],
+    op_rounded_rows[], op_half_rows[], op_wide_rows[];
 const OpRow *op_make_rich_rows(void);
 
 unsigned op_count(void);

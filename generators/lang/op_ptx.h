@@ -2,6 +2,16 @@
 #pragma once
 
 #include "generators/lang/op.h"
+#include <float.h>
+#include <math.h>
+
+// What .ftz does to an f32.
+static inline double ptx_flushed(double real) {
+  return fabs(real) < FLT_MIN ? copysign(0, real) : real;
+}
+
+// What .sat does to a float. A NaN gives 0.
+static inline double ptx_saturated(double real) { return real > 0 ? MIN(real, 1) : 0; }
 
 // clang-format off
 // After `body` come whether it commutes, and any other fields. The result may share a register
@@ -14,4 +24,8 @@
 #define HALVES (TYPES(I16) | TYPES(U16))
 #define CLAMPED(e, lo, hi) e " < " lo " ? " lo " : " e " > " hi " ? " hi " : " e
 #define SATURATED(e) CLAMPED(e, "-2147483648ll", "2147483647")
+#define FLUSHED(e) "(__builtin_fabsf(" e ") < 0x1p-126f ? __builtin_copysignf(0, " e ") : " e ")"
+// The sign of a clamped zero is not specified, so it is cleared.
+#define WITHOUT_SIGN(instruction, operands) "{ .reg .f32 x; " instruction " x, " operands "; abs.f32 %0, x; }"
+#define WITHIN_UNIT(e) "({ volatile float v = " e "; v >= 1 ? 1 : v > 0 ? v : 0; })"
 // clang-format on

@@ -45,6 +45,15 @@ static Value pack_saturated(OpCall *x) {
   return (x->c.u << type_bits(to) | high) << type_bits(to) | low;
 }
 
+// The variant is the bits of a field, and negative if it has a sign.
+static Value pack_small(OpCall *x) {
+  int bits = ABS(x->variant);
+  int64_t count = (int64_t)1 << bits, lowest = x->variant < 0 ? -count / 2 : 0;
+  Value high = (Value)(CLAMP(x->a.s, lowest, lowest + count - 1) & (count - 1));
+  Value low = (Value)(CLAMP(x->b.s, lowest, lowest + count - 1) & (count - 1));
+  return (x->c.u << bits | high) << bits | low;
+}
+
 static Value mixed_dot(OpCall *x) {
   Value sum = x->c.u;
   for (unsigned at = 0; at < 32; at += 8)
@@ -86,6 +95,13 @@ OP_EVALUATOR(bit_mask, low_bits(UINT64_MAX, count_of(x, x->b), false) << count_o
 OP_EVALUATOR(high_24, part(x, x->a, 0, 24) * part(x, x->b, 0, 24) >> 16)
 OP_EVALUATOR(mad_24, part(x, x->a, 0, 24) * part(x, x->b, 0, 24) + x->c.u)
 OP_EVALUATOR(mad_high_24, high_24(x) + x->c.u)
+OP_EVALUATOR(mad_high_24_sat, op_clamp((int32_t)high_24(x) + x->c.s, TYPE_I32))
+OP_EVALUATOR(join_four, x->a.u | x->b.u << 16 | x->c.u << 32 | x->d.u << 48)
+OP_EVALUATOR(third_quarter, x->a.u >> 32)
+OP_EVALUATOR(turn_bytes, x->a.u >> 8 | x->a.u << 24)
+OP_EVALUATOR(high_product_carry, (((x->a.u * x->b.u >> 32) + x->c.u) >> 32) + x->d.u)
+OP_EVALUATOR(one_if_below, type_from_real(TYPE_F32, op_is_below(x)))
+OP_EVALUATOR(either_predicate, op_is_below(x) != x->c.u ? x->a.u + x->d.u : x->b.u - x->d.u)
 OP_EVALUATOR(upper_half, x->a.u >> type_bits(x->result))
 OP_EVALUATOR(below_and, -(op_is_below(x) && x->c.u))
 OP_EVALUATOR(not_below_or_not, -(!op_is_below(x) || !x->c.u))
@@ -93,10 +109,6 @@ OP_EVALUATOR(same_xor, -((x->a.u == x->b.u) != x->c.u))
 OP_EVALUATOR(add_if, x->a.u ? x->b.u + x->c.u : x->b.u)
 OP_EVALUATOR(xor_unless, x->a.u ? x->b.u : x->b.u ^ x->c.u)
 OP_EVALUATOR(sub_or_neg, op_is_below(x) ? x->c.u - x->d.u : -x->c.u)
-OP_EVALUATOR(video_add, op_clamp(x->a.s + x->b.s, x->type))
-OP_EVALUATOR(video_sub, op_clamp(x->a.s - x->b.s, x->type))
-OP_EVALUATOR(video_distance, ABS((int64_t)(part(x, x->a, 8, 8) - part(x, x->b, 16, 16))) + x->c.s)
-OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b, 24, 8)) + x->c.s)
 
 // clang-format off
 #define PTX(...) PTX_IN(GROUP_COMPOUND, __VA_ARGS__)
@@ -118,6 +130,8 @@ OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b
   "({ unsigned x = " CLAMPED("a", lo, hi) ", y = " CLAMPED("b", lo, hi) "; " body "; })", false, .variant = (type), .needs.sm = 75)
 #define PACK_16(id, type, lo, hi) PACK(id, "I:TT", type, ".s32" TWO, lo, hi, "x << 16 | (y & 65535)")
 #define PACK_8(id, type, lo, hi) PACK(id, "I:TTI", type, ".s32.b32" THREE, lo, hi, "c << 16 | (x & 255) << 8 | (y & 255)")
+#define PACK_SMALL(id, bits, lo, hi, n, mask) PTX("pack_" id, "I:TTI", TYPES(I32), pack_small, "cvt.pack.sat." id ".s32.b32" THREE, \
+  "(c << " n " | (" CLAMPED("a", lo, hi) ") & " mask ") << " n " | (" CLAMPED("b", lo, hi) ") & " mask, false, .variant = (bits), .needs.sm = 75)
 #define MIXED_DOT(id, types, first, second, signed_first) PTX("dp4a_" id, "T:TTT", TYPES(U32), mixed_dot, "dp4a." types THREE, \
   "({ for (int i = 0; i < 32; i += 8) c += (" first " char)(a >> i) * (" second " char)(b >> i); c; })", false, \
   .variant = (signed_first))
@@ -128,8 +142,6 @@ OP_EVALUATOR(video_max, MAX((int64_t)part(x, x->a, 0, 16), (int64_t)part(x, x->b
   "((long long)(($T)((unsigned)a << 8) >> 8) * (($T)((unsigned)b << 8) >> 8) >> " shift ") + c", true)
 #define WORDS(text) "{ .reg .$P x, y; " text " }"
 #define GIVEN(operand, text) "{ .reg .pred p, q; .reg .$P x; setp.ne.u32 p, " operand ", 0; " text " }"
-#define VIDEO(id, sig, evaluator, text, body) \
-  PTX_IN(GROUP_EMULATED, id, sig, TYPES_32, evaluator, text, body, false)
 
 const OpRow op_ptx_compound_rows[] = {
   LOP3(0xea), LOP3(0xfe), LOP3(0x80), LOP3(0x78), LOP3(0xd2), LOP3(0x17), LOP3(0x2d), LOP3(0xb8),
@@ -138,14 +150,21 @@ const OpRow op_ptx_compound_rows[] = {
   MODE("clamp", true, "(a < 32 ? a : 32)", "(b < 32 ? b : 32)"), MODE("wrap", false, "a % 32", "b % 32"),
   PACK_16("s16", TYPE_I16, "-32768", "32767"), PACK_16("u16", TYPE_U16, "0", "65535"),
   PACK_8("s8", TYPE_I8, "-128", "127"), PACK_8("u8", TYPE_U8, "0", "255"),
+  PACK_SMALL("s4", -4, "-8", "7", "4", "15"), PACK_SMALL("u2", 2, "0", "3", "2", "3"),
   MIXED_DOT("su", "s32.u32", "signed", "unsigned", true), MIXED_DOT("us", "u32.s32", "unsigned", "signed", false),
   // The ISA defines it for operands that fit 24 bits.
   PTX("mul24_hi", "T:TT", TYPES_32, high_24, WORDS("bfe.$P x, %1, 0, 24; bfe.$P y, %2, 0, 24; mul24.hi.$P %0, x, y;"),
       "(long long)(($T)((unsigned)a << 8) >> 8) * (($T)((unsigned)b << 8) >> 8) >> 16", true),
   MAD24("lo", mad_24, "0"), MAD24("hi", mad_high_24, "16"),
+  PTX("mad24_hi_sat", "T:TTT", TYPES(I32), mad_high_24_sat, WORDS("bfe.s32 x, %1, 0, 24; bfe.s32 y, %2, 0, 24; mad24.hi.sat.s32 %0, x, y, %3;"),
+      "({ long long v = ((long long)((int)((unsigned)a << 8) >> 8) * ((int)((unsigned)b << 8) >> 8) >> 16) + c; " SATURATED("v") "; })", true),
   MIXED_DOT_2("su", "s32.u32", "signed", "unsigned", true), MIXED_DOT_2("us", "u32.s32", "unsigned", "signed", false),
   PTX("upper", "S:T", TYPES(U32), upper_half, "{ .reg .b16 x; mov.b32 {x, %0}, %1; }", "a >> 16", false),
   PTX("upper", "I:T", TYPES(U64), upper_half, "{ .reg .b32 x; mov.b64 {x, %0}, %1; }", "a >> 32", false),
+  PTX("join_four", "L:TTTT", TYPES(U16), join_four, "mov.b64 %0, {%1, %2, %3, %4};", "a + 65536 * (b + 65536 * (c + 65536ull * d))", false),
+  PTX("quarter", "S:T", TYPES(U64), third_quarter, "{ .reg .b16 x, y, z; mov.b64 {x, y, %0, z}, %1; }", "a / 0x100000000", false),
+  PTX("turn_bytes", "T:T", TYPES(U32), turn_bytes, "{ .reg .b8 w, x, y, z; mov.b32 {w, x, y, z}, %1; mov.b32 %0, {x, y, z, w}; }",
+      "a / 256 + a % 256 * 0x1000000", false),
 
   PTX("carry", "T:TT", TYPES_UNSIGNED, carry, WORDS("add.cc.$P x, %1, %2; addc.$P %0, 0, 0;"), "a > ~b", true),
   PTX("borrow", "T:TT", TYPES_UNSIGNED, borrow, WORDS("sub.cc.$P x, %1, %2; subc.$P %0, 0, 0;"), "-($T)(a < b)", false),
@@ -155,12 +174,18 @@ const OpRow op_ptx_compound_rows[] = {
       "c - d - (a < b) - (a - b) - (a < b ? c <= d : c < d)", false, .variant = -1),
   PTX("mad_chain", "T:TTTT", TYPES_UNSIGNED, multiply_chain, WORDS("mad.lo.cc.$P x, %1, %2, %3; madc.hi.$P %0, %1, %2, %4;"),
       "($T)((unsigned __int128)a * b >> $N) + d + (a * b + c < c)", true),
+  PTX("mad_hi_carry", "T:TTTT", TYPES(U32), high_product_carry, WORDS("mad.hi.cc.u32 x, %1, %2, %3; addc.u32 %0, %4, 0;"),
+      "d + ((unsigned)((unsigned long long)a * b >> 32) > ~c)", true),
 
   PTX("set_lt_and", "I:TTB", HALVES | TYPES_INT, below_and, GIVEN("%3", "set.lt.and.u32.$P %0, %1, %2, p;"), "-(a < b && c)", false),
   PTX("set_ge_or_not", "I:TTB", TYPES_INT, not_below_or_not, GIVEN("%3", "set.ge.or.u32.$P %0, %1, %2, !p;"), "-(a >= b || !c)", false),
   PTX("set_eq_xor", "I:TTB", TYPES_UNSIGNED, same_xor, GIVEN("%3", "set.eq.xor.u32.$P %0, %1, %2, p;"), "-((a == b) != c)", true),
   PTX("setp_both", "T:TTBT", HALVES | TYPES_INT, two_predicates,
       GIVEN("%3", "setp.lt.and.$P p|q, %1, %2, p; selp.$P x, %2, %4, q; selp.$P %0, %1, x, p;"), "c ? a < b ? a : b : d", false),
+  PTX("setp_xor", "T:TTBT", TYPES_INT, either_predicate,
+      GIVEN("%3", "setp.lt.xor.$P p|q, %1, %2, p; $?p add.$P x, %1, %4; $?q sub.$P x, %2, %4; mov.b$N %0, x;"),
+      "(a < b) ^ c ? ($U)a + d : ($U)b - d", false),
+  PTX("one_if_lt", "f:TT", HALVES | TYPES_INT, one_if_below, "set.lt.f32.$P" TWO, "b > a", false),
   PTX("add_if", "T:BTT", TYPES(U16) | TYPES_UNSIGNED, add_if, GIVEN("%1", "mov.$P x, %2; $?p add.$P x, x, %3; mov.$P %0, x;"),
       "a ? b + c : b", false),
   PTX("xor_unless", "T:BTT", TYPES(U16) | TYPES_UNSIGNED, xor_unless, GIVEN("%1", "mov.$P x, %2; $?!p xor.b$N x, x, %3; mov.$P %0, x;"),
@@ -168,14 +193,6 @@ const OpRow op_ptx_compound_rows[] = {
   PTX("sub_or_neg", "T:TTTT", TYPES_INT, sub_or_neg,
       "{ .reg .pred p; .reg .b$N x; setp.lt.$P p, %1, %2; neg.s$N x, %3; $?p sub.$P x, %3, %4; mov.b$N %0, x; }",
       "a < b ? ($U)c - d : -($U)c", false),
-
-  // Not for u32, where every build wraps around instead.
-  PTX_IN(GROUP_EMULATED, "vadd_sat", "T:TT", TYPES(I32), video_add, "vadd.s32.s32.s32.sat" TWO, SATURATED("(long long)a + b"), false),
-  VIDEO("vsub_sat", "T:TT", video_sub, "vsub.$P.$P.$P.sat" TWO, SATURATED("(long long)a - b") "@a < b ? 0 : a - b"),
-  VIDEO("vabsdiff_add", "T:TTT", video_distance, "vabsdiff.$P.$P.$P.add %0, %1.b1, %2.h1, %3;",
-        "({ int x = ($T)((unsigned)a << 16) >> 24, y = b >> 16; (unsigned)(x < y ? y - x : x - y) + c; })"),
-  VIDEO("vmax_add", "T:TTT", video_max, "vmax.$P.$P.$P.add %0, %1.h0, %2.b3, %3;",
-        "({ int x = ($T)((unsigned)a << 16) >> 16, y = b >> 24; (unsigned)(x < y ? y : x) + c; })"),
   {0},
 };
 // clang-format on
