@@ -113,6 +113,10 @@ Node *gen_leaf(Gen *g, Type type) {
     const char *form = gen_chance(g, 0.5) ? "(" ORDERED " ? ?)" : "(" RELATED " ? #)";
     return gen_form(g, gen_type(g, TYPES_NUMBER), 0, form, NULL);
   }
+  if (g->leaves == LEAVES_CONSTANT)
+    return gen_literal(g, type);
+  if (g->leaves == LEAVES_UNIFORM && !g->in_function)
+    return gen_uniform_leaf(g, type);
   Node *leaf = NULL;
   if (gen_chance(g, 0.35))
     leaf = unusual_leaf(g);
@@ -181,9 +185,18 @@ static Node *apply(Gen *g, const Op *op, unsigned depth) {
   return node_op(g->kernel, op, operands);
 }
 
+static Node *with_special_leaves(Gen *g, Type type, unsigned depth) {
+  g->leaves = g->special_leaves;
+  Node *node = gen_expression(g, type, depth);
+  g->leaves = LEAVES_ANY;
+  return node;
+}
+
 Node *gen_expression(Gen *g, Type type, unsigned depth) {
   if (!depth)
     return gen_leaf(g, type);
+  if (g->special_leaves != g->leaves && gen_chance(g, g->special_rate))
+    return with_special_leaves(g, type, depth);
   const Idiom *idiom = &GEN_PICK(g, idioms);
   if (gen_chance(g, g->idiom_rate) && type_in(type, idiom->types) && !(idiom->needs & ~g->types))
     return gen_form(g, type, depth, idiom->form, NULL);

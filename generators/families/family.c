@@ -5,11 +5,11 @@
 // Name, share of the default mix, and whether seeds 2n and 2n + 1 are twins.
 // clang-format off
 #define FAMILIES(ROW) \
-  ROW(arith, 21, false) ROW(object, 6, false) ROW(loop, 12, false) ROW(binning, 3, false) \
-  ROW(index, 4, true) ROW(printf, 2, true) ROW(float, 11, false) ROW(control, 8, false) \
-  ROW(memory, 8, false) ROW(warp, 6, false) ROW(shared, 3, false) ROW(atomic, 2, false) \
+  ROW(arith, 17, false) ROW(object, 6, false) ROW(loop, 10, false) ROW(binning, 2, false) \
+  ROW(index, 3, true) ROW(printf, 2, true) ROW(float, 12, false) ROW(control, 6, false) \
+  ROW(memory, 6, false) ROW(warp, 6, false) ROW(shared, 3, false) ROW(atomic, 2, false) \
   ROW(types, 4, false) ROW(large, 0.2, false) ROW(tensor, 4, false) ROW(fetch, 3, false) \
-  ROW(async, 3, false)
+  ROW(async, 3, false) ROW(constant, 5, false) ROW(uniform, 6, false)
 // clang-format on
 
 // CUDA's headers take as long to read as a dozen kernels take to compile. So the kernels of `types`

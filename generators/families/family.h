@@ -4,7 +4,7 @@
 
 #include "generators/lang/interp.h"
 
-#define FAMILY_VERSION 12
+#define FAMILY_VERSION 13
 
 typedef struct Family Family;
 

@@ -15,6 +15,9 @@ typedef struct {
   bool stored; // It is written out when its scope ends.
 } Variable;
 
+// What the leaves of an expression are.
+typedef enum { LEAVES_ANY, LEAVES_CONSTANT, LEAVES_UNIFORM } Leaves;
+
 typedef struct Gen {
   Kernel *kernel;
   GRand *rand;
@@ -30,9 +33,12 @@ typedef struct Gen {
   GPtrArray *palette[GROUP_COUNT];      // Of Op.
   void (*own_statement)(struct Gen *g); // Makes this share of the random statements.
   double own_rate;
-  uint64_t rich;    // Its rich types.
-  double rich_rate; // The share of the random statements that are about them.
-  void *own;        // What own_statement needs to know.
+  uint64_t rich;         // Its rich types.
+  double rich_rate;      // The share of the random statements that are about them.
+  void *own;             // What own_statement needs to know.
+  Leaves special_leaves; // This share of the expressions have only those.
+  double special_rate;
+  Leaves leaves; // Of the expression that is being made.
 
   Node *block;   // Where statements go.
   GArray *scope; // Of Variable.
@@ -100,7 +106,8 @@ Node *gen_literal(Gen *g, Type type);  // A node that holds a gen_constant.
 Node *gen_operand_constant(Gen *g, const Op *op, unsigned operand);
 
 // expression.c
-Node *gen_leaf(Gen *g, Type type); // Never a constant, unless nothing else is in scope.
+// Not a constant, unless `leaves` asks for one or nothing else is in scope.
+Node *gen_leaf(Gen *g, Type type);
 Node *gen_expression(Gen *g, Type type, unsigned depth);
 
 // form.c: an expression of type T from a form such as "(min|max (add a ?) #)".
@@ -146,6 +153,9 @@ void gen_finish(Gen *g);
 // loop.c: a loop with carried values, induction variables and the rest, at most two deep.
 void gen_loop(Gen *g);
 
+// uniform.c: a parameter, or a number that is the same throughout the block.
+Node *gen_uniform_leaf(Gen *g, Type type);
+
 // rich.c: values of the rich types.
 // Chooses some, as far as the kernel's scalar types allow, and declares a few live variables.
 void gen_start_rich(Gen *g, bool with_headers);
@@ -162,6 +172,7 @@ void family_arith(Gen *g);
 void family_async(Gen *g);
 void family_atomic(Gen *g);
 void family_binning(Gen *g);
+void family_constant(Gen *g);
 void family_control(Gen *g);
 void family_fetch(Gen *g);
 void family_float(Gen *g);
@@ -174,4 +185,5 @@ void family_printf(Gen *g);
 void family_shared(Gen *g);
 void family_tensor(Gen *g);
 void family_types(Gen *g);
+void family_uniform(Gen *g);
 void family_warp(Gen *g);
