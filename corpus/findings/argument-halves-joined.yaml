@@ -11,4 +11,3 @@ bug:
   versions: 12.0..
   reduced: '`p.low | p.high << 16` in a function that is not inlined, where the struct `p` is passed by value'
   effect: Both halves come from `low`
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 22
   reduced: '`(double)(float)-(p & q)`, for two flags'
   effect: It gives 1, not -1
-  seen_on_gpu: false

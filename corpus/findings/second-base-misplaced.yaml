@@ -12,4 +12,3 @@ bug:
   reduced: '`struct S : A, B`, with a gap between the bases and a member in the padding that ends `B`'
   effect: The device lays the class out without the gap, so its members and array elements are not where the host has them
   workaround: Name the more aligned base first
-  seen_on_gpu: false
