@@ -129,6 +129,20 @@ static bool has_one_reader(const PtxValues *values, PtxValue value) {
   return readers->len == 1;
 }
 
+// Whether a result, by its number, is the register of an operand, by its number.
+static bool overwrites(const PtxInstruction *instruction, const Term *results,
+                       const Term *operands) {
+  for (gint64 i = results->low; i <= results->high; i++) {
+    const PtxVariable *written = ptx_register_written(instruction, (unsigned)i);
+    if (!written)
+      return false;
+    for (gint64 j = operands->low; j <= operands->high; j++)
+      if (ptx_register_read(instruction, (unsigned)j) == written)
+        return true;
+  }
+  return false;
+}
+
 static bool holds_of_result(const PtxValues *values, const Term *term, PtxValue value) {
   switch (term->kind) {
   case TERM_PARAMETER:
@@ -143,6 +157,12 @@ static bool holds_of_result(const PtxValues *values, const Term *term, PtxValue 
     return value.copied;
   case TERM_IN_LOOP:
     return values->loops[value.statement->index] > 0;
+  case TERM_IN_LOOP_TEST:
+    return ptx_in_loop_test(values, value.statement);
+  case TERM_IN_SHORT_LOOP:
+    return ptx_in_short_loop(values, value.statement, (unsigned)term->items[0]->low);
+  case TERM_OVERWRITES:
+    return overwrites(&value.statement->instruction, term->items[0], term->items[1]);
   default:
     return false;
   }
@@ -150,6 +170,18 @@ static bool holds_of_result(const PtxValues *values, const Term *term, PtxValue 
 
 static bool is_within(const Term *range, gint64 number) {
   return number >= range->low && number <= range->high;
+}
+
+// A term that compares a constant with the one that its variable stands for.
+static bool holds_of_pair(const Search *search, const Term *term, PtxValue value) {
+  gint64 variable = term->items[1]->low;
+  PtxValue other = search->bound[variable];
+  if (!search->is_bound[variable] || other.kind != PTX_VALUE_CONSTANT)
+    return false;
+  guint64 number = (guint64)term->items[0]->low;
+  if (term->kind == TERM_MINUS)
+    return value.bits + other.bits == number;
+  return (value.bits & number) == (other.bits & number);
 }
 
 static bool holds_of_constant(const Search *search, const Term *term, PtxValue value) {
@@ -160,12 +192,9 @@ static bool holds_of_constant(const Search *search, const Term *term, PtxValue v
     return is_within(term, (gint64)value.bits) || is_within(term, ptx_value_signed(value));
   case TERM_BITS:
     return is_within(term->items[1], (gint64)value.bits & term->items[0]->low);
-  case TERM_MINUS: {
-    gint64 variable = term->items[1]->low;
-    PtxValue other = search->bound[variable];
-    return search->is_bound[variable] && other.kind == PTX_VALUE_CONSTANT &&
-           value.bits + other.bits == (guint64)term->items[0]->low;
-  }
+  case TERM_MINUS:
+  case TERM_AGREES:
+    return holds_of_pair(search, term, value);
   default:
     return false;
   }
@@ -293,6 +322,34 @@ static bool solve_near(Search *search, const Term *term, PtxValue value, const G
   return false;
 }
 
+// Tries the instructions on one side of the value's own, as far as the nearest branch target.
+static bool solve_in_order(Search *search, const Term *term, PtxValue value, const Goal *next) {
+  if (value.kind != PTX_VALUE_RESULT)
+    return false;
+  const PtxValues *values = search->values;
+  unsigned own = value.statement->index;
+  unsigned first = own + 1, end = own + NEAR_STATEMENTS;
+  if (term->kind == TERM_AFTER) {
+    first = MAX(values->stretch[own], own - MIN(own, NEAR_STATEMENTS));
+    end = own;
+  }
+  for (unsigned i = first; i < end; i++) {
+    const PtxStatement *other = instruction_at(values->function, i);
+    if (!other)
+      continue;
+    if (values->stretch[i] != values->stretch[own])
+      return false;
+    if (solve_candidate(search, term->items[0], other, next))
+      return true;
+  }
+  return false;
+}
+
+// Solves a term for a value that is derived from another, if there is one.
+static bool solve_derived(Search *search, const Term *term, PtxValue derived, const Goal *next) {
+  return derived.kind != PTX_VALUE_OTHER && solve(search, term, derived, next);
+}
+
 // Solves the predicate of a guard, if the guard's being `passed` means what the term asks for.
 static bool solve_guard(Search *search, const Term *term, const PtxStatement *statement,
                         bool passed, const Goal *next) {
@@ -346,6 +403,15 @@ static bool solve(Search *search, const Term *term, PtxValue value, const Goal *
     return solve_operand(search, term, value, next);
   case TERM_RESULT:
     return solve_result(search, term, value, next);
+  case TERM_EXACT:
+    return solve_derived(search, first, ptx_value_exact(search->values, value), next);
+  case TERM_RETURNED_AT:
+    return solve_derived(search, first, ptx_value_returned_at(search->values, value), next);
+  case TERM_STARTS_AS:
+    return solve_derived(search, first, ptx_value_at_start(search->values, value), next);
+  case TERM_AFTER:
+  case TERM_BEFORE:
+    return solve_in_order(search, term, value, next);
   case TERM_READ_BY:
     return solve_reader(search, first, value, next);
   case TERM_NEAR:

@@ -34,17 +34,26 @@ static const Word WORDS[] = {
     {"unused", TERM_UNUSED, 0, 0},
     {"copied", TERM_COPIED, 0, 0},
     {"in_loop", TERM_IN_LOOP, 0, 0},
+    {"in_loop_test", TERM_IN_LOOP_TEST, 0, 0},
+    {"in_short_loop", TERM_IN_SHORT_LOOP, 1, 1},
+    {"overwrites", TERM_OVERWRITES, 2, 2},
     {"bits", TERM_BITS, 2, 2},
+    {"agrees", TERM_AGREES, 2, 1},
     {"minus", TERM_MINUS, 2, 1},
     {"may_be", TERM_MAY_BE, 1, 1},
     {"may_be_nan", TERM_MAY_BE_NAN, 0, 0},
     {"operand", TERM_OPERAND, 2, 1},
     {"result", TERM_RESULT, 2, 1},
+    {"exact", TERM_EXACT, 1, 0},
+    {"returned_at", TERM_RETURNED_AT, 1, 0},
+    {"starts_as", TERM_STARTS_AS, 1, 0},
     {"read_by", TERM_READ_BY, 1, 0},
     {"if", TERM_IF, 1, 0},
     {"unless", TERM_UNLESS, 1, 0},
     {"taken", TERM_TAKEN, 1, 0},
     {"near", TERM_NEAR, 1, 0},
+    {"after", TERM_AFTER, 1, 0},
+    {"before", TERM_BEFORE, 1, 0},
 };
 
 static void fail(Reader *r, const char *problem, const char *subject) {
@@ -158,7 +167,9 @@ static const Term *read_word(Reader *r, const Word *word) {
   bool fits = term->count == word->count;
   for (unsigned i = 0; fits && i < word->numbers; i++)
     fits = term->items[i]->kind == TERM_RANGE;
-  if (!fits || (word->kind == TERM_MINUS && term->items[1]->kind != TERM_VARIABLE))
+  if (fits && (word->kind == TERM_MINUS || word->kind == TERM_AGREES))
+    fits = term->items[1]->kind == TERM_VARIABLE;
+  if (!fits)
     fail(r, "wrong arguments for ", word->name);
   return term;
 }

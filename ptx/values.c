@@ -89,6 +89,40 @@ gint64 ptx_value_signed(PtxValue constant) {
   return (gint64)((constant.bits ^ sign) - sign);
 }
 
+static double float32_of(PtxValue constant) {
+  const union {
+    guint32 bits;
+    float real;
+  } narrow = {(guint32)constant.bits};
+  return narrow.real;
+}
+
+static PtxValue double_constant(double real) {
+  const union {
+    double real;
+    guint64 bits;
+  } wide = {real};
+  return (PtxValue){PTX_VALUE_CONSTANT, .bits = wide.bits, .width = 64};
+}
+
+PtxValue ptx_value_exact(const PtxValues *values, PtxValue value) {
+  const PtxValue none = {.kind = PTX_VALUE_OTHER};
+  if (value.kind == PTX_VALUE_CONSTANT && value.width == 32)
+    return double_constant(float32_of(value));
+  if (value.kind != PTX_VALUE_RESULT)
+    return none;
+  const PtxInstruction *instruction = &value.statement->instruction;
+  if (!ptx_is_one_of(instruction, "add sub") || !g_str_equal(ptx_last_type(instruction), "f32"))
+    return none;
+  PtxValue left = ptx_value_read(values, value.statement, 0);
+  PtxValue right = ptx_value_read(values, value.statement, 1);
+  if (left.kind != PTX_VALUE_CONSTANT || right.kind != PTX_VALUE_CONSTANT)
+    return none;
+  if (ptx_is_one_of(instruction, "sub"))
+    return double_constant(float32_of(left) - float32_of(right));
+  return double_constant(float32_of(left) + float32_of(right));
+}
+
 // Writers
 
 // How many of the statements come before this index.
@@ -163,8 +197,9 @@ PtxValue ptx_value_of(const PtxValues *values, const PtxStatement *reader,
   }
 }
 
-PtxValue ptx_value_read(const PtxValues *values, const PtxStatement *reader, unsigned number) {
-  const PtxInstruction *instruction = &reader->instruction;
+// An operand by its number among those that are read. If there are too few, it gives NULL and
+// leaves in *number how many more were asked for.
+static const PtxOperand *find_read(const PtxInstruction *instruction, unsigned *number) {
   for (unsigned i = ptx_result_count(instruction); i < instruction->count; i++) {
     const PtxOperand *operands = &instruction->operands[i];
     unsigned count = 1;
@@ -172,24 +207,54 @@ PtxValue ptx_value_read(const PtxValues *values, const PtxStatement *reader, uns
       count = operands->count;
       operands = operands->items;
     }
-    if (number < count)
-      return ptx_value_of(values, reader, &operands[number]);
-    number -= count;
+    if (*number < count)
+      return &operands[*number];
+    *number -= count;
   }
-  if (number == 0 && ptx_reads_carry(instruction))
+  return NULL;
+}
+
+const PtxVariable *ptx_register_read(const PtxInstruction *instruction, unsigned number) {
+  const PtxOperand *operand = find_read(instruction, &number);
+  if (!operand)
+    return NULL;
+  return ptx_register(operand);
+}
+
+const PtxVariable *ptx_register_written(const PtxInstruction *instruction, unsigned number) {
+  if (!ptx_result_count(instruction))
+    return NULL;
+  const PtxOperand *results = instruction->operands;
+  if (number < results->count)
+    return ptx_register(&results->items[number]);
+  if (number == 0)
+    return ptx_register(results);
+  return NULL;
+}
+
+PtxValue ptx_value_read(const PtxValues *values, const PtxStatement *reader, unsigned number) {
+  const PtxOperand *operand = find_read(&reader->instruction, &number);
+  if (operand)
+    return ptx_value_of(values, reader, operand);
+  if (number == 0 && ptx_reads_carry(&reader->instruction))
     return value_in(values, reader, &ptx_carry);
   return (PtxValue){.kind = PTX_VALUE_OTHER};
 }
 
 PtxValue ptx_value_made(const PtxStatement *statement) {
-  PtxValue value = {PTX_VALUE_RESULT, .statement = statement};
-  if (!ptx_result_count(&statement->instruction))
-    return value;
-  const PtxOperand *result = statement->instruction.operands;
-  if (result->count)
-    result = result->items;
-  value.reg = ptx_register(result);
-  return value;
+  return (PtxValue){PTX_VALUE_RESULT, .statement = statement,
+                    .reg = ptx_register_written(&statement->instruction, 0)};
+}
+
+PtxValue ptx_value_at_start(const PtxValues *values, PtxValue value) {
+  const PtxStatement *label = value.statement;
+  if (value.kind != PTX_VALUE_MERGED || !label || label->kind != PTX_LABEL)
+    return (PtxValue){.kind = PTX_VALUE_OTHER};
+  PtxStatements writers = ptx_graph_all_writers(values->graph, value.reg);
+  const PtxStatement *writer = writers.items[count_before(writers, label->index) - 1];
+  if (is_copy(&writer->instruction))
+    return ptx_value_read(values, writer, 0);
+  return (PtxValue){PTX_VALUE_RESULT, .statement = writer, .reg = value.reg};
 }
 
 bool ptx_value_equal(PtxValue a, PtxValue b) {
@@ -241,4 +306,18 @@ const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStateme
       !g_ptr_array_find(values->function->params, address.name->variable, NULL))
     return NULL;
   return address.name->variable;
+}
+
+PtxValue ptx_value_returned_at(const PtxValues *values, PtxValue store) {
+  const PtxValue none = {.kind = PTX_VALUE_OTHER};
+  if (store.kind != PTX_VALUE_RESULT)
+    return none;
+  const PtxInstruction *instruction = &store.statement->instruction;
+  if (!ptx_is_one_of(instruction, "st") || !instruction->count ||
+      instruction->operands[0].count != 1)
+    return none;
+  const PtxOperand *address = instruction->operands[0].items;
+  if (!g_ptr_array_find(values->function->results, address->variable, NULL))
+    return none;
+  return (PtxValue){PTX_VALUE_CONSTANT, .bits = (guint64)address->value, .width = 64};
 }

@@ -62,7 +62,25 @@ bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits);
 bool ptx_value_may_be_nan(const PtxValues *values, PtxValue value);
 // The function's parameter that a load reads, or NULL.
 const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStatement *load);
+// The offset at which a store writes the function's result, as a constant. Or PTX_VALUE_OTHER.
+PtxValue ptx_value_returned_at(const PtxValues *values, PtxValue store);
+// For a value that is merged at a label, what the last writer above that label gives. Or
+// PTX_VALUE_OTHER.
+PtxValue ptx_value_at_start(const PtxValues *values, PtxValue value);
+// An f32 constant, or the sum or difference of two before it is rounded, as an f64 constant. Or
+// PTX_VALUE_OTHER.
+PtxValue ptx_value_exact(const PtxValues *values, PtxValue value);
 
+// Whether the statement comes before the first branch of a loop that is tested there: that branch
+// may leave the loop, and the last one always goes back.
+bool ptx_in_loop_test(const PtxValues *values, const PtxStatement *statement);
+// Whether it is in a loop of at most so many instructions, with no branch but the last, and with no
+// pragma against unrolling.
+bool ptx_in_short_loop(const PtxValues *values, const PtxStatement *statement, unsigned most);
+
+// By number, as for ptx_value_read. NULL if there is no such operand, or if it is no register.
+const PtxVariable *ptx_register_read(const PtxInstruction *instruction, unsigned number);
+const PtxVariable *ptx_register_written(const PtxInstruction *instruction, unsigned number);
 bool ptx_reads_carry(const PtxInstruction *instruction);
 // The last of its modifiers that is a type, or "".
 const char *ptx_last_type(const PtxInstruction *instruction);

@@ -1,7 +1,8 @@
 // Tells from the instructions that make a value which bits it can never have.
 //
-// It keeps an unsigned range for each value, and looks only a few instructions back. An instruction
-// that it does not know may give anything that fits its register.
+// It keeps an unsigned range for each value, and how far from zero it may be as a signed number. It
+// looks only a few instructions back. An instruction that it does not know may give anything that
+// fits its register.
 #include "ptx/values.h"
 
 enum { MOST_DEPTH = 5, MOST_FLOAT_STEPS = 100, MOST_THREADS = 1024 };
@@ -91,9 +92,44 @@ static Range range_of(const PtxValues *values, PtxValue value, unsigned depth) {
   return range_of_result(values, value, whole, depth);
 }
 
+static guint64 magnitude(guint64 bits, unsigned width) {
+  return MIN(bits, -bits & all_ones(width));
+}
+
+// The greatest that the value may have, as a signed number of this width.
+static guint64 magnitude_of(const PtxValues *values, PtxValue value, unsigned width,
+                            unsigned depth) {
+  if (value.kind == PTX_VALUE_CONSTANT)
+    return magnitude(value.bits, width);
+  guint64 most = MIN(range_of(values, value, depth).high, all_ones(width) / 2 + 1);
+  if (value.kind != PTX_VALUE_RESULT || depth == MOST_DEPTH)
+    return most;
+  const PtxInstruction *instruction = &value.statement->instruction;
+  const char *type = ptx_last_type(instruction);
+  if (ptx_type_is_float(type) || strchr(type, 'x'))
+    return most;
+  bool extends_sign = *type == 's' && ptx_is_one_of(instruction, "ld cvt");
+  if (extends_sign && (*instruction->name == 'l' || *instruction->modifiers[0] == 's'))
+    return MIN(most, all_ones(ptx_type_bits(type)) / 2 + 1);
+  if (ptx_type_bits(type) != width || !ptx_is_one_of(instruction, "add sub selp min max"))
+    return most;
+  guint64 a = magnitude_of(values, ptx_value_read(values, value.statement, 0), width, depth + 1);
+  guint64 b = magnitude_of(values, ptx_value_read(values, value.statement, 1), width, depth + 1);
+  if (!ptx_is_one_of(instruction, "add sub"))
+    return MIN(most, MAX(a, b));
+  if (a >= most || b >= most)
+    return most;
+  return MIN(most, a + b);
+}
+
 bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits) {
   Range range = range_of(values, value, 0);
-  return bits >= range.low && bits <= range.high;
+  if (bits < range.low || bits > range.high)
+    return false;
+  if (!value.reg)
+    return true;
+  unsigned width = ptx_type_bits(value.reg->type);
+  return magnitude(bits, width) <= magnitude_of(values, value, width, 0);
 }
 
 static bool may_be_nan(const PtxValues *values, PtxValue value, unsigned *steps) {
