@@ -17,6 +17,10 @@ struct Goal {
   const Term *term;
   PtxValue value;
   const Goal *next;
+  // If there is a reader, the value is its operand of this number. Most goals are never reached,
+  // so that is looked up late.
+  const PtxStatement *reader;
+  unsigned number;
 };
 
 typedef struct {
@@ -45,10 +49,14 @@ static bool fits_glob(const char *glob, const char *text) {
   }
   const char *rest = strchr(glob, '}') + 1;
   for (const char *choice = glob + 1; choice < rest;) {
-    size_t length = strcspn(choice, ",}");
-    if (strncmp(choice, text, length) == 0 && fits_glob(rest, text + length))
+    const char *at = text;
+    for (; *choice != ',' && *choice != '}' && *choice == *at; at++)
+      choice++;
+    if ((*choice == ',' || *choice == '}') && fits_glob(rest, at))
       return true;
-    choice += length + 1;
+    while (*choice != ',' && *choice != '}')
+      choice++;
+    choice++;
   }
   return false;
 }
@@ -56,8 +64,10 @@ static bool fits_glob(const char *glob, const char *text) {
 // Whether it fits when its first two operands change places: a < b is b > a.
 static bool fits_swapped(const char *glob, const PtxInstruction *instruction) {
   static const char *const mirrors[] = {"lt", "gt", "le", "ge", "lo", "hi", "ls", "hs"};
-  if (!g_str_has_prefix(instruction->name, "set") || !instruction->modifiers[0])
-    return fits_glob(glob, instruction->opcode) && ptx_is_one_of(instruction, COMMUTATIVE);
+  if (*glob != *instruction->name && g_ascii_isalpha(*glob))
+    return false;
+  if (strncmp(instruction->name, "set", 3) != 0 || !instruction->modifiers[0])
+    return ptx_is_one_of(instruction, COMMUTATIVE) && fits_glob(glob, instruction->opcode);
   g_autofree char *opcode = g_strdup(instruction->opcode);
   for (size_t i = 0; i < G_N_ELEMENTS(mirrors); i++)
     if (g_str_has_prefix(instruction->modifiers[0], mirrors[i]))
@@ -222,7 +232,12 @@ static bool holds(const Search *search, const Term *term, PtxValue value) {
 static bool solve(Search *search, const Term *term, PtxValue value, const Goal *next);
 
 static bool solve_rest(Search *search, const Goal *goal) {
-  return !goal || solve(search, goal->term, goal->value, goal->next);
+  if (!goal)
+    return true;
+  PtxValue value = goal->value;
+  if (goal->reader)
+    value = ptx_value_read(search->values, goal->reader, goal->number);
+  return solve(search, goal->term, value, goal->next);
 }
 
 static bool solve_operands(Search *search, const Term *term, const PtxStatement *statement,
@@ -231,10 +246,12 @@ static bool solve_operands(Search *search, const Term *term, const PtxStatement 
     return false;
   Goal goals[TERM_MOST_ITEMS];
   for (unsigned i = term->count; i-- > 0;) {
+    if (term->items[i]->kind == TERM_ANY)
+      continue;
     unsigned number = i;
     if (swapped && i < 2)
       number = 1 - i;
-    goals[i] = (Goal){term->items[i], ptx_value_read(search->values, statement, number), next};
+    goals[i] = (Goal){term->items[i], .next = next, .reader = statement, .number = number};
     next = &goals[i];
   }
   search->statements[search->statement_count++] = statement;
@@ -392,7 +409,7 @@ static bool solve(Search *search, const Term *term, PtxValue value, const Goal *
   case TERM_EITHER:
     return solve(search, first, value, next) || solve(search, second, value, next);
   case TERM_BOTH:
-    return solve(search, first, value, &(Goal){second, value, next});
+    return solve(search, first, value, &(Goal){second, value, .next = next});
   case TERM_NOT:
     return solve_not(search, first, value, next);
   case TERM_INSTRUCTION:

@@ -45,12 +45,21 @@ bool ptx_reads_carry(const PtxInstruction *instruction) {
   return ptx_is_one_of(instruction, "addc subc madc");
 }
 
+static const char *find_last_type(const PtxInstruction *instruction, unsigned *bits) {
+  unsigned count = 0;
+  while (instruction->modifiers[count])
+    count++;
+  *bits = 0;
+  while (count-- > 0) {
+    *bits = ptx_type_bits(instruction->modifiers[count]);
+    if (*bits)
+      return instruction->modifiers[count];
+  }
+  return "";
+}
+
 const char *ptx_last_type(const PtxInstruction *instruction) {
-  const char *type = "";
-  for (const char *const *modifier = instruction->modifiers; *modifier; modifier++)
-    if (ptx_type_bits(*modifier))
-      type = *modifier;
-  return type;
+  return find_last_type(instruction, &(unsigned){0});
 }
 
 // Constants
@@ -75,7 +84,8 @@ static guint64 float_bits(const char *text, unsigned width) {
 }
 
 static PtxValue constant_of(const PtxInstruction *reader, const PtxOperand *operand) {
-  unsigned width = ptx_type_bits(ptx_last_type(reader));
+  unsigned width;
+  find_last_type(reader, &width);
   if (width == 0 || width > 64)
     width = 64;
   guint64 bits = (guint64)operand->value;
@@ -171,9 +181,11 @@ static bool is_copy(const PtxInstruction *instruction) {
   const char *const *types = instruction->modifiers;
   if (strcmp(instruction->name, "cvt") != 0 || !types[0] || !types[1] || types[2])
     return false;
+  if (strcmp(types[0] + 1, types[1] + 1) != 0)
+    return false;
   if (ptx_type_is_float(types[0]) || ptx_type_is_float(types[1]))
     return false;
-  return ptx_type_bits(types[0]) >= 32 && ptx_type_bits(types[0]) == ptx_type_bits(types[1]);
+  return ptx_type_bits(types[0]) >= 32;
 }
 
 PtxValue ptx_value_of(const PtxValues *values, const PtxStatement *reader,
