@@ -17,12 +17,14 @@ BYTES = "st.param.b8 [result+1], a; div.u16 h, h, h; st.param.b8 [result+3], h;"
 WMMA = "wmma.mma.sync.aligned.row.col.m16n16k16.s32.s8.s8.s32 {c4, d1, d2, d3, d4, d5, d6, d7},"
 WMMA += "{a, a}, {b, b}, {c0, c1, c2, c3, c4, c5, c6, c7};"
 LOOP = "L: st.u32 [at], a; add.s32 a, a, 1; setp.ne.s32 p, a, b; @p bra L;"
+REMAINDER = "setp.lt.s32 p, a, b; @!p bra E; abs.s32 d0, a; rem.s32 d1, d0, b; E: ret;"
 # For each bug: code that ptxas gets wrong, and edits after each of which it does not.
 NEAR_MISSES = {
     "constant-tie-misrounded": (
         TIE,
         [("sub", "add"), (".rn", ".rz"), ("4.0", "5.0"), ("0002,", "0003,"), ("0002, 4.0", "0000, 10.0")],
     ),
+    "remainder-of-abs": (REMAINDER, [("p, a, b", "p, b, a")]),
     "returned-byte-lost": (BYTES, [("+3", "+4"), ("div", "add"), ("st.param.b8 [result+1], a;", "")]),
     "wmma-accumulator-overwritten": (WMMA, [("{c4, d1", "{c3, d1"), ("c4, d1, d2, d3, d4", "d0, d1, d2, d3, c5")]),
     "unrolled-counter-wraps": (
