@@ -14,18 +14,23 @@ static const char START[] = "  .reg .b64 %in, %out, %at, %zero64;\n"
                             "  mov.u32 %word, %ntid.x;\n"
                             "  mul.lo.u32 %row, %row, %word;\n"
                             "  mov.u32 %word, %tid.x;\n"
-                            "  add.u32 %row, %row, %word;\n"
-                            "  mul.wide.u32 %at, %row, 8;\n"
-                            "  ld.param.u64 %in, [inputs];\n"
-                            "  cvta.to.global.u64 %in, %in;\n"
-                            "  add.u64 %in, %in, %at;\n"
-                            "  ld.param.u64 %out, [outputs];\n"
-                            "  cvta.to.global.u64 %out, %out;\n"
-                            "  add.u64 %out, %out, %at;\n"
-                            "  ld.global.u64 %zero64, [%in];\n"
-                            "  cvt.u32.u64 %zero32, %zero64;\n"
-                            "  cvt.u16.u64 %zero16, %zero64;\n"
-                            "  setp.ne.u32 %false, %zero32, 0;\n";
+                            "  add.u32 %row, %row, %word;\n";
+static const char ROW_ALONG_Y[] = "  mov.u32 %word, %ctaid.y;\n"
+                                  "  mov.u32 %zero32, %ntid.y;\n"
+                                  "  mad.lo.u32 %row, %word, %zero32, %row;\n"
+                                  "  mov.u32 %word, %tid.y;\n"
+                                  "  add.u32 %row, %row, %word;\n";
+static const char POINTERS[] = "  mul.wide.u32 %at, %row, 8;\n"
+                               "  ld.param.u64 %in, [inputs];\n"
+                               "  cvta.to.global.u64 %in, %in;\n"
+                               "  add.u64 %in, %in, %at;\n"
+                               "  ld.param.u64 %out, [outputs];\n"
+                               "  cvta.to.global.u64 %out, %out;\n"
+                               "  add.u64 %out, %out, %at;\n"
+                               "  ld.global.u64 %zero64, [%in];\n"
+                               "  cvt.u32.u64 %zero32, %zero64;\n"
+                               "  cvt.u16.u64 %zero16, %zero64;\n"
+                               "  setp.ne.u32 %false, %zero32, 0;\n";
 
 typedef struct {
   const PtxValues *values;
@@ -49,6 +54,11 @@ static const char *name_of(Cutter *c, const PtxVariable *variable) {
   return name;
 }
 
+static void note_position(Cutter *c, const PtxOperand *special) {
+  c->cut->reads_position = true;
+  c->cut->reads_y |= g_str_equal(special->selector, ".y");
+}
+
 // A copy with the new names. `blocks` gets what it points to.
 static PtxOperand *rename_operands(Cutter *c, const PtxOperand *operands, unsigned count,
                                    GPtrArray *blocks) {
@@ -58,7 +68,7 @@ static PtxOperand *rename_operands(Cutter *c, const PtxOperand *operands, unsign
     if (operands[i].variable)
       copies[i].text = name_of(c, operands[i].variable);
     else if (operands[i].kind == PTX_NAME && *operands[i].text == '%')
-      c->cut->reads_position = true;
+      note_position(c, &operands[i]);
     copies[i].items = rename_operands(c, operands[i].items, operands[i].count, blocks);
   }
   return copies;
@@ -296,7 +306,7 @@ PtxCut *ptx_cut(const PtxValues *values, const GPtrArray *statements, const char
   g_array_set_clear_func(cut->inputs, clear_input);
   g_autoptr(GHashTable) names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
   g_autoptr(GHashTable) traced = g_hash_table_new(NULL, NULL);
-  g_autoptr(GString) head = g_string_new(NULL), body = g_string_new(START);
+  g_autoptr(GString) head = g_string_new(NULL), body = g_string_new(POINTERS);
   Cutter cutter = {values, cut, names, traced, head, body, .fits = true};
   print_head(&cutter, arch, head);
   for (unsigned i = 0; i < steps->len; i++)
@@ -306,6 +316,9 @@ PtxCut *ptx_cut(const PtxValues *values, const GPtrArray *statements, const char
   print_end(&cutter);
   if (!cutter.fits || !cut->outputs->len)
     return NULL;
+  g_string_append(head, START);
+  if (cut->reads_y)
+    g_string_append(head, ROW_ALONG_Y);
   cut->text = g_strconcat(head->str, body->str, NULL);
   return g_steal_pointer(&cut);
 }

@@ -33,6 +33,7 @@ typedef struct {
   GPtrArray *outputs;  // The name in the function of the register that each column gets.
   GArray *constants;   // Of guint64: those that its instructions have.
   bool reads_position; // Such as %tid.x, so that threads differ in more than their inputs.
+  bool reads_y;        // Such as %tid.y. Its blocks and threads may then lie along y instead of x.
 } PtxCut;
 
 // NULL if there is no trace, or one of more than PTX_CUT_MOST_STEPS steps. Its `.version` is higher

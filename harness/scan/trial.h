@@ -2,6 +2,10 @@
 //
 // Inputs are drawn, always in the same way, from the boundaries of integers and floats, the cut's
 // own constants, the pattern's inputs and random bits. Only bits that PTX defines are compared.
+//
+// A parameter has one value in each launch, so few are tried. If none goes wrong, the launch in
+// which most threads got to the match is repeated, with each parameter in turn at each number near
+// the pattern's inputs. That finds the n for which abs(n - 2) is 2^31.
 #pragma once
 
 #include "harness/run/runner.h"
@@ -21,6 +25,7 @@ typedef struct {
   guint64 *inputs; // One for each of the cut's. To be freed.
   unsigned row, output;
   guint64 got, wanted;
+  bool along_y; // The threads lay along y.
 } Trial;
 
 // `suspects` are the pattern's inputs. Safe to call from many threads, which take turns on the GPU

@@ -267,6 +267,15 @@ class MockGpuScanTest(WarpdiffTest):
         [match] = self.warpdiff_json("scan", "k.ptx", status=1)
         self.assertEqual((match["trial"], match["confirmed"]), ("unclear", False))
 
+    def test_a_parameter_near_a_patterns_input_confirms_along_y(self):
+        feed = "mov.u32 %a, %tid.y; setp.ne.u32 %p, %a, 3; @%p bra END; add.s32 %n, %n, %a;"
+        feed += "abs.s32 %n, %n; rem.s32 %a, %n, %a;"
+        self.write("k.ptx", PTX.replace("FEED", feed).replace("neg.s32", "not.b32"))
+        unsigned = 'case "$*" in *-O0*) ;; *) sed -i s/rem.s32/rem.u32/ "$output" ;; esac\n'
+        self.write("bin/ptxas", (ROOT / "tests/check/ptxas").read_text() + unsigned).chmod(0o755)
+        [match] = self.warpdiff_json("scan", "k.ptx", status=1, env={"PATH": f"{self.folder}/bin:/usr/bin:/bin"})
+        self.assertRegex(match["evidence"], "n = 0x7ffffffd and thread 3 of block 0 along y")
+
     def test_only_possible_and_defined_inputs_confirm(self):
         feeds = {
             "a-free": "and.b32 %a, %a, 0xff;",
