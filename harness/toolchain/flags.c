@@ -59,6 +59,15 @@ void flags_add_for_ptxas(GStrvBuilder *words, char *const *flags) {
   }
 }
 
+// Nothing links the C++ library.
+void flags_add_host_language(GStrvBuilder *words, const Toolchain *compiler) {
+  g_strv_builder_add_many(words, "-x", "c++", "-std=c++17", "-fno-exceptions", "-fno-rtti",
+                          "-fno-threadsafe-statics", "-ffp-contract=off", NULL);
+  // Without it, gcc 12 folds 0.0 - (double)i to -(double)i even at -O0, which gives -0 for 0.
+  if (compiler->kind == TOOLCHAIN_HOST_GCC)
+    g_strv_builder_add(words, "-frounding-math");
+}
+
 // -arch=sm_90a would also compile for plain sm_90, which lacks the instructions.
 void flags_add_nvcc_target(GStrvBuilder *words, const char *arch) {
   if (g_ascii_isdigit(arch[strlen(arch) - 1]))

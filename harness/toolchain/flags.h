@@ -32,6 +32,9 @@ static inline void flags_add(GStrvBuilder *words, char *const *flags) {
 
 void flags_add_printf(GStrvBuilder *words, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+// What a compiler for the CPU needs for a kernel, in a campaign and in a repro alike.
+void flags_add_host_language(GStrvBuilder *words, const Toolchain *compiler);
+
 // Under link-time optimisation, --fmad=false takes effect only together with this.
 #define FLAGS_LINKER_UNFUSED "-Xnvlink=-Xnvvm=-fma=0"
 bool flags_ask_for_lto(char *const *flags);

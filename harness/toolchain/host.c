@@ -57,12 +57,8 @@ bool stage_host(Stage *stage, GError **error) {
   }
 
   g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-  g_strv_builder_add_many(arguments, "-x", "c++", "-std=c++17", "-shared", "-fPIC", "-pipe",
-                          "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
-                          "-ffp-contract=off", NULL);
-  // Without it, gcc 12 folds 0.0 - (double)i to -(double)i even at -O0, which gives -0 for 0.
-  if (stage->step->tool->kind == TOOLCHAIN_HOST_GCC)
-    g_strv_builder_add(arguments, "-frounding-math");
+  flags_add_host_language(arguments, stage->step->tool);
+  g_strv_builder_add_many(arguments, "-shared", "-fPIC", "-pipe", NULL);
   if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG)
     g_strv_builder_add(arguments, "-fno-crash-diagnostics");
   if (stage->step->tool->kind == TOOLCHAIN_HOST_CLANG && runtime)

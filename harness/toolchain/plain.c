@@ -42,8 +42,8 @@ GStrv build_plain_command(const Toolchains *set, const Build *build, const char 
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
   *program = front;
   if (build_is_host(build)) {
-    g_strv_builder_add_many(words, front->kind == TOOLCHAIN_HOST_GCC ? "gcc" : "clang", "-x", "c++",
-                            "-std=c++17", "-fno-exceptions", "-ffp-contract=off", NULL);
+    g_strv_builder_add(words, front->kind == TOOLCHAIN_HOST_GCC ? "gcc" : "clang");
+    flags_add_host_language(words, front);
     flags_add(words, build->front.flags);
   } else if (front->kind == TOOLCHAIN_CLANG) {
     add_clang(words, build, arch);
