@@ -46,7 +46,7 @@ class NoCudaTest(BareTest):
         (self.bin / "make").symlink_to(shutil.which("true"))
         db = self.folder / "results/warpdiff.db"
         done = subprocess.run(
-            [ROOT / "scripts/quickstart.sh", "--seed", "155", "--count", "16", "--db", db],
+            [ROOT / "scripts/quickstart.sh", "--seed", "40", "--count", "16", "--db", db],
             env={**self.env, "WARPDIFF": str(WARPDIFF)},
             capture_output=True,
             text=True,

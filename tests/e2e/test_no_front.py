@@ -23,7 +23,7 @@ class NoFrontEnd(WarpdiffTest):
         self.env["PATH"] = f"{self.folder / 'bin'}:{self.env['PATH']}"
         self.write("config.yaml", "device: cpu\nfamilies: [arith]\nbuilds: [ptxas -O3]\n"
                    "generator: {min_ops: 8}\n")
-        self.warpdiff("fuzz", "--config", "config.yaml", "--seed", 1, "--count", count, "--jobs", 1,
+        self.warpdiff("fuzz", "--config", "config.yaml", "--seed", 16, "--count", count, "--jobs", 1,
                       status=None)
         return self.warpdiff_json("list")
 

@@ -171,7 +171,7 @@ class Exported(PlantedTest):
         self.wrap("gcc")
         self.plant("lost-store=in0")
         config = self.write("cpu.yaml", CPU_CONFIG)
-        args = ("--config", config, "--family", "arith", "--seed", 2, "--count", 1, "--no-triage")
+        args = ("--config", config, "--family", "arith", "--seed", 3, "--count", 1, "--no-triage")
         self.warpdiff("fuzz", *args, status=1)
         self.plant()
 

@@ -46,7 +46,7 @@ class WholeChain(TriageTest):
         self.assertEqual(first["new_bugs"], 1)
         self.assertGreater(first["divergences"], 1)
         self.plant(*CHAINS)
-        second = self.fuzz(16, 40)
+        second = self.fuzz(56, 40)
         self.assertEqual(second["new_bugs"], 2)
         self.assertEqual(set(self.states()), {"grouped"})
 

@@ -60,6 +60,21 @@ static void test_field_out_of_range(void) {
   g_assert_true(g_regex_match_simple("bfe.u32 %\\w+, %\\w+, %\\w+, 5;", ptx, 0, 0));
 }
 
+static void add_styles_that_matter(const Kernel *kernel, const char *ptx, Node *node,
+                                   Styles *taken) {
+  const Styles own = node->styles;
+  for (unsigned i = 0; i < styles_count(&own); i++) {
+    Style style = styles_at(&own, i);
+    if (styles_have(taken, style))
+      continue;
+    styles_remove(&node->styles, style);
+    g_autofree char *without = lowered(kernel);
+    node->styles = own;
+    if (!g_str_equal(ptx, without))
+      styles_add(taken, style);
+  }
+}
+
 // Each is drawn, is stored, and makes a difference to some kernel's PTX.
 static void test_every_style_is_taken(void) {
   Styles taken = {0};
@@ -73,17 +88,8 @@ static void test_every_style_is_taken(void) {
     g_autofree char *again = lowered(kernel);
     g_assert_cmpstr(ptx, ==, again);
     g_autoptr(GPtrArray) nodes = node_list(kernel->program);
-    for (unsigned i = 0; i < nodes->len; i++) {
-      Node *node = nodes->pdata[i];
-      Style style = styles_at(&node->styles, seed % 2);
-      if (style == STYLE_PLAIN || styles_have(&taken, style))
-        continue;
-      styles_remove(&node->styles, style);
-      g_autofree char *without = lowered(kernel);
-      styles_add(&node->styles, style);
-      if (!g_str_equal(ptx, without))
-        styles_add(&taken, style);
-    }
+    for (unsigned i = 0; i < nodes->len; i++)
+      add_styles_that_matter(kernel, ptx, nodes->pdata[i], &taken);
   }
   for (Style style = STYLE_PLAIN + 1; style < STYLE_COUNT; style++)
     if (!styles_have(&taken, style))
