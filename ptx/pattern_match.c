@@ -422,6 +422,8 @@ static bool solve(Search *search, const Term *term, PtxValue value, const Goal *
     return solve_result(search, term, value, next);
   case TERM_EXACT:
     return solve_derived(search, first, ptx_value_exact(search->values, value), next);
+  case TERM_PARAMETER_AT:
+    return solve_derived(search, first, ptx_value_parameter_at(search->values, value), next);
   case TERM_RETURNED_AT:
     return solve_derived(search, first, ptx_value_returned_at(search->values, value), next);
   case TERM_STARTS_AS:

@@ -45,6 +45,7 @@ static const Word WORDS[] = {
     {"operand", TERM_OPERAND, 2, 1},
     {"result", TERM_RESULT, 2, 1},
     {"exact", TERM_EXACT, 1, 0},
+    {"parameter_at", TERM_PARAMETER_AT, 1, 0},
     {"returned_at", TERM_RETURNED_AT, 1, 0},
     {"starts_as", TERM_STARTS_AS, 1, 0},
     {"read_by", TERM_READ_BY, 1, 0},

@@ -320,6 +320,25 @@ const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStateme
   return address.name->variable;
 }
 
+PtxValue ptx_value_parameter_at(const PtxValues *values, PtxValue load) {
+  const PtxValue none = {.kind = PTX_VALUE_OTHER};
+  if (load.kind != PTX_VALUE_RESULT || !values->function->is_kernel)
+    return none;
+  if (!ptx_value_parameter(values, load.statement))
+    return none;
+  const PtxOperand *address = load.statement->instruction.operands[1].items;
+  guint64 offset = 0;
+  for (unsigned i = 0; i < values->function->params->len; i++) {
+    const PtxVariable *parameter = values->function->params->pdata[i];
+    guint64 align = MAX(parameter->align, 1);
+    offset = (offset + align - 1) / align * align;
+    if (parameter == address->variable)
+      return (PtxValue){PTX_VALUE_CONSTANT, .bits = offset + (guint64)address->value, .width = 64};
+    offset += parameter->size;
+  }
+  return none;
+}
+
 PtxValue ptx_value_returned_at(const PtxValues *values, PtxValue store) {
   const PtxValue none = {.kind = PTX_VALUE_OTHER};
   if (store.kind != PTX_VALUE_RESULT)

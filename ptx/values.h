@@ -62,6 +62,9 @@ bool ptx_value_may_be(const PtxValues *values, PtxValue value, guint64 bits);
 bool ptx_value_may_be_nan(const PtxValues *values, PtxValue value);
 // The function's parameter that a load reads, or NULL.
 const PtxVariable *ptx_value_parameter(const PtxValues *values, const PtxStatement *load);
+// The offset among all of a kernel's parameters at which a load reads one by its name, as a
+// constant. Or PTX_VALUE_OTHER.
+PtxValue ptx_value_parameter_at(const PtxValues *values, PtxValue load);
 // The offset at which a store writes the function's result, as a constant. Or PTX_VALUE_OTHER.
 PtxValue ptx_value_returned_at(const PtxValues *values, PtxValue store);
 // For a value that is merged at a label, what the last writer above that label gives. Or

@@ -71,6 +71,7 @@ static void test_matching(void) {
       {"abs.s32(neg.s32 & once)", "neg.s32 c, a; abs.s32 d, c;",
        "neg.s32 c, a; abs.s32 d, c; st.u32 [at], c;"},
       {"neg.s32(parameter)", "ld.param.u32 c, [n]; neg.s32 d, c;", "neg.s32 d, a;"},
+      {"ld.param.u16 & parameter_at(2)", "ld.param.u16 h, [n+2];", "ld.param.u16 h, [n];"},
       {"subc.u32(_, _, sub.cc.u32)", "sub.cc.u32 c, a, b; subc.u32 d, a, b;",
        "sub.cc.u32 c, a, b; add.cc.u32 c, a, b; subc.u32 d, a, b;"},
       {"abs.s32(may_be(0x80000000))", "shl.b32 c, a, 1; abs.s32 d, c;",
