@@ -93,23 +93,22 @@ static Term by_lanes(Writer *w, const Op *op, const Form *form, const Term *oper
   return whole;
 }
 
-// ptxas refuses a bit-field whose position or length is an immediate past 255. No thread may reach
-// one, but code that never runs can have it.
-static bool can_be_immediate(const Op *op, unsigned operand, Value value) {
-  return op->arity <= 2 || op_role(op, operand) != 'n' || value <= 255;
-}
-
 // Inline PTX takes a bool as a word, and gets constants in registers as it does from a front end.
 static void prepare_for_inline(Writer *w, const Node *node, Term *operands) {
   for (unsigned i = 0; i < node->count; i++) {
     if (operands[i].type == TYPE_BOOL)
       operands[i] = lower_to_word(w, operands[i]);
-    if (!operands[i].immediate)
-      continue;
-    if (!lower_styled(w, node, STYLE_IMMEDIATE) ||
-        !can_be_immediate(node->op, i, operands[i].value))
+    if (operands[i].immediate && !lower_styled(w, node, STYLE_IMMEDIATE))
       operands[i] = lower_in_register(w, operands[i]);
   }
+}
+
+static void prepare_field_counts(Writer *w, const Op *op, const Form *form, Term *operands) {
+  if (!strstr(form->text, "bfe.") && !strstr(form->text, "bfi."))
+    return;
+  for (unsigned i = 0; i < op->arity; i++)
+    if (op_role(op, i) == 'n')
+      operands[i] = lower_field_count(w, operands[i]);
 }
 
 static const Term *reused_operand(Writer *w, const Node *node, const Term *operands) {
@@ -144,6 +143,7 @@ static Term operation(Writer *w, const Node *node, const Term *into) {
     operands[i] = lower_value(w, node->kids[swaps && i < 2 ? 1 - i : i]);
   if (op->row->ptx)
     prepare_for_inline(w, node, operands);
+  prepare_field_counts(w, op, form, operands);
   if (form->style == STYLE_LANES)
     return by_lanes(w, op, form, operands);
   if (!into)

@@ -315,6 +315,7 @@ static bool low_bits(Writer *w, const Node *node, Term *result) {
     const Node *shift = bare(from);
     if (is_row(shift, "shr") && !type_is_signed(shift->type)) {
       evaluate_two(w, shift, terms);
+      terms[1] = lower_field_count(w, terms[1]);
     } else {
       terms[0] = lower_value(w, from);
       terms[1] = lower_immediate(TYPE_U32, 0);

@@ -111,6 +111,12 @@ Term lower_in_register(Writer *w, Term term) {
   return held;
 }
 
+Term lower_field_count(Writer *w, Term count) {
+  if (count.immediate && count.value > 255)
+    return lower_in_register(w, count);
+  return count;
+}
+
 // Instructions
 
 static void put_instruction(Writer *w, const char *text) {

@@ -69,6 +69,9 @@ Term lower_variable(Writer *w, unsigned ref, Type type);
 Term lower_named(Type type, const char *format, ...) G_GNUC_PRINTF(2, 3);
 Term lower_immediate(Type type, Value value);
 Term lower_in_register(Writer *w, Term term);
+// For the position or length of a bit-field, which ptxas refuses as an immediate past 255. No
+// thread may reach such a one, but code that never runs can have it.
+Term lower_field_count(Writer *w, Term count);
 void lower_move(Writer *w, Term to, Term from);
 
 // One instruction, which gets the guard and a semicolon.

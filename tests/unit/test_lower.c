@@ -46,18 +46,26 @@ static void test_unknown_style(void) {
   g_assert_null(text_read(text->str, &problem));
 }
 
-// ptxas takes no such immediate, though the branch is never taken.
+// ptxas takes no position of 257 as an immediate, even in a branch that is never taken.
 static void test_field_out_of_range(void) {
-  const char *problem = NULL;
-  g_autoptr(Kernel) kernel = text_read(
-      "warpdiff-kernel 3 test 1 1 1 1 1 1 output u32 1 1 (program (block"
-      "(store 0 0 (builtin u32 0) (const u32 1))"
-      "(if (lt.u32 (const u32 9) (builtin u32 0)) (block (store 0 0 (builtin u32 0)"
-      " (ptx_bfe.u32 ~immediate (builtin u32 0) (const u32 101) (const u32 5)))) (block))))",
-      &problem);
-  g_assert_cmpstr(problem, ==, NULL);
-  g_autofree char *ptx = lowered(kernel);
-  g_assert_true(g_regex_match_simple("bfe.u32 %\\w+, %\\w+, %\\w+, 5;", ptx, 0, 0));
+  static const char *const values[] = {
+      "(ptx_bfe.u32 ~immediate (builtin u32 0) (const u32 101) (const u32 5))",
+      "(shl.u32 ~field (builtin u32 0) (const u32 101))",
+      "(shr.u32 ~field (builtin u32 0) (const u32 101))",
+      "(and.u32 ~field (shr.u32 (builtin u32 0) (const u32 101)) (const u32 7))",
+  };
+  for (size_t i = 0; i < G_N_ELEMENTS(values); i++) {
+    g_autofree char *text = g_strdup_printf(
+        "warpdiff-kernel 3 test 1 1 1 1 1 1 output u32 1 1 (program (block"
+        "(if (lt.u32 (const u32 9) (builtin u32 0)) (block (store 0 0 (builtin u32 0) %s)) (block))"
+        "))",
+        values[i]);
+    const char *problem = NULL;
+    g_autoptr(Kernel) kernel = text_read(text, &problem);
+    g_assert_cmpstr(problem, ==, NULL);
+    g_autofree char *ptx = lowered(kernel);
+    g_assert_true(g_regex_match_simple("mov.b32 (%\\w+), 257;\\s+bf[ei].*, \\1,", ptx, 0, 0));
+  }
 }
 
 static void add_styles_that_matter(const Kernel *kernel, const char *ptx, Node *node,
