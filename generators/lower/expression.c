@@ -103,11 +103,11 @@ static void prepare_for_inline(Writer *w, const Node *node, Term *operands) {
   }
 }
 
-static void prepare_field_counts(Writer *w, const Op *op, const Form *form, Term *operands) {
+static void prepare_field_counts(Writer *w, const Node *node, const Form *form, Term *operands) {
   if (!strstr(form->text, "bfe.") && !strstr(form->text, "bfi."))
     return;
-  for (unsigned i = 0; i < op->arity; i++)
-    if (op_role(op, i) == 'n')
+  for (unsigned i = 0; i < node->count; i++)
+    if (op_role(node->op, i) == 'n')
       operands[i] = lower_field_count(w, operands[i]);
 }
 
@@ -143,7 +143,7 @@ static Term operation(Writer *w, const Node *node, const Term *into) {
     operands[i] = lower_value(w, node->kids[swaps && i < 2 ? 1 - i : i]);
   if (op->row->ptx)
     prepare_for_inline(w, node, operands);
-  prepare_field_counts(w, op, form, operands);
+  prepare_field_counts(w, node, form, operands);
   if (form->style == STYLE_LANES)
     return by_lanes(w, op, form, operands);
   if (!into)
