@@ -25,12 +25,22 @@ bool ptx_verdict_allows(const Result *interpreted, const Result *gpu) {
   return result_printed_marks(interpreted) || g_str_equal(our_lines, their_lines);
 }
 
+bool ptx_verdict_splits_warp(const Result *interpreted) {
+  const GPtrArray *findings = interpreted->interpreted->findings;
+  for (guint i = 0; i < findings->len; i++)
+    if (((const PtxFinding *)findings->pdata[i])->kind == PTX_FINDING_DIVERGENT_BARRIER)
+      return true;
+  return false;
+}
+
 // Judges both results.
 static PtxVerdict decide(const Failure *failure, Result *interpreted, Result *gpu) {
   if (status_fails(interpreted->status))
     return PTX_VERDICT_WRONG;
   if (interpreted->status != STATUS_OK || !interpreted->open)
     return PTX_VERDICT_OPEN;
+  if (failure->test->generated && ptx_verdict_splits_warp(interpreted)) // Its source never does.
+    return PTX_VERDICT_WRONG;
   bool undefined = interpreted->interpreted->findings->len > 0;
   bool allowed = ptx_verdict_allows(interpreted, gpu);
   test_judge(failure->test, interpreted);

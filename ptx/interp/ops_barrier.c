@@ -1,6 +1,6 @@
 // The barriers of a block. They count whole warps: a warp arrives once all its lanes that have not
 // exited wait at one barrier.
-#include "ptx/interp/machine.h"
+#include "ptx/interp/warp.h"
 
 enum { ALIGNED = 1 };
 
@@ -78,17 +78,6 @@ static bool is_aligned(const Op *op) {
   return op->form->row->variant == ALIGNED || op->form->has[WORD_ALIGNED];
 }
 
-static void check_aligned(Thread *thread, const Thread *first) {
-  const Op *op = thread->waits_at;
-  if (op == first->waits_at || !is_aligned(op))
-    return;
-  PtxFinding *finding = findings_add(
-      thread, PTX_FINDING_DIVERGENT_BARRIER, op->statement->line, first->waits_at->statement->line,
-      "%s meets another barrier instruction in the same warp", op->statement->instruction.opcode);
-  if (finding)
-    machine_locate(thread->machine, first->id, finding->other.block, finding->other.thread);
-}
-
 static unsigned threads_expected(Thread *thread) {
   const Op *op = thread->waits_at;
   if (op->source_count - op->result_count < 2)
@@ -105,7 +94,8 @@ static void try_to_arrive(Block *block, Warp *warp) {
     Thread *thread = &warp->threads[lane];
     if (thread->waits_for != first->waits_for)
       return;
-    check_aligned(thread, first);
+    if (is_aligned(thread->waits_at))
+      warp_check_aligned(thread, first);
     only_arriving |= (guint32)thread->waits_at->form->has[WORD_ARRIVE] << lane;
   }
   Barrier *barrier = &block->barriers[first->waits_for];

@@ -2,6 +2,17 @@
 // the same opcode and mask. Then the last to come computes the results of all.
 #include "ptx/interp/warp.h"
 
+void warp_check_aligned(Thread *thread, const Thread *first) {
+  const PtxStatement *own = thread->waits_at->statement, *other = first->waits_at->statement;
+  if (own == other)
+    return;
+  PtxFinding *finding =
+      findings_add(thread, PTX_FINDING_DIVERGENT_BARRIER, own->line, other->line,
+                   "%s meets another such instruction in the same warp", own->instruction.opcode);
+  if (finding)
+    machine_locate(thread->machine, first->id, finding->other.block, finding->other.thread);
+}
+
 static void try_to_meet(Warp *warp, const Thread *thread) {
   guint32 lanes = thread->waits_for & warp->live;
   if (lanes & ~warp->at_collective)
@@ -11,6 +22,8 @@ static void try_to_meet(Warp *warp, const Thread *thread) {
     if (other->waits_at->form != thread->waits_at->form || (other->waits_for & warp->live) != lanes)
       return;
   }
+  if (thread->waits_at->form->has[WORD_ALIGNED])
+    FOR_LANES(lane, lanes) { warp_check_aligned(&warp->threads[lane], thread); }
   thread->collective(warp, lanes);
   race_meet(warp, lanes);
   warp->at_collective &= ~lanes;

@@ -5,6 +5,8 @@
 
 // The thread waits for the lanes of the mask.
 void warp_meet(Thread *thread, const Op *op, guint32 mask, Collective *collective);
+// For an .aligned instruction, at which the thread waits: `first` must wait at the very same one.
+void warp_check_aligned(Thread *thread, const Thread *first);
 // Orders the accesses that these lanes have made before those that they will make.
 Collective warp_synchronise;
 

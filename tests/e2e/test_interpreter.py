@@ -161,6 +161,10 @@ class BlameTest(BareTest):
         wild_store = "s/^\\tret;/st.global.u32 [8], 0; ret;/"
         self.assertEqual(self.stage_blamed(wild_store), [("suspect", None)])
 
+    def test_a_barrier_that_splits_a_warp_does_not(self):
+        split = "{ .reg .pred q; .reg .b32 x; mov.u32 x, %laneid; setp.eq.u32 q, x, 0; @q bar.sync 0; @!q bar.sync 0; }"
+        self.assertEqual(self.stage_blamed(f"s/^\\tret;/{split} ret;/"), [("suspect", None)])
+
 
 @needs("clang-14", "gcc", "ptxas")
 class RefusedPtxTest(BareTest):

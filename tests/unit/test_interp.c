@@ -160,6 +160,8 @@ static const Example examples[] = {
         "bar.sync 1, 96; ld.global.b32 x, [out+4]; setp.eq.u32 p, t, 32; @p" OUT),
   CLEAN("mask/exited", 1, 32, 0xffff, "@!low exit; vote.sync.ballot.b32 x, low, -1; bar.sync 0; @p" OUT),
   FINDS("barrier/divergent", 1, 32, DIVERGENT_BARRIER, OK, "@low bar.sync 0; @!low bar.sync 0;"),
+  FINDS("barrier/divergent-matrix", 1, 32, DIVERGENT_BARRIER, OK,
+        "@low movmatrix.sync.aligned.m8n8.trans.b16 x, t; @!low movmatrix.sync.aligned.m8n8.trans.b16 x, t;"),
   FINDS("barrier/deadlock", 1, 64, DEADLOCK, DEADLOCK, "shr.u32 x, t, 5; bar.sync x;"),
   FINDS("trap", 1, 1, TRAP, FAULT, "trap;"),
 
