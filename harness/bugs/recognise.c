@@ -9,9 +9,12 @@
 #include "harness/bugs/group.h"
 #include "harness/bugs/match.h"
 #include "harness/diagnose/hang.h"
+#include "harness/scan/patterns.h"
 #include "harness/toolchain/derive.h"
+#include "ptx/inspect.h"
 
 #define MAX_EXAMPLES_RUN 6 // For one failure.
+#define MAX_SCANNED_OPS 30 // A kernel that is left larger may hold a scan pattern by chance.
 
 typedef struct {
   Runner runner;
@@ -151,15 +154,20 @@ static bool compare_versions(const Inquiry *inquiry, const CatalogueEntry *entry
   return true;
 }
 
+static bool compare_builds(const Inquiry *inquiry, const CatalogueEntry *entry, bool *differs,
+                           GError **error) {
+  if (*differs || !is_cheap_to_try(inquiry->failure->result->status))
+    return true;
+  if (!compare_levels(inquiry, entry, differs, error))
+    return false;
+  return compare_versions(inquiry, entry, differs, error);
+}
+
 static bool tell_apart(const Inquiry *inquiry, const ShapeMatch *match, const Example *example,
                        bool *differs, GError **error) {
   bool is_still_fixed = match->standing == CATALOGUE_FIXED && example->grade == GRADE_GOOD;
   *differs = is_still_fixed || example->with_cure == GRADE_BAD;
-  if (*differs || !is_cheap_to_try(inquiry->failure->result->status))
-    return true;
-  if (!compare_levels(inquiry, match->shape->entry, differs, error))
-    return false;
-  return compare_versions(inquiry, match->shape->entry, differs, error);
+  return compare_builds(inquiry, match->shape->entry, differs, error);
 }
 
 // Choosing
@@ -208,6 +216,76 @@ static bool weigh(Inquiry *inquiry, const ShapeMatch *match, Example *example, b
   return share_cure(inquiry, match->shape, example, holds, error);
 }
 
+static bool name_by_shape(Inquiry *inquiry, const GArray *matches, Naming *naming,
+                          GHashTable *told_apart, GError **error) {
+  for (guint i = 0; i < matches->len; i++) {
+    const ShapeMatch *match = &g_array_index(matches, ShapeMatch, i);
+    const CatalogueEntry *entry = match->shape->entry;
+    if (g_hash_table_contains(told_apart, entry))
+      continue;
+    g_auto(Example) example = {0};
+    bool holds, differs;
+    if (!weigh(inquiry, match, &example, &holds, error))
+      return false;
+    if (!holds)
+      continue;
+    if (!tell_apart(inquiry, match, &example, &differs, error))
+      return false;
+    if (!differs) {
+      *naming = (Naming){shapes_is_certain(matches, i) ? NAMING_SAME : NAMING_ALIKE, entry};
+      return true;
+    }
+    g_hash_table_add(told_apart, (void *)entry);
+    if (!naming->entry)
+      *naming = (Naming){NAMING_UNLIKE, entry};
+  }
+  return true;
+}
+
+// Of CatalogueEntry: the bugs whose scan patterns match the failure's PTX.
+static GPtrArray *scan_failure(const Inquiry *inquiry, GError **error) {
+  const Failure *failure = inquiry->failure;
+  const Kernel *kernel = failure->test->generated->kernel;
+  bool is_wrong_code =
+      toolchain_is(failure->tool, TRAIT_ASSEMBLER) && !status_in_compiler(failure->result->status);
+  if (!is_wrong_code || kernel_ops(kernel) > MAX_SCANNED_OPS)
+    return g_ptr_array_new();
+  const CompileOptions options = {.arch = inquiry->runner.arch,
+                                  .timeout = inquiry->runner.compile_timeout};
+  g_autoptr(Compiled) front = generated_compile_trees(&kernel, 1, failure->bad, &options, error);
+  if (!front)
+    return NULL;
+  g_autofree char *ptx = ptx_text(front->ptx);
+  g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
+  return module ? scan_patterns_in(module) : g_ptr_array_new();
+}
+
+// A scan pattern says what a bug needs, so it knows shapes that no campaign has met. It leaves the
+// naming as it is unless one matches.
+static bool name_by_scan(const Inquiry *inquiry, const Sighting *sighting, Naming *naming,
+                         GHashTable *told_apart, GError **error) {
+  g_autoptr(GPtrArray) entries = scan_failure(inquiry, error);
+  if (!entries)
+    return false;
+  if (naming->kind == NAMING_ALIKE && g_ptr_array_find(entries, naming->entry, NULL))
+    return true;
+  for (guint i = 0; i < entries->len; i++) {
+    const CatalogueEntry *entry = entries->pdata[i];
+    if (shapes_standing(entry, sighting) != CATALOGUE_AFFECTED ||
+        g_hash_table_contains(told_apart, entry))
+      continue;
+    bool differs = false;
+    if (!compare_builds(inquiry, entry, &differs, error))
+      return false;
+    if (!differs) {
+      *naming = (Naming){NAMING_ALIKE, entry};
+      return true;
+    }
+    g_hash_table_add(told_apart, (void *)entry);
+  }
+  return true;
+}
+
 bool recognise(const Runner *runner, const Failure *failure, const Signature *signature,
                const Pattern *pattern, Naming *naming, GHashTable *told_apart, GError **error) {
   *naming = (Naming){0};
@@ -221,26 +299,9 @@ bool recognise(const Runner *runner, const Failure *failure, const Signature *si
   g_autoptr(GArray) matches = shapes_match(shape, kernel, &sighting, LIKENESS_REMOTE);
   Inquiry inquiry = {hang_runner(runner), failure, shape, pattern,
                      .culprit = match_culprit(failure, pattern)};
-  for (guint i = 0; i < matches->len; i++) {
-    const ShapeMatch *match = &g_array_index(matches, ShapeMatch, i);
-    const CatalogueEntry *entry = match->shape->entry;
-    if (g_hash_table_contains(told_apart, entry))
-      continue;
-    g_auto(Example) example = {0};
-    bool holds, differs;
-    if (!weigh(&inquiry, match, &example, &holds, error))
-      return false;
-    if (!holds)
-      continue;
-    if (!tell_apart(&inquiry, match, &example, &differs, error))
-      return false;
-    if (!differs) {
-      *naming = (Naming){shapes_is_certain(matches, i) ? NAMING_SAME : NAMING_ALIKE, entry};
-      return true;
-    }
-    g_hash_table_add(told_apart, (void *)entry);
-    if (!naming->entry)
-      *naming = (Naming){NAMING_UNLIKE, entry};
-  }
-  return true;
+  if (!name_by_shape(&inquiry, matches, naming, told_apart, error))
+    return false;
+  if (naming->kind == NAMING_SAME)
+    return true;
+  return name_by_scan(&inquiry, &sighting, naming, told_apart, error);
 }

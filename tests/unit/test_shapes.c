@@ -1,6 +1,9 @@
 // Which known bug a signature is taken for. A campaign has more evidence, which takes a device.
 #include "generators/lang/text.h"
-#include "harness/bugs/naming.h"
+#include "harness/bugs/recognise.h"
+#include "harness/test/generated.h"
+#include "tests/unit/children.h"
+#include "tests/unit/conformance.h"
 
 #define LEAST_RECALL 0.6   // Of the finds whose cause is known, with their campaign held out.
 #define MOST_MISNAMED 0.06 // Of all finds.
@@ -65,6 +68,41 @@ static void test_users_code(void) {
   g_assert_null(words_for(&(Sighting){TOOLCHAIN_PTXAS, .tool = &after}, least, 0));
 }
 
+// As if ptxas got `-abs(a) >= -45` wrong, or the same with another operation than abs. The
+// signature is like no known bug's.
+static char *words_by_scan(const ConformanceSetup *setup, const char *operation) {
+  g_autofree char *text = g_strdup_printf(
+      "warpdiff-kernel 3 arith 1 1 1 1 1 1 input i32 1 1 8 output u32 1 1 (program (block (store 1 "
+      "0 "
+      "(builtin u32 0) (to_u32.bool (ge.i32 (neg.i32 (%s.i32 (load i32 0 0 (builtin u32 0)))) "
+      "(const i32 ffffffffffffffd3))))))",
+      operation);
+  const char *problem = NULL;
+  Kernel *kernel = text_read(text, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autoptr(Test) test = generated_test_new(generated_new(kernel));
+  const Failure failure = {test, .result = &(Result){.status = STATUS_WRONG_VALUE},
+                           .bad = setup->build, .stage = "ptxas",
+                           .tool = build_last_stage(setup->build)->tool};
+  g_autofree char *plain = g_strdup_printf("v%d ptx{0=add.32} head", SIGNATURE_VERSION);
+  g_autoptr(Signature) signature = signature_parse(plain);
+  g_autoptr(GHashTable) told_apart = g_hash_table_new(NULL, NULL);
+  g_autoptr(GError) error = NULL;
+  Naming naming;
+  recognise(&setup->runner, &failure, signature, NULL, &naming, told_apart, &error);
+  g_assert_no_error(error);
+  return naming_words(naming);
+}
+
+static void test_scan_patterns_name_new_shapes(void) {
+  g_auto(ConformanceSetup) setup = {0};
+  if (!conformance_open(&setup, DEVICE_PTX, "ptxas -O3"))
+    return;
+  g_autofree char *words = words_by_scan(&setup, "abs");
+  g_assert_cmpstr(words, ==, "this looks like negated-abs-compared, not fixed yet");
+  g_assert_null(words_by_scan(&setup, "not"));
+}
+
 // Files of one campaign start alike, as hunt-ptx.txt and hunt-ptx-later.txt do.
 static bool share_campaign(const Find *a, const Find *b) {
   g_autofree char *first = g_path_get_basename(a->file), *second = g_path_get_basename(b->file);
@@ -126,9 +164,11 @@ static void test_held_out_finds(void) {
 }
 
 int main(int argc, char **argv) {
+  serve_if_child(argc, argv);
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/shapes/likeness", test_likeness);
   g_test_add_func("/shapes/users-code", test_users_code);
+  g_test_add_func("/shapes/scan-patterns", test_scan_patterns_name_new_shapes);
   g_test_add_func("/shapes/held-out-finds", test_held_out_finds);
   return g_test_run();
 }
