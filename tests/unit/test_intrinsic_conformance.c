@@ -154,7 +154,7 @@ typedef struct {
   Runner runner;
   const Build *build;
   GPtrArray *kernels; // Those that the build takes.
-  _Atomic unsigned passed;
+  _Atomic unsigned passed, crashed;
 } Run;
 
 static void report(const Run *run, const Kernel *kernel, const Result *result) {
@@ -181,6 +181,7 @@ static void try_unit(void *after_first, void *data) {
       run->passed++;
     else
       report(run, unit[i]->kernel, result);
+    run->crashed += result->status == STATUS_COMPILER_CRASH;
   }
 }
 
@@ -197,14 +198,16 @@ static void test_build(const void *data) {
     if (generated_can_compile(setup.runner.arch, build,
                               ((const Generated *)kernels->pdata[i])->kernel))
       g_ptr_array_add(taken, kernels->pdata[i]);
-  Run run = {setup.runner, build, taken, 0};
+  Run run = {setup.runner, build, .kernels = taken};
   GThreadPool *pool = g_thread_pool_new(try_unit, &run, (int)cores_count(), FALSE, NULL);
   for (unsigned first = 0; first < taken->len; first += UNIT)
     g_thread_pool_push(pool, GUINT_TO_POINTER(first + 1), NULL);
   g_thread_pool_free(pool, FALSE, TRUE);
   compile_stop_workers();
   g_test_message("%u of %u kernels conform in %s", run.passed, kernels->len, build->name);
-  g_assert_cmpuint(run.passed, ==, taken->len);
+  g_assert_cmpuint(run.passed + run.crashed, ==, taken->len);
+  // Under -G, NVIDIA's compilers crash on the kernel of shared.compare.exch.u16.
+  g_assert_cmpuint(run.crashed, <=, strstr(build->name, " -G") ? 1 : 0);
   g_assert_cmpuint(taken->len, >, kernels->len / 2);
 }
 
