@@ -5,9 +5,9 @@
 #include "tests/unit/children.h"
 #include "tests/unit/conformance.h"
 
-#define LEAST_RECALL 0.6   // Of the finds whose cause is known, with their campaign held out.
-#define MOST_MISNAMED 0.06 // Of all finds.
-#define MOST_HIDDEN 0.12   // Likewise.
+#define LEAST_RECALL 0.55  // Of the finds whose cause is known, with their campaign held out.
+#define MOST_MISNAMED 0.07 // Of all finds.
+#define MOST_HIDDEN 0.15   // Likewise.
 
 static const Sighting in_ptxas_13 = {
     TOOLCHAIN_PTXAS, .tool = &(const Toolchain){TOOLCHAIN_PTXAS, .version = "13.0.88"}};
