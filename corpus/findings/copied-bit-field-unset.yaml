@@ -12,4 +12,3 @@ bug:
   versions: 12.0..
   reduced: A struct of two bit-fields is copied from an array in one over-aligned struct to another
   effect: Its first word comes from a register that is never set
-  seen_on_gpu: false

@@ -29,7 +29,7 @@ typedef struct {
   char *effect;          // What goes wrong, likewise.
   char *workaround;      // Or NULL.
   bool even_unoptimised; // A bug of ptxas that shows at -O0 too.
-  bool seen_on_gpu;      // Or else only on the PTX interpreter, or in compiling.
+  bool seen_on_gpu;      // The case has run on one.
   bool found_by_fuzz;    // Or else taken from a public report.
 } CaseBug;
 
