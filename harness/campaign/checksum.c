@@ -1,12 +1,13 @@
 // Sums up the files of a compiler. The dynamic loader says which they are: a rebuild of LLVM with
 // shared libraries may leave clang itself as it was.
 #include "harness/campaign/checksum.h"
+#include "harness/base/error.h"
 #include "harness/base/process.h"
 #include "harness/base/text.h"
 #include <elf.h>
 #include <stdlib.h>
 
-enum { START_SECONDS = 60 };
+enum { START_SECONDS = 60, SIGNAL_STATUS_BASE = 128 };
 
 // The shell and the C library are no part of a compiler.
 static const char SYSTEM_FILE[] = "\\A(?:/usr)?/(?:s?bin|lib|lib64|lib/x86_64-linux-gnu)/[^/]+\\z";
@@ -89,6 +90,9 @@ static bool add_loaded_files(const Toolchain *tool, GHashTable *files, GError **
   g_autoptr(ProcessResult) traced = process_run(&spec, error);
   if (!traced)
     return false;
+  // Part of a trace would give another sum. A shell reports a child's signal as such a status.
+  if (traced->end != PROCESS_EXITED || traced->code > SIGNAL_STATUS_BASE)
+    return wd_fail(error, WD_ERROR_MACHINE, "%s was killed as it started; try again", tool->name);
   g_auto(GStrv) programs = text_find_all(traced->err, "\\tinitialize program: (.+)");
   for (char **program = programs; *program; program++)
     add_program(*program, traced->err, files);

@@ -94,6 +94,16 @@ class ResumeTest(PlantedTest):
             build(part, 1)
         self.warpdiff("fuzz", "--resume")
 
+    def test_a_compiler_that_is_killed_is_not_taken_for_another(self):
+        wrapper = self.folder / "bin/gcc-30"
+        dies = f"\n[ -z \"$LD_DEBUG\" ] || [ ! -e '{self.folder}/dies' ] || kill -KILL $$\n"
+        wrapper.write_text(wrapper.read_text().replace("\n", dies, 1))
+        self.warpdiff(*self.fuzz, "--count", 1)
+        marker = self.write("dies", "")
+        self.assertIn("host-gcc@30 was killed", self.warpdiff("fuzz", "--resume", status=125).stderr)
+        marker.unlink()
+        self.warpdiff("fuzz", "--resume")
+
     def test_a_running_campaign_is_refused_and_a_killed_one_is_not(self):
         campaign = self.start(*self.fuzz)
         any(line.startswith("Fuzzing on") for line in campaign.stderr)
