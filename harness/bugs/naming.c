@@ -137,15 +137,20 @@ static void scan_function(const PtxModule *module, const PtxFunction *function,
   }
 }
 
+GPtrArray *naming_scan(const PtxModule *module, const Sighting *sighting) {
+  GPtrArray *entries = g_ptr_array_new();
+  for (guint i = 0; i < module->functions->len; i++)
+    scan_function(module, module->functions->pdata[i], sighting, entries);
+  return entries;
+}
+
 // A signature has room for a small kernel only, and has no conditions on operands. So where it
 // leaves doubt, a lone match of a scan decides.
 static Naming name_wrong_assembly(const PtxModule *module, const Sighting *sighting,
                                   Naming by_signature) {
   if (by_signature.kind == NAMING_SAME)
     return by_signature;
-  g_autoptr(GPtrArray) entries = g_ptr_array_new();
-  for (guint i = 0; i < module->functions->len; i++)
-    scan_function(module, module->functions->pdata[i], sighting, entries);
+  g_autoptr(GPtrArray) entries = naming_scan(module, sighting);
   if (entries->len == 1)
     return (Naming){NAMING_ALIKE, entries->pdata[0]};
   return by_signature;

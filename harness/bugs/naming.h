@@ -34,6 +34,8 @@ void naming_store(Naming naming, Bug *bug);
 // It may be older than the known bug's entry.
 bool naming_of_bug(Store *store, const Bug *bug, Naming *naming, GError **error);
 
+// Of CatalogueEntry: the bugs that this version may have, and whose scan patterns match the module.
+GPtrArray *naming_scan(const PtxModule *module, const Sighting *sighting);
 // For users' code, which is not reduced: the bug of that version that has this message, or whose
 // shape is in the PTX. `ptx` may be NULL.
 Naming naming_of_code(const Sighting *sighting, Status status, const char *detail, const char *ptx);

@@ -9,7 +9,6 @@
 #include "harness/bugs/group.h"
 #include "harness/bugs/match.h"
 #include "harness/diagnose/hang.h"
-#include "harness/scan/patterns.h"
 #include "harness/toolchain/derive.h"
 #include "ptx/inspect.h"
 
@@ -243,7 +242,7 @@ static bool name_by_shape(Inquiry *inquiry, const GArray *matches, Naming *namin
 }
 
 // Of CatalogueEntry: the bugs whose scan patterns match the failure's PTX.
-static GPtrArray *scan_failure(const Inquiry *inquiry, GError **error) {
+static GPtrArray *scan_failure(const Inquiry *inquiry, const Sighting *sighting, GError **error) {
   const Failure *failure = inquiry->failure;
   const Kernel *kernel = failure->test->generated->kernel;
   bool is_wrong_code =
@@ -257,14 +256,14 @@ static GPtrArray *scan_failure(const Inquiry *inquiry, GError **error) {
     return NULL;
   g_autofree char *ptx = ptx_text(front->ptx);
   g_autoptr(PtxModule) module = ptx_parse(ptx, NULL);
-  return module ? scan_patterns_in(module) : g_ptr_array_new();
+  return module ? naming_scan(module, sighting) : g_ptr_array_new();
 }
 
 // A scan pattern says what a bug needs, so it knows shapes that no campaign has met. It leaves the
 // naming as it is unless one matches.
 static bool name_by_scan(const Inquiry *inquiry, const Sighting *sighting, Naming *naming,
                          GHashTable *told_apart, GError **error) {
-  g_autoptr(GPtrArray) entries = scan_failure(inquiry, error);
+  g_autoptr(GPtrArray) entries = scan_failure(inquiry, sighting, error);
   if (!entries)
     return false;
   if (naming->kind == NAMING_ALIKE && g_ptr_array_find(entries, naming->entry, NULL))

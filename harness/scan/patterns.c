@@ -29,30 +29,3 @@ const GArray *scan_patterns(void) {
   static GOnce once = G_ONCE_INIT;
   return g_once(&once, read_patterns, NULL);
 }
-
-static bool matches_in(const PtxPattern *pattern, const PtxValues *values) {
-  const GPtrArray *body = values->function->body;
-  for (guint i = 0; i < body->len; i++) {
-    const PtxStatement *root = body->pdata[i];
-    if (root->kind != PTX_INSTRUCTION || !ptx_pattern_may_start(pattern, &root->instruction))
-      continue;
-    g_autoptr(GPtrArray) match = ptx_pattern_match(pattern, values, root, NULL);
-    if (match)
-      return true;
-  }
-  return false;
-}
-
-GPtrArray *scan_patterns_in(const PtxModule *module) {
-  const GArray *patterns = scan_patterns();
-  GPtrArray *entries = g_ptr_array_new();
-  for (guint f = 0; f < module->functions->len; f++) {
-    g_autoptr(PtxValues) values = ptx_values_new(module, module->functions->pdata[f]);
-    for (guint i = 0; i < patterns->len; i++) {
-      const ScanPattern *each = &g_array_index(patterns, ScanPattern, i);
-      if (!g_ptr_array_find(entries, each->entry, NULL) && matches_in(each->pattern, values))
-        g_ptr_array_add(entries, (void *)each->entry);
-    }
-  }
-  return entries;
-}

@@ -13,5 +13,3 @@ typedef struct {
 
 // Of ScanPattern. A file whose case is not in the catalogue is left out.
 const GArray *scan_patterns(void);
-// Of CatalogueEntry: the bugs whose patterns match anywhere in the module.
-GPtrArray *scan_patterns_in(const PtxModule *module);
