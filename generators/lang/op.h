@@ -228,6 +228,10 @@ static inline __int128 op_integer(const OpCall *x, Operand operand) {
     return operand.s;
   return operand.u;
 }
+// The operand, of any scalar type. A long double holds each exactly.
+long double op_exact(const OpCall *x, Operand operand);
+// A whole number or an infinity, clamped to the integer type of the result.
+Value op_clamp_real(const OpCall *x, long double real);
 // Four of the eight bytes of b:a, each chosen by the low three bits of a nibble of `selector`.
 static inline Value op_permute(const OpCall *x, Value selector) {
   Value bytes = x->b.u << 32 | x->a.u, result = 0;

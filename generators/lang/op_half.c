@@ -90,11 +90,6 @@ static Value from_real(OpCall *x, Operand operand) {
   return encode(x, (double)operand.s);
 }
 
-static Value to_whole(OpCall *x, double real) {
-  return (Value)(int64_t)CLAMP(real, (double)(int64_t)type_min(x->result),
-                               (double)type_max(x->result));
-}
-
 static Value with_both_signs(const OpCall *x, Value size) {
   return size | ((x->a.u ^ x->b.u) & SIGN);
 }
@@ -115,8 +110,8 @@ OP_EVALUATOR(half_less, 0xffff * (A < B))
 OP_EVALUATOR(half_equal, 0xffff * (A == B))
 OP_EVALUATOR(half_floor, encode(x, floor(A)))
 OP_EVALUATOR(half_to_real, type_from_real(x->result, A))
-OP_EVALUATOR(half_to_integer, to_whole(x, trunc(A)))
-OP_EVALUATOR(half_to_nearest, to_whole(x, rint(A)))
+OP_EVALUATOR(half_to_integer, op_clamp_real(x, trunc(A)))
+OP_EVALUATOR(half_to_nearest, op_clamp_real(x, rint(A)))
 OP_EVALUATOR(half_to_other, op_half_bits(17 - fraction_bits(x), A, false))
 OP_EVALUATOR(half_rint, encode(x, rint(A)))
 OP_EVALUATOR(half_product_sat, encode(x, within((A) * (B), 1)))

@@ -9,13 +9,10 @@
 enum { FTZ = 1, SAT = 2 };
 G_STATIC_ASSERT(!((FE_TONEAREST | FE_TOWARDZERO | FE_UPWARD | FE_DOWNWARD) & (FTZ | SAT)));
 
-// A long double holds any operand exactly.
 static long double operand_of(const OpCall *x, Operand operand) {
-  if (!type_is_float(x->type))
-    return (long double)op_integer(x, operand);
-  double real = type_to_real(x->type, operand.u);
+  long double real = op_exact(x, operand);
   if (x->variant & FTZ && x->type == TYPE_F32)
-    return ptx_flushed(real);
+    return ptx_flushed((double)real);
   return real;
 }
 
@@ -55,8 +52,7 @@ static Value to_integer(OpCall *x) {
   IN_MODE(double, long double, nearbyint(a));
   if (op_hazard(x, isnan(result), HAZARD_NAN))
     return 0;
-  long double lowest = (int64_t)type_min(x->result), highest = type_max(x->result);
-  return (Value)(__int128)fminl(fmaxl(result, lowest), highest);
+  return op_clamp_real(x, result);
 }
 
 // clang-format off

@@ -7,8 +7,7 @@
 #include <fenv.h>
 #include <math.h>
 
-// A long double holds any operand exactly.
-static long double exact(const OpCall *x, Operand operand) {
+long double op_exact(const OpCall *x, Operand operand) {
   if (type_is_float(x->type))
     return type_to_real(x->type, operand.u);
   return (long double)op_integer(x, operand);
@@ -16,8 +15,8 @@ static long double exact(const OpCall *x, Operand operand) {
 
 // Works in T, the result's type, on operands of type From.
 #define ROUND_IN(T, From, expression)                                                              \
-  volatile From a = (From)exact(x, x->a), b G_GNUC_UNUSED = (From)exact(x, x->b),                  \
-                c G_GNUC_UNUSED = (From)exact(x, x->c);                                            \
+  volatile From a = (From)op_exact(x, x->a), b G_GNUC_UNUSED = (From)op_exact(x, x->b),            \
+                c G_GNUC_UNUSED = (From)op_exact(x, x->c);                                         \
   fesetround(x->variant);                                                                          \
   volatile T result = (T)(expression);                                                             \
   fesetround(FE_TONEAREST);                                                                        \
@@ -53,21 +52,22 @@ static long double whole(const OpCall *x) {
   }
 }
 
-static Value clamped(const OpCall *x, long double real) {
+Value op_clamp_real(const OpCall *x, long double real) {
   long double lowest = (int64_t)type_min(x->result), highest = type_max(x->result);
   return (Value)(__int128)fminl(fmaxl(real, lowest), highest);
 }
 
 static Value to_integer(OpCall *x) {
   long double real = whole(x), lowest = (int64_t)type_min(x->result);
-  op_hazard(x, !(exact(x, x->a) >= lowest && exact(x, x->a) <= type_max(x->result)), HAZARD_RANGE);
-  return clamped(x, real);
+  op_hazard(x, !(op_exact(x, x->a) >= lowest && op_exact(x, x->a) <= type_max(x->result)),
+            HAZARD_RANGE);
+  return op_clamp_real(x, real);
 }
 
 // The instruction, unlike the intrinsic, promises to clamp.
 static Value to_integer_clamped(OpCall *x) {
   op_hazard(x, isnan(whole(x)), HAZARD_NAN);
-  return clamped(x, whole(x));
+  return op_clamp_real(x, whole(x));
 }
 
 static Value saturate(OpCall *x) {
