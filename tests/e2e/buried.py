@@ -55,15 +55,20 @@ def wrong_code_cases():
     return cases
 
 
-def surround(body, seed):
-    """The body of a kernel that has this one in its middle."""
+def put_in_middle(case, seed, start, statements, end, words=WORDS, reals=REALS):
+    """The lines of a kernel: `start`, random statements with those of the case among them, and `end`."""
     chance = random.Random(seed)
     lines = []
-    for _ in range(LINES - len(START) - len(END)):
-        names = dict(zip("abcxy", chance.sample(WORDS, 3) + chance.sample(REALS, 2)))
-        lines.append(chance.choice(STATEMENTS).format(n=chance.randrange(3, 1000), **names))
+    for _ in range(LINES - len(start) - len(end)):
+        names = dict(zip("abcxy", chance.sample(words, 3) + chance.sample(reals, 2)))
+        lines.append(chance.choice(statements).format(n=chance.randrange(3, 1000), **names))
     middle = len(lines) // 2
-    return "\n  ".join(["", *START, *lines[:middle], "{" + body + "  }", *lines[middle:], *END]) + "\n"
+    return [*start, *lines[:middle], *case, *lines[middle:], *end]
+
+
+def surround(body, seed):
+    """The body of a kernel that has this one in its middle."""
+    return "\n  ".join(["", *put_in_middle(["{" + body + "  }"], seed, START, STATEMENTS, END)]) + "\n"
 
 
 def split_kernel(text, keyword):

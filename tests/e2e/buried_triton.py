@@ -7,11 +7,11 @@ It needs the package triton, and no GPU.
 """
 
 import importlib.util
-import random
 import sys
 from pathlib import Path
 
-LINES = 200
+from buried import put_in_middle
+
 # The type of a, b and c, the type of the result, and the lines that make the result r. The kernel
 # also has the integer parameters n and m.
 CASES = {
@@ -100,14 +100,9 @@ LOADS = [f"{name} = tl.load(data + t + {128 * i})" for i, name in enumerate("abc
 
 
 def kernel_source(name):
-    chance = random.Random(name)
-    lines = []
-    for _ in range(LINES - len(START) - len(END)):
-        names = dict(zip("abcxy", chance.sample(WORDS, 3) + chance.sample(REALS, 2)))
-        lines.append(chance.choice(STATEMENTS).format(n=chance.randrange(3, 1000), **names))
-    middle = len(lines) // 2
     case = [*LOADS, CASES[name][2], "tl.store(out + t, r)"]
-    return HEAD + "".join(f"    {line}\n" for line in START + lines[:middle] + case + lines[middle:] + END)
+    lines = put_in_middle(case, name, START, STATEMENTS, END, WORDS, REALS)
+    return HEAD + "".join(f"    {line}\n" for line in lines)
 
 
 def bury(name, folder):
