@@ -158,7 +158,7 @@ static bool to_traced(Site *s, Node *(*make)(Site *s, unsigned word)) {
   Node *low = make(s, 0);
   if (!type_is_wide(s->node->type))
     return replace(s, node_cast(s->kernel, low, s->node->type));
-  if (s->kernel->storage_count == KERNEL_MAX_STORAGE)
+  if (make != traced_constant && s->kernel->storage_count == KERNEL_MAX_STORAGE)
     return false;
   return replace(s, node_join(s->kernel, make(s, 1), low, s->node->type));
 }
@@ -394,9 +394,16 @@ unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
 
 EditPass edit_pass(unsigned edit) { return edits[edit].pass; }
 
+static bool lacks_room(const Kernel *kernel, unsigned edit) {
+  bool (*make)(Site *s) = edits[edit].make;
+  bool adds_storage =
+      make == promote || make == to_own_output || make == to_input || make == to_param;
+  return adds_storage && kernel->storage_count == KERNEL_MAX_STORAGE;
+}
+
 static bool applies(const EditBase *base, unsigned edit, unsigned index) {
   const Node *node = base->nodes->pdata[index];
-  if (!(edits[edit].kinds >> node->kind & 1) || base->kernel->storage_count == KERNEL_MAX_STORAGE)
+  if (!(edits[edit].kinds >> node->kind & 1) || lacks_room(base->kernel, edit))
     return false;
   if (edits[edit].make == simplify_object)
     return object_edit_exists(node, (unsigned)edits[edit].choice);
@@ -453,7 +460,7 @@ Kernel *edit_apply_all(const EditBase *base, const Move *moves, unsigned count) 
   g_autofree bool *edited = g_new0(bool, nodes->len);
   unsigned made = 0;
   for (const Move *move = moves; move < moves + count; move++) {
-    if (edited[move->index] || !is_local(move->edit) || kernel->storage_count == KERNEL_MAX_STORAGE)
+    if (edited[move->index] || !is_local(move->edit) || lacks_room(kernel, move->edit))
       continue;
     edited[move->index] = true;
     made += make_edit(base, kernel, nodes, move->edit, move->index);

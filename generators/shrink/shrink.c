@@ -3,9 +3,9 @@
 // Say `out[0] = min(-a, b) + c;  out[1] = a * b;` gets out[0] wrong. Then:
 //
 //   keep only the wrong store     out[0] = min(-a, b) + c     still fails, so it is the new best
-//   put an input for the sum      out[0] = in0[t]             passes, so the edit is marked as
-//   tried store the min instead         out[0] = min(-a, b)         still fails put an input for -a
-//   out[0] = min(in0[t], b)     passes: the bug needs the negation
+//   put an input for the sum      out[0] = in0[t]             passes, so the edit is marked
+//   store the min instead         out[0] = min(-a, b)         still fails
+//   put an input for -a           out[0] = min(in0[t], b)     passes: the bug needs the negation
 //
 // An input that stands for an expression holds the values that the expression had, so the rest of
 // the kernel sees no change. Only edits that lower edit_cost are tried, so the search ends. After
@@ -17,8 +17,9 @@
 #include "generators/shrink/coarse.h"
 #include "generators/shrink/edit.h"
 
-// Past this many nodes, only statements are edited: trying every node costs the square of it.
-#define LARGE_TREE 700
+// Ranking every edit costs the square of the tree's size. So past this many nodes the statements
+// come first, and then the expressions, a few at a time.
+enum { LARGE_TREE = 700, EXPRESSIONS_AT_ONCE = 48 };
 
 typedef struct {
   const Shrinker *shrinker;
@@ -33,19 +34,41 @@ static int cheaper(const void *a, const void *b) {
   return (x->cost > y->cost) - (x->cost < y->cost);
 }
 
+static void mark(const EditBase *base, const Move *move) {
+  ((Node *)base->nodes->pdata[move->index])->marks |= (uint64_t)1 << move->edit;
+}
+
+// Adds the moves at one node that lower the cost, and have not been tried.
+static void add_moves(const EditBase *base, EditPass pass, unsigned index, GArray *moves) {
+  const Node *node = base->nodes->pdata[index];
+  for (unsigned edit = 0; edit < edit_count(); edit++) {
+    if (edit_pass(edit) != pass || (node->marks >> edit & 1))
+      continue;
+    Move move = {edit, index, base->cost - edit_saving(base, edit, index)};
+    if (move.cost < base->cost)
+      g_array_append_val(moves, move);
+    else if (base->nodes->len > LARGE_TREE && node_is_expression(node))
+      mark(base, &move);
+  }
+}
+
 static GArray *list_moves(const EditBase *base, EditPass pass) {
   GArray *moves = g_array_new(FALSE, FALSE, sizeof(Move));
-  for (unsigned index = 0; index < base->nodes->len; index++) {
-    const Node *node = base->nodes->pdata[index];
-    if (base->nodes->len > LARGE_TREE && node_is_expression(node))
-      continue;
-    for (unsigned edit = 0; edit < edit_count(); edit++) {
-      if (edit_pass(edit) != pass || (node->marks >> edit & 1))
-        continue;
-      Move move = {edit, index, base->cost - edit_saving(base, edit, index)};
-      if (move.cost < base->cost)
-        g_array_append_val(moves, move);
-    }
+  for (unsigned index = 0; index < base->nodes->len; index++)
+    if (base->nodes->len <= LARGE_TREE || !node_is_expression(base->nodes->pdata[index]))
+      add_moves(base, pass, index, moves);
+  g_array_sort(moves, cheaper);
+  return moves;
+}
+
+// The moves at the next few expressions of a large tree, from the node at *next on.
+static GArray *list_more_moves(const EditBase *base, EditPass pass, unsigned *next) {
+  GArray *moves = g_array_new(FALSE, FALSE, sizeof(Move));
+  for (unsigned taken = 0; *next < base->nodes->len && taken < EXPRESSIONS_AT_ONCE; ++*next) {
+    unsigned before = moves->len;
+    if (node_is_expression(base->nodes->pdata[*next]))
+      add_moves(base, pass, *next, moves);
+    taken += moves->len > before;
   }
   g_array_sort(moves, cheaper);
   return moves;
@@ -56,10 +79,10 @@ static char *checksum(const Kernel *kernel) {
   return g_compute_checksum_for_string(G_CHECKSUM_MD5, text, -1);
 }
 
-// Takes the kernel.
+// Takes the kernel, which is NULL if its edit did not apply.
 static Generated *make_candidate(Search *s, Kernel *edited) {
   g_autoptr(Kernel) kernel = edited;
-  if (!g_hash_table_add(s->seen, checksum(kernel)))
+  if (!kernel || !g_hash_table_add(s->seen, checksum(kernel)))
     return NULL;
   if (s->shrinker->admit && !s->shrinker->admit(kernel, s->shrinker->data))
     return NULL;
@@ -115,7 +138,7 @@ static Generated *try_moves(Search *s, const EditBase *base, const GArray *moves
       const Move *move = &g_array_index(moves, Move, next++);
       Generated *candidate = make_candidate(s, edit_apply(base, move->edit, move->index));
       // Later candidates inherit the mark, and matter only if this one passes.
-      ((Node *)base->nodes->pdata[move->index])->marks |= (uint64_t)1 << move->edit;
+      mark(base, move);
       if (candidate) {
         ops += kernel_ops(candidate->kernel);
         g_ptr_array_add(batch, candidate);
@@ -159,6 +182,11 @@ static bool improve(Search *s, EditPass pass) {
   Generated *better = try_moves(s, &base, slice);
   if (!better) {
     g_autoptr(GArray) moves = list_moves(&base, pass);
+    better = try_moves(s, &base, moves);
+  }
+  unsigned next = 0;
+  while (nodes->len > LARGE_TREE && next < nodes->len && !better && !s->stopped) {
+    g_autoptr(GArray) moves = list_more_moves(&base, pass, &next);
     better = try_moves(s, &base, moves);
   }
   if (better) {

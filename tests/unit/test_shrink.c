@@ -248,6 +248,47 @@ static void test_whole_rounds_save_rounds(void) {
   g_assert_cmpuint(whole.rounds, <, first_only.rounds);
 }
 
+enum { CROWDED_STORES = KERNEL_MAX_STORAGE / 2 };
+
+// A bug of register pressure: it needs all the stores. `data` counts the successes that are left.
+static int judge_crowded(Generated *const *candidates, unsigned count, Witness *witness,
+                         void *data) {
+  unsigned *successes = data;
+  for (unsigned i = 0; i < count && *successes; i++) {
+    const Kernel *kernel = candidates[i]->kernel;
+    if (node_count(kernel->program, NODE_STORE) < CROWDED_STORES)
+      continue;
+    *witness = (Witness){kernel_body(kernel)->kids[0], 0};
+    --*successes;
+    return (int)i;
+  }
+  return *successes ? SHRINK_NONE : SHRINK_STOP;
+}
+
+// Its tree is large, no statement can go, and there is no room for another input or output.
+static void test_crowded_kernel_is_reduced(void) {
+  g_autoptr(GString) text = g_string_new("warpdiff-kernel 1 test 1 1 1 1 1 1");
+  for (unsigned i = 0; i < CROWDED_STORES; i++)
+    g_string_append(text, " input u32 1 1 5 output u32 1 1");
+  g_string_append(text, " (program (block");
+  for (unsigned i = 0; i < CROWDED_STORES; i++) {
+    g_autofree char *load = g_strdup_printf("(load u32 %u 0 (builtin u32 0))", 2 * i);
+    g_string_append_printf(text, " (store %u 0 (builtin u32 0) ", 2 * i + 1);
+    g_string_append(text, "(xor.u32 (add.u32 A (mul.u32 A A)) (or.u32 A (sub.u32 A A))))");
+    g_string_replace(text, "A", load, 0);
+  }
+  g_string_append(text, "))");
+  const char *problem = NULL;
+  Kernel *kernel = text_read(text->str, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autoptr(Generated) start = generated_new(kernel);
+  unsigned successes = 4;
+  g_autoptr(Generated) end = shrink(start, (Witness){kernel_body(kernel)->kids[0], 0},
+                                    &(Shrinker){judge_crowded, NULL, &successes, .batch = 1});
+  g_assert_cmpuint(kernel_ops(end->kernel), <=, kernel_ops(kernel) - 4);
+  g_assert_cmpuint(node_count(end->kernel->program, NODE_STORE), ==, CROWDED_STORES);
+}
+
 static Kernel *looping(const char *head, const char *value) {
   g_autofree char *text = g_strdup_printf(
       "warpdiff-kernel 3 test 1 1 1 1 1 1 output u32 1 1 (program (block (for %s (const u32 0) "
@@ -371,6 +412,7 @@ int main(int argc, char **argv) {
   g_test_add_func("/cut/any-kernel", test_any_kernel_can_be_cut);
   g_test_add_func("/pattern/general", test_general_patterns);
   g_test_add_func("/shrink/whole-rounds", test_whole_rounds_save_rounds);
+  g_test_add_func("/shrink/crowded", test_crowded_kernel_is_reduced);
   g_test_add_func("/shrink/minimal", test_reduction_is_minimal);
   g_test_add_func("/shrink/past-a-known-bug", test_reduction_past_a_known_bug);
   g_test_add_func("/shrink/unused-parameters", test_unused_parameters_go);
