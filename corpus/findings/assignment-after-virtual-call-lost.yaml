@@ -11,4 +11,3 @@ bug:
   versions: 13.0..
   reduced: A local object is assigned to, and then read through a pointer that its virtual method returned in a struct
   effect: The assignment is dropped
-  seen_on_gpu: false

@@ -11,4 +11,3 @@ bug:
   versions: 13.0..
   reduced: A word is joined from four bytes in memory, and its top byte indexes shared memory after a store to them
   effect: The byte is read after the store. In 13.0 nvcc has it, but NVRTC does not
-  seen_on_gpu: false

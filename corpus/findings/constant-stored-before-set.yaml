@@ -23,4 +23,3 @@ bug:
   versions: 12.0..
   reduced: A local struct with a constant `double` in it is copied in a loop
   effect: The constant is stored before its registers are set
-  seen_on_gpu: false

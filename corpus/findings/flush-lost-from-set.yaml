@@ -11,4 +11,3 @@ bug:
   versions: 12.0..
   reduced: '`set.lt.ftz.u32.f32(a, b) != 0`'
   effect: Denormals are not flushed
-  seen_on_gpu: false

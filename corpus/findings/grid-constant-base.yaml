@@ -14,4 +14,3 @@ bug:
   versions: 13.1..
   reduced: A base of a `__grid_constant__` parameter, after a `const_cast`
   effect: An internal compiler error, or IR that is not valid
-  seen_on_gpu: false

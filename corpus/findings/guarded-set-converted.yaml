@@ -15,4 +15,3 @@ bug:
   effect: The bits that `r` had are converted as an integer, even at -O0
   workaround: Set another register with no guard, and choose with `selp`
   even_unoptimised: true
-  seen_on_gpu: false

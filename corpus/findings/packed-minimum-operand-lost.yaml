@@ -27,4 +27,3 @@ bug:
   fixed_in: 13.5
   reduced: The low byte of `__vibmin_s16x2(a, x)`, stored after a loop that may change `x`
   effect: It takes 0 for `x`
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 22
   reduced: '`__reduce_add_sync(1, a)`'
   effect: The mask and the value change places, in clang's header
-  seen_on_gpu: false

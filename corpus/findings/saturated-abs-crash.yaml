@@ -12,4 +12,3 @@ bug:
   versions: 12.0..
   reduced: '`min(cvt.sat.u8(-abs(a)), v)`, where `v` comes from a loop'
   effect: ptxas crashes
-  seen_on_gpu: false

@@ -11,4 +11,3 @@ bug:
   versions: 13.4..
   reduced: '`-~~set.lt(a, b)`, in PTX'
   effect: It gives the opposite flag
-  seen_on_gpu: false

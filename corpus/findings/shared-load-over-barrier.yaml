@@ -12,4 +12,3 @@ bug:
   fixed_in: 16
   reduced: One thread stores to shared memory, and all load from it after `__syncthreads()`
   effect: The load is moved above the barrier
-  seen_on_gpu: false

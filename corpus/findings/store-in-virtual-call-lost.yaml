@@ -28,4 +28,3 @@ bug:
   versions: 13.1..
   reduced: 'A virtual method sets a member of a local object, which a second virtual method then copies'
   effect: The member keeps its earlier value
-  seen_on_gpu: false

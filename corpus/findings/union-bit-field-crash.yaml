@@ -10,4 +10,3 @@ bug:
   versions: 12.0..
   reduced: '`U u = {5}`, where the first member of the union is a bit-field'
   effect: An internal compiler error
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 13.4
   reduced: '`max.u32(min.s32(a, 0), 0)`'
   effect: It always gives 0
-  seen_on_gpu: false

@@ -13,4 +13,3 @@ bug:
   fixed_in: 16
   reduced: '`(long long)a * 0x80000000`'
   effect: The constant is taken as negative
-  seen_on_gpu: false

@@ -13,4 +13,3 @@ bug:
   versions: 12.0..
   reduced: '`c ? mma_sync(…) : mma_sync(…)` on tf32 fragments, with another layout of A on each side'
   effect: The compiler crashes
-  seen_on_gpu: false

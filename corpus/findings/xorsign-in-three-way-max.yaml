@@ -12,4 +12,3 @@ bug:
   versions: 12.4..
   reduced: '`max.f16` of one half of `max.xorsign.abs.f16x2(a, b)`'
   effect: It gives the plain maximum of the three
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 13.4
   reduced: '`max.xorsign.abs.f16x2(-a, -b)`, or the same with `abs`'
   effect: The first operand keeps the sign of `a`
-  seen_on_gpu: false
