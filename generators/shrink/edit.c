@@ -395,7 +395,7 @@ unsigned edit_count(void) { return G_N_ELEMENTS(edits); }
 EditPass edit_pass(unsigned edit) { return edits[edit].pass; }
 
 static bool lacks_room(const Kernel *kernel, unsigned edit) {
-  bool (*make)(Site *s) = edits[edit].make;
+  bool (*make)(Site * s) = edits[edit].make;
   bool adds_storage =
       make == promote || make == to_own_output || make == to_input || make == to_param;
   return adds_storage && kernel->storage_count == KERNEL_MAX_STORAGE;

@@ -7,6 +7,10 @@
 #include "harness/bugs/signature_graph.h"
 #include "harness/toolchain/front_arch.h"
 
+// A kernel that reduction leaves larger, as for a bug of register allocation, holds some known
+// shape by chance.
+#define MAX_LOOSELY_MATCHED_OPS 60
+
 // After its first line, each is "DIGEST case NAME SIGNATURE" or "DIGEST find NAME SIGNATURE".
 EMBED(shapes_text, SHAPES_FILE);
 
@@ -127,18 +131,28 @@ static bool shares_style(const Shape *shape, const Signature *signature, const S
   return kernel && describe_needs_one_of(kernel, styles);
 }
 
+// The second front end may show a bug of both in shapes that the first does not. A find says so.
+static CatalogueStanding standing_of_shape(const Shape *shape, const Sighting *sighting) {
+  Sighting allowed = *sighting;
+  if (shape->find && strstr(shape->find->build, FRONT_ARCH_SECOND_FLAG))
+    allowed.needs_second_front = false;
+  return shapes_standing(shape->entry, &allowed);
+}
+
 GArray *shapes_match(const Signature *signature, const Kernel *kernel, const Sighting *sighting,
                      SignatureLikeness least) {
   GArray *matches = g_array_new(FALSE, FALSE, sizeof(ShapeMatch));
   Styles styles = {0};
   if (kernel)
     styles = describe_needed_styles(kernel);
+  if (kernel && kernel_ops(kernel) > MAX_LOOSELY_MATCHED_OPS)
+    least = LIKENESS_EQUAL;
   const GPtrArray *shapes = shapes_all();
   for (guint i = 0; i < shapes->len; i++) {
     const Shape *shape = shapes->pdata[i];
     if (!shape->entry)
       continue;
-    ShapeMatch match = {shape, .standing = shapes_standing(shape->entry, sighting)};
+    ShapeMatch match = {shape, .standing = standing_of_shape(shape, sighting)};
     if (match.standing == CATALOGUE_UNRELATED || match.standing == CATALOGUE_EARLIER)
       continue;
     match.likeness = signature_likeness(signature, shape->signature);

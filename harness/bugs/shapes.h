@@ -52,7 +52,8 @@ typedef struct {
 
 // Of ShapeMatch: the known bugs' shapes that are at least so like the signature, the likeliest
 // first. Bugs that are fixed in that version come last, and those that came later are left out.
-// `kernel` is the failure's, or NULL. A find that needs the same style counts as LIKENESS_CORE.
+// `kernel` is the failure's, or NULL. A find that needs the same style counts as LIKENESS_CORE,
+// and a kernel that is still large matches only an equal signature.
 GArray *shapes_match(const Signature *signature, const Kernel *kernel, const Sighting *sighting,
                      SignatureLikeness least);
 // Whether that match has the very signature, and no other bug of that version has it too.

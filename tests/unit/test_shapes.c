@@ -5,7 +5,9 @@
 #include "tests/unit/children.h"
 #include "tests/unit/conformance.h"
 
-#define LEAST_RECALL 0.55  // Of the finds whose cause is known, with their campaign held out.
+// Finds that are named rightly with their campaign held out. It is no share, since most finds are
+// added because they were called new.
+#define LEAST_NAMED 340
 #define MOST_MISNAMED 0.07 // Of all finds.
 #define MOST_HIDDEN 0.15   // Likewise.
 
@@ -103,6 +105,51 @@ static void test_scan_patterns_name_new_shapes(void) {
   g_assert_null(words_by_scan(&setup, "not"));
 }
 
+// How many shapes match a signature that holds min-of-negated, in a kernel of so many operations.
+static guint count_loose_matches(unsigned ops) {
+  g_autoptr(GString) text =
+      g_string_new("warpdiff-kernel 3 arith 1 1 1 1 1 1 output u32 1 1 (program (block "
+                   "(assign 0 (builtin u32 0))");
+  for (unsigned i = 0; i < ops; i++)
+    g_string_append(text, " (assign 0 (not.u32 (var u32 0)))");
+  g_string_append(text, " (store 0 0 (builtin u32 0) (var u32 0))))");
+  const char *problem = NULL;
+  g_autoptr(Kernel) kernel = text_read(text->str, &problem);
+  g_assert_cmpstr(problem, ==, NULL);
+  g_autofree char *graph =
+      g_strdup_printf("v%d ptx{0=logic.32<1 1=minmax.32<2 2=minmax.32<3 3=neg.32 4=clz.32<0} head",
+                      SIGNATURE_VERSION);
+  g_autoptr(Signature) signature = signature_parse(graph);
+  g_autoptr(Signature) shape = shapes_signature(signature, STATUS_WRONG_VALUE, NULL, kernel);
+  g_autoptr(GArray) matches = shapes_match(shape, kernel, &in_ptxas_13, LIKENESS_BURIED);
+  return matches->len;
+}
+
+static void test_large_kernel_is_not_named_by_chance(void) {
+  g_assert_cmpuint(count_loose_matches(5), >, 0);
+  g_assert_cmpuint(count_loose_matches(80), ==, 0);
+}
+
+// mul24-overflow is in both of NVIDIA's front ends, and only the second shows some of its shapes.
+static void test_shapes_of_second_front_end(void) {
+  const Toolchain nvrtc = {TOOLCHAIN_NVRTC, .version = "13.0.88"};
+  const Sighting sighting = {TOOLCHAIN_NVRTC, &nvrtc, true, .needs_second_front = true};
+  const GPtrArray *shapes = shapes_all();
+  guint tried[2] = {0};
+  for (guint i = 0; i < shapes->len; i++) {
+    const Shape *shape = shapes->pdata[i];
+    if (!shape->find || !g_str_equal(shape->find->cause, "mul24-overflow"))
+      continue;
+    g_autoptr(GArray) matches = shapes_match(shape->signature, NULL, &sighting, LIKENESS_EQUAL);
+    bool matches_itself = false;
+    for (guint m = 0; m < matches->len; m++)
+      matches_itself |= g_array_index(matches, ShapeMatch, m).shape == shape;
+    g_assert_cmpint(matches_itself, ==, strstr(shape->find->build, "compute_100") != NULL);
+    tried[matches_itself]++;
+  }
+  g_assert_true(tried[false] && tried[true]);
+}
+
 // Files of one campaign start alike, as hunt-ptx.txt and hunt-ptx-later.txt do.
 static bool share_campaign(const Find *a, const Find *b) {
   g_autofree char *first = g_path_get_basename(a->file), *second = g_path_get_basename(b->file);
@@ -157,8 +204,7 @@ static void test_held_out_finds(void) {
   }
   g_test_message("%u finds, %u of known bugs: %u named rightly, %u wrongly; %u match another",
                  finds, known, named, misnamed, hidden);
-  g_assert_cmpuint(known, >, 100);
-  g_assert_cmpfloat(named, >=, LEAST_RECALL * known);
+  g_assert_cmpuint(named, >=, LEAST_NAMED);
   g_assert_cmpfloat(hidden, <=, MOST_HIDDEN * finds);
   g_assert_cmpfloat(misnamed, <=, MOST_MISNAMED * finds);
 }
@@ -169,6 +215,8 @@ int main(int argc, char **argv) {
   g_test_add_func("/shapes/likeness", test_likeness);
   g_test_add_func("/shapes/users-code", test_users_code);
   g_test_add_func("/shapes/scan-patterns", test_scan_patterns_name_new_shapes);
+  g_test_add_func("/shapes/large-kernel", test_large_kernel_is_not_named_by_chance);
+  g_test_add_func("/shapes/second-front-end", test_shapes_of_second_front_end);
   g_test_add_func("/shapes/held-out-finds", test_held_out_finds);
   return g_test_run();
 }
