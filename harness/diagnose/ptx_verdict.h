@@ -13,7 +13,7 @@ typedef enum {
 // been judged.
 bool ptx_verdict_allows(const Result *interpreted, const Result *gpu);
 // Whether lanes of one warp met at two instructions that PTX wants to be one. The interpreter goes
-// on, but a GPU may hang or compute anything.
+// on, but a GPU may hang or compute anything. The result has not been judged.
 bool ptx_verdict_splits_warp(const Result *interpreted);
 // `runner` is the GPU's, and the failure is not a compiler's.
 bool ptx_verdict_find(const Failure *failure, const Runner *runner, PtxVerdict *verdict,

@@ -175,3 +175,27 @@ class RefusedPtxTest(BareTest):
         config.write_text(config.read_text().replace("-O2", "-O2 | ptxas") + "triage: {reduce_time: 0.01s}\n")
         self.warpdiff(*fuzz, status=1)
         self.assertEqual(self.query("SELECT kind, stage FROM bugs"), [("rejected", "clang")])
+
+
+@needs("clang-14", "gcc")
+@needs_no_gpu
+class AgreementTest(BareTest):
+    """The long comparison with a GPU, on the mock one. Its ptxas takes each `xor` for `or`."""
+
+    def test_it_blames_the_assembler_and_keeps_those_kernels(self):
+        (self.bin / "cat").symlink_to(shutil.which("cat"))
+        spoil = 'sed -i s/xor.b32/or.b32/ "$output"\n'
+        self.write("bin/ptxas", (ROOT / "tests/check/ptxas").read_text() + spoil).chmod(0o755)
+        self.env.update(LD_LIBRARY_PATH=str(WARPDIFF.parent / "mock"), AGREEMENT_FOLDER=str(self.folder / "kept"))
+        del self.env["CUDA_VISIBLE_DEVICES"]
+        program = WARPDIFF.parent / "tests/unit/test_interp_agreement"
+        done = subprocess.run([program], env=self.env, capture_output=True, text=True, timeout=300)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        counts = re.findall(r"(\d+) right, .* (\d+) gpu-wrong, 0 disagree", done.stdout)
+        self.assertEqual(len(counts), 2, done.stdout)  # Through clang, and as PTX.
+        self.assertNotIn("0", [count for pair in counts for count in pair])
+        notes = self.folder.glob("kept/gpu-wrong-*.txt")
+        spoilt = [note for note in notes if "printf: expected" not in note.read_text()]  # The mock prints nothing.
+        self.assertTrue(spoilt)
+        for note in spoilt:
+            self.assertIn("xor.b32", note.with_suffix(".ptx").read_text())

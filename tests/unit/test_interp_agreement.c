@@ -77,12 +77,12 @@ static Outcome compare(const Generated *generated, Result *ours, Result *theirs)
   if (theirs->status != STATUS_OK && !status_fails(theirs->status))
     return OUTCOME_GPU_UNRUN;
   bool same = same_runs(ours, theirs);
+  // What a GPU makes of undefined PTX is left to chance: an overrun may read a neighbour.
+  bool undefined = ours->status == STATUS_FAULT || ptx_verdict_splits_warp(ours);
   if (ours->status == STATUS_OK)
     launch_judge(generated, ours);
   if (theirs->status == STATUS_OK)
     launch_judge(generated, theirs);
-  // What a GPU makes of undefined PTX is left to chance: an overrun may read a neighbour.
-  bool undefined = ours->status == STATUS_FAULT || ptx_verdict_splits_warp(ours);
   if (undefined && status_fails(theirs->status))
     return OUTCOME_BOTH_WRONG;
   if (status_fails(ours->status) && !same)
