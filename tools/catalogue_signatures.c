@@ -135,7 +135,7 @@ static char *describe_case(const CatalogueEntry *entry, const Runner *runner, GE
     return NULL;
   }
   if (!entry->wrong_code && compiled.status == COMPILE_OK) {
-    wd_fail(error, WD_ERROR_UNTESTED, "%s compiles it without a crash", build->name);
+    wd_fail(error, WD_ERROR_UNTESTED, "%s compiles it", build->name);
     return NULL;
   }
   return describe_compiled(&compiled, entry->wrong_code);

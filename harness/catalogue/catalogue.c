@@ -6,6 +6,12 @@
 // The Makefile writes it into the build folder: each case file, after a line "//# PATH".
 EMBED(catalogue_cases, "catalogue-cases.txt");
 
+// Builds agree where one rejects the case, since `check` cannot know that it is valid.
+static bool is_wrong_code(const char *verdict) {
+  return g_ascii_strcasecmp(verdict, verdict_name(VERDICT_COMPILER_CRASH)) != 0 &&
+         g_ascii_strcasecmp(verdict, verdict_name(VERDICT_AGREE)) != 0;
+}
+
 static CatalogueEntry *read_entry(const char *path, const char *text, GError **error) {
   g_autoptr(Doc) doc = doc_parse(path, text, error);
   if (!doc)
@@ -23,12 +29,11 @@ static CatalogueEntry *read_entry(const char *path, const char *text, GError **e
   char *name = g_path_get_basename(path);
   name[strlen(name) - strlen(".yaml")] = '\0';
   CatalogueEntry *entry = g_new(CatalogueEntry, 1);
-  *entry = (CatalogueEntry){
-      .name = name,
-      .path = g_strdup(path),
-      .source = g_build_filename(folder, source, NULL),
-      .wrong_code = g_ascii_strcasecmp(verdict, verdict_name(VERDICT_COMPILER_CRASH)) != 0,
-      .bug = bug};
+  *entry = (CatalogueEntry){.name = name,
+                            .path = g_strdup(path),
+                            .source = g_build_filename(folder, source, NULL),
+                            .wrong_code = is_wrong_code(verdict),
+                            .bug = bug};
   return entry;
 }
 

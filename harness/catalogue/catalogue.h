@@ -10,7 +10,7 @@ typedef struct {
   const char *name;   // Its case file's, without folder and suffix: "min-of-negated".
   const char *path;   // "corpus/min-of-negated.yaml"
   const char *source; // "corpus/min-of-negated.cu"
-  bool wrong_code;    // Or else the compiler crashes or hangs.
+  bool wrong_code;    // Or else the compiler crashes, hangs or rejects valid code.
   const CaseBug *bug;
 } CatalogueEntry;
 

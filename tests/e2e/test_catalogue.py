@@ -7,6 +7,22 @@ from planted import PlantedTest
 from queued import branch_on, kernel_text
 from support import ROOT, WARPDIFF, cuda_release, find_tool, needs
 
+STORE_TO_CONSTANT = """warpdiff-kernel 4 object 1 1 1 1 1 1
+input u32 1 1 1
+(program (object f32 0 device-variable constant-variable (const f32 0)) (block
+(if (eq.u32 (load u32 0 0 (builtin u32 0)) (const u32 0)) (block
+(object f32 1 reference (name f32 0))
+(set (name f32 1) (const f32 0))) (block))))
+"""
+VIRTUAL_CALL = """warpdiff-kernel 4 object 1 1 1 1 1 1
+input u8 1 1 0
+(program (class class=1 virtual) (class class=2 (field u8 0))
+(routine 0 virtual method (block) (block) (object 0 class=1 reference) (object 1 class=2)) (block
+(object 2 class=1 (make class=1))
+(invoke 0 (choice class=1 (const bool 0) (name 2 class=1) (name 2 class=1))
+(make class=2 (load u8 0 0 (builtin u32 0))))))
+"""
+
 
 def conversion(rounding, type="i32"):
     """The stored form of a kernel that makes a float of 2^31 - 1."""
@@ -88,6 +104,13 @@ class Clang(CatalogueTest):
         done = self.fuzz(conversion("rz"), "clang@99 -O2", status=1)
         self.assertRegex(done.stderr, rf"Regressed: B1 .*\[{self.WORDS}\]")
         self.assertRegex(self.failures()[0], f"^regressed: .*{self.NAME}")
+
+    @needs("ptxas")
+    def test_ptx_that_ptxas_rejects_is_known_by_the_message(self):
+        for text in STORE_TO_CONSTANT, VIRTUAL_CALL:
+            self.fuzz(text, "clang@14 -O1 | ptxas", status=0, symptom="rejected")
+        names = "unreached-store-to-constant", "virtual-argument-misaligned"
+        self.assertEqual(sorted(self.bugs()), [("known", name, "same") for name in names])
 
     def test_check_names_it(self):
         case = ROOT / "corpus/findings/bit-fields-by-value-crash.yaml"

@@ -25,6 +25,7 @@ static void test_entries(void) {
   g_assert_null(catalogue_find("min-of"));
   g_assert_true(catalogue_find("min-of-negated")->wrong_code);
   g_assert_false(catalogue_find("lop3-compared-crash")->wrong_code);
+  g_assert_false(catalogue_find("unreached-store-to-constant")->wrong_code);
   g_autofree char *fix = catalogue_fix(catalogue_find("min-of-negated"));
   g_assert_cmpstr(fix, ==, "fixed in CUDA 13.4");
 }
