@@ -164,7 +164,7 @@ static bool save(Store *store, Block *row, const GPtrArray *hits, GError **error
   return store_end(store, saved, error);
 }
 
-static void add_unrun(Unrun *sum, guint64 kernels, const char *message) {
+void batch_add_unrun(Unrun *sum, guint64 kernels, const char *message) {
   if (!sum->kernels)
     g_strlcpy(sum->message, message, sizeof sum->message);
   sum->kernels += kernels;
@@ -181,10 +181,12 @@ void batch_counts_add(BatchCounts *sum, const BatchCounts *more, unsigned builds
     const BuildCounts *build = &more->builds[b];
     sum->builds[b].kernels += build->kernels;
     sum->builds[b].ran += build->ran;
-    add_unrun(&sum->builds[b].not_loaded, build->not_loaded.kernels, build->not_loaded.message);
-    add_unrun(&sum->builds[b].refused, build->refused.kernels, build->refused.message);
-    add_unrun(&sum->builds[b].unsupported, build->unsupported.kernels, build->unsupported.message);
-    add_unrun(&sum->builds[b].undecided, build->undecided.kernels, build->undecided.message);
+    batch_add_unrun(&sum->builds[b].not_loaded, build->not_loaded.kernels,
+                    build->not_loaded.message);
+    batch_add_unrun(&sum->builds[b].refused, build->refused.kernels, build->refused.message);
+    batch_add_unrun(&sum->builds[b].unsupported, build->unsupported.kernels,
+                    build->unsupported.message);
+    batch_add_unrun(&sum->builds[b].undecided, build->undecided.kernels, build->undecided.message);
   }
 }
 
@@ -203,13 +205,13 @@ static void count_results(const Matrix *matrix, const GArray *builds, const GPtr
     if (status_fails(result->status))
       counts->divergences++;
     if (result->status == STATUS_NOT_LOADED) {
-      add_unrun(&build->not_loaded, 1, result->detail);
+      batch_add_unrun(&build->not_loaded, 1, result->detail);
     } else if (result->status == STATUS_REFUSED) {
-      add_unrun(&build->refused, 1, result->detail);
+      batch_add_unrun(&build->refused, 1, result->detail);
     } else if (result->status == STATUS_NOT_RUN && result->outputs) {
-      add_unrun(&build->undecided, 1, result->detail);
+      batch_add_unrun(&build->undecided, 1, result->detail);
     } else if (result->status == STATUS_NOT_RUN && result->interpreted) {
-      add_unrun(&build->unsupported, 1, result->detail);
+      batch_add_unrun(&build->unsupported, 1, result->detail);
     } else if (result->status != STATUS_NOT_RUN && !status_in_compiler(result->status)) {
       build->ran++;
       counts->compared++;

@@ -24,6 +24,8 @@ typedef struct {
   char message[256];
 } Unrun;
 
+void batch_add_unrun(Unrun *sum, guint64 kernels, const char *message);
+
 // What became of one build's kernels on the device.
 typedef struct {
   guint64 kernels; // In its batches.

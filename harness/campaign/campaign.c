@@ -298,6 +298,7 @@ static bool run_and_sum_up(Campaign *c, CampaignSummary *summary, GError **error
   *summary = (CampaignSummary){context->campaign, progress_of(c), .batches_left = c->batches_left,
                                .median_ops = median_size(&c->counts), .builds = c->counts.builds};
   summary->none_taken = summary->totals.kernels > 0 && !c->earlier_kernels && !c->counts.taken;
+  summary->left_out = c->counts.kernels - c->counts.taken;
   Usage after = usage_so_far(c->devices->all);
   double all = after.all - before.all;
   summary->compiler_cpu_share = (after.compilers - before.compilers) / all;

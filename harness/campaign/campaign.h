@@ -28,6 +28,7 @@ typedef struct {
   Tally tally;
   unsigned batches_left; // Cut short twice. The campaign is then not finished.
   bool none_taken;       // It made kernels, and its builds could take none of them.
+  guint64 left_out;      // Kernels of this run that no build of their batch could take.
   unsigned median_ops;
   double compiler_cpu_share;               // Of the CPU time of warpdiff and all that it started.
   double interpreter_cpu_share;            // The PTX interpreter's, of the same.

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 #define NONE_TAKEN "no build could take any of these kernels, so nothing was tested"
+#define UNSUPPORTED "the interpreter could not run them"
 
 static const char *build_name(const Summary *all, unsigned index) {
   return ((const Build *)all->matrix->builds->pdata[index])->name;
@@ -54,12 +55,38 @@ static GVariant *unrun_to_json(const Summary *all) {
   return g_variant_builder_end(&list);
 }
 
+// `build` is NULL for a sum over builds.
 static void print_unrun(const char *build, const char *cause, const Unrun *unrun) {
   if (!unrun->kernels)
     return;
   g_autofree char *message = g_utf8_make_valid(unrun->message, -1);
-  g_print("%" PRIu64 " kernels were not checked in \"%s\", as %s: %s\n", unrun->kernels, build,
-          cause, message);
+  g_print("%" PRIu64 " kernels were not checked ", unrun->kernels);
+  if (build)
+    g_print("in \"%s\"", build);
+  else
+    g_print("in one build or another");
+  g_print(", as %s: %s\n", cause, message);
+}
+
+// What the interpreter lacks says nothing about a build, unless it left that build untested.
+static void print_all_unrun(const Summary *all) {
+  Unrun unsupported = {0}, undecided = {0};
+  for (unsigned i = 0; i < all->matrix->builds->len; i++) {
+    const BuildCounts *build = &all->campaign->builds[i];
+    print_unrun(build_name(all, i), "their image did not load", &build->not_loaded);
+    print_unrun(build_name(all, i), "their launch was refused", &build->refused);
+    if (is_never_supported(build))
+      print_unrun(build_name(all, i), UNSUPPORTED, &build->unsupported);
+    else
+      batch_add_unrun(&unsupported, build->unsupported.kernels, build->unsupported.message);
+    batch_add_unrun(&undecided, build->undecided.kernels, build->undecided.message);
+  }
+  print_unrun(NULL, UNSUPPORTED, &unsupported);
+  print_unrun(NULL, "the interpreter could not judge them", &undecided);
+  if (all->campaign->left_out)
+    g_print("%" PRIu64
+            " kernels were left out, as no build of their batch has all that they need.\n",
+            all->campaign->left_out);
 }
 
 static GVariant *kernels_by_build(const Summary *all) {
@@ -103,14 +130,14 @@ static void print_json(const Summary *all) {
       " 'main_megabytes': <%d>, 'worker_megabytes': <%d>, 'interrupted': <%b>, 'gpus': <%u>,"
       " 'blocks_left': <%u>, 'baseline': <%m@a{sv}>, 'not_run': <%@aa{sv}>,"
       " 'kernels_by_build': <%@aa{sv}>, 'interpreter_cpu_share': <%d>, 'ptxas_tested': <%b>,"
-      " 'catalogued': <%u>}",
+      " 'catalogued': <%u>, 'left_out': <%t>}",
       device_names[device->kind], s->totals.kernels, all->matrix->builds->len, t->divergences,
       t->bugs, t->new_bugs, s->totals.seconds, s->median_ops, s->compiler_cpu_share, s->id,
       all->plan->config->seed, s->totals.compared, regressed, t->queued, t->unconfirmed, t->suspect,
       display->first_bug_seconds > 0, display->first_bug_seconds, s->cpu_busy, s->main_megabytes,
       s->worker_megabytes, process_interrupted(), device->gpu ? all->devices->count : 0,
       s->batches_left, baseline, unrun_to_json(all), kernels_by_build(all),
-      s->interpreter_cpu_share, device->gpu, count_catalogued(all)));
+      s->interpreter_cpu_share, device->gpu, count_catalogued(all), s->left_out));
 }
 
 static void print_words(const Summary *all, const char *db) {
@@ -135,14 +162,7 @@ static void print_words(const Summary *all, const char *db) {
     g_print("Kernels ran on the CPU, so no GPU code was checked.\n");
   if (runner_interprets(&all->devices->first))
     g_print(RUNNER_INTERPRETER_NOTE "\n");
-  for (unsigned i = 0; i < all->matrix->builds->len; i++) {
-    print_unrun(build_name(all, i), "their image did not load", &s->builds[i].not_loaded);
-    print_unrun(build_name(all, i), "their launch was refused", &s->builds[i].refused);
-    print_unrun(build_name(all, i), "the interpreter could not run them",
-                &s->builds[i].unsupported);
-    print_unrun(build_name(all, i), "the interpreter could not judge them",
-                &s->builds[i].undecided);
-  }
+  print_all_unrun(all);
   if (all->changes)
     changes_print(all->changes);
   display_advice(&s->tally, db);

@@ -95,6 +95,7 @@ class NoCudaTest(BareTest):
         [unrun] = summary["not_run"]
         self.assertEqual((unrun["cause"], unrun["kernels"]), ("unsupported", 1))
         self.assertIn("wgmma.fence", unrun["message"])
+        self.assertRegex(self.warpdiff(*fuzz, status=125).stdout, r'not checked in "clang.*wgmma\.fence')
 
     def test_a_divergence_from_a_gpu_stays_queued_unless_it_shows(self):
         self.warpdiff(*self.spoil(LOSE_STORES), "--no-triage", status=1)

@@ -1,6 +1,7 @@
 """Builds with no front end, from a campaign to a report, with a ptxas that crashes on one word."""
 
 import contextlib
+import re
 import sqlite3
 
 from support import ROOT, WarpdiffTest, find_tool, needs
@@ -26,6 +27,17 @@ class NoFrontEnd(WarpdiffTest):
         self.warpdiff("fuzz", "--config", "config.yaml", "--seed", 16, "--count", count, "--jobs", 1,
                       status=None)
         return self.warpdiff_json("list")
+
+    def test_the_summary_counts_the_kernels_that_were_not_tested(self):
+        self.write("c.yaml", "device: ptx\nfamilies: [object, tensor]\nbuilds: [ptxas -O0, ptxas -O1]\n")
+        fuzz = ("fuzz", "--config", "c.yaml", "--seed", 0, "--count", 32, "--no-triage")
+        [summary] = self.warpdiff_json(*fuzz)
+        unsupported = [unrun["kernels"] for unrun in summary["not_run"]]
+        self.assertEqual(len(unsupported), 2)  # Both builds have some with wgmma.
+        self.assertEqual(summary["compared"] + sum(unsupported), 2 * (32 - summary["left_out"]))
+        said = self.warpdiff(*fuzz, "--db", "again.db").stdout
+        self.assertRegex(said, rf"\n{summary['left_out']} kernels were left out")
+        self.assertEqual(re.findall(r"(\d+) kernels were not checked", said), [str(sum(unsupported))])
 
     def test_a_bug_that_needs_a_style_stays_ptx(self):
         [bug] = self.hunt("ld.global.cs")
