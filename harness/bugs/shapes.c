@@ -97,11 +97,22 @@ static bool is_in_stage(BugStage stage, const Sighting *sighting) {
 Sighting shapes_sighting(ToolchainKind stage, const Toolchain *tool, const Build *bad,
                          const char *arch) {
   bool second = bad && front_arch_is_second(bad, arch);
-  return (Sighting){stage, tool, second, second && front_arch_of(bad)};
+  return (Sighting){stage, tool, .in_second_front = second,
+                    .needs_second_front = second && front_arch_of(bad)};
+}
+
+static bool any_stands(const CatalogueEntry *entry, const GPtrArray *tools,
+                       CatalogueStanding standing) {
+  for (guint i = 0; tools && i < tools->len; i++)
+    if (catalogue_standing(entry, tools->pdata[i]) == standing)
+      return true;
+  return false;
 }
 
 CatalogueStanding shapes_standing(const CatalogueEntry *entry, const Sighting *sighting) {
   if (sighting->stage == TOOLCHAIN_KIND_COUNT || !is_in_stage(entry->bug->stage, sighting))
+    return CATALOGUE_UNRELATED;
+  if (any_stands(entry, sighting->fails_in, CATALOGUE_FIXED))
     return CATALOGUE_UNRELATED;
   if (!sighting->tool)
     return CATALOGUE_UNTRIED;
@@ -116,6 +127,8 @@ static int likeliest_first(const void *a, const void *b) {
     return first_fixed - second_fixed;
   if (first->likeness != second->likeness)
     return (int)second->likeness - (int)first->likeness;
+  if (first->doubted != second->doubted)
+    return first->doubted - second->doubted;
   if (first->shape->signature->count != second->shape->signature->count)
     return (int)second->shape->signature->count - (int)first->shape->signature->count;
   // A find can be run, and so says more than a case.
@@ -155,6 +168,7 @@ GArray *shapes_match(const Signature *signature, const Kernel *kernel, const Sig
     ShapeMatch match = {shape, .standing = standing_of_shape(shape, sighting)};
     if (match.standing == CATALOGUE_UNRELATED || match.standing == CATALOGUE_EARLIER)
       continue;
+    match.doubted = any_stands(shape->entry, sighting->passes_in, CATALOGUE_AFFECTED);
     match.likeness = signature_likeness(signature, shape->signature);
     if (match.likeness < LIKENESS_CORE && shares_style(shape, signature, &styles))
       match.likeness = LIKENESS_CORE;

@@ -35,19 +35,23 @@ typedef struct {
   const Toolchain *tool; // Of that kind, or NULL if its version is not known.
   // For NVIDIA's front ends: whether it went through the second, and whether the first passes.
   bool in_second_front, needs_second_front;
+  // Of Toolchain, or NULL: the versions of that stage in which it is known to fail, and to pass.
+  const GPtrArray *fails_in, *passes_in;
 } Sighting;
 
 // For a failure of `bad` on `arch`. The build is NULL if it is not known.
 Sighting shapes_sighting(ToolchainKind stage, const Toolchain *tool, const Build *bad,
                          const char *arch);
 
-// CATALOGUE_UNRELATED unless the bug is in the stage and the front end that were blamed.
+// CATALOGUE_UNRELATED unless the bug is in the stage and the front end that were blamed, and none
+// of `fails_in` has its fix.
 CatalogueStanding shapes_standing(const CatalogueEntry *entry, const Sighting *sighting);
 
 typedef struct {
   const Shape *shape;
   SignatureLikeness likeness;
   CatalogueStanding standing;
+  bool doubted; // One of `passes_in` has the bug. That only decides between equally like shapes.
 } ShapeMatch;
 
 // Of ShapeMatch: the known bugs' shapes that are at least so like the signature, the likeliest
