@@ -112,13 +112,27 @@ class Clang(CatalogueTest):
         names = "unreached-store-to-constant", "virtual-argument-misaligned"
         self.assertEqual(sorted(self.bugs()), [("known", name, "same") for name in names])
 
-    def test_check_names_it(self):
-        case = ROOT / "corpus/findings/bit-fields-by-value-crash.yaml"
+    def check_unlabelled(self, name, *arguments):
+        case = ROOT / f"corpus/findings/{name}.yaml"
         self.write("k.cu", case.with_suffix(".cu").read_text())
-        self.write("k.yaml", case.read_text().split("verdict:")[0].replace(case.stem, "k"))
-        done = self.warpdiff("check", "k.yaml", "--toolchain", "clang@14", "--device", "ptx", "--save", status=1)
-        self.assertIn(f"Known bug: this looks like {case.stem}, fixed in clang 16.", done.stdout)
-        self.assertEqual(self.bugs(), [("new", case.stem, "alike")])
+        self.write("k.yaml", case.read_text().split("verdict:")[0].replace(name, "k"))
+        return self.warpdiff("check", "k.yaml", "--device", "ptx", *arguments, status=1)
+
+    def test_check_names_it(self):
+        name = "bit-field-returned-crash"
+        done = self.check_unlabelled(name, "--toolchain", "clang@14", "--save")
+        self.assertIn(f"Known bug: this looks like {name}, fixed in clang 16.", done.stdout)
+        self.assertEqual(self.bugs(), [("new", name, "alike")])
+
+    @needs("clang-16")
+    def test_check_tells_bugs_with_one_message_apart_by_their_versions(self):
+        for name, fix in ("bit-fields-by-value-crash", 16), ("wide-bit-fields-crash", 19):
+            done = self.check_unlabelled(name, "--toolchain", "clang@14", "--toolchain", "clang@16")
+            self.assertIn(f"Known bug: this looks like {name}, fixed in clang {fix}.", done.stdout)
+
+    def test_check_promises_no_fix_too_early_if_the_versions_cannot_tell(self):
+        done = self.check_unlabelled("wide-bit-fields-crash", "--toolchain", "clang@14")
+        self.assertRegex(done.stdout, r"Known bug: this looks like \S+, fixed in clang 19.")
 
 
 @needs("nvcc", "ptxas")
