@@ -1,9 +1,7 @@
-// The upper half is extracted as an unsigned field, so its absolute value is itself.
-extern "C" __global__ void k(const unsigned *in0, unsigned *out0) {
-  unsigned t = threadIdx.x, x = in0[t], r = 0;
-  for (int i = 0; i < 32; i += 16) {
-    int a = (short)(x >> i);
-    r |= (unsigned)(unsigned short)(a == -32768 ? 32767 : a < 0 ? -a : a) << i;
-  }
-  out0[t] = r;
+// A signed shift of a masked value becomes `bfe.u32`, so the field loses its sign.
+extern "C" __global__ void k(const int *in, int *out) {
+  int x = in[0], y = in[1];
+  int upper = x < 0 ? y & 0xffff0000 : 0;
+  out[0] = upper;
+  out[1] = upper >> 16;
 }

@@ -3,12 +3,13 @@ kernel: k
 grid: 1
 block: 1
 args:
-  - {name: in0, type: u32, count: 1, fill: 0xffff0003}
-  - {name: out0, type: u32, count: 1, output: true, expect: 0x10003}
+  - {name: in, type: i32, fill: [-1, -65536]}
+  - {name: out, type: i32, count: 2, output: true, expect: [-65536, -1]}
 verdict: miscompile
 bug:
   stage: clang
-  versions: 14..16
-  fixed_in: 19
-  reduced: The absolute value of `(short)(a >> 16)`
+  versions: 14..19
+  fixed_in: 22
+  reduced: '`(a & 0xffff0000) >> 16` for an `int`, as in the absolute value of its upper half'
   effect: The field is taken as unsigned
+  seen_on_gpu: false

@@ -122,11 +122,12 @@ static bool has_pattern(const PtxValues *values, const PtxPattern *pattern) {
   return false;
 }
 
-// Adds the entries of that version which `scan` would report.
+// Adds the entries of that stage and version whose patterns match.
 static void scan_function(const PtxModule *module, const PtxFunction *function,
                           const Sighting *sighting, GPtrArray *entries) {
   g_autoptr(PtxValues) values = ptx_values_new(module, function);
-  const GArray *patterns = scan_patterns();
+  bool in_assembler = toolchain_kind_is(sighting->stage, TRAIT_ASSEMBLER);
+  const GArray *patterns = in_assembler ? scan_patterns() : scan_patterns_of_front_ends();
   for (guint i = 0; i < patterns->len; i++) {
     const ScanPattern *known = &g_array_index(patterns, ScanPattern, i);
     CatalogueStanding standing = shapes_standing(known->entry, sighting);

@@ -21,6 +21,7 @@ typedef struct {
   const Signature *signature; // As shapes_signature makes it.
   const Pattern *pattern;
   const char *culprit; // See match_culprit.
+  GPtrArray *scanned;  // Of CatalogueEntry: those whose scan patterns match the failure's PTX.
   unsigned examples_run;
 } Inquiry;
 
@@ -137,12 +138,16 @@ static bool compare_versions(const Inquiry *inquiry, const CatalogueEntry *entry
   const Toolchains *set = inquiry->runner.toolchains;
   g_autofree char *spec = g_strconcat(failure->stage, "@all", NULL);
   g_autoptr(GPtrArray) tools = toolchains_select(set, spec, NULL);
+  // A front end that wrote the bug's own wrong code has shown more than a pass can refute. Another
+  // version may have the bug too, and only simplify this kernel before it gets there.
+  bool wrote_it =
+      entry->bug->stage != BUG_IN_PTXAS && g_ptr_array_find(inquiry->scanned, entry, NULL);
   for (guint i = 0; tools && i < tools->len && !*differs; i++) {
     Grade telling = grade_that_differs(entry, failure->tool, tools->pdata[i]);
     // Where an assembler's crash is wrong code in other versions, it takes a GPU to see that.
     bool may_pass_unseen = entry->wrong_code && entry->bug->stage == BUG_IN_PTXAS &&
                            runner_interprets(&inquiry->runner);
-    if (telling == GRADE_SKIP || (telling == GRADE_GOOD && may_pass_unseen))
+    if (telling == GRADE_SKIP || (telling == GRADE_GOOD && (may_pass_unseen || wrote_it)))
       continue;
     g_autoptr(Build) build = build_with_tool(set, failure->bad, tools->pdata[i]);
     Grade grade;
@@ -241,13 +246,10 @@ static bool name_by_shape(Inquiry *inquiry, const GArray *matches, Naming *namin
   return true;
 }
 
-// Of CatalogueEntry: the bugs whose scan patterns match the failure's PTX.
 static GPtrArray *scan_failure(const Inquiry *inquiry, const Sighting *sighting, GError **error) {
   const Failure *failure = inquiry->failure;
   const Kernel *kernel = failure->test->generated->kernel;
-  bool is_wrong_code =
-      toolchain_is(failure->tool, TRAIT_ASSEMBLER) && !status_in_compiler(failure->result->status);
-  if (!is_wrong_code || kernel_ops(kernel) > MAX_SCANNED_OPS)
+  if (status_in_compiler(failure->result->status) || kernel_ops(kernel) > MAX_SCANNED_OPS)
     return g_ptr_array_new();
   const CompileOptions options = {.arch = inquiry->runner.arch,
                                   .timeout = inquiry->runner.compile_timeout};
@@ -263,9 +265,7 @@ static GPtrArray *scan_failure(const Inquiry *inquiry, const Sighting *sighting,
 // naming as it is unless one matches.
 static bool name_by_scan(const Inquiry *inquiry, const Sighting *sighting, Naming *naming,
                          GHashTable *told_apart, GError **error) {
-  g_autoptr(GPtrArray) entries = scan_failure(inquiry, sighting, error);
-  if (!entries)
-    return false;
+  GPtrArray *entries = inquiry->scanned;
   if (naming->kind == NAMING_ALIKE && g_ptr_array_find(entries, naming->entry, NULL))
     return true;
   for (guint i = 0; i < entries->len; i++) {
@@ -298,6 +298,10 @@ bool recognise(const Runner *runner, const Failure *failure, const Signature *si
   g_autoptr(GArray) matches = shapes_match(shape, kernel, &sighting, LIKENESS_REMOTE);
   Inquiry inquiry = {hang_runner(runner), failure, shape, pattern,
                      .culprit = match_culprit(failure, pattern)};
+  g_autoptr(GPtrArray) scanned = scan_failure(&inquiry, &sighting, error);
+  if (!scanned)
+    return false;
+  inquiry.scanned = scanned;
   if (!name_by_shape(&inquiry, matches, naming, told_apart, error))
     return false;
   if (naming->kind == NAMING_SAME)

@@ -24,6 +24,26 @@ input u8 1 1 0
 """
 
 
+def widened(expression, number):
+    """The stored form of a kernel that stores 64 bits. In `expression`, X is an input of 64 bits and N one of 32."""
+    value = expression.replace("X", "(load i64 0 0 (builtin u32 0))").replace("N", "(param i32 2)")
+    return (
+        f"warpdiff-kernel 3 arith 1 1 1 1 1 1\ninput i64 1 1 {number:x}\noutput u64 1 1\nparam i32 1 1 1\n"
+        f"(program (block (store 1 0 (builtin u32 0) {value})))\n"
+    )
+
+
+# clang 14 alone gets this wrong, though 16 and 19 have the bug.
+SIGNED_BYTES = """warpdiff-kernel 1 arith 1 1 1 1 1 1
+input u32 1 1 1
+input u32 1 1 fffffffd
+output u32 1 1
+(program (block (store 2 0 (builtin u32 0) (vsads4.u32
+(to_u32.bool (ne.u32 (load u32 0 0 (builtin u32 0)) (load u32 1 0 (builtin u32 0))))
+(byte_perm.u32 (load u32 0 0 (builtin u32 0)) (load u32 1 0 (builtin u32 0)) (const u32 5d4f))))))
+"""
+
+
 def conversion(rounding, type="i32"):
     """The stored form of a kernel that makes a float of 2^31 - 1."""
     value = f"(to_f32_{rounding}.{type} (load {type} 0 0 (builtin u32 0)))"
@@ -95,6 +115,21 @@ class Clang(CatalogueTest):
         self.plant("wrong-value== __uint2float_rz(")
         self.fuzz(conversion("rz", "u32"), "clang@14 -O2", status=1)
         self.assertEqual(self.bugs(), [("known", self.NAME, "same"), ("new", self.NAME, "unlike")])
+
+    def test_new_shapes_are_known_by_the_wrong_code_that_clang_writes(self):
+        self.fuzz(SIGNED_BYTES, "clang@14 -O2", status=0)
+        self.fuzz(widened("(shl.u64 (to_u64.i32 (xor.i32 N (to_i32.i64 X))) (const u32 1f))", 0), "clang@14 -O2", status=0)
+        top = "(to_u64.u16 (to_u16.i64 (shr.i64 X (const u32 3a))))"
+        self.fuzz(widened(top, 1 << 63), "clang@14 -O2", status=0)
+        names = "sign-mask-widened", "signed-field-abs", "wide-product-by-top-bit"
+        self.assertEqual(sorted(bug[:2] for bug in self.bugs()), [("known", name) for name in names])
+
+    @needs("clang-22")
+    def test_that_wrong_code_does_not_hide_a_bug_that_outlives_the_fix(self):
+        self.wrap("clang-22")
+        self.plant("wrong-value== __vsads4(")
+        self.fuzz(SIGNED_BYTES, "clang@14 -O2", status=1)
+        self.assertEqual([bug[0] for bug in self.bugs()], ["new"])
 
     @needs("clang-19")
     def test_a_hit_in_a_version_with_the_fix_is_a_regression(self):

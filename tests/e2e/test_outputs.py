@@ -236,14 +236,14 @@ class ReportTest(Published, WarpdiffTest):
 class ArrayTest(WarpdiffTest):
     def test_a_case_is_confirmed_with_its_long_arrays(self):
         self.write("k.cu", (CORPUS / "findings/signed-field-abs.cu").read_text())
-        values = [0xFFFF0003, *range(1100)]
-        args = f"[{{type: u32, fill: {values}}}, {{type: u32, count: 1, expect: 0x10003}}]"
+        values = [-1, -65536, *range(1100)]
+        args = f"[{{type: i32, fill: {values}}}, {{type: i32, count: 2, expect: [-65536, -1]}}]"
         self.write("k.yaml", CASE.split("args")[0] + f"args: {args}\n")
         options = ("-o", "out", "--no-reduce", "--device", "ptx", "--toolchain", "clang@14")
         [report] = self.warpdiff_json("report", "k.yaml", *options)
         self.assertIn("warpdiff interpret case.yaml kernel.ptx", report["bad_commands"])
         ran = self.warpdiff("interpret", "out/case.yaml", "out/bad.ptx", status=1)
-        self.assertIn("instead of 65539", ran.stdout)
+        self.assertIn("instead of -1", ran.stdout)
 
 
 @needs("nvcc", "g++")
