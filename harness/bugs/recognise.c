@@ -132,22 +132,26 @@ static Grade grade_that_differs(const CatalogueEntry *entry, const Toolchain *bl
   return GRADE_SKIP;
 }
 
+// Whether the failure may be this bug, and still pass in another version that has the bug.
+static bool may_pass_with_bug(const Inquiry *inquiry, const CatalogueEntry *entry) {
+  // Where an assembler's crash is wrong code in other versions, it takes a GPU to see that.
+  if (entry->bug->stage == BUG_IN_PTXAS)
+    return entry->wrong_code && runner_interprets(&inquiry->runner);
+  // A front end that wrote the bug's own wrong code has shown more than a pass can refute. Another
+  // version may only simplify this kernel before it gets there.
+  return g_ptr_array_find(inquiry->scanned, entry, NULL);
+}
+
 static bool compare_versions(const Inquiry *inquiry, const CatalogueEntry *entry, bool *differs,
                              GError **error) {
   const Failure *failure = inquiry->failure;
   const Toolchains *set = inquiry->runner.toolchains;
   g_autofree char *spec = g_strconcat(failure->stage, "@all", NULL);
   g_autoptr(GPtrArray) tools = toolchains_select(set, spec, NULL);
-  // A front end that wrote the bug's own wrong code has shown more than a pass can refute. Another
-  // version may have the bug too, and only simplify this kernel before it gets there.
-  bool wrote_it =
-      entry->bug->stage != BUG_IN_PTXAS && g_ptr_array_find(inquiry->scanned, entry, NULL);
+  bool pass_tells = !may_pass_with_bug(inquiry, entry);
   for (guint i = 0; tools && i < tools->len && !*differs; i++) {
     Grade telling = grade_that_differs(entry, failure->tool, tools->pdata[i]);
-    // Where an assembler's crash is wrong code in other versions, it takes a GPU to see that.
-    bool may_pass_unseen = entry->wrong_code && entry->bug->stage == BUG_IN_PTXAS &&
-                           runner_interprets(&inquiry->runner);
-    if (telling == GRADE_SKIP || (telling == GRADE_GOOD && (may_pass_unseen || wrote_it)))
+    if (telling == GRADE_SKIP || (telling == GRADE_GOOD && !pass_tells))
       continue;
     g_autoptr(Build) build = build_with_tool(set, failure->bad, tools->pdata[i]);
     Grade grade;

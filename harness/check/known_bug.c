@@ -23,39 +23,44 @@ static GPtrArray *blamed_in_each(const GPtrArray *names, ToolchainKind stage, GP
   return tools;
 }
 
-static Naming name_failure(const CheckResult *result, const Sighting *seen, const char *arch) {
+// As naming_of_code, with the versions in which the check saw it fail and pass.
+static Naming name_code(const CheckResult *result, Sighting sighting, Status status,
+                        const char *detail, const char *ptx) {
+  g_autoptr(GPtrArray) fails_in = blamed_in_each(result->wrong, sighting.stage, NULL);
+  g_autoptr(GPtrArray) passes_in = blamed_in_each(result->agreeing, sighting.stage, fails_in);
+  sighting.fails_in = fails_in;
+  sighting.passes_in = passes_in;
+  return naming_of_code(&sighting, status, detail, ptx);
+}
+
+static Naming name_failure(const CheckResult *result, ToolchainKind stage, const char *arch) {
   const Failure *failure = result->failure;
-  Sighting sighting =
-      shapes_sighting(seen->stage, blamed_in(failure->bad, seen->stage), failure->bad, arch);
-  sighting.fails_in = seen->fails_in;
-  sighting.passes_in = seen->passes_in;
+  const Sighting sighting =
+      shapes_sighting(stage, blamed_in(failure->bad, stage), failure->bad, arch);
   const char *ptx = result->bad_ptx;
   if (failure->test->ptx)
     ptx = failure->test->source;
-  return naming_of_code(&sighting, failure->result->status, failure->result->detail, ptx);
+  return name_code(result, sighting, failure->result->status, failure->result->detail, ptx);
 }
 
-static Naming name_kernel(const KernelVerdict *kernel, const Sighting *seen, const char *arch) {
-  Sighting sighting = *seen;
-  sighting.tool = stored_toolchain_named(kernel->bad_name);
+static Naming name_kernel(const CheckResult *result, const KernelVerdict *kernel,
+                          ToolchainKind stage, const char *arch) {
+  Sighting sighting = {stage, .tool = stored_toolchain_named(kernel->bad_name)};
   if (kernel->bad) {
-    sighting.tool = blamed_in(kernel->bad, seen->stage);
+    sighting.tool = blamed_in(kernel->bad, stage);
     sighting.in_second_front = front_arch_is_second(kernel->bad, arch);
   }
-  return naming_of_code(&sighting, STATUS_WRONG_VALUE, NULL, kernel->test->source);
+  return name_code(result, sighting, STATUS_WRONG_VALUE, NULL, kernel->test->source);
 }
 
 Naming check_name_bug(const CheckResult *result, const char *arch) {
   if (result->verdict != VERDICT_MISCOMPILE && result->verdict != VERDICT_COMPILER_CRASH)
     return (Naming){0};
   ToolchainKind stage = toolchain_kind_named(result->stage);
-  g_autoptr(GPtrArray) fails_in = blamed_in_each(result->wrong, stage, NULL);
-  g_autoptr(GPtrArray) passes_in = blamed_in_each(result->agreeing, stage, fails_in);
-  const Sighting seen = {stage, .fails_in = fails_in, .passes_in = passes_in};
   const KernelVerdict *kernel = result->kernels ? kernels_worst(result->kernels) : NULL;
   if (kernel && kernel->test && kernel->verdict == VERDICT_MISCOMPILE)
-    return name_kernel(kernel, &seen, arch);
+    return name_kernel(result, kernel, stage, arch);
   if (result->failure)
-    return name_failure(result, &seen, arch);
+    return name_failure(result, stage, arch);
   return (Naming){0};
 }
