@@ -5,7 +5,7 @@ block: 1
 args:
   - {name: in, type: i32, count: 1, fill: 1}
   - {name: out, type: i32, count: 1, output: true, expect: 7}
-verdict: agree
+verdict: compiler-crash
 bug:
   stage: clang
   versions: 14..16

@@ -5,7 +5,7 @@ block: 1
 args:
   - {name: in, type: u8, count: 1, fill: 5}
   - {name: out, type: i32, count: 1, output: true, expect: 5}
-verdict: agree
+verdict: compiler-crash
 bug:
   stage: clang
   versions: 14

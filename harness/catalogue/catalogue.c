@@ -6,10 +6,8 @@
 // The Makefile writes it into the build folder: each case file, after a line "//# PATH".
 EMBED(catalogue_cases, "catalogue-cases.txt");
 
-// Builds agree where one rejects the case, since `check` cannot know that it is valid.
 static bool is_wrong_code(const char *verdict) {
-  return g_ascii_strcasecmp(verdict, verdict_name(VERDICT_COMPILER_CRASH)) != 0 &&
-         g_ascii_strcasecmp(verdict, verdict_name(VERDICT_AGREE)) != 0;
+  return g_ascii_strcasecmp(verdict, verdict_name(VERDICT_COMPILER_CRASH)) != 0;
 }
 
 static CatalogueEntry *read_entry(const char *path, const char *text, GError **error) {

@@ -147,8 +147,8 @@ static void compare_with_known(const Comparison *comparison, CheckResult *result
     const Compared *entry = comparison->entries->pdata[i];
     bool known = is_known_wrong(test, comparison->runner, entry, front_blamed);
     bool wrong = g_ptr_array_find_with_equal_func(result->wrong, entry->name, g_str_equal, NULL);
-    tried |= known && (entry->optimised || wrong) && entry->seen->status != STATUS_REJECTED &&
-             entry->seen->status != STATUS_NOT_LOADED;
+    bool taken = entry->seen->status != STATUS_REJECTED && entry->seen->status != STATUS_NOT_LOADED;
+    tried |= known && (wrong || (entry->optimised && taken));
     if (wrong && !known)
       text_add(result->evidence, "`%s` is not among the toolchains known to be wrong.",
                entry->name);

@@ -10,6 +10,8 @@ static bool keeps_verdict(const Test *candidate, const Runner *runner, bool thor
   g_autoptr(CheckResult) result = check_test(candidate, &options, runner, NULL);
   if (!result)
     return false;
+  if (found->verdict == VERDICT_COMPILER_CRASH)
+    return result->verdict == VERDICT_COMPILER_CRASH;
   if (result->verdict == VERDICT_MISCOMPILE)
     return true;
   // Without `expect`, a wrong front end can only be shown to differ.
@@ -22,7 +24,8 @@ Test *check_reduce(const Test *test, const CheckResult *found, const Runner *run
   if (!check_has_failure(test, found, error))
     return NULL;
   ReduceOptions options = {seconds, .context = found, .say = say};
-  if (found->verdict != VERDICT_COMPILER_CRASH)
+  // Any source may show a crash, but PTX is invalid only if another build runs its source.
+  if (found->failure->good)
     options.confirm = keeps_verdict;
   return reduce_failure(found->failure, runner, &options, error);
 }

@@ -211,6 +211,31 @@ static bool judge_crashes(const Judging *judging) {
          rule(result, VERDICT_COMPILER_CRASH, "The compiler is at fault: it crashes.");
 }
 
+// The source is taken to be valid, since another build ran it. Unoptimised PTX does not count, as
+// it keeps code that is never meant to be compiled.
+static bool judge_invalid_ptx(const Judging *judging) {
+  const Comparison *comparison = judging->comparison;
+  CheckResult *result = judging->result;
+  for (guint i = 0; i < comparison->entries->len; i++) {
+    const Compared *entry = comparison->entries->pdata[i];
+    if (!entry->optimised || !entry->seen->invalid_ptx)
+      continue;
+    WORDS_ADD(result->wrong, entry->name);
+    text_add(result->evidence, "ptxas rejects the PTX of `%s`, which holds no inline assembly.",
+             entry->name);
+    if (result->log)
+      continue;
+    result->stage = toolchain_kind_name(entry->build->front.tool->kind);
+    result->log = g_strdup(entry->seen->log);
+    set_failure(judging, entry, comparison->reference->build);
+  }
+  if (!result->log)
+    return false;
+  text_add(result->evidence, "The same source runs with `%s`.", comparison->reference->name);
+  return rule(result, VERDICT_COMPILER_CRASH,
+              "The compiler is at fault: it writes PTX that is not valid.");
+}
+
 static bool builds_only_kernels(const Compared *entry) {
   return entry->build && toolchain_is(entry->build->front.tool, TRAIT_LIBRARY);
 }
@@ -397,8 +422,11 @@ static void judge_builds(const Judging *judging, const Comparison *first) {
   }
   if (judge_differences(judging) || judge_crashes(judging) || judge_contracted(judging, first))
     return;
-  if (!judge_suspicions(judging) && !judge_untested(judging))
-    judge_agreement(judging, first);
+  if (judge_suspicions(judging) || judge_untested(judging))
+    return;
+  if (any_meets_claims(judging->comparison) && judge_invalid_ptx(judging))
+    return;
+  judge_agreement(judging, first);
 }
 
 static void name_what_was_not_interpreted(const Comparison *comparison, GPtrArray *unchecked) {

@@ -137,7 +137,9 @@ static bool run_round(Sweep *sweep, const GPtrArray *steps, guint run, GError **
 // source that is rejected may well be invalid.
 static guint rank_failure(const Sweep *sweep, const GPtrArray *steps, const Step *step) {
   Status status = step->result->status;
-  if (!status_fails(status) || status == STATUS_REJECTED)
+  if (!status_fails(status))
+    return 0;
+  if (status == STATUS_REJECTED && !step->result->invalid_ptx)
     return 0;
   ToolchainKind kind = toolchain_kind_named(step->axis);
   const Toolchains *toolchains = sweep->runner.toolchains;

@@ -22,8 +22,9 @@ static Verdict add_step(const Sweep *sweep, const Step *step, CheckResult *resul
     return VERDICT_AGREE;
   }
   // A user's source may be invalid, and an old compiler may refuse what is newer than itself.
-  if (!status_fails(step->result->status) ||
-      (step->result->status == STATUS_REJECTED && !was_rejected)) {
+  bool excused =
+      step->result->status == STATUS_REJECTED && !was_rejected && !step->result->invalid_ptx;
+  if (!status_fails(step->result->status) || excused) {
     text_add(result->unchecked, "`%s`: %s.", step->name, step->result->detail);
     return VERDICT_UNTESTED;
   }

@@ -39,6 +39,7 @@ static Result *read_result(const Reader *r, const char *group) {
   g_autofree char *status = get(r, group, "symptom");
   Result *result = result_new(status_find(status), NULL);
   result->detail = get(r, group, "detail");
+  result->invalid_ptx = g_key_file_get_boolean(r->index, group, "invalid-ptx", NULL);
   return result;
 }
 

@@ -158,8 +158,10 @@ static void put_step(Writing *w, const Step *step) {
   const Result *result = step->result;
   if (result->status != STATUS_OK)
     set(w, group, "symptom", status_name(result->status));
+  if (result->invalid_ptx)
+    g_key_file_set_boolean(w->index, group, "invalid-ptx", TRUE);
   // A failure that can be looked for is known by its detail. A user's rejected source cannot be.
-  if (result->status == STATUS_REJECTED && w->failure->test->c)
+  if (result->status == STATUS_REJECTED && w->failure->test->c && !result->invalid_ptx)
     set_redacted(w, group, "detail", result_words(result));
   else
     set_redacted(w, group, "detail", result->detail);
@@ -220,7 +222,7 @@ static bool add_passes(Sweep *sweep, GPtrArray *steps, GError **error) {
 static bool check_usable(const Failure *failure, const GPtrArray *steps, GError **error) {
   for (guint i = 0; i < steps->len; i++) {
     const Step *step = steps->pdata[i];
-    if (step->artifact || status_is_crash(step->result->status))
+    if (step->artifact || status_is_crash(step->result->status) || step->result->invalid_ptx)
       return true;
     if (step->result->status == STATUS_REJECTED && failure->test->generated)
       return true;

@@ -65,6 +65,7 @@ Result *result_from_compiled(const Compiled *compiled) {
   result->message = compiled_message(compiled);
   result->log = g_strdup(compiled->log);
   result->tool = compiled->tool;
+  result->invalid_ptx = compiled->invalid_ptx;
   return result;
 }
 
@@ -99,6 +100,7 @@ Result *result_copy_status(const Result *result) {
   copy->message = g_strdup(result->message);
   copy->log = g_strdup(result->log);
   copy->tool = result->tool;
+  copy->invalid_ptx = result->invalid_ptx;
   return copy;
 }
 

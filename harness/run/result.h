@@ -41,6 +41,7 @@ typedef struct {
   char *detail, *message;
   char *log;             // All that a failed compiler or a failed run said. May be NULL.
   const Toolchain *tool; // The compiler that failed, or NULL.
+  bool invalid_ptx;      // The assembler rejected what the front end made of a case.
   bool built;            // Every compiler of the build has taken the test.
   Fault fault;           // What the device knows of a fault or a refused launch.
   guint runs, failures;  // From test_confirm: how often it ran, and how often it failed so.

@@ -181,6 +181,7 @@ static Compiled *compile_cuda(const Test *test, const Build *build, PtxProbe pro
     text_set(&compiled->command, "%s\n%s", front->command, compiled->command);
     if (compiled->status == COMPILE_OK)
       text_set(&compiled->log, "%s%s", front->log, compiled->log);
+    compiled->invalid_ptx = compiled_has_invalid_ptx(compiled, build, options.arch);
   }
   return compiled;
 }

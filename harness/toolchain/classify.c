@@ -173,6 +173,23 @@ bool compiled_lacks_instruction(const Compiled *compiled, const Build *build, co
   return text_has(message, "requires (PTX ISA \\.version|\\.target)");
 }
 
+bool compiled_has_invalid_ptx(const Compiled *compiled, const Build *build, const char *arch) {
+  if (compiled->status != COMPILE_REJECTED || compiled->tool != build->assembler.tool)
+    return false;
+  if (compiled_lacks_instruction(compiled, build, arch))
+    return false;
+  // Inline assembly can spoil other lines too, as by declaring a name or opening a scope.
+  g_autofree char *ptx = compiled_ptx_text(compiled);
+  if (strstr(ptx, "inline asm") || strstr(ptx, "inline assembly"))
+    return false;
+  g_autofree char *lowered = compile_lower_version(ptx, compiled->tool->cuda);
+  if (!g_str_equal(lowered, ptx))
+    return false;
+  g_autofree char *message = compiled_message(compiled);
+  return text_has(message, "line [0-9]+; error") &&
+         !text_has(message, "(?i)\\.target|\\.version|too (?:much|many|large|big)|exceed|range");
+}
+
 bool signature_names_cause(const char *signature) {
   return !g_regex_match_simple("^(does not finish|fails with no message|killed by signal )|"
                                "Segmentation fault|died due to signal",

@@ -37,6 +37,7 @@ typedef struct {
   char *command;         // The command lines so far, one to a line, with plain file names.
   GBytes *ptx;           // The front end's output. NULL for host builds.
   Image image;           // .code is NULL until the last stage has succeeded.
+  bool invalid_ptx;      // For a case: compiled_has_invalid_ptx holds.
 } Compiled;
 
 // Matches the name that the source has in `command`.
@@ -76,6 +77,9 @@ char *compiled_signature(const Compiled *compiled);
 // Whether it was rejected for an instruction that is newer than its PTX version or its target.
 // That is taken to be so whenever an assembler rejects PTX that was retargeted for `arch`.
 bool compiled_lacks_instruction(const Compiled *compiled, const Build *build, const char *arch);
+// Whether the assembler rejected a line that the front end wrote by itself, and not because that is
+// too new or too large. PTX that holds any inline assembly never counts.
+bool compiled_has_invalid_ptx(const Compiled *compiled, const Build *build, const char *arch);
 // False for a signature that many bugs share, such as a hang's or a bare signal's.
 bool signature_names_cause(const char *signature);
 

@@ -202,6 +202,29 @@ class ClangTest(CheckTest):
         [result] = self.warpdiff_json("reduce", path, *options)
         self.assertNotIn("unused", result["source"])
 
+    @needs("clang-22")
+    def test_ptx_that_ptxas_rejects(self):
+        path = CORPUS / "findings/virtual-argument-misaligned.yaml"
+        result = self.expect(path, "compiler-crash", "Alignment of argument")
+        self.assertEqual((result["stage"], result["passed"]), ("clang", True))
+        self.assertEqual(result["catalogue"], "virtual-argument-misaligned")
+        both = ("--toolchain", "clang@14,clang@22")
+        self.warpdiff("pack", path, *both, "-o", "k.pack")
+        for target in (path, *both), ("k.pack", "--over", "clang"):
+            [result] = self.warpdiff_json("bisect", *target, "--device", "ptx", status=1)
+            self.assertEqual([version["result"] for version in result["versions"]], ["bad", "good"])
+
+    def test_a_rejection_that_the_source_may_cause_blames_nobody(self):
+        for words, for_clang in {
+            "Not a name of any known instruction": 'asm volatile("nothing;");',
+            "Unresolved extern function": "extern __device__ void elsewhere(); elsewhere();",
+            "too much shared data": "__shared__ volatile int s[1 << 20]; s[n] = t;",
+            "out of range": "__nvvm_bar_sync(99);",
+        }.items():
+            with self.subTest(words):
+                path = self.case(f"#ifdef __clang__\n{for_clang}\n#endif\nout[t] = n;", "expect: 37")
+                self.expect(path, "untested", words)
+
     def test_with_no_cuda(self):
         for name in "clang-14", "gcc", "g++", "as", "ld":
             self.write(f"bin/{name}", "").unlink()
