@@ -7,6 +7,7 @@ static const char *const headings[BUG_STAGE_COUNT] = {
     [BUG_IN_PTXAS] = "ptxas",
     [BUG_IN_NVVM] = "NVVM, the front end of NVRTC and nvcc",
     [BUG_IN_NVVM_SECOND] = "NVVM for compute_100 and later",
+    [BUG_IN_NVCC] = "nvcc, and not NVRTC",
     [BUG_IN_HEADERS] = "CUDA's headers",
     [BUG_IN_CLANG] = "clang",
 };

@@ -11,6 +11,7 @@ static const BugStageInfo stages[BUG_STAGE_COUNT] = {
     [BUG_IN_NVVM] = {"nvvm", "NVVM", "CUDA", KINDS("nvrtc", "nvcc")},
     [BUG_IN_NVVM_SECOND] = {"nvvm-compute_100", "NVVM for compute_100", "CUDA",
                             KINDS("nvrtc", "nvcc")},
+    [BUG_IN_NVCC] = {"nvcc", "nvcc", "CUDA", KINDS("nvcc")},
     [BUG_IN_HEADERS] = {"headers", "CUDA's headers", "CUDA", KINDS("nvrtc", "nvcc")},
     [BUG_IN_CLANG] = {"clang", "clang", "clang", KINDS("clang")},
 };

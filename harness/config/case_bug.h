@@ -7,6 +7,7 @@ typedef enum {
   BUG_IN_PTXAS,
   BUG_IN_NVVM,        // The front end of NVRTC and nvcc.
   BUG_IN_NVVM_SECOND, // Only the one for compute_100 and later (toolchain/front_arch.h).
+  BUG_IN_NVCC,        // A part of the front end that NVRTC lacks.
   BUG_IN_HEADERS,     // CUDA's own.
   BUG_IN_CLANG,
   BUG_STAGE_COUNT

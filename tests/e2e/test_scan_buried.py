@@ -102,6 +102,12 @@ OTHER_SHAPES = [
         "27",
         "26",
     ),
+    (
+        "square-of-half-constant",
+        "mov.b16 l, 0xff00; mov.b32 x, {h, l}; fma.rn.bf16x2 d, x, x, a;",
+        "0xff00",
+        "0x4104",
+    ),
     ("slct-constant-as-float", "slct.s32.s32 d, a, b, 0x80000000;", "slct.s32", "slct.u32"),
     ("wgmma-repeated-upper-word", UPPER + "{a, x, x, b}, A, 1, 1, 1, 0;", "x, x", "x, c"),
     ("wgmma-repeated-upper-word", UPPER + "{x, a, b, x}, A, 1, 1, 1, 0;", "{y, x}", "{x, y}"),
