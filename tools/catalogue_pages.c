@@ -29,6 +29,8 @@ static void add_row(GString *page, const CatalogueEntry *entry) {
     text_set(&effect, "%s. *Workaround:* %s", effect, bug->workaround);
   add_cell(page, effect);
   g_autofree char *versions = catalogue_versions(entry);
+  if (bug->first_in_nvcc)
+    text_set(&versions, "%s, and nvcc from %s", versions, bug->first_in_nvcc);
   add_cell(page, versions);
   add_cell(page, bug->fixed_in ? bug->fixed_in : "not yet");
   g_string_append_c(page, '\n');

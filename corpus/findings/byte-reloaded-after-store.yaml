@@ -8,6 +8,7 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 13.0..
+  versions: 13.1..
+  nvcc_from: 12.0
   reduced: A word is joined from four bytes in memory, and its top byte indexes shared memory after a store to them
-  effect: The byte is read after the store. In 13.0 nvcc has it, but NVRTC does not
+  effect: The byte is read after the store

@@ -8,6 +8,6 @@ args:
 verdict: miscompile
 bug:
   stage: nvvm
-  versions: 12.4..
+  versions: 12.3..
   reduced: A bit-field that is initialised with a constant, in an array of structs that also has a variable index
   effect: It is read as 0

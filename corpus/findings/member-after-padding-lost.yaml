@@ -9,6 +9,7 @@ verdict: miscompile
 bug:
   stage: nvvm
   versions: 12.4..13.0
+  nvcc_from: 12.0
   fixed_in: 13.1
   reduced: '`copy = s; s.inner = copy.inner;`, where `inner` ends in padding'
   effect: The member after it is lost

@@ -80,15 +80,19 @@ static int compare_with_bound(const char *version, const char *bound) {
   return toolchain_compare_versions(version, bound);
 }
 
-CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version) {
-  const CaseBug *bug = entry->bug;
-  if (compare_with_bound(version, bug->first) < 0)
+static CatalogueStanding standing_since(const CaseBug *bug, const char *first,
+                                        const char *version) {
+  if (compare_with_bound(version, first) < 0)
     return CATALOGUE_EARLIER;
   if (!bug->last || compare_with_bound(version, bug->last) <= 0)
     return CATALOGUE_AFFECTED;
   if (compare_with_bound(version, bug->fixed_in) < 0)
     return CATALOGUE_UNTRIED;
   return CATALOGUE_FIXED;
+}
+
+CatalogueStanding catalogue_standing_of_version(const CatalogueEntry *entry, const char *version) {
+  return standing_since(entry->bug, entry->bug->first, version);
 }
 
 CatalogueStanding catalogue_standing(const CatalogueEntry *entry, const Toolchain *tool) {
@@ -99,9 +103,10 @@ CatalogueStanding catalogue_standing(const CatalogueEntry *entry, const Toolchai
     return catalogue_standing_of_version(entry, release);
   }
   const char *const *kinds = bug_stage_info(entry->bug->stage)->toolchains;
-  if (!g_strv_contains(kinds, toolchain_kind_name(tool->kind)))
+  const char *kind = toolchain_kind_name(tool->kind);
+  if (!g_strv_contains(kinds, kind))
     return CATALOGUE_UNRELATED;
-  return catalogue_standing_of_version(entry, tool->version);
+  return standing_since(entry->bug, case_bug_first(entry->bug, kind), tool->version);
 }
 
 char *catalogue_versions(const CatalogueEntry *entry) {

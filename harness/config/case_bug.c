@@ -70,16 +70,28 @@ static bool read_fix(const DocNode *map, CaseBug *bug, GError **error) {
   return true;
 }
 
+static bool read_first_in_nvcc(const DocNode *node, CaseBug *bug, GError **error) {
+  if (!read_line(node, &bug->first_in_nvcc, error))
+    return false;
+  if (!node)
+    return true;
+  if (!text_has(bug->first_in_nvcc, "^" VERSION "$") ||
+      toolchain_compare_versions(bug->first_in_nvcc, bug->first) >= 0)
+    return doc_fail(node, error, "it must be a version before %s", bug->first);
+  return true;
+}
+
 CaseBug *case_bug_read(const DocNode *node, GError **error) {
   static const char *const required[] = {"stage", "versions", "reduced", "effect", NULL};
   static const char *const keys[] = {
-      "stage",      "versions",    "fixed_in",      "reduced",          "effect",
-      "workaround", "seen_on_gpu", "found_by_fuzz", "even_unoptimised", NULL};
+      "stage",       "versions",      "fixed_in",         "reduced",   "effect", "workaround",
+      "seen_on_gpu", "found_by_fuzz", "even_unoptimised", "nvcc_from", NULL};
   g_autoptr(CaseBug) bug = g_new(CaseBug, 1);
   *bug = (CaseBug){.seen_on_gpu = true, .found_by_fuzz = true};
   if (!doc_allow(node, keys, error) || !doc_require(node, required, error) ||
       !read_stage(doc_get(node, "stage"), bug, error) ||
       !read_versions(doc_get(node, "versions"), bug, error) || !read_fix(node, bug, error) ||
+      !read_first_in_nvcc(doc_get(node, "nvcc_from"), bug, error) ||
       !read_line(doc_get(node, "reduced"), &bug->reduced, error) ||
       !read_line(doc_get(node, "effect"), &bug->effect, error) ||
       !read_line(doc_get(node, "workaround"), &bug->workaround, error) ||
@@ -95,6 +107,7 @@ void case_bug_free(CaseBug *bug) {
     return;
   g_free(bug->first);
   g_free(bug->last);
+  g_free(bug->first_in_nvcc);
   g_free(bug->fixed_in);
   g_free(bug->reduced);
   g_free(bug->effect);
@@ -102,10 +115,16 @@ void case_bug_free(CaseBug *bug) {
   g_free(bug);
 }
 
+const char *case_bug_first(const CaseBug *bug, const char *kind) {
+  if (bug->first_in_nvcc && g_str_equal(kind, toolchain_kind_name(TOOLCHAIN_NVCC)))
+    return bug->first_in_nvcc;
+  return bug->first;
+}
+
 GStrv case_bug_toolchains(const CaseBug *bug) {
   const char *const *kinds = stages[bug->stage].toolchains;
   GStrv specs = g_new0(char *, g_strv_length((char **)kinds) + 1);
   for (size_t i = 0; kinds[i]; i++)
-    specs[i] = g_strconcat(kinds[i], "@", bug->first, "..", bug->last, NULL);
+    specs[i] = g_strconcat(kinds[i], "@", case_bug_first(bug, kinds[i]), "..", bug->last, NULL);
   return specs;
 }

@@ -25,6 +25,7 @@ const BugStageInfo *bug_stage_info(BugStage stage);
 typedef struct {
   BugStage stage;
   char *first, *last;    // The versions known to have it. `last` is NULL while it is open.
+  char *first_in_nvcc;   // Before `first`, if nvcc had it earlier than NVRTC. Or NULL.
   char *fixed_in;        // The first version known not to have it. NULL if and only if `last` is.
   char *reduced;         // What sets it off, in a line of Markdown.
   char *effect;          // What goes wrong, likewise.
@@ -39,5 +40,7 @@ CaseBug *case_bug_read(const DocNode *node, GError **error);
 void case_bug_free(CaseBug *bug);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CaseBug, case_bug_free)
 
+// The first version known to have it, of this kind of toolchain.
+const char *case_bug_first(const CaseBug *bug, const char *kind);
 // The toolchains that have it, as toolchains_select takes them.
 GStrv case_bug_toolchains(const CaseBug *bug);

@@ -201,6 +201,7 @@ static void test_bad_cases(void) {
   refused(BUG("versions: 12.6..") "\nwrong_in: clang", "remove `wrong_in`");
   refused(BUG("versions: 12.6 to 13.3"), "is not a range");
   refused(BUG("versions: 13.3..12.6"), "put the older one first");
+  refused(BUG("versions: 12.6.., nvcc_from: 12.6"), "a version before 12.6");
   refused(BUG("versions: 12.6..13.3"), "give `fixed_in`");
   refused(BUG("versions: 12.6.., fixed_in: 13.4"), "must end before 13.4");
   refused(BUG("versions: 12.6..13.4, fixed_in: 13.4"), "must end before 13.4");
