@@ -11,5 +11,4 @@ bug:
   versions: 14..
   reduced: An `__int128` is converted to `float`
   effect: clang crashes
-  seen_on_gpu: false
   found_by_fuzz: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 22
   reduced: '`(a & 0xffff0000) >> 16` for an `int`, as in the absolute value of its upper half'
   effect: The field is taken as unsigned
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 19
   reduced: A store that is never reached, through a reference to a `__constant__` variable
   effect: ptxas rejects the PTX, which has `st.const`
-  seen_on_gpu: false

@@ -12,4 +12,3 @@ bug:
   fixed_in: 19
   reduced: A struct with 9 to 13 bytes of adjacent bit-fields, passed by value
   effect: clang crashes
-  seen_on_gpu: false
